@@ -1,0 +1,95 @@
+"""A node's attributes: immutable, and decoded only when read."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from .schema import Proto, message
+from .values import FunctionRef, decode, encode
+
+_REMOVED: Any = object()
+
+
+class Attrs(Mapping[str, Any]):
+    """Values (see `graph.values`) laid over the NodeDef that a node was read from, if any.
+
+    Keeping that NodeDef is what lets a save keep debug info and unknown fields, and a load skip weights.
+    """
+
+    __slots__ = ("_values", "source")
+
+    def __init__(self, values: Mapping[str, Any] | None = None, source: Proto = None) -> None:
+        self._values = values
+        self.source = source
+
+    def get(self, name: str, default: Any = None, /) -> Any:  # pyright: ignore[reportIncompatibleMethodOverride]
+        if self._values and name in self._values:
+            value = self._values[name]
+            return default if value is _REMOVED else value
+        stored = None if self.source is None else self.source.attr.get(name)
+        return default if stored is None else decode(stored)
+
+    def __getitem__(self, name: str) -> Any:
+        value = self.get(name, _REMOVED)
+        if value is _REMOVED:
+            raise KeyError(name)
+        return value
+
+    def __contains__(self, name: Any) -> bool:
+        if self._values and name in self._values:
+            return self._values[name] is not _REMOVED
+        return self.source is not None and name in self.source.attr
+
+    def __iter__(self) -> Iterator[str]:
+        names = {*(self._values or ()), *(() if self.source is None else self.source.attr)}
+        return iter(sorted(name for name in names if name in self))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __eq__(self, other: object) -> bool:
+        if self is other:
+            return True
+        return isinstance(other, Attrs) and self.encoded() == other.encoded()
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+    def __repr__(self) -> str:
+        return f"Attrs({dict(self)})"
+
+    def function_valued(self) -> list[tuple[str, Any]]:
+        """The attributes that hold a FunctionRef or a list of them, found without decoding the rest."""
+        names = set(self._values or ())
+        if self.source is not None:
+            names.update(name for name, v in self.source.attr.items() if v.HasField("func") or v.list.func)
+        return [(name, value) for name in sorted(names) if _names_functions(value := self.get(name))]
+
+    def updated(self, **values: Any) -> "Attrs":
+        return Attrs({**(self._values or {}), **values}, self.source)
+
+    def without(self, *names: str) -> "Attrs":
+        return self.updated(**dict.fromkeys(names, _REMOVED))
+
+    def write_changes(self, stored: Proto) -> None:
+        """Bring `stored`, a copy of the source's attribute map, up to date."""
+        for name, value in (self._values or {}).items():
+            if value is not _REMOVED:
+                encode(value, stored[name])
+            elif name in stored:
+                del stored[name]
+
+    def encoded(self) -> bytes:
+        """Bytes that are equal just when the attributes are, NaN included."""
+        holder = message("NodeDef")()
+        if self.source is not None:
+            holder.attr.MergeFrom(self.source.attr)
+        self.write_changes(holder.attr)
+        return holder.SerializeToString(deterministic=True)
+
+
+def _names_functions(value: Any) -> bool:
+    items = value if isinstance(value, tuple | list) else (value,)
+    return bool(items) and all(isinstance(item, FunctionRef) for item in items)
+
+
+NO_ATTRS = Attrs()

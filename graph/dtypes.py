@@ -1,0 +1,48 @@
+"""Element types, numbered as in TensorFlow's DataType."""
+
+from .schema import pool
+
+_REF_OFFSET = 100
+_ENUM = pool().FindEnumTypeByName("tensorflow.DataType")
+_FAMILIAR_NAMES = {"half": "float16", "float": "float32", "double": "float64"}
+
+
+class DType(int):
+    """A DataType number. It is a class so that an attribute can tell a type from an integer."""
+
+    __slots__ = ()
+
+    @classmethod
+    def named(cls, name: str) -> "DType":
+        """The type that `str` spells as `name`, such as `float32` or `int32_ref`."""
+        return {str(cls(number)): cls(number) for number in _ENUM.values_by_number}[name]
+
+    @property
+    def is_ref(self) -> bool:
+        return self > _REF_OFFSET
+
+    @property
+    def base(self) -> "DType":
+        return DType(self - _REF_OFFSET) if self.is_ref else self
+
+    @property
+    def ref(self) -> "DType":
+        return self if self.is_ref or not self else DType(self + _REF_OFFSET)
+
+    def __repr__(self) -> str:
+        known = _ENUM.values_by_number.get(self.base)
+        name = known.name.removeprefix("DT_").lower() if known else f"type{int(self.base)}"
+        return _FAMILIAR_NAMES.get(name, name) + ("_ref" if self.is_ref else "")
+
+    __str__ = __repr__
+
+
+UNKNOWN = DType(0)
+FLOAT32 = DType(1)
+FLOAT64 = DType(2)
+INT32 = DType(3)
+STRING = DType(7)
+INT64 = DType(9)
+BOOL = DType(10)
+RESOURCE = DType(20)
+VARIANT = DType(21)

@@ -1,0 +1,172 @@
+"""The graph that passes read and edit."""
+
+from collections.abc import Iterable, Mapping
+from operator import itemgetter
+from typing import Any
+
+from .attrs import NO_ATTRS, Attrs
+from .errors import PasslensError
+from .node import CONTROL, TOP, Edge, Node, Output
+from .store import Store
+
+_BY_CONSUMER = itemgetter(2, 3, 1)
+
+
+def _id_of(node: Node | int) -> int:
+    return node if isinstance(node, int) else node.id
+
+
+def split_tensor_name(text: str) -> tuple[str, int]:
+    """`n` is (n, 0), `n:3` is (n, 3) and `^n` is (n, CONTROL)."""
+    if text.startswith("^"):
+        return text[1:], CONTROL
+    name, colon, port = text.rpartition(":")
+    is_port = colon and port.isascii() and port.isdigit() and len(port) < 10
+    return (name, int(port)) if is_port else (text, 0)
+
+
+class Graph(Store):
+    """The top level and every function body, in one table of nodes.
+
+    Methods take a node or its id, and always act on that node's current version.
+    Lists are snapshots in file order, with new nodes last, so a loop over one may edit the graph.
+    """
+
+    def __getitem__(self, node: Node | int) -> Node:
+        return self._nodes[node if isinstance(node, int) else node.id]
+
+    def __contains__(self, node: Node | int) -> bool:
+        return _id_of(node) in self._nodes
+
+    def __repr__(self) -> str:
+        return f"<Graph {self.info.name!r}: {self.size()} nodes, {len(self.functions)} functions>"
+
+    # Reading
+
+    def nodes(self, function: str = TOP) -> list[Node]:
+        """The nodes of one body, implicit ones included."""
+        nodes = self._nodes
+        return [nodes[node_id] for node_id in sorted(self._members.get(function, ()))]
+
+    def all_nodes(self) -> list[Node]:
+        nodes = self._nodes
+        return [nodes[node_id] for node_id in sorted(nodes)]
+
+    def bodies(self) -> list[str]:
+        """TOP, then the name of each function."""
+        return [TOP, *sorted(self._functions)]
+
+    def size(self, function: str = TOP) -> int:
+        """How many nodes a file would list for this body."""
+        return sum(not self._nodes[node_id].is_implicit for node_id in self._members.get(function, ()))
+
+    def find(self, name: str, function: str = TOP) -> Node | None:
+        """The node of that name: the first, if a malformed graph has several."""
+        ids = self._named.get((function, name))
+        return self._nodes[ids[0]] if ids else None
+
+    def tensor(self, text: str, function: str = TOP) -> Output:
+        """The output that a user spells `name` or `name:port`."""
+        name, port = split_tensor_name(text)
+        node = self.find(name, function)
+        if node is None:
+            raise PasslensError(f"the graph has no node named `{name}`")
+        return Output(node.id, port)
+
+    def tensor_name(self, output: Output) -> str:
+        name = self._nodes[output.node].name
+        return f"^{name}" if output.port == CONTROL else f"{name}:{output.port}"
+
+    def out_edges(self, node: Node | int) -> list[Edge]:
+        """The edges that leave a node, by consumer. A repeated control input is listed once."""
+        uses = self._uses.get(node if isinstance(node, int) else node.id)
+        if not uses:
+            return []
+        return sorted(uses, key=_BY_CONSUMER) if len(uses) > 1 else list(uses)
+
+    def consumers(self, node: Node | int) -> list[Node]:
+        """Each node that has a data or control input from this one, once."""
+        uses = self._uses.get(_id_of(node), ())
+        return [self._nodes[dst] for dst in sorted({edge.dst for edge in uses})]
+
+    def has_consumers(self, node: Node | int) -> bool:
+        return bool(self._uses.get(_id_of(node)))
+
+    def unique_name(self, stem: str, function: str = TOP) -> str:
+        """`stem` if no node of that body has the name, or else `stem_1`, `stem_2`, ..."""
+        name, key = stem, (function, stem)
+        while (function, name) in self._named:
+            count = self._name_counters[key] = self._name_counters.get(key, 0) + 1
+            name = f"{stem}_{count}"
+        return name
+
+    # Editing
+
+    def add(
+        self,
+        name: str,
+        op: str,
+        inputs: Iterable[Output] = (),
+        controls: Iterable[int] = (),
+        *,
+        device: str = "",
+        attrs: Mapping[str, Any] = NO_ATTRS,
+        function: str = TOP,
+        origins: Iterable[int] = (),
+    ) -> Node:
+        """Add a node. If `name` is taken, it gets a suffix."""
+        node = Node(
+            self.fresh_id(),
+            self.unique_name(name, function),
+            op,
+            tuple(inputs),
+            tuple(controls),
+            device,
+            attrs if type(attrs) is Attrs else Attrs(dict(attrs)),
+            function,
+            tuple(origins),
+        )
+        self.put(node.id, node)
+        return node
+
+    def update(self, node: Node | int, **fields: Any) -> Node:
+        """Replace some fields of a node, and return its new version."""
+        old = self[node]
+        for name in ("inputs", "controls"):
+            if name in fields:
+                fields[name] = tuple(fields[name])
+        if "attrs" in fields and type(fields["attrs"]) is not Attrs:
+            fields["attrs"] = Attrs(dict(fields["attrs"]))
+        new = old._replace(**fields)
+        if new == old:
+            return old
+        self.put(old.id, new)
+        return new
+
+    def remove(self, node: Node | int) -> None:
+        """Remove a node. By the end of the pass, nothing may still read it."""
+        self.put(self[node].id, None)
+
+    def set_input(self, node: Node | int, slot: int, source: Output) -> Node:
+        inputs = list(self[node].inputs)
+        inputs[slot] = source
+        return self.update(node, inputs=inputs)
+
+    def add_controls(self, node: Node | int, sources: Iterable[int]) -> Node:
+        """Give a node those of these control inputs that it lacks."""
+        present = self[node].controls
+        known = set(present)
+        return self.update(node, controls=(*present, *(s for s in dict.fromkeys(sources) if s not in known)))
+
+    def redirect(self, moves: Mapping[Output, Output]) -> None:
+        """Make every reader of each key read its value, with one edit per reader.
+
+        `Output(id, CONTROL)` as a key moves control edges, to the value's node.
+        """
+        sources = {source.node for source in moves}
+        readers = {edge.dst for src in sources for edge in self._uses.get(src, ()) if edge.source in moves}
+        for reader in sorted(readers):
+            node = self._nodes[reader]
+            controls = (moves.get(Output(src, CONTROL), Output(src)).node for src in node.controls)
+            inputs = (moves.get(source, source) for source in node.inputs)
+            self.update(node, inputs=inputs, controls=dict.fromkeys(controls))

@@ -1,0 +1,44 @@
+"""What is known about a graph apart from its nodes and functions."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from .problems import Problem
+from .schema import Proto
+
+
+class Signature(NamedTuple):
+    """A model's entry point. Both maps go from a public name to a tensor name."""
+
+    name: str
+    inputs: Mapping[str, str]
+    outputs: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class GraphInfo:
+    name: str = "graph"
+    format: str = "GraphDef"
+    dialect: Literal["tensorflow", "graphengine", "onnx"] = "tensorflow"
+    path: Path | None = None
+    graph_def: Proto = None
+    """The GraphDef that was read, for its versions, gradients, debug info and unknown fields."""
+    container: Proto = None
+    """The MetaGraphDef or SavedModel around it."""
+    signatures: tuple[Signature, ...] = ()
+    op_defs: Mapping[str, Proto] = field(default_factory=dict)
+    """Definitions that the file brings, which cover its custom ops."""
+    fetches: tuple[str, ...] = ()
+    """Tensors or nodes that the user asked for. Rewrites keep them fetchable."""
+    feeds: Mapping[str, object] = field(default_factory=dict)
+    """Values that the user gave, by tensor name."""
+    problems: tuple[Problem, ...] = ()
+    """Remarks on the file itself, such as a last record that was cut off."""
+
+    def wanted(self) -> tuple[str, ...]:
+        """The tensors known to be fetched: the user's choice, or else the signatures' outputs."""
+        return self.fetches or tuple(
+            dict.fromkeys(tensor for entry in self.signatures for tensor in entry.outputs.values())
+        )

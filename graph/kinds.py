@@ -1,0 +1,27 @@
+"""Families of ops that behave alike."""
+
+SWITCH = frozenset({"Switch", "RefSwitch"})
+SWITCH_N = frozenset({"_SwitchN"})
+ANY_SWITCH = SWITCH | SWITCH_N
+MERGE = frozenset({"Merge", "RefMerge", "_XlaMerge"})
+ENTER = frozenset({"Enter", "RefEnter"})
+EXIT = frozenset({"Exit", "RefExit"})
+NEXT_ITERATION = frozenset({"NextIteration", "RefNextIteration"})
+LOOP_COND = frozenset({"LoopCond"})
+CONTROL_FLOW = ANY_SWITCH | MERGE | ENTER | EXIT | NEXT_ITERATION | LOOP_COND
+
+IF = frozenset({"If", "StatelessIf"})
+WHILE = frozenset({"While", "StatelessWhile"})
+CASE = frozenset({"Case", "StatelessCase"})
+CALL = frozenset({"PartitionedCall", "StatefulPartitionedCall"})
+
+SEND = frozenset({"_Send", "_HostSend"})
+RECV = frozenset({"_Recv", "_HostRecv"})
+CONST = frozenset({"Const", "HostConst"})
+IDENTITY = frozenset({"Identity", "RefIdentity"})
+PLACEHOLDER = frozenset({"Placeholder", "PlaceholderV2", "PlaceholderWithDefault"})
+
+FALSE_PORT, TRUE_PORT = 0, 1
+"""The outputs of a Switch."""
+
+DEFAULT_PARALLEL_ITERATIONS = 10

@@ -1,0 +1,36 @@
+"""The stated limits on input. Each has a command-line flag that raises it."""
+
+from dataclasses import dataclass
+
+from .errors import LimitError
+
+
+@dataclass
+class Limit:
+    flag: str
+    counts: str
+    value: int
+
+    def check(self, amount: int, subject: str) -> None:
+        """Refuse `subject` if `amount` is past the limit."""
+        if amount > self.value:
+            raise LimitError(
+                f"{subject} is past the limit of {self.value:,} {self.counts}; {self.flag} raises it"
+            )
+
+
+FILE_BYTES = Limit("--max-file-bytes", "bytes in a file", 2**31)
+UNPACKED_BYTES = Limit("--max-unpacked-bytes", "bytes after decompression", 2**31)
+ARCHIVE_MEMBERS = Limit("--max-archive-members", "files in an archive or folder", 50_000)
+NODES = Limit("--max-nodes", "nodes", 2_000_000)
+NESTING = Limit("--max-nesting", "levels of nesting", 1_000)
+TENSOR_ELEMENTS = Limit("--max-tensor-elements", "elements in one expanded tensor", 2**28)
+RUN_STEPS = Limit("--max-run-steps", "node firings in one run", 5_000_000)
+RUN_BYTES = Limit("--max-run-bytes", "bytes of values in one run", 2**31)
+PROGRAM_CHARACTERS = Limit("--max-program-characters", "characters in a program", 20_000)
+REGEX_MILLISECONDS = Limit("--max-regex-milliseconds", "milliseconds for one search", 2_000)
+RECORDED_STEPS = Limit("--max-recorded-steps", "recorded steps", 3_000_000)
+
+
+def all_limits() -> list[Limit]:
+    return [value for value in globals().values() if isinstance(value, Limit)]

@@ -1,0 +1,102 @@
+"""Nodes, the edges between their ports, and functions. All are immutable."""
+
+from typing import Any, NamedTuple, TypeVar
+
+from .attrs import NO_ATTRS, Attrs
+from .schema import Proto
+
+T = TypeVar("T")
+
+CONTROL = -1
+"""The port number at both ends of a control edge."""
+
+TOP = ""
+"""The `function` of a node that is in no function."""
+
+# Implicit nodes are not NodeDefs in a file. They exist so that every edge has a node at both ends.
+ARGUMENT = "<argument>"
+RESULT = "<result>"
+CONTROL_RESULT = "<control result>"
+MISSING = "<missing>"
+IMPLICIT_OPS = frozenset({ARGUMENT, RESULT, CONTROL_RESULT, MISSING})
+
+
+class Output(NamedTuple):
+    """One output of a node: a tensor."""
+
+    node: int
+    port: int = 0
+
+
+class Edge(NamedTuple):
+    src: int
+    src_port: int
+    dst: int
+    dst_port: int
+
+    @property
+    def is_control(self) -> bool:
+        return self.src_port == CONTROL
+
+    @property
+    def source(self) -> Output:
+        return Output(self.src, self.src_port)
+
+
+class Node(NamedTuple):
+    """One version of a node. Its `id` survives every edit, renaming and moves between bodies included."""
+
+    id: int
+    name: str
+    op: str
+    inputs: tuple[Output, ...] = ()
+    controls: tuple[int, ...] = ()
+    device: str = ""
+    attrs: Attrs = NO_ATTRS
+    function: str = TOP
+    origins: tuple[int, ...] = ()
+    """The nodes that a pass made this one from."""
+    control_slots: tuple[int, ...] = ()
+    """Where the control inputs stood in the file, if they did not all follow the data inputs."""
+    output_names: tuple[str, ...] = ()
+    """How a function body spells each output, for an op whose definition is unknown."""
+
+    def out(self, port: int = 0) -> Output:
+        return Output(self.id, port)
+
+    def attr(self, name: str, default: T) -> T:
+        """An attribute, or `default` if it is absent or, in a malformed graph, of another type."""
+        value: Any = self.attrs.get(name)
+        return value if type(value) is type(default) else default
+
+    def in_edges(self) -> list[Edge]:
+        """The data edges in order, then the control edges."""
+        me = self.id
+        edges = [Edge(src, port, me, slot) for slot, (src, port) in enumerate(self.inputs)]
+        if self.controls:
+            edges += [Edge(src, CONTROL, me, CONTROL) for src in self.controls]
+        return edges
+
+    def producers(self) -> list[int]:
+        """The source of each input, data then control, with repeats."""
+        return [src for src, _ in self.inputs] + list(self.controls)
+
+    @property
+    def is_implicit(self) -> bool:
+        return self.op in IMPLICIT_OPS
+
+
+class Function(NamedTuple):
+    """A library function. Its body is the nodes whose `function` is `name`.
+
+    `arguments`, `results` and `control_results` are the ids of its implicit nodes, in order.
+    Arguments and results have the attribute `T`; both kinds of result have `name`, as in the signature.
+    """
+
+    name: str
+    arguments: tuple[int, ...] = ()
+    results: tuple[int, ...] = ()
+    control_results: tuple[int, ...] = ()
+    is_stateful: bool = False
+    source: Proto = None
+    """The FunctionDef that it was read from, for all that is not modelled here."""

@@ -1,0 +1,123 @@
+"""The op table, and what follows from it: the number, names and types of a node's ports."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+from .dtypes import UNKNOWN, DType
+from .graph import Graph
+from .node import ARGUMENT, CONTROL_RESULT, RESULT, Node, Output
+from .schema import Proto, message, read_data
+from .values import decode
+
+_LONGEST_LIST = 1_000_000  # A malformed `N` must not exhaust memory.
+
+
+class PortType(NamedTuple):
+    """A data port: element `element` of the op's argument `argument`. Its dtype may be UNKNOWN."""
+
+    argument: str
+    element: int
+    dtype: DType
+
+
+@cache
+def _builtin_ops() -> dict[str, Proto]:
+    return {op.name: op for op in message("OpList").FromString(read_data("ops")).op}
+
+
+def op_def(graph: Graph, op: str) -> Proto:
+    """The OpDef of a built-in op or of one that the file defines; None if unknown."""
+    if graph.info.dialect != "tensorflow":
+        return None
+    found = _builtin_ops().get(op)
+    return graph.info.op_defs.get(op) if found is None else found
+
+
+def attr_or_default(node: Node, definition: Proto, name: str) -> Any:
+    """An attribute, or the op's default for it, since SavedModels strip those; else None."""
+    value = node.attrs.get(name)
+    if value is None and definition is not None:
+        return next((decode(attr.default_value) for attr in definition.attr if attr.name == name), None)
+    return value
+
+
+def expand_arguments(node: Node, definition: Proto, arguments: Proto) -> list[PortType]:
+    """The ports that the ArgDefs `arguments` of `definition` come to on this node."""
+    ports: list[PortType] = []
+    for argument in arguments:
+        if argument.type_list_attr:
+            listed = attr_or_default(node, definition, argument.type_list_attr)
+            dtypes = listed if isinstance(listed, tuple | list) else ()
+        else:
+            named = argument.type_attr
+            dtypes = [attr_or_default(node, definition, named) if named else DType(argument.type)]
+            if argument.number_attr:
+                count = attr_or_default(node, definition, argument.number_attr)
+                dtypes *= min(count, _LONGEST_LIST) if isinstance(count, int) else 0
+        for element, dtype in enumerate(dtypes):
+            known = dtype if isinstance(dtype, DType) else UNKNOWN
+            ports.append(PortType(argument.name, element, known.ref if argument.is_ref else known))
+    return ports
+
+
+def output_ports(graph: Graph, node: Node) -> list[PortType] | None:
+    """A node's data outputs; None if its op is unknown."""
+    if node.op == ARGUMENT:
+        return [PortType(node.name, 0, node.attr("T", UNKNOWN))]
+    if node.op in (RESULT, CONTROL_RESULT):
+        return []
+    if callee := graph.functions.get(node.op):
+        return [PortType(graph[r].attr("name", ""), 0, _bound_type(graph[r], node)) for r in callee.results]
+    definition = op_def(graph, node.op)
+    return None if definition is None else expand_arguments(node, definition, definition.output_arg)
+
+
+def input_ports(graph: Graph, node: Node) -> list[PortType] | None:
+    """The data inputs that a node should have; None if its op is unknown."""
+    if node.op == RESULT:
+        return [PortType(node.attr("name", ""), 0, node.attr("T", UNKNOWN))]
+    if node.op in (ARGUMENT, CONTROL_RESULT):
+        return []
+    if callee := graph.functions.get(node.op):
+        return [PortType(graph[a].name, 0, _bound_type(graph[a], node)) for a in callee.arguments]
+    definition = op_def(graph, node.op)
+    return None if definition is None else expand_arguments(node, definition, definition.input_arg)
+
+
+def _bound_type(parameter: Node, caller: Node) -> DType:
+    """The type of a function's argument or result, which may be an attribute of the call."""
+    dtype = parameter.attrs.get("T")
+    return dtype if isinstance(dtype, DType) else caller.attr(str(dtype).removeprefix("$"), UNKNOWN)
+
+
+def output_type(graph: Graph, output: Output) -> DType:
+    """The type of a tensor, by its producer or else by what a consumer expects; UNKNOWN if neither says."""
+    ports = output_ports(graph, graph[output.node])
+    if ports is not None and 0 <= output.port < len(ports) and ports[output.port].dtype:
+        return ports[output.port].dtype
+    for edge in graph.out_edges(output.node):
+        if edge.src_port == output.port and not edge.is_control:
+            expected = input_ports(graph, graph[edge.dst]) or ()
+            if edge.dst_port < len(expected) and expected[edge.dst_port].dtype:
+                return expected[edge.dst_port].dtype
+    return UNKNOWN
+
+
+def is_stateful(graph: Graph, node: Node) -> bool:
+    """Whether running a node twice, or not at all, may be noticed. Unknown ops count as stateful.
+
+    TensorFlow does not flag ops such as Assign, which write through a reference; they count here.
+    """
+    if node.is_implicit:
+        return False
+    if callee := graph.functions.get(node.op):
+        return callee.is_stateful
+    definition = op_def(graph, node.op)
+    return definition is None or definition.is_stateful or _takes_reference(node.op)
+
+
+@cache
+def _takes_reference(op: str) -> bool:
+    definition = _builtin_ops().get(op)
+    only_forwards = op.startswith("Ref")
+    return not only_forwards and definition is not None and any(arg.is_ref for arg in definition.input_arg)

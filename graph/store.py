@@ -1,0 +1,139 @@
+"""The storage of a graph, and the one door through which it changes."""
+
+import copy
+import dataclasses
+from collections.abc import Callable, Mapping
+from typing import Any, Self, TypeVar
+
+from .info import GraphInfo
+from .journal import FUNCTIONS, NODES, Edit, Journal
+from .node import Edge, Function, Node
+
+T = TypeVar("T")
+
+
+class Store:
+    """Nodes and functions by key, with indexes of bodies, names and outgoing edges.
+
+    No reader depends on the order in which edits came, so undoing them restores a graph exactly.
+    """
+
+    def __init__(self, info: GraphInfo | None = None) -> None:
+        self.info = info or GraphInfo()
+        self.journal = Journal()
+        self._nodes: dict[int, Node] = {}
+        self._functions: dict[str, Function] = {}
+        self._members: dict[str, set[int]] = {}
+        self._named: dict[tuple[str, str], tuple[int, ...]] = {}
+        self._uses: dict[int, dict[Edge, int]] = {}
+        self._own_uses: set[int] = set()
+        self._next_id = 0
+        self._name_counters: dict[tuple[str, str], int] = {}
+        self._analyses: dict[Callable[..., Any], Any] = {}
+
+    @classmethod
+    def of(cls, nodes: list[Node], functions: list[Function], info: GraphInfo | None = None) -> Self:
+        """A graph that starts with these contents and an empty journal."""
+        graph = cls(info)
+        graph._functions = {function.name: function for function in functions}
+        for node in nodes:
+            graph._index(None, node)
+        graph._next_id = max(graph._nodes, default=-1) + 1
+        return graph
+
+    @property
+    def by_id(self) -> Mapping[int, Node]:
+        """Every node of every body, in no particular order."""
+        return self._nodes
+
+    @property
+    def functions(self) -> Mapping[str, Function]:
+        return self._functions
+
+    def fork(self, **info: Any) -> Self:
+        """An independent copy with an empty journal, and with these fields of `info` replaced."""
+        twin = copy.copy(self)
+        twin.journal = Journal()
+        twin._nodes = dict(self._nodes)
+        twin._functions = dict(self._functions)
+        twin._members = {function: set(ids) for function, ids in self._members.items()}
+        twin._named = dict(self._named)
+        twin._name_counters = dict(self._name_counters)
+        # Each node's table of uses is shared until either graph writes to it.
+        twin._uses = dict(self._uses)
+        twin._own_uses, self._own_uses = set(), set()
+        if info:
+            twin.info = dataclasses.replace(self.info, **info)
+            twin._analyses = {}
+        return twin
+
+    def cached(self, analysis: Callable[[Self], T]) -> T:
+        """`analysis(self)`, computed once until the next edit."""
+        results = self._analyses
+        if analysis not in results:
+            results[analysis] = analysis(self)
+        return results[analysis]
+
+    def fresh_id(self) -> int:
+        self._next_id += 1
+        return self._next_id - 1
+
+    def put(self, node_id: int, node: Node | None) -> None:
+        """Add, replace or (with None) remove a node."""
+        self._commit(Edit(NODES, node_id, self._nodes.get(node_id), node))
+
+    def put_function(self, name: str, function: Function | None) -> None:
+        """Add, replace or (with None) remove a function's entry. The nodes of its body are not touched."""
+        self._commit(Edit(FUNCTIONS, name, self._functions.get(name), function))
+
+    def rollback(self, position: int) -> None:
+        """Undo the graph edits after `position` in the journal. The undoing is journalled too."""
+        for store, key, old, new in reversed(self.journal.edits[position:]):
+            if store in (NODES, FUNCTIONS):
+                self._commit(Edit(store, key, new, old))
+
+    def _commit(self, edit: Edit) -> None:
+        self.replay(edit)
+        self.journal.edits.append(edit)
+
+    def replay(self, edit: Edit) -> None:
+        """Apply an edit that some journal already holds."""
+        self._analyses = {}  # Not cleared: forks that have not changed still share the old results.
+        if edit.store == NODES:
+            self._index(edit.old, edit.new)
+        elif edit.new is None:
+            self._functions.pop(edit.key, None)
+        else:
+            self._functions[edit.key] = edit.new
+
+    def _index(self, old: Node | None, new: Node | None) -> None:
+        relink = not (old and new and old.inputs is new.inputs and old.controls is new.controls)
+        if old:
+            key = (old.function, old.name)
+            if others := tuple(other for other in self._named.pop(key) if other != old.id):
+                self._named[key] = others
+            self._members[old.function].remove(old.id)
+            if relink:
+                self._count_uses(old, -1)
+            if new is None:
+                del self._nodes[old.id]
+        if new:
+            key = (new.function, new.name)
+            others = self._named.get(key)
+            self._named[key] = tuple(sorted((*others, new.id))) if others else (new.id,)
+            self._members.setdefault(new.function, set()).add(new.id)
+            if relink:
+                self._count_uses(new, +1)
+            self._nodes[new.id] = new
+
+    def _count_uses(self, consumer: Node, change: int) -> None:
+        for edge in consumer.in_edges():
+            src = edge.src
+            if src not in self._own_uses:
+                self._own_uses.add(src)
+                self._uses[src] = dict(self._uses.get(src, ()))
+            uses = self._uses[src]
+            if count := uses.get(edge, 0) + change:
+                uses[edge] = count
+            else:
+                del uses[edge]

@@ -1,0 +1,86 @@
+"""Tensor attributes as NumPy arrays. NumPy is imported only here, so that loading a graph does without it."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from . import limits
+from .dtypes import STRING, DType
+from .errors import PasslensError
+from .schema import message
+from .values import Shape, Tensor
+
+# The NumPy type of each dtype, and the field that lists its values.
+_LAYOUTS = {
+    "float16": ("float16", "half_val"),
+    "bfloat16": ("float32", "half_val"),
+    "float32": ("float32", "float_val"),
+    "float64": ("float64", "double_val"),
+    "complex64": ("complex64", "scomplex_val"),
+    "complex128": ("complex128", "dcomplex_val"),
+    "bool": ("bool", "bool_val"),
+    "string": ("object", "string_val"),
+    "int64": ("int64", "int64_val"),
+    "uint32": ("uint32", "uint32_val"),
+    "uint64": ("uint64", "uint64_val"),
+    **{name: (name, "int_val") for name in ("int8", "int16", "int32", "uint8", "uint16")},
+    **{f"q{name}": (name, "int_val") for name in ("int8", "int16", "int32", "uint8", "uint16")},
+}
+
+
+def numpy_type(dtype: DType) -> np.dtype[Any] | None:
+    """How NumPy holds `dtype`: strings as bytes objects, bfloat16 as float32. None if it cannot."""
+    layout = _LAYOUTS.get(str(dtype.base))
+    return np.dtype(layout[0]) if layout else None
+
+
+def to_array(tensor: Tensor) -> np.ndarray:
+    """Decode a tensor. A short list of values repeats its last one, and an empty list means zeros."""
+    dims, kind = tensor.shape.dims, numpy_type(tensor.dtype)
+    if kind is None or dims is None or any(size < 0 for size in dims):
+        raise PasslensError(f"a {tensor} tensor cannot be decoded")
+    count = math.prod(dims)
+    limits.TENSOR_ELEMENTS.check(count, f"a {tensor} tensor")
+    try:
+        values = _stored_values(tensor, kind)
+        if len(values) < count and not tensor.proto.tensor_content:
+            filler = values[-1] if len(values) else b"" if tensor.dtype == STRING else 0
+            values = np.concatenate([values, np.full(count - len(values), filler, kind)])
+        return values[:count].reshape(dims)
+    except ValueError as error:
+        raise PasslensError(f"the stored values do not fit a {tensor} tensor") from error
+
+
+def _stored_values(tensor: Tensor, kind: np.dtype[Any]) -> np.ndarray:
+    name = str(tensor.dtype.base)
+    field, content = _LAYOUTS[name][1], tensor.proto.tensor_content
+    listed = list(getattr(tensor.proto, field))
+    if field == "half_val":
+        bits = np.frombuffer(content, "<u2") if content else np.array(listed, "int64").astype("uint16")
+        return bits.view("float16") if name == "float16" else (bits.astype("uint32") << 16).view("float32")
+    if content:
+        return np.frombuffer(content, kind.newbyteorder("<"))
+    if kind.kind == "c":
+        return np.array(listed, f"f{kind.itemsize // 2}").view(kind)
+    return np.array(listed, "int64").astype(kind) if field == "int_val" else np.array(listed, kind)
+
+
+def from_array(value: Any, dtype: DType) -> Tensor:
+    """Encode anything that NumPy can turn into an array of `dtype`."""
+    kind = numpy_type(dtype)
+    if kind is None:
+        raise PasslensError(f"a constant of type {dtype} cannot be written")
+    array = np.asarray(value, kind)
+    proto = message("TensorProto")(dtype=dtype.base)
+    Shape(array.shape).write(proto.tensor_shape)
+    field = _LAYOUTS[str(dtype.base)][1]
+    if dtype.base == STRING:
+        proto.string_val.extend(item.encode() if isinstance(item, str) else item for item in array.flat)
+    elif str(dtype.base) == "bfloat16":
+        proto.tensor_content = (array.reshape(-1).view("uint32") >> 16).astype("<u2").tobytes()
+    elif array.size == 1 and field != "half_val" and kind.kind != "c":
+        getattr(proto, field).append(array.item())
+    else:
+        proto.tensor_content = array.astype(kind.newbyteorder("<")).tobytes()
+    return Tensor(proto)

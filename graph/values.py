@@ -1,0 +1,144 @@
+"""Attribute values as plain Python, and their conversion from and to AttrValue.
+
+| AttrValue     | Python                                                  |
+| s             | str; bytes that are not UTF-8 survive as lone surrogates |
+| i, f, b       | int, float, bool                                        |
+| type, shape   | DType, Shape                                            |
+| tensor, func  | Tensor, FunctionRef                                     |
+| placeholder   | AttrPlaceholder                                         |
+| list; nothing | tuple; None                                             |
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from .dtypes import DType
+from .schema import Proto
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    """Sizes, with -1 for an unknown one; None if even the rank is unknown."""
+
+    dims: tuple[int, ...] | None
+
+    @classmethod
+    def read(cls, proto: Proto) -> "Shape":
+        return cls(None if proto.unknown_rank else tuple(dim.size for dim in proto.dim))
+
+    def write(self, proto: Proto) -> None:
+        proto.SetInParent()
+        proto.unknown_rank = self.dims is None
+        for size in self.dims or ():
+            proto.dim.add(size=size)
+
+    def __str__(self) -> str:
+        if self.dims is None:
+            return "[*]"
+        return "[" + ", ".join("?" if size < 0 else str(size) for size in self.dims) + "]"
+
+
+@dataclass(frozen=True, slots=True)
+class Tensor:
+    """A TensorProto, left encoded. `graph.tensors` decodes it when someone looks."""
+
+    proto: Proto
+
+    @property
+    def dtype(self) -> DType:
+        return DType(self.proto.dtype)
+
+    @property
+    def shape(self) -> Shape:
+        return Shape.read(self.proto.tensor_shape)
+
+    def __hash__(self) -> int:
+        return hash((self.dtype, self.shape))
+
+    def __str__(self) -> str:
+        return f"{self.dtype}{self.shape}"
+
+
+@dataclass(frozen=True, slots=True)
+class FunctionRef:
+    name: str
+    attrs: tuple[tuple[str, Any], ...] = ()
+
+    @classmethod
+    def read(cls, proto: Proto) -> "FunctionRef":
+        return cls(proto.name, tuple((key, decode(proto.attr[key])) for key in sorted(proto.attr)))
+
+    def write(self, proto: Proto) -> None:
+        proto.name = self.name
+        for key, value in self.attrs:
+            encode(value, proto.attr[key])
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True, slots=True)
+class AttrPlaceholder:
+    """Stands for an attribute of the enclosing function."""
+
+    name: str
+
+    def __str__(self) -> str:
+        return f"${self.name}"
+
+
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "s": lambda data: data.decode(errors="surrogateescape"),
+    "i": int,
+    "f": float,
+    "b": bool,
+    "type": DType,
+    "shape": Shape.read,
+    "tensor": Tensor,
+    "func": FunctionRef.read,
+    "placeholder": AttrPlaceholder,
+    "list": lambda items: tuple(
+        _READERS[field.name](item) for field, values in items.ListFields() for item in values
+    ),
+}
+_SCALAR_FIELDS: dict[type, str] = {str: "s", bytes: "s", int: "i", float: "f", bool: "b", DType: "type"}
+_MESSAGE_FIELDS: dict[type, str] = {Shape: "shape", Tensor: "tensor", FunctionRef: "func"}
+
+
+def decode(proto: Proto) -> Any:
+    field = proto.WhichOneof("value")
+    return _READERS[field](getattr(proto, field)) if field else None
+
+
+def encode(value: Any, proto: Proto) -> None:
+    """Store `value` in the AttrValue `proto`."""
+    proto.Clear()
+    if field := _SCALAR_FIELDS.get(type(value)):
+        setattr(proto, field, _stored(value))
+    elif field := _MESSAGE_FIELDS.get(type(value)):
+        _write(value, getattr(proto, field))
+    elif isinstance(value, AttrPlaceholder):
+        proto.placeholder = value.name
+    elif isinstance(value, tuple | list):
+        proto.list.SetInParent()
+        for item in value:
+            if field := _SCALAR_FIELDS.get(type(item)):
+                getattr(proto.list, field).append(_stored(item))
+            elif field := _MESSAGE_FIELDS.get(type(item)):
+                _write(item, getattr(proto.list, field).add())
+            else:
+                raise TypeError(f"a list attribute cannot hold a {type(item).__name__}")
+    elif value is not None:
+        raise TypeError(f"an attribute cannot hold a {type(value).__name__}")
+
+
+def _stored(value: Any) -> Any:
+    return value.encode(errors="surrogateescape") if isinstance(value, str) else value
+
+
+def _write(value: Shape | Tensor | FunctionRef, proto: Proto) -> None:
+    if isinstance(value, Tensor):
+        proto.CopyFrom(value.proto)
+    else:
+        value.write(proto)
