@@ -1,0 +1,1 @@
+"""File to graph and back, one format a module."""

@@ -1,0 +1,35 @@
+"""MetaGraphDef and SavedModel: the messages that wrap a GraphDef."""
+
+from dataclasses import replace
+
+from ..graph import Graph, GraphInfo, Signature
+from ..graph.schema import Proto
+from .graphdef_reader import read_graph_def
+
+_INIT_SIGNATURES = ("__saved_model_init_op", "__saved_model_train_op")
+
+
+def read_meta_graph(meta_graph: Proto, info: GraphInfo) -> Graph:
+    signatures = tuple(
+        Signature(name, _tensors(signature.inputs), _tensors(signature.outputs))
+        for name, signature in sorted(meta_graph.signature_def.items())
+        if name not in _INIT_SIGNATURES
+    )
+    op_defs = {op.name: op for op in meta_graph.meta_info_def.stripped_op_list.op}
+    container = meta_graph if info.container is None else info.container
+    info = replace(info, container=container, signatures=signatures, op_defs=op_defs)
+    return read_graph_def(meta_graph.graph_def, info)
+
+
+def read_saved_model(saved_model: Proto, info: GraphInfo) -> Graph:
+    return read_meta_graph(chosen_meta_graph(saved_model), replace(info, container=saved_model))
+
+
+def chosen_meta_graph(saved_model: Proto) -> Proto:
+    """The MetaGraph tagged `serve`, or else the first."""
+    graphs = saved_model.meta_graphs
+    return next((graph for graph in graphs if "serve" in graph.meta_info_def.tags), graphs[0])
+
+
+def _tensors(tensor_infos: Proto) -> dict[str, str]:
+    return {key: tensor.name for key, tensor in sorted(tensor_infos.items()) if tensor.name}
