@@ -1,0 +1,74 @@
+"""Arguments that several subcommands share."""
+
+import json
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from ..graph import PasslensError
+
+
+def add_file(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a graph file or a SavedModel folder")
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON for a program to read")
+
+
+def add_passes(parser: ArgumentParser, *, required: bool = False) -> None:
+    parser.add_argument(
+        "-p",
+        "--pass",
+        dest="passes",
+        action="append",
+        default=[],
+        required=required,
+        metavar="PASS",
+        help="NAME or NAME{key=value key=value}; repeat for a pipeline",
+    )
+    parser.add_argument(
+        "--plugin",
+        action="append",
+        default=[],
+        metavar="FILE.py",
+        help="a Python file with passes of your own",
+    )
+
+
+def add_feeds_and_fetches(parser: ArgumentParser) -> None:
+    parser.add_argument("--fetch", action="append", default=[], metavar="T", help="a tensor that is wanted")
+    parser.add_argument(
+        "--feed", action="append", default=[], metavar="T=V", help="a tensor's value, in JSON"
+    )
+
+
+def add_output(parser: ArgumentParser, help_text: str, *, required: bool = True) -> None:
+    parser.add_argument("-o", "--output", required=required, metavar="OUT", help=help_text)
+    parser.add_argument("--force", action="store_true", help="allow OUT to be the input itself")
+
+
+def parse_feeds(feeds: list[str]) -> dict[str, Any]:
+    values = {}
+    for feed in feeds:
+        tensor, equals, text = feed.partition("=")
+        if not equals:
+            raise PasslensError(f"--feed {feed} has no value: write it as {feed}=VALUE")
+        if tensor in values:
+            raise PasslensError(f"`{tensor}` is fed twice")
+        try:
+            values[tensor] = json.loads(text)
+        except (ValueError, RecursionError):
+            example = 'such as 3, 1.5, true, [1, 2] or "text"'
+            raise PasslensError(f"the value fed to `{tensor}` is not JSON ({example}): {text}") from None
+    return values
+
+
+def protect_input(output: str | Path, *inputs: str | Path | None, force: bool) -> None:
+    target = Path(output)
+    if (
+        not force
+        and target.exists()
+        and any(path and Path(path).exists() and target.samefile(path) for path in inputs)
+    ):
+        raise PasslensError(f"{output} is the input; choose another name, or add --force to overwrite it")

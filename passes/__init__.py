@@ -1,0 +1,1 @@
+"""The pass engine, and one analysis or rewrite a module."""

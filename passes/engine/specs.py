@@ -1,0 +1,84 @@
+"""Pipelines as text: each pass is `NAME` or `NAME{key=value key=value}`."""
+
+import re
+import shlex
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ...graph import PasslensError
+from .options import REQUIRED
+from .registry import NAME, Pass, find_pass
+
+_SPEC = re.compile(rf"""[\s,]*({NAME.pattern})(?:\s*\{{((?:[^}}'"]|'[^']*'|"[^"]*")*)\}})?[\s,]*""")
+
+
+@dataclass(frozen=True)
+class PassSpec:
+    """A pass with its options, as they were typed."""
+
+    definition: Pass
+    settings: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.definition.name
+
+    def arguments(self) -> dict[str, Any]:
+        return {key: self.definition.options[key].parse(text) for key, text in self.settings}
+
+    def __str__(self) -> str:
+        return spell_spec(self.name, dict(self.settings))
+
+
+def spell_spec(name: str, settings: Mapping[str, str]) -> str:
+    spelled = " ".join(f"{key}={shlex.quote(text)}" for key, text in settings.items())
+    return f"{name}{{{spelled}}}" if spelled else name
+
+
+def parse_pipeline(texts: str | Iterable[str]) -> list[PassSpec]:
+    """The passes that one or several texts name, with sequences expanded and options checked."""
+    specs: list[PassSpec] = []
+    for text in [texts] if isinstance(texts, str) else texts:
+        position = 0
+        while text[position:].strip():
+            match = _SPEC.match(text, position)
+            if not match:
+                raise PasslensError(f"cannot read `{text}`: write a pass as NAME or NAME{{key=value}}")
+            specs += _expand(match[1], _settings(match[2] or ""))
+            position = match.end()
+    return specs
+
+
+def _settings(text: str) -> dict[str, str]:
+    words = shlex.shlex(text, posix=True)
+    words.whitespace_split, words.commenters, words.escape = True, "", ""  # Backslashes belong to regexes.
+    settings = {}
+    for word in words:
+        key, equals, value = word.partition("=")
+        if not equals:
+            raise PasslensError(f"option `{word}` has no value: write it as {word}=VALUE")
+        settings[key.replace("-", "_")] = value
+    return settings
+
+
+def members_of(name: str) -> list[Pass]:
+    found = find_pass(name)
+    if isinstance(found, Pass):
+        return [found]
+    return [member for each in found.members for member in members_of(each)]
+
+
+def _expand(name: str, settings: dict[str, str]) -> list[PassSpec]:
+    """Each member of a sequence gets the options that it knows."""
+    members = members_of(name)
+    options = {key: option for member in members for key, option in member.options.items()}
+    for key, text in settings.items():
+        if key not in options:
+            hint = f"its options are {', '.join(options)}" if options else "it takes none"
+            raise PasslensError(f"`{name}` has no option `{key}`; {hint}")
+        options[key].parse(text)
+    for key, option in options.items():
+        if option.default is REQUIRED and key not in settings:
+            raise PasslensError(f"`{name}` needs the option `{key}`: write {name}{{{key}=VALUE}}")
+    return [PassSpec(m, tuple(item for item in settings.items() if item[0] in m.options)) for m in members]

@@ -1,0 +1,112 @@
+"""Runs one pass on a copy of a graph."""
+
+import time
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ...graph import Graph, LimitError, Narrator, PasslensError, Problem
+from ...graph.changes import Changes
+from ...graph.journal import FUNCTIONS, NODES, Journal
+from ...graph.wording import NodeRef
+from .context import Context, RecordingContext, Refusal, describe_problem
+from .specs import PassSpec
+
+
+@dataclass(eq=False)
+class Stage:
+    """One pass, run. If it failed, `after` is `before`, and the journal shows how far it came."""
+
+    spec: PassSpec
+    before: Graph
+    after: Graph
+    journal: Journal
+    facts: Any = None
+    """What the pass returned."""
+    problems: list[Problem] = field(default_factory=list)
+    failure: Problem | None = None
+    traceback: str = ""
+    """Set if the failure was an exception in the pass's own code."""
+    seconds: float = 0.0
+
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+    @cached_property
+    def changes(self) -> Changes:
+        return Changes() if self.failure else Changes.of(self.journal.edits)
+
+    def __repr__(self) -> str:
+        return f"<Stage {self.spec}{': failed' if self.failure else ''}>"
+
+
+def run_stage(
+    graph: Graph, spec: PassSpec, *, record: bool = False, watch: Callable[[Narrator], None] | None = None
+) -> Stage:
+    """`graph` is left as it is. `watch` receives the narrator first, to follow progress or to cancel."""
+    working = graph.fork()
+    ctx = RecordingContext(working) if record else Context(working)
+    stage = Stage(spec, graph, working, working.journal, problems=ctx.problems)
+    if watch:
+        watch(ctx)
+    started = time.perf_counter()
+    try:
+        _check_dialect(graph, spec)
+        stage.facts = spec.definition.function(ctx, **spec.arguments())
+        _check_edits(working, spec)
+    except LimitError:
+        raise
+    except Refusal as refusal:
+        _fail(stage, ctx, refusal)
+    except PasslensError as error:
+        _fail(stage, ctx, Refusal("{}", str(error), code="unusable-input"))
+    except (Exception, SystemExit) as error:
+        _fail(stage, ctx, Refusal("The pass raised {}: {}", type(error).__name__, str(error), code="crashed"))
+        own_frames = error.__traceback__ and error.__traceback__.tb_next
+        stage.traceback = "".join(traceback.format_exception(type(error), error, own_frames))
+    stage.seconds = time.perf_counter() - started
+    if not any(edit.store in (NODES, FUNCTIONS) for edit in working.journal.edits):
+        stage.after = graph  # The same object, so that analyses and layouts cached for it serve again.
+    return stage
+
+
+def _fail(stage: Stage, ctx: Context, refusal: Refusal) -> None:
+    stage.failure = describe_problem(ctx.graph, "error", refusal.code, refusal.template, *refusal.values)
+    stage.problems.append(stage.failure)
+    stage.after = stage.before
+    ctx.step(refusal.template, *refusal.values, kind="failure")
+
+
+def _check_dialect(graph: Graph, spec: PassSpec) -> None:
+    dialects = spec.definition.dialects
+    if dialects is not None and graph.info.dialect not in dialects:
+        raise Refusal("{} does not apply to a graph read from {}.", spec.name, graph.info.format)
+
+
+def _check_edits(graph: Graph, spec: PassSpec) -> None:
+    """Every edge must still have both ends, in one body, and every function its implicit nodes."""
+    nodes = graph.by_id
+    touched = {edit.key for edit in graph.journal.edits if edit.store == NODES}
+    if touched and spec.definition.kind == "analysis":
+        raise Refusal("{} is an analysis, but it edited the graph.", spec.name, code="invalid-edit")
+    moved = {
+        key
+        for store, key, old, new in graph.journal.edits
+        if store == NODES and old and (new is None or new.function != old.function)
+    }
+    readers = {edge.dst for node_id in moved for edge in graph.out_edges(node_id)}
+    for node in (nodes[node_id] for node_id in sorted(touched | readers) if node_id in nodes):
+        if node.function and node.function not in graph.functions:
+            raise Refusal("{} is in {}, which is not a function.", node, node.function, code="invalid-edit")
+        for src in node.producers():
+            if src not in nodes or nodes[src].function != node.function:
+                template = "{} still reads {}, which is no longer in its graph."
+                raise Refusal(template, node, NodeRef(src), code="invalid-edit")
+    for function in graph.functions.values() if moved else ():
+        for node_id in (*function.arguments, *function.results, *function.control_results):
+            if node_id not in nodes:
+                template = "Function {} still lists {}, which was removed."
+                raise Refusal(template, function.name, NodeRef(node_id), code="invalid-edit")
