@@ -28,29 +28,18 @@ class TableSpec(NamedTuple):
     is_stack: bool = False
 
 
-@dataclass(slots=True, eq=False)
-class Phase:
-    """A stretch of steps, from `first` (which announces it) up to but not including `end`."""
-
-    parent: "Phase | None"
-    depth: int
-    first: int
-    end: int = 0
-
-
 class Step(NamedTuple):
     template: str
     args: tuple[Any, ...]
     kind: str
     position: int
     """How many edits had been made when the step was taken."""
-    phase: Phase | None
-    """The innermost phase around it. The step that announces a phase lies outside that phase."""
+    depth: int
+    """How many phases are open around it. The step that announces a phase lies outside that phase."""
 
 
 @dataclass
 class Journal:
     edits: list[Edit] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
-    phases: list[Phase] = field(default_factory=list)
     tables: dict[str, TableSpec] = field(default_factory=dict)

@@ -10,7 +10,7 @@ from typing import Any
 
 from . import limits
 from .errors import Cancelled
-from .journal import Cell, Journal, Phase, Step, TableSpec
+from .journal import Cell, Journal, Step, TableSpec
 from .tables import RecordedStack, RecordedTable
 
 _NO_PHASE = nullcontext()
@@ -65,27 +65,23 @@ class Recorder(Narrator):
 
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
-        self._phase: Phase | None = None
+        self._depth = 0
         self._tables: dict[str, RecordedTable | RecordedStack] = {}
 
     def step(self, template: str, *args: Any, kind: str = "step") -> None:
         steps = self.journal.steps
         if len(steps) >= limits.RECORDED_STEPS.value:
             limits.RECORDED_STEPS.check(len(steps) + 1, "this run")
-        steps.append(Step(template, args, kind, len(self.journal.edits), self._phase))
+        steps.append(Step(template, args, kind, len(self.journal.edits), self._depth))
 
     @contextmanager
     def phase(self, template: str, *args: Any) -> Iterator[None]:
-        outer = self._phase
-        phase = Phase(outer, outer.depth + 1 if outer else 1, first=len(self.journal.steps))
         self.step(template, *args, kind="phase")
-        self.journal.phases.append(phase)
-        self._phase = phase
+        self._depth += 1
         try:
             yield
         finally:
-            phase.end = len(self.journal.steps)
-            self._phase = outer
+            self._depth -= 1
 
     def table(self, title: str, key: Cell = "node", value: Cell = "value", badge: str = "") -> dict[Any, Any]:
         self._declare(TableSpec(title, key, value, badge))

@@ -16,6 +16,7 @@ from .options import Option, options_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_PACKAGE = __name__.rsplit(".", 2)[0] + "."
 NAME = re.compile(r"[A-Za-z_][\w.-]*")
 
 
@@ -44,11 +45,13 @@ registered: dict[str, Pass | Sequence] = {}
 
 def analysis(name: str) -> Callable[[F], F]:
     """Register a function that reads `ctx.graph` and returns what it found."""
+    _check_name(name)
     return lambda function: register(function, name, "analysis")
 
 
 def rewrite(name: str, dialects: tuple[str, ...] = ("tensorflow",)) -> Callable[[F], F]:
     """Register a function that edits `ctx.graph`. It may return facts as well."""
+    _check_name(name)
     return lambda function: register(function, name, "rewrite", dialects)
 
 
@@ -59,11 +62,23 @@ def sequence(name: str, summary: str, *members: str) -> None:
 def register(
     function: F, name: str, kind: Literal["analysis", "rewrite"], dialects: tuple[str, ...] | None = None
 ) -> F:
-    if not NAME.fullmatch(name):
-        raise PasslensError(f"`{name}` cannot name a pass: use letters, digits, `-`, `_` and `.`")
+    if not function.__module__.startswith(_PACKAGE):
+        _import_builtin_passes()
+    taken = registered.get(name)
+    if taken and _is_built_in(taken) and not function.__module__.startswith(_PACKAGE):
+        raise PasslensError(f"`{name}` is the name of a built-in pass; choose another")
     summary = " ".join((inspect.getdoc(function) or "").split("\n\n")[0].split())
     registered[name] = Pass(name, kind, summary, function, options_of(function), dialects)
     return function
+
+
+def _check_name(name: object) -> None:
+    if not (isinstance(name, str) and NAME.fullmatch(name)):
+        raise PasslensError('a pass needs a name of letters, digits, `-` and `_`, as in @rewrite("my-pass")')
+
+
+def _is_built_in(entry: Pass | Sequence) -> bool:
+    return isinstance(entry, Sequence) or entry.function.__module__.startswith(_PACKAGE)
 
 
 def catalogue() -> dict[str, Pass | Sequence]:
@@ -74,14 +89,29 @@ def catalogue() -> dict[str, Pass | Sequence]:
 def find_pass(name: str) -> Pass | Sequence:
     known = catalogue()
     if name not in known:
+        load_entry_points()
+    if name not in known:
         close = difflib.get_close_matches(name, known, n=1)
         hint = f"did you mean `{close[0]}`?" if close else f"the passes are {', '.join(sorted(known))}"
-        raise PasslensError(f"there is no pass named `{name}`; {hint}")
+        raise PasslensError("; ".join([f"there is no pass named `{name}`", *load_entry_points(), hint]))
     return known[name]
 
 
 @cache
 def _import_builtin_passes() -> None:
-    package = __name__.rsplit(".", 2)[0]
-    for module in pkgutil.walk_packages([str(Path(__file__).parent.parent)], f"{package}."):
+    for module in pkgutil.walk_packages([str(Path(__file__).parent.parent)], _PACKAGE):
         importlib.import_module(module.name)
+
+
+@cache
+def load_entry_points() -> list[str]:
+    """Import what installed packages list under `passlens.passes`. Returns a line for each that failed."""
+    from importlib.metadata import entry_points
+
+    failures = []
+    for entry in entry_points(group="passlens.passes"):
+        try:
+            entry.load()
+        except Exception as error:
+            failures.append(f"the entry point `{entry.name}` failed to load: {error!r}")
+    return failures
