@@ -1,0 +1,50 @@
+"""What is wrong with a graph, in every body.
+
+An error is a fault for which TensorFlow refuses to load or run the graph. A warning is one that it runs
+into only for some feeds, or that a converter refuses. Each family of checks has a module; `catalogue`
+explains every code. Near linear.
+"""
+
+from collections.abc import Callable, Iterable
+
+from ...graph import Graph, Problem
+from ...graph.wording import counted, refs
+from ..engine import Context, analysis
+from .cycles import illegal_cycles
+from .loop_faults import loop_faults
+from .ports import port_faults
+from .structure import structural_faults
+from .transfers import unpaired_transfers
+
+_CHECKS: dict[str, Callable[[Graph], Iterable[Problem]]] = {
+    "the file was read whole": lambda graph: graph.info.problems,
+    "every name is unique and refers to something": structural_faults,
+    "every cycle goes through a loop's back edge": illegal_cycles,
+    "every edge fits the ports at its ends": port_faults,
+    "values enter and leave loops only by Enter and Exit": loop_faults,
+    "every Recv has its Send": unpaired_transfers,
+}
+SEVERITIES = ("error", "warning", "note")
+
+
+@analysis("check")
+def check(ctx: Context) -> list[Problem]:
+    """Find what TensorFlow or a converter would object to, with the cause of each fault."""
+    for claim, problems in ctx.graph.cached(_findings).items():
+        with ctx.phase("Check that {}.", claim):
+            for problem in problems:
+                ctx.step("{}", problem.message, refs(problem.nodes), problem.path, kind="problem")
+            ctx.step("This check has {}.", counted(len(problems), "finding"), kind="verdict")
+    found = problems_of(ctx.graph)
+    ctx.report_all(found)
+    return found
+
+
+def problems_of(graph: Graph) -> list[Problem]:
+    """Errors, then warnings, then notes; causes before their effects. Cached until the graph changes."""
+    found = (problem for problems in graph.cached(_findings).values() for problem in problems)
+    return sorted(found, key=lambda problem: SEVERITIES.index(problem.severity))
+
+
+def _findings(graph: Graph) -> dict[str, list[Problem]]:
+    return {claim: list(find(graph)) for claim, find in _CHECKS.items()}

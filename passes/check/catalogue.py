@@ -1,0 +1,34 @@
+"""What each code means, what to do about it, and how TensorFlow words it.
+
+The entries are in catalogue.toml, from which docs/problems.md is made.
+"""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Entry(NamedTuple):
+    title: str
+    advice: str = ""
+    wording: tuple[str, ...] = ()
+    """Messages of TensorFlow and its converters, with … for the parts that vary."""
+    fix: str = ""
+    """The pass that may mend it."""
+    section: str = ""
+
+
+@cache
+def catalogue() -> dict[str, Entry]:
+    sections = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+    return {
+        code: Entry(**{**fields, "wording": tuple(fields.get("wording", ()))}, section=section)
+        for section, entries in sections.items()
+        for code, fields in entries.items()
+    }
+
+
+def entry_for(code: str) -> Entry:
+    """A code that is not listed, such as a plugin's, gets a title made from itself."""
+    return catalogue().get(code) or Entry(code.replace("-", " ").capitalize())
