@@ -18,7 +18,8 @@ ARGUMENT = "<argument>"
 RESULT = "<result>"
 CONTROL_RESULT = "<control result>"
 MISSING = "<missing>"
-IMPLICIT_OPS = frozenset({ARGUMENT, RESULT, CONTROL_RESULT, MISSING})
+OMITTED = "<omitted>"  # An optional input left empty, so that later inputs keep their slots.
+IMPLICIT_OPS = frozenset({ARGUMENT, RESULT, CONTROL_RESULT, MISSING, OMITTED})
 
 
 class Output(NamedTuple):
