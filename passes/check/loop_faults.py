@@ -12,7 +12,7 @@ from ..frames import Frame, Frames, frames_of
 Lack = Literal["anchor", "enter", "exit", "route"]
 
 _CAUSES: dict[Lack, str] = {
-    "anchor": "{} is made of constants with no control edge from the loop's pivot, which would put it inside.",
+    "anchor": "{} is constant, and lacks the control edge from a pivot that would put it in the loop.",
     "enter": "{} needs an Enter to get into the loop.",
     "exit": "{} needs an Exit to get out of the loop.",
     "route": "{} cannot go straight from one loop to another: it needs an Exit, and then an Enter.",

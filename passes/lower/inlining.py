@@ -1,0 +1,201 @@
+"""Copies a function's body in place of the node that runs it.
+
+A functional node starts when all its inputs have come, and does nothing if one is dead. Its copy would
+start piecemeal, so wherever that could show, the copy is made to wait.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple
+
+from ...graph import Attrs, Node, Output, kinds
+from ...graph.dtypes import BOOL, UNKNOWN, DType
+from ...graph.ops import is_stateful, output_ports, output_type
+from ...graph.values import AttrPlaceholder, FunctionRef
+from ...graph.wording import counted
+from ..colocation_names import retarget
+from ..engine import Context
+from .obstacles import Obstacles, functions_of
+
+_STILL_TRUE_OF_THE_OUTPUTS = ("_output_shapes", "_class")
+
+
+class Scope(NamedTuple):
+    """Where a node stands."""
+
+    anchor: int | None = None
+    """A node that fires live just when the function that it was copied from would have run."""
+    is_mixed: bool = False
+    """Whether some of its inputs may be dead while others are live. Then only they say where it stands."""
+
+
+class Copy(NamedTuple):
+    results: list[Output]
+    effects: list[int]
+    """The nodes that must run even if no result needs them."""
+
+
+@dataclass
+class Expansion:
+    """One functional node, being replaced."""
+
+    ctx: Context
+    node: Node
+    scope: Scope
+    obstacles: Obstacles
+    frame_names: set[str]
+    copies: list[tuple[Node, Scope]] = field(default_factory=list)
+
+    def add(
+        self, name: str, op: str, inputs: Iterable[Output] = (), controls: Iterable[int] = (), **attrs: Any
+    ) -> Node:
+        node = self.node
+        where = {"device": node.device, "function": node.function, "origins": (node.id,)}
+        return self.ctx.graph.add(
+            f"{node.name}/{name}", op, inputs, dict.fromkeys(controls), attrs=attrs, **where
+        )
+
+    def forward(self, name: str, value: Output, controls: Iterable[int] = ()) -> Node:
+        return self.add(name, "Identity", [value], controls, T=self.type_of(value))
+
+    def type_of(self, value: Output) -> DType:
+        return output_type(self.ctx.graph, value).base
+
+    def as_boolean(self, value: Output) -> Output:
+        """If and While take any tensor as a test, but a Switch only a boolean."""
+        dtype = self.type_of(value)
+        return value if dtype in (BOOL, UNKNOWN) else self.add("test", "ToBool", [value], T=dtype).out()
+
+    def signal(self, value: Output) -> int:
+        """A node whose control edge says that `value` has come, and is dead if it is."""
+        graph = self.ctx.graph
+        producer = graph[value.node]
+        stays_live = producer.op in kinds.ANY_SWITCH or producer.op in kinds.RECV
+        return self.forward("arrived", value).id if stays_live else producer.id
+
+    def join(self, name: str, controls: Iterable[int]) -> list[int]:
+        """At most one node that waits for all of these."""
+        distinct = list(dict.fromkeys(controls))
+        return [self.add(name, "NoOp", controls=distinct).id] if len(distinct) > 1 else distinct
+
+    def awaited(self, arguments: Iterable[Output]) -> list[int]:
+        """What the copy must wait for, beyond the values that each of its nodes reads."""
+        graph = self.ctx.graph
+        if not self.scope.is_mixed and not self.has_effects():
+            return list(self.node.controls)
+        late = [
+            v for v in dict.fromkeys(arguments) if graph[v.node].producers() or graph[v.node].op in kinds.RECV
+        ]
+        if not self.scope.is_mixed:  # Then any Switch is that of an enclosing copy, which has waited already.
+            late = [value for value in late if graph[value.node].op not in kinds.ANY_SWITCH]
+        return [*self.node.controls, *map(self.signal, late)]
+
+    def has_effects(self) -> bool:
+        graph = self.ctx.graph
+        functions = (graph.functions[ref.name] for ref in functions_of(graph, self.node))
+        return any(
+            function.control_results or any(is_stateful(graph, node) for node in graph.nodes(function.name))
+            for function in functions
+        )
+
+    def new_frame(self, stem: str) -> str:
+        name, count = stem, 0
+        while name in self.frame_names:
+            count += 1
+            name = f"{stem}_{count}"
+        self.frame_names.add(name)
+        return name
+
+    def copy(
+        self, ref: FunctionRef, label: str, argument: Callable[[int], Output], anchor: int | None
+    ) -> Copy:
+        """Copy a body. `argument(i)` is asked only for those in use. Nodes with no input get `anchor`."""
+        graph, caller = self.ctx.graph, self.node
+        function = graph.functions[ref.name]
+        prefix = f"{caller.name}/{label}"
+        body = [node for node in graph.nodes(ref.name) if not node.is_implicit]
+        position = {node_id: index for index, node_id in enumerate(function.arguments)}
+        twin = {node.id: graph.fresh_id() for node in body}
+        argument, frame_name = cache(argument), cache(lambda name: self.new_frame(prefix + name))
+        anchors = () if anchor is None else (anchor,)
+
+        def value(source: Output) -> Output:
+            return (
+                argument(position[source.node])
+                if source.node in position
+                else Output(twin[source.node], source.port)
+            )
+
+        def controls(node: Node) -> tuple[int, ...]:
+            sources = (new for src in node.controls for new in ((twin[src],) if src in twin else anchors))
+            return tuple(dict.fromkeys(sources)) if node.producers() else anchors
+
+        inputs = {node.id: tuple(map(value, node.inputs)) for node in body}
+        for node in body:
+            attrs = _bound(node.attrs, dict(ref.attrs))
+            if node.op in kinds.ENTER:
+                attrs = attrs.updated(frame_name=frame_name(node.attr("frame_name", "")))
+            name, device = (
+                graph.unique_name(prefix + node.name, caller.function),
+                node.device or caller.device,
+            )
+            edges = (inputs[node.id], controls(node))
+            made = Node(
+                twin[node.id], name, node.op, *edges, device, attrs, caller.function, (node.id, caller.id)
+            )
+            graph.put(made.id, made)
+        names = {node.name: graph[twin[node.id]].name for node in body}
+        made = [retarget(graph, graph[twin[node.id]], names.get) for node in body]
+        scope = Scope(is_mixed=True) if self.obstacles.has_switches(ref.name) else Scope(anchor)
+        self.copies += [(node, scope) for node in made]
+        results = [value(graph[result].inputs[0]) for result in function.results]
+        effects = [twin[src] for r in function.control_results for src in graph[r].controls if src in twin]
+        template = "{} would have run ‘{}’, so its body of {} is copied in."
+        self.ctx.step(template, caller, ref.name, counted(len(body), "node"), made, kind="inline")
+        return Copy(results, effects)
+
+    def finish(self, results: list[Output], controls: Iterable[int]) -> None:
+        """The node keeps its name and its readers, and only hands on the results."""
+        graph, node = self.ctx.graph, self.node
+        dtypes = tuple(port.dtype for port in output_ports(graph, node) or ())
+        op = "IdentityN" if len(results) > 1 else "Identity" if results else "NoOp"
+        attrs = {name: node.attrs[name] for name in _STILL_TRUE_OF_THE_OUTPUTS if name in node.attrs}
+        if results:
+            attrs["T"] = dtypes if len(results) > 1 else dtypes[0]
+        edges = {"inputs": results, "controls": dict.fromkeys(controls), "control_slots": ()}
+        done = graph.update(node, op=op, attrs=attrs, output_names=(), **edges)
+        template = "{} stays as {} that waits for the copy, so its readers and its name need not change."
+        self.ctx.step(template, done, f"an {op}" if results else "a NoOp", done.in_edges(), kind="replace")
+
+
+def inline_call(call: Expansion) -> None:
+    graph, node = call.ctx.graph, call.node
+    [ref] = functions_of(graph, node)
+    awaited = call.awaited(node.inputs)
+    outer = [] if call.scope.anchor is None else [call.scope.anchor]
+    start = call.join("start", [*awaited, *outer])
+
+    def argument(index: int) -> Output:
+        value = node.inputs[index]
+        if not awaited and not output_type(graph, value).is_ref:
+            return value
+        return call.forward(graph[graph.functions[ref.name].arguments[index]].name, value, start).out()
+
+    copy = call.copy(ref, "", argument, start[0] if start else None)
+    call.finish(copy.results, copy.effects if copy.effects or copy.results else start)
+
+
+def _bound(attrs: Attrs, bindings: dict[str, Any]) -> Attrs:
+    """With each attribute of a generic function replaced by the caller's value for it."""
+
+    def bind(value: Any) -> Any:
+        if isinstance(value, FunctionRef):
+            return FunctionRef(value.name, tuple((key, bind(item)) for key, item in value.attrs))
+        return bindings.get(value.name, value) if isinstance(value, AttrPlaceholder) else value
+
+    if not bindings:
+        return attrs
+    return attrs.updated(
+        **{k: bind(v) for k, v in attrs.items() if isinstance(v, AttrPlaceholder | FunctionRef)}
+    )

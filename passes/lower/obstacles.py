@@ -1,0 +1,104 @@
+"""Why a node's functions cannot, or should not, be copied in its place."""
+
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from ...graph import Graph, Node, kinds
+from ...graph.functions import callees
+from ...graph.node import MISSING
+from ...graph.ops import output_ports
+from ...graph.problems import Severity
+from ...graph.values import FunctionRef
+from ..scc import strong_components
+
+_COMPILATION_MARKS = ("_XlaMustCompile", "_xla_compile_id", "_tpu_replicate")
+_SOURCES_OF_DEADNESS = kinds.ANY_SWITCH | kinds.ENTER | kinds.RECV
+
+
+class Obstacle(NamedTuple):
+    reason: str
+    severity: Severity = "warning"
+    code: str = "not-lowered"
+
+
+def functions_of(graph: Graph, node: Node) -> list[FunctionRef]:
+    """By branch number, which for an If is else, then; or condition, body; or the one that is called."""
+    if node.op in graph.functions:
+        attrs = graph.functions[node.op].source.signature.attr if graph.functions[node.op].source else ()
+        return [
+            FunctionRef(node.op, tuple((a.name, node.attrs[a.name]) for a in attrs if a.name in node.attrs))
+        ]
+    if node.op in kinds.CASE:
+        return [ref if isinstance(ref, FunctionRef) else FunctionRef("") for ref in node.attr("branches", ())]
+    roles = ("else_branch", "then_branch") if node.op in kinds.IF else ("f",)
+    return [
+        node.attr(role, FunctionRef("")) for role in (("cond", "body") if node.op in kinds.WHILE else roles)
+    ]
+
+
+class Obstacles:
+    """What it learns of each function it keeps, so use it only while the library does not change."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self.has_switches = cache(self._has_switches)
+        self._flaw_of = cache(self._find_flaw)
+
+    def to_lowering(self, node: Node) -> Obstacle | None:
+        if any(node.attrs.get(mark) for mark in _COMPILATION_MARKS):
+            return Obstacle("it is marked to be compiled whole, for XLA or a TPU", "note", "kept-functional")
+        functions = functions_of(self._graph, node)
+        if not functions:
+            return Obstacle("it has no branches")
+        for position, ref in enumerate(functions):
+            if reason := self._flaw_of(ref.name) or self._misfit(node, position, ref.name):
+                return Obstacle(f"its function ‘{ref.name}’ {reason}")
+        if node.op in kinds.CALL or node.op in self._graph.functions:
+            source = self._graph.functions[functions[0].name].source
+            if source is not None and "_noinline" in source.attr and source.attr["_noinline"].b:
+                return Obstacle("its function is marked `_noinline`", "note", "kept-functional")
+        return None
+
+    def _has_switches(self, function: str) -> bool:
+        """Whether some values in a body can be dead while others are live."""
+        return not _SOURCES_OF_DEADNESS.isdisjoint(node.op for node in self._graph.nodes(function))
+
+    def _find_flaw(self, name: str) -> str:
+        graph = self._graph
+        if name not in graph.functions:
+            return "is not in the library"
+        if name in self._recursive:
+            return "is recursive"
+        if any(len(graph[result].inputs) != 1 for result in graph.functions[name].results):
+            return "has a result with no value"
+        for node in graph.nodes(name):
+            if node.op == MISSING:
+                return f"reads `{node.name}`, which is not there"
+            if node.output_names and not len(node.output_names) == len(node.attr("_output_shapes", ())) == 1:
+                return (
+                    f"reads `{node.name}` by output name, and the op ‘{node.op}’ does not number that output"
+                )
+        return ""
+
+    def _misfit(self, node: Node, position: int, name: str) -> str:
+        function = self._graph.functions[name]
+        arguments = len(node.inputs) - (node.op in kinds.IF or node.op in kinds.CASE)
+        results = len(output_ports(self._graph, node) or ())
+        if node.op in kinds.WHILE and results != arguments:
+            return "is given other values than the loop declares"
+        if node.op in kinds.WHILE and position == 0:
+            results = 1
+        if (len(function.arguments), len(function.results)) != (arguments, results):
+            return f"does not take {arguments} values and return {results}"
+        return ""
+
+    @cached_property
+    def _recursive(self) -> set[str]:
+        graph = self._graph
+        number = {name: index for index, name in enumerate(graph.functions)}
+        calls = {
+            index: [number[f] for node in graph.nodes(name) for _, f in callees(graph, node) if f in number]
+            for name, index in number.items()
+        }
+        on_cycle = {index for component in strong_components(calls) for index in component}
+        return {name for name, index in number.items() if index in on_cycle or index in calls[index]}
