@@ -1,0 +1,113 @@
+"""AncestorState: the Merges, and the predicates of the Switches, that lie upstream of a node.
+
+Merges that share one cannot depend on each other, so they can become results of the same If.
+A set is a bit mask, since a row of n conditionals has n sets of up to n members.
+"""
+
+from collections.abc import Container, Hashable
+from typing import Any, NamedTuple
+
+from ...graph import SILENT, Narrator, kinds
+from ...graph.wording import MOST_LISTED, NodeRef
+from .facts import CondStates
+from .flow import Flow
+from .state import DEAD, Predicate
+
+
+class AncestorState(NamedTuple):
+    mask: int
+    universe: list[Any]
+    """What each bit stands for: a Predicate, or a NodeRef."""
+
+    def members(self) -> list[Any]:
+        return [self.universe[bit] for bit, digit in enumerate(bin(self.mask)[:1:-1]) if digit == "1"]
+
+    def words(self) -> tuple[Any, ...]:
+        count = self.mask.bit_count()
+        if count <= MOST_LISTED:
+            return ("{}", self.members())
+        return ("{} and {} earlier ones", self.universe[self.mask.bit_length() - 1], count - 1)
+
+
+class Ancestry:
+    """The masks of one body. The nodes in `landmarks` count as ancestors, just as Merges do."""
+
+    def __init__(self, states: CondStates, flow: Flow, landmarks: Container[int] = ()) -> None:
+        self.states, self.flow, self.landmarks = states, flow, landmarks
+        self.before: dict[int, int] = {}
+        """What is upstream of each node."""
+        self.after: dict[int, int] = {}
+        """The same, with what the node itself adds."""
+        self.universe: list[Any] = []
+        self._bits: dict[Hashable, int] = {}
+
+    def trace(self, narrator: Narrator = SILENT) -> "Ancestry":
+        states, flow, before, after = self.states, self.flow, self.before, self.after
+        shown = narrator.table("AncestorState of each node")
+        entries: dict[str, int] = {}
+        for node in flow.order:
+            if node.op in kinds.ENTER:  # A loop counts as one node, which reads all that enters it.
+                name = flow.frame_name[node.id]
+                if name not in entries:
+                    entries[name] = self._union([s for enter in flow.enters[name] for s in enter.producers()])
+                mask = entries[name]
+            else:
+                mask = self._union([*(src for src, _ in flow.sources(node)), *node.controls])
+            before[node.id] = mask
+            added: Predicate | NodeRef | None = states.switches.get(node.id)
+            if (
+                node.op in kinds.MERGE
+                and node.id not in flow.loop_merges
+                and not states.is_redundant(node.id)
+            ):
+                added = NodeRef(node.id)
+            if added:
+                mask |= self._bit(added)
+            if node.id in self.landmarks:
+                mask |= self._bit(NodeRef(node.id))
+            after[node.id] = mask
+            if narrator.recording:
+                shown[node.id] = self.state(before[node.id])
+                if added:
+                    template = "Whatever reads {} is downstream of {} as well, so its ancestors include {}."
+                    narrator.step(template, node, added, self.state(mask), kind="ancestor")
+        return self
+
+    def state(self, mask: int) -> AncestorState:
+        return AncestorState(mask, self.universe)
+
+    def _union(self, producers: list[int]) -> int:
+        mask = 0
+        for producer in producers:
+            other = self.after.get(producer, 0)
+            # Sharing the object, where nothing is added, is what keeps the memory linear.
+            if not mask or (other is not mask and (other := other | mask) != mask):
+                mask = other
+        return mask
+
+    def _bit(self, member: Predicate | NodeRef) -> int:
+        if member not in self._bits:
+            self._bits[member] = len(self.universe)
+            self.universe.append(member)
+        return 1 << self._bits[member]
+
+
+def cluster_merges(states: CondStates, ancestry: Ancestry, narrator: Narrator = SILENT) -> list[list[int]]:
+    """Group the Merges of one body by CondState, AncestorState and predicate."""
+    clusters: dict[Hashable, list[int]] = {}
+    shown = narrator.table("Merge clusters, by first Merge", value="nodes")
+    for merge in ancestry.flow.order:
+        choice = states.merges.get(merge.id)
+        if not choice or not choice.predicate or states.of[merge.id] is DEAD:
+            continue
+        cluster = clusters.setdefault((states.of[merge.id], ancestry.before[merge.id], choice.predicate), [])
+        cluster.append(merge.id)
+        if narrator.recording:
+            shown[cluster[0]] = tuple(cluster)
+            if len(cluster) == 1:
+                template = "No other Merge on {} has the state and ancestors of {}, so it starts a cluster."
+                narrator.step(template, choice.predicate, merge, kind="cluster")
+            else:
+                template = "{} has the state, ancestors and predicate of {}, so one If can give both."
+                narrator.step(template, merge, NodeRef(cluster[0]), kind="cluster")
+    return list(clusters.values())

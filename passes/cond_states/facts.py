@@ -1,0 +1,57 @@
+"""What the analysis finds."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from ...graph import CONTROL, Edge, Graph, Output, Problem
+from .flow import Flow
+from .merges import Choice
+from .state import ALWAYS, CondState, Predicate
+
+if TYPE_CHECKING:
+    from .ancestors import AncestorState
+
+
+@dataclass
+class CondStates:
+    of: dict[int, CondState] = field(default_factory=dict)
+    """Every node of every body. A Switch and a Merge are outside the branches that they open and close."""
+    switches: dict[int, Predicate] = field(default_factory=dict)
+    """Every Switch but a loop's own."""
+    merges: dict[int, Choice] = field(default_factory=dict)
+    """Every Merge that has exactly one live input, a loop's own excepted."""
+    branch_states: dict[Output, CondState] = field(default_factory=dict)
+    """The state on each output of the `switches`."""
+    interned: list[CondState] = field(default_factory=list)
+    """Every live state, each after its parent."""
+    flows: dict[str, Flow] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    ancestors: "dict[int, AncestorState]" = field(default_factory=dict)
+    """Filled by the pass only, as is `clusters`."""
+    clusters: list[list[int]] = field(default_factory=list)
+    """Merges with equal CondState, AncestorState and predicate."""
+
+    def on(self, source: Output) -> CondState:
+        """The state of the edges that leave `source`, which may be a control port."""
+        return self.branch_states.get(source) or self.of.get(source.node, ALWAYS)
+
+    def is_redundant(self, node_id: int) -> bool:
+        """Whether this is a Switch whose way is already decided, or a Merge with one possible input."""
+        if node_id in self.switches:
+            return self.switches[node_id] in self.of[node_id].branches
+        return node_id in self.merges and self.merges[node_id].predicate is None
+
+    def path_to(self, graph: Graph, edge: Edge, predicate: Predicate) -> list[Edge]:
+        """The edges along which a condition on `predicate` travels from its Switch to the end of `edge`."""
+        path, seen = [edge], {edge.dst}
+        while path[-1].src not in seen and self.switches.get(path[-1].src) != predicate:
+            seen.add(path[-1].src)
+            carriers = (e for e in graph[path[-1].src].in_edges() if predicate in self.on(e.source).branches)
+            if (earlier := next(carriers, None)) is None:
+                break
+            path.append(earlier)
+        return path[::-1]
+
+
+def control_port(node_id: int) -> Output:
+    return Output(node_id, CONTROL)

@@ -1,0 +1,51 @@
+"""How a Merge chooses: the decision tree that the states of its inputs form."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from itertools import combinations
+from typing import NamedTuple
+
+from .state import Condition, CondState, Predicate
+
+Path = tuple[Condition, ...]
+
+
+class Choice(NamedTuple):
+    """A Merge of which exactly one input is live whenever the Merge's own state holds."""
+
+    paths: Mapping[int, Path]
+    """By input position, the further conditions that select it, outermost first. Dead inputs are absent."""
+
+    @property
+    def predicate(self) -> Predicate | None:
+        """The first test. None if only one input can ever be live, so that the Merge is redundant."""
+        path = next(iter(self.paths.values()))
+        return path[0].predicate if path else None
+
+
+def decide(inputs: Mapping[int, CondState], common: CondState) -> Choice | None:
+    """Split the inputs on one predicate after another until each stands alone; None if that fails."""
+    paths: dict[int, Path] = {}
+    pending: list[tuple[Path, list[int]]] = [((), list(inputs))]
+    while pending:
+        path, slots = pending.pop()
+        tested = {condition.predicate for condition in path}
+        untested = [p for p in inputs[slots[0]].branches if p not in common.branches and p not in tested]
+        if len(slots) == 1 and not untested:
+            paths[slots[0]] = path
+            continue
+        predicate = next((p for p in untested if all(p in inputs[slot].branches for slot in slots)), None)
+        if predicate is None:
+            return None
+        sides: dict[int, list[int]] = defaultdict(list)
+        for slot in slots:
+            sides[inputs[slot].branches[predicate]].append(slot)
+        if len(sides) != predicate.ways:
+            return None
+        pending += [((*path, Condition(predicate, branch)), side) for branch, side in sides.items()]
+    return Choice(dict(sorted(paths.items())))
+
+
+def overlapping(inputs: Mapping[int, CondState]) -> tuple[int, int] | None:
+    """Two inputs that no predicate keeps from being live together."""
+    return next(((a, b) for a, b in combinations(inputs, 2) if not inputs[a].conflict(inputs[b])), None)
