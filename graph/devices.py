@@ -34,7 +34,7 @@ class Device(NamedTuple):
     replica: int | None = None
     task: int | None = None
     type: str | None = None
-    index: int | None = None
+    index: int | None = None  # pyright: ignore[reportIncompatibleMethodOverride]
 
     def merged(self, other: "Device") -> "Device":
         """This request, with the parts that it leaves open taken from `other`."""

@@ -1,0 +1,79 @@
+"""Moves the nodes that only route values to where those values are, whatever device they asked for.
+
+1. A Switch or an Exit goes to the device of its data input, so that nothing is sent only to be dropped.
+2. An Enter or a NextIteration goes to the device of its first data consumer, so that a loop invariant is sent
+   once, and a Merge is fed on its own device. An Enter that takes a reference stays with the variable.
+3. Merge and LoopCond stay.
+
+It is one sweep, not a fixed point. In TensorFlow a chain of such nodes ends up as the order of the file
+has it; here a node is always settled after its data input. Linear time.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ...graph import Graph, Node, kinds
+from ...graph.devices import Device
+from ...graph.wording import NodeRef
+from ..engine import Context, rewrite
+from .groups import release_strays
+from .locations import locate
+
+_FOLLOW_INPUT = kinds.ANY_SWITCH | kinds.EXIT
+MOVABLE = _FOLLOW_INPUT | kinds.NEXT_ITERATION | {"Enter"}
+
+
+class Move(NamedTuple):
+    node: int
+    old: Device
+    new: Device
+    follows: int
+
+
+@dataclass
+class Colocation:
+    moves: list[Move] = field(default_factory=list)
+
+
+@rewrite("colocate")
+def colocate(ctx: Context) -> Colocation:
+    """Move each Switch and Exit to its data input, and each Enter and NextIteration to its consumer."""
+    graph, found = ctx.graph, Colocation()
+    locations = locate(graph)
+    for node in _inputs_first(graph):
+        if node.op in _FOLLOW_INPUT:
+            neighbour, role = node.inputs[0].node, "its data comes from {}"
+        else:
+            users = (edge.dst for edge in graph.out_edges(node) if not edge.is_control)
+            neighbour, role = next(users, node.id), "it feeds {}"
+        old, new = locations[node.id], locations[neighbour]
+        if old == new:
+            ctx.step("{} stays on {}, where " + role + ".", node, old, NodeRef(neighbour), kind="stay")
+            continue
+        locations[node.id] = new
+        graph.update(node, device=str(new))
+        found.moves.append(Move(node.id, old, new, neighbour))
+        ctx.step(
+            "{} moves from {} to {}, because " + role + " there.",
+            node,
+            old,
+            new,
+            NodeRef(neighbour),
+            kind="move",
+        )
+    if found.moves:
+        release_strays(ctx, graph.all_nodes(), locations)
+    return found
+
+
+def _inputs_first(graph: Graph) -> list[Node]:
+    """The movable nodes, each after the one that supplies its data."""
+    unlisted = {node.id: node for node in graph.all_nodes() if node.op in MOVABLE and node.inputs}
+    ordered: list[Node] = []
+    for link in list(unlisted):
+        chain = []
+        while link in unlisted:
+            chain.append(unlisted.pop(link))
+            link = chain[-1].inputs[0].node
+        ordered += reversed(chain)
+    return ordered

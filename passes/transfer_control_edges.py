@@ -1,0 +1,155 @@
+"""Routes control edges around constants, after GraphEngine, where a constant is no task and cannot wait.
+
+Each control input of a constant becomes a control input of each of its consumers, by data or by control.
+The constant keeps its outgoing edges. A chain hands its edges all the way on, whatever the order of the file.
+
+In TensorFlow a control input also gives a constant its frame and its deadness, so the guard leaves one that:
+
+1. is in a loop, or has no sound frame (with `partial`, all but one of its edges still move);
+2. feeds a Merge, which ignores dead control inputs, or a Send, which does not transmit them;
+3. is fetched or fed, is a function's result, or has no consumer to take the edges.
+
+A GraphEngine graph has no Switch, Merge or frame left by this stage, and gets the rule without the guard.
+Each node is edited once, so the time is linear in the edges removed and added.
+"""
+
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from ..graph import CONTROL, Edge, Graph, Node, kinds
+from ..graph.graph import split_tensor_name
+from ..graph.node import MISSING, RESULT
+from ..graph.wording import refs
+from .engine import Context, rewrite
+from .frames import frames_of
+
+_GRAPHENGINE_CONST = frozenset({"Const", "Constant"})
+_IN_LOOP = "it would fall out of its loop, and its consumers would have inputs from two frames"
+
+
+@dataclass
+class EdgeTransfer:
+    moved: list[int] = field(default_factory=list)
+    kept: dict[int, str] = field(default_factory=dict)
+    """The constants that the guard left, with what would have happened."""
+    old_edges: list[Edge] = field(default_factory=list)
+    new_edges: list[Edge] = field(default_factory=list)
+
+
+@rewrite("transfer-control-edges", dialects=("tensorflow", "graphengine"))
+def transfer_control_edges(
+    ctx: Context,
+    guard: Annotated[bool, "Leave the constants for which the move would change the results"] = True,
+    partial: Annotated[bool, "Let a constant in a loop keep one control input, and move the rest"] = False,
+) -> EdgeTransfer:
+    """Move each constant's control inputs on to its consumers, where that keeps the results."""
+    found = EdgeTransfer()
+    with ctx.phase("Judge each constant that has control inputs."):
+        leaving = _judge(ctx, found, guard, partial)
+    with ctx.phase("Move the edges."):
+        _move(ctx, found, leaving)
+    return found
+
+
+def _judge(ctx: Context, found: EdgeTransfer, guard: bool, partial: bool) -> dict[int, tuple[int, ...]]:
+    """The control inputs that each constant is to give up."""
+    graph, leaving = ctx.graph, {}
+    is_tensorflow = graph.info.dialect == "tensorflow"
+    ops = kinds.CONST if is_tensorflow else _GRAPHENGINE_CONST
+    named = {split_tensor_name(tensor)[0] for tensor in (*graph.info.wanted(), *graph.info.feeds)}
+    verdicts = ctx.table("Verdict on each constant", badge="verdict")
+    for const in (node for node in graph.all_nodes() if node.op in ops and node.controls):
+        sources = tuple(dict.fromkeys(const.controls))
+        hazard = _hazard(graph, const, named) if is_tensorflow else None
+        if hazard is None:
+            verdicts[const.id], leaving[const.id] = "move", sources
+            why = "its consumers can wait for {} just as well" if is_tensorflow else "it cannot wait for {}"
+            ctx.step(
+                "{} can give up its control inputs, because " + why + ".",
+                const,
+                refs(sources),
+                kind="verdict",
+            )
+        elif not guard and not _is_result(graph, const):
+            verdicts[const.id], leaving[const.id] = "move, unsafely", sources
+            template = "The guard is off, so {} gives up its control inputs, although without them "
+            ctx.report("note", "unsafe-transfer", template + hazard[0] + ".", const, *hazard[1:])
+        elif partial and hazard[0] == _IN_LOOP and len(sources) > 1:
+            verdicts[const.id], leaving[const.id] = "keep one", sources[1:]
+            template = "{} keeps its control input from {}, to stay in its loop, and gives up the rest."
+            ctx.report("note", "constant-kept", template, const, refs(sources[:1]))
+        else:
+            verdicts[const.id] = "keep"
+            template = "{} keeps its control inputs, because without them " + hazard[0] + "."
+            ctx.report("note", "constant-kept", template, const, *hazard[1:])
+            found.kept[const.id] = ctx.problems[-1].message
+    return leaving
+
+
+def _hazard(graph: Graph, const: Node, named: set[str]) -> tuple[str] | tuple[str, Node] | None:
+    """What would go wrong if `const` lost its control inputs, as a template and its arguments."""
+    users = graph.consumers(const)
+    if not const.function and const.name in named:
+        return ("a run that fetches or feeds it would not do the same work",)
+    if not users:
+        return ("nothing would wait for them, since it has no consumer to take them",)
+    for user in users:
+        if user.op in kinds.MERGE:
+            return "it would always be live, and {} could take the wrong branch's value", user
+        if user.op in kinds.SEND and const.out() in user.inputs:
+            return "{} would send a live value from a branch that is not taken", user
+        if user.op == RESULT:
+            return "they would be lost, since the result {} cannot have control inputs", user
+    frame = frames_of(graph).of.get(const.id)
+    if frame is None or any(graph[src].op == MISSING for src in const.controls):
+        return ("a fault would spread: one of them is missing, or no frame reaches it",)
+    return (_IN_LOOP,) if frame.parent else None
+
+
+def _is_result(graph: Graph, const: Node) -> bool:
+    """No file could hold the outcome of moving its edges, guard or no guard."""
+    return any(user.op == RESULT for user in graph.consumers(const))
+
+
+def _move(ctx: Context, found: EdgeTransfer, leaving: dict[int, tuple[int, ...]]) -> None:
+    graph, before = ctx.graph, ctx.graph.fork()
+    moved_edges = ctx.table("Edges moved")
+    served: set[int] = set()
+    for const_id, sources in leaving.items():
+        for user in before.consumers(const_id):
+            # A constant that gives up its edge from this one hands the new edges on as well.
+            if user.id not in served and const_id not in leaving.get(user.id, ()):
+                served.add(user.id)
+                found.new_edges += _inherit(ctx, user, leaving)
+        gone = set(sources)
+        const = graph.update(const_id, controls=[s for s in graph[const_id].controls if s not in gone])
+        old = moved_edges[const_id] = tuple(Edge(src, CONTROL, const_id, CONTROL) for src in sources)
+        found.old_edges += old
+        found.moved.append(const_id)
+        ctx.step(
+            "{} no longer waits for {}; that is now up to its consumers.",
+            const,
+            refs(sources),
+            kind="release",
+        )
+
+
+def _inherit(ctx: Context, user: Node, leaving: dict[int, tuple[int, ...]]) -> list[Edge]:
+    """Give `user` all that it waited for by way of constants, in one edit."""
+    own = set(leaving.get(user.id, ()))
+    direct = [src for src in dict.fromkeys(user.producers()) if src in leaving and src not in own]
+    consts, inherited = list(direct), {}
+    for const in consts:
+        for source in leaving[const]:
+            if source not in inherited:
+                inherited[source] = None
+                consts += [source] * (source in leaving)
+    present = set(user.controls)
+    edges = [Edge(src, CONTROL, user.id, CONTROL) for src in inherited if src not in present]
+    ctx.graph.add_controls(user, inherited)
+    if edges:
+        template = "{} now waits for {} itself, as it did by way of {}."
+        ctx.step(template, user, refs(edge.src for edge in edges), refs(direct), edges, kind="transfer")
+    else:
+        ctx.step("{} already waits for {}, so it needs no new edge.", user, refs(inherited), kind="transfer")
+    return edges
