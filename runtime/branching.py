@@ -1,0 +1,49 @@
+"""Reads a predicate or a branch index, whether it is a number or opaque."""
+
+from typing import Any
+
+import numpy as np
+
+from ..graph import Node, kinds
+from .state import State
+from .tokens import Task
+from .values import Opaque, Value, dereferenced, is_array
+
+
+def site_of(node: Node) -> Any:
+    """What is said to be covered when a node branches. Switches on one predicate count once."""
+    return node.inputs[1] if node.op in kinds.ANY_SWITCH else node.id
+
+
+def is_true(state: State, task: Task, predicate: Value, trip: int | None = None) -> bool:
+    """`trip` is given where the predicate decides whether a loop goes on."""
+    predicate = _scalar(state, task, dereferenced(predicate), "predicate", "b")
+    if type(predicate) is Opaque:
+        truth = state.chooser.truth(predicate, task.actor.node.id, task.iteration.tag, trip or 0)
+    else:
+        truth = bool(predicate)
+    most_trips = state.probe and state.probe.most_trips
+    return truth and not (trip and most_trips and trip >= most_trips)
+
+
+def truthiness(value: Value) -> Value:
+    """If and While accept any tensor: a scalar is false if zero or "", and another if it has no elements."""
+    if not is_array(value):
+        return value
+    return value.astype(bool) if value.ndim == 0 else np.bool_(value.size)
+
+
+def branch_index(state: State, task: Task, index: Value, branches: int) -> int:
+    """An index out of range takes the last branch."""
+    index = _scalar(state, task, dereferenced(index), "branch index", "iu")
+    if type(index) is Opaque:
+        return state.chooser.index(index, branches, task.actor.node.id, task.iteration.tag)
+    return int(index) if 0 <= index < branches else branches - 1
+
+
+def _scalar(state: State, task: Task, value: Value, role: str, dtype_kinds: str) -> Value:
+    if type(value) is Opaque or (is_array(value) and not value.ndim and value.dtype.kind in dtype_kinds):
+        return value
+    found = f"{value.dtype}{list(value.shape)}" if is_array(value) else repr(value)
+    state.fail(task, f"its {role} must be one {'bool' if dtype_kinds == 'b' else 'integer'}, but is {found}")
+    return Opaque.made(role, [value])

@@ -1,0 +1,100 @@
+"""Turns the names and values that a user gives into tensors of a graph."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ..graph import CONTROL, TOP, Graph, Node, Output, PasslensError, kinds
+from ..graph.dtypes import UNKNOWN, DType
+from ..graph.node import MISSING
+from ..graph.ops import output_ports, output_type
+from ..graph.tensors import numpy_type
+from ..graph.values import Shape
+from .survey import survey_of
+from .values import Opaque, Value
+
+_LAST_VERSION_WITHOUT_UNKNOWN_RANK = 21
+
+
+def resolve_fetches(graph: Graph, names: Iterable[str]) -> list[Output]:
+    """A node that has no outputs, named without a port, is a target."""
+    fetched = []
+    for name in names:
+        tensor = graph.tensor(name)
+        node = graph[tensor.node]
+        is_target = name == node.name and output_ports(graph, node) == []
+        fetched.append(Output(node.id, CONTROL) if is_target else _existing(graph, tensor))
+    return fetched
+
+
+def resolve_feeds(graph: Graph, feeds: Mapping[str, Any]) -> dict[Output, Value]:
+    fed: dict[Output, Value] = {}
+    for name, value in feeds.items():
+        tensor = _existing(graph, graph.tensor(name))
+        if tensor.port == CONTROL:
+            raise PasslensError(f"`{name}` is a control edge, which carries no value to feed")
+        if tensor in fed:
+            raise PasslensError(f"`{graph.tensor_name(tensor)}` is fed twice")
+        if frame := survey_of(graph, TOP).frame_of.get(tensor.node):
+            raise PasslensError(f"`{name}` cannot be fed, because it is inside the loop ‘{frame}’")
+        fed[tensor] = value if type(value) is Opaque else _converted(graph, tensor, name, value)
+    return fed
+
+
+def _existing(graph: Graph, tensor: Output) -> Output:
+    node = graph[tensor.node]
+    ports = None if node.op == MISSING else output_ports(graph, node)
+    if ports is not None and tensor.port >= len(ports) and (ports or node.op not in kinds.SWITCH_N):
+        raise PasslensError(f"`{node.name}` has no output {tensor.port}: it has {len(ports)}")
+    return tensor
+
+
+def declared_shape(graph: Graph, node: Node) -> Shape:
+    """The shape that a placeholder asks for. Old graphs wrote an unknown shape as a scalar's."""
+    shape = node.attr("shape", Shape(None)) if node.op in kinds.PLACEHOLDER else Shape(None)
+    source = graph.info.graph_def
+    is_old = source is not None and 0 < source.versions.producer <= _LAST_VERSION_WITHOUT_UNKNOWN_RANK
+    return Shape(None) if is_old and shape.dims == () and node.op == "Placeholder" else shape
+
+
+def _converted(graph: Graph, tensor: Output, name: str, value: Any) -> Value:
+    dtype = output_type(graph, tensor).base
+    try:
+        array = _as_type(value, dtype)
+    except (ValueError, TypeError, OverflowError):
+        shown = repr(value) if len(repr(value)) < 60 else repr(value)[:57] + "..."
+        raise PasslensError(f"`{name}` takes {dtype or 'a tensor'}, which {shown} is not") from None
+    shape = declared_shape(graph, graph[tensor.node])
+    if shape.dims is not None and (
+        len(shape.dims) != array.ndim
+        or any(0 <= a != b for a, b in zip(shape.dims, array.shape, strict=True))
+    ):
+        raise PasslensError(f"`{name}` has shape {shape}, but is fed a value of shape {Shape(array.shape)}")
+    return array if array.ndim or array.dtype == object else array[()]
+
+
+def _as_type(value: Any, dtype: DType) -> np.ndarray:
+    given = np.asarray(value)
+    if dtype == UNKNOWN:
+        defaults = {"f": "float32", "i": "int32", "U": "object", "S": "object"}
+        kind = np.dtype(
+            given.dtype if hasattr(value, "dtype") else defaults.get(given.dtype.kind, given.dtype)
+        )
+    elif (kind := numpy_type(dtype)) is None:
+        raise TypeError
+    if kind.kind == "O":
+        items = np.asarray(value, object)
+        if not all(isinstance(item, str | bytes) for item in items.flat):
+            raise TypeError
+        texts = [
+            item.encode(errors="surrogateescape") if isinstance(item, str) else item for item in items.flat
+        ]
+        return np.array(texts, object).reshape(items.shape)
+    if given.dtype.kind not in "biufc" or (given.dtype.kind == "c" and kind.kind != "c"):
+        raise TypeError
+    with np.errstate(all="ignore"):
+        array = given.astype(kind)
+    if kind.kind in "biu" and not np.array_equal(array, given):
+        raise ValueError
+    return array

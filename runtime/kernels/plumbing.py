@@ -1,0 +1,81 @@
+"""Ops that make, forward or check a value without computing on it."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...graph import PasslensError, kinds
+from ...graph.errors import LimitError
+from ...graph.tensors import numpy_type, to_array
+from ...graph.values import Tensor
+from ..state import State
+from ..tokens import Task
+from ..values import Opaque, Value, describe, digest, is_array
+from .registry import LARGEST, Unsupported, stateful_kernel
+
+
+@stateful_kernel(*kinds.CONST)
+def const(state: State, task: Task) -> Sequence[Value]:
+    operation, largest = task.actor.operation, LARGEST.get() or 0
+    if largest not in operation.constants:
+        operation.constants[largest] = _decoded(operation.attrs.get("value"), largest)
+    value = operation.constants[largest]
+    return (Opaque.input(state.label(operation.node) or "constant") if value is None else value,)
+
+
+def _decoded(tensor: Value, largest: int) -> Value:
+    """None if the file does not hold the value."""
+    if not isinstance(tensor, Tensor) or tensor.shape.dims is None:
+        return None
+    if numpy_type(tensor.dtype) is None or 0 < largest < math.prod(tensor.shape.dims):
+        return Opaque(digest([tensor.proto.SerializeToString(deterministic=True)]), "Const")
+    try:
+        array = to_array(tensor)
+    except LimitError:
+        raise
+    except PasslensError:
+        return None  # Graphs written for TensorBoard have their large constants cut out.
+    array.flags.writeable = False
+    return array if array.ndim or array.dtype == object else array[()]
+
+
+@stateful_kernel("Placeholder", "PlaceholderV2")
+def placeholder(state: State, task: Task) -> Sequence[Value]:
+    return (Opaque.input(task.actor.node.name),)
+
+
+@stateful_kernel(
+    *kinds.IDENTITY, "IdentityN", "PlaceholderWithDefault", "PreventGradient", "Snapshot", "StopGradient"
+)
+def identity(state: State, task: Task, *values: Value) -> Sequence[Value]:
+    return values
+
+
+@stateful_kernel("NoOp")
+def no_op(state: State, task: Task, *ignored: Value) -> Sequence[Value]:
+    return ()
+
+
+@stateful_kernel("Print")
+def print_(state: State, task: Task, value: Value, *printed: Value) -> Sequence[Value]:
+    state.log(task, "call", "Print", Opaque.made("Print", printed))
+    return (value,)
+
+
+@stateful_kernel("Assert")
+def assert_(state: State, task: Task, condition: Value, *data: Value) -> Sequence[Value]:
+    """An opaque condition is not decided: the check passes, and counts as a side effect."""
+    if not is_array(condition):
+        raise Unsupported
+    if not condition:
+        shown = " ".join(describe(value) for value in data)
+        state.fail(task, f"the assertion is false{shown and ': '}{shown}", "assertion-failed")
+    return ()
+
+
+@stateful_kernel("CheckNumerics", "CheckNumericsV2")
+def check_numerics(state: State, task: Task, value: Value) -> Sequence[Value]:
+    if is_array(value) and not np.all(np.isfinite(value)):
+        raise ValueError(f"{task.actor.node.attr('message', '')} the tensor has Inf or NaN values".strip())
+    return (value,)

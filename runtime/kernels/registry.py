@@ -1,0 +1,80 @@
+"""The tables of kernels, and what kernels share."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ...graph import limits
+from ...graph.dtypes import DType
+from ...graph.tensors import numpy_type
+from ..values import Value
+
+Attributes = Mapping[str, Any]
+F = TypeVar("F", bound=Callable[..., Any])
+
+KERNELS: dict[str, Callable[..., Any]] = {}
+STATEFUL_KERNELS: dict[str, Callable[..., Sequence[Value]]] = {}
+
+LARGEST: ContextVar[int | None] = ContextVar("largest", default=None)
+"""If set, a result of more elements is left opaque instead of being computed."""
+
+
+class Unsupported(Exception):
+    """Raised by a kernel for a case that it does not cover. The node's outputs are then opaque."""
+
+
+def register_kernel(*ops: str) -> Callable[[F], F]:
+    """Make the decorated `function(attrs, *inputs)` the kernel of these ops, in place of any other.
+
+    `attrs` has the op's defaults filled in, and the inputs are NumPy values, which it must not change.
+    It returns one value, a tuple for several outputs, or None. An exception fails the run.
+    It is not called if an input is dead or opaque.
+    """
+    return _registering(KERNELS, ops)
+
+
+def stateful_kernel(*ops: str) -> Callable[[F], F]:
+    """For a `function(state, task, *inputs)` that returns its outputs, and sees handles and opaque values."""
+    return _registering(STATEFUL_KERNELS, ops)
+
+
+def _registering(table: dict[str, Any], ops: tuple[str, ...]) -> Callable[[F], F]:
+    if not ops or not all(isinstance(op, str) for op in ops):
+        raise TypeError('name the ops, as in @register_kernel("MyOp")')
+
+    def register(function: F) -> F:
+        table.update(dict.fromkeys(ops, function))
+        return function
+
+    return register
+
+
+def make_room(shape: Iterable[Any]) -> None:
+    """Call this before making a tensor that may be far larger than the inputs."""
+    count, largest = math.prod(int(size) for size in shape), LARGEST.get()
+    if largest and count > largest:
+        raise Unsupported
+    limits.TENSOR_ELEMENTS.check(count, "a tensor in this run")
+    limits.RUN_BYTES.check(count * 4, "this run")
+
+
+def type_of(attrs: Attributes, name: str) -> np.dtype[Any]:
+    """The NumPy type that an attribute names."""
+    dtype = attrs.get(name)
+    kind = numpy_type(dtype) if isinstance(dtype, DType) and str(dtype) != "bfloat16" else None
+    if kind is None:
+        raise Unsupported
+    return kind
+
+
+def integers(value: Value) -> list[int]:
+    return [int(item) for item in np.ravel(value)]
+
+
+def filled(shape: Iterable[int], fill: int, kind: np.dtype[Any]) -> np.ndarray:
+    sizes = tuple(shape)
+    make_room(sizes)
+    return np.full(sizes, b"" if kind.kind == "O" else fill, kind)

@@ -1,0 +1,57 @@
+"""Runs an op without computing it. Its outputs are named after the op, its attributes and its inputs.
+
+State is followed all the same: an op reads each variable, queue or table that it is handed, and one that may
+write leaves an opaque value there. A stateful op with no such input gives a new value at each node and trip.
+"""
+
+from collections.abc import Sequence
+
+from ..graph.dtypes import RESOURCE
+from .choices import CONNECTIVES
+from .state import State
+from .tokens import Task, trips
+from .values import Opaque, Ref, Value, dereferenced, digest, encoded, fingerprint
+
+_DEEPEST_FORMULA = 8  # Operands are kept alive, so a loop must not build a formula without end.
+
+
+def opaque_outputs(state: State, task: Task, inputs: Sequence[Value]) -> list[Value]:
+    actor, operation = task.actor, task.actor.operation
+    touched = [
+        state.variable_behind(inputs[slot]) for slot in sorted(operation.state_slots) if slot < len(inputs)
+    ]
+    touched = [variable for variable in touched if variable]
+    parts = [
+        fingerprint(v if at in operation.state_slots else dereferenced(v)) for at, v in enumerate(inputs)
+    ]
+    if operation.is_commutative:
+        parts.sort()
+    parts += [fingerprint(variable.value) for variable in touched]
+    is_handle = operation.output_types[:1] == [RESOURCE]
+    if operation.is_stateful and not touched:
+        where = () if is_handle else trips(task.iteration.tag)
+        parts.append(encoded(f"{operation.attrs.get('shared_name') or state.label(actor.node)}{where}"))
+    key = digest([operation.identity, *parts])
+
+    def made(role: str) -> Opaque:
+        return Opaque(digest([key, role.encode()]), operation.name)
+
+    if operation.writes_state:
+        for position, variable in enumerate(touched):
+            state.write(task, variable, made(f"state {position}"))
+    elif operation.is_stateful and not touched and not is_handle:
+        state.log(task, "source" if _only_makes_a_value(task) else "call", operation.name, made("effect"))
+    if actor.op in CONNECTIVES and inputs:
+        operands = tuple(map(dereferenced, inputs))
+        depth = 1 + max(each.depth if type(each) is Opaque else 0 for each in operands)
+        if depth <= _DEEPEST_FORMULA:
+            return [Opaque(key, actor.op, operands=operands, depth=depth)]
+    outputs: list[Value] = [made(str(port)) for port in range(actor.width or 1)]
+    if touched and operation.output_types and operation.output_types[0].is_ref:
+        outputs[0] = Ref(touched[0])
+    return outputs if operation.output_types or operation.definition is None else []
+
+
+def _only_makes_a_value(task: Task) -> bool:
+    op = task.actor.op
+    return "Random" in op or op in ("Multinomial", "TruncatedNormal", "Timestamp", "_Arg", "RestoreV2")

@@ -1,0 +1,143 @@
+"""A body, pruned and linked for execution. Plans do not change while they run, so runs share them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any
+
+from ..graph import CONTROL, TOP, Edge, Graph, Node, Output, kinds
+from ..graph.devices import short_name
+from ..graph.node import ARGUMENT, RESULT
+from .faults import invalid
+from .operation import Operation
+from .pruning import needed_nodes
+from .survey import survey_of
+from .values import DEAD
+
+MOST_OUTPUTS = 100_000
+_KEPT_PLANS = 256
+_ARITIES = {
+    **dict.fromkeys(kinds.ANY_SWITCH, 2),
+    **dict.fromkeys(kinds.ENTER | kinds.EXIT | kinds.NEXT_ITERATION | kinds.LOOP_COND | kinds.SEND, 1),
+}
+
+
+class Actor:
+    """A node in a plan. Feeds and fetches are actors too, with the ops of a function's arguments and results."""
+
+    def __init__(self, graph: Graph, node: Node, op: str, index: int = 0) -> None:
+        self.graph, self.node, self.op = graph, node, op
+        self.index = index
+        """Which argument or result this is."""
+        self.device = short_name(node.device)
+        self.partition = ""
+        self.is_merge = op in kinds.MERGE
+        self.arity = self.controls = self.width = 0
+        self.sources: list[tuple[Actor, Edge]] = []
+        self.readers: list[tuple[int, Actor, int]] = []
+        """(own port, consumer, its slot), with CONTROL at both ends of a control edge."""
+
+    @cached_property
+    def operation(self) -> Operation:
+        return Operation(self.graph, self.node)
+
+    @cached_property
+    def all_dead(self) -> tuple[Any, ...]:
+        return (DEAD,) * self.width
+
+    def read(self, source: "Actor", port: int) -> None:
+        slot = CONTROL if port == CONTROL else self.arity
+        self.arity += port != CONTROL
+        self.controls += port == CONTROL
+        self.sources.append((source, Edge(source.node.id, port, self.node.id, slot)))
+        source.readers.append((port, self, slot))
+        source.width = max(source.width, port + 1)
+
+
+@dataclass
+class Plan:
+    function: str
+    actors: list[Actor]
+    results: list[Actor]
+    starters: list[Actor] = field(default_factory=list)
+    partitions: list[str] = field(default_factory=list)
+    """Devices that edges join share an executor, named after one of them. Others have their own."""
+    enters: dict[tuple[str, str], list[Actor]] = field(default_factory=dict)
+    """The Enters of each (partition, frame)."""
+
+
+def top_plan(graph: Graph, fed: Sequence[Output], fetched: Sequence[Output]) -> Plan:
+    """The top level as a function from `fed` to `fetched`. A target is fetched at port CONTROL."""
+    return graph.cached(_planner)(TOP, tuple(fed), tuple(fetched))
+
+
+def function_plan(graph: Graph, function: str) -> Plan:
+    return graph.cached(_planner)(function, (), ())
+
+
+def _planner(graph: Graph) -> Any:
+    graph = graph.fork()  # The cache is shared with forks, which outlive edits to the original.
+
+    @lru_cache(_KEPT_PLANS)
+    def plan(function: str, fed: tuple[Output, ...], fetched: tuple[Output, ...]) -> Plan:
+        return _finished(_plan_function(graph, function) if function else _plan_top(graph, fed, fetched))
+
+    return plan
+
+
+def _plan_top(graph: Graph, fed: tuple[Output, ...], fetched: tuple[Output, ...]) -> Plan:
+    feeds = {tensor: Actor(graph, graph[tensor.node], ARGUMENT, index) for index, tensor in enumerate(fed)}
+    for tensor in fed:
+        if graph[tensor.node].op in kinds.PLACEHOLDER:
+            feeds[Output(tensor.node, CONTROL)] = feeds[tensor]
+    actors = _link(graph, TOP, [tensor.node for tensor in fetched if tensor not in feeds], feeds)
+    results = [Actor(graph, graph[tensor.node], RESULT, index) for index, tensor in enumerate(fetched)]
+    for result, tensor in zip(results, fetched, strict=True):
+        result.read(feeds.get(tensor) or actors[tensor.node], tensor.port)
+    used_feeds = [feeds[tensor] for tensor in fed if feeds[tensor].readers]
+    return Plan(TOP, [*used_feeds, *actors.values(), *results], results)
+
+
+def _plan_function(graph: Graph, name: str) -> Plan:
+    function = graph.functions[name]
+    actors = _link(graph, name, [*function.results, *function.control_results], {})
+    for ids in (function.arguments, function.results):
+        for index, node_id in enumerate(ids):
+            if node_id in actors:
+                actors[node_id].index = index
+    return Plan(name, list(actors.values()), [actors[node_id] for node_id in function.results])
+
+
+def _link(graph: Graph, function: str, roots: list[int], feeds: dict[Output, Actor]) -> dict[int, Actor]:
+    nodes = needed_nodes(graph, function, roots, feeds)
+    faults = survey_of(graph, function).faults
+    actors = {node.id: Actor(graph, node, node.op) for node in nodes}
+    for node in nodes:
+        if node.id in faults:
+            raise faults[node.id].with_traceback(None)
+        if len(node.inputs) != _ARITIES.get(node.op, len(node.inputs)):
+            counts = f"{len(node.inputs)} data inputs, but {node.op} takes {_ARITIES[node.op]}"
+            raise invalid(f"`{node.name}` has {counts}.", node)
+        for source in (*node.inputs, *(Output(src, CONTROL) for src in dict.fromkeys(node.controls))):
+            actors[node.id].read(feeds.get(source) or actors[source.node], source.port)
+    return actors
+
+
+def _finished(plan: Plan) -> Plan:
+    joined = {actor.device: {actor.device} for actor in plan.actors}
+    for actor in plan.actors:
+        for source, _ in actor.sources:
+            if joined[source.device] is not joined[actor.device]:
+                union = joined[source.device] | joined[actor.device]
+                joined.update(dict.fromkeys(union, union))
+    partition_of = {device: min(devices) for device, devices in joined.items()}
+    plan.partitions = sorted(set(partition_of.values()))
+    for actor in plan.actors:
+        actor.partition = partition_of[actor.device]
+        if not actor.sources:
+            plan.starters.append(actor)
+        if actor.op in kinds.ENTER:
+            plan.enters.setdefault((actor.partition, actor.node.attr("frame_name", "")), []).append(actor)
+        if actor.width > MOST_OUTPUTS:
+            raise invalid(f"`{actor.node.name}` has no output {actor.width - 1}.", actor.node)
+    return plan

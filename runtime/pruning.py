@@ -1,0 +1,74 @@
+"""Which nodes a run needs, and what it fetches when nobody says."""
+
+from collections.abc import Collection, Iterable
+
+from ..graph import TOP, Graph, Node, Output, kinds
+from ..graph.node import MISSING
+from ..graph.ops import output_ports
+from .survey import CONTROL_LOOP, ROOT, channel_of, survey_of
+
+
+def needed_nodes(graph: Graph, function: str, roots: Iterable[int], fed: Collection[Output]) -> list[Node]:
+    """The ancestors of `roots`, in file order. A Recv needs its Send; a fed tensor needs nothing."""
+    senders = survey_of(graph, function).senders
+    control_loops = _control_loops(graph, function)
+    replaced = {node for node, _ in fed if graph[node].op in kinds.PLACEHOLDER}
+    pending = list(roots)
+    needed: set[int] = set()
+    while pending:
+        node = graph[pending.pop()]
+        if node.id in needed or node.id in replaced:
+            continue
+        needed.add(node.id)
+        pending += [source.node for source in node.inputs if source not in fed]
+        pending += node.controls
+        if node.op in kinds.RECV:
+            pending += senders.get(channel_of(node), ())
+        elif node.op in kinds.ENTER and control_loops:
+            pending += control_loops.pop((node.attr("frame_name", ""), node.device), ())
+    return [graph[node_id] for node_id in sorted(needed)]
+
+
+def _control_loops(graph: Graph, function: str) -> dict[tuple[str, str], list[int]]:
+    """A control loop drives its device's part of a frame, even if nothing there reads it."""
+    frame_of = survey_of(graph, function).frame_of
+    found: dict[tuple[str, str], list[int]] = {}
+    for node in graph.nodes(function):
+        if node.op in kinds.MERGE and node.name.startswith(CONTROL_LOOP):
+            found.setdefault((frame_of.get(node.id, ROOT), node.device), []).append(node.id)
+    return found
+
+
+def sinks(graph: Graph) -> list[Node]:
+    """The top-level nodes that nothing reads. A Send is read by its Recv."""
+    nodes = graph.nodes()
+    received = {channel_of(node) for node in nodes if node.op in kinds.RECV}
+    return [
+        node
+        for node in nodes
+        if not graph.has_consumers(node)
+        and node.op != MISSING
+        and not (node.op in kinds.SEND and channel_of(node) in received)
+    ]
+
+
+def value_fetches(graph: Graph, node: Node) -> list[str]:
+    """The outputs of a sink that are worth a look: no references, and nothing from inside a loop."""
+    if survey_of(graph, TOP).frame_of.get(node.id) != ROOT or node.op in kinds.NEXT_ITERATION:
+        return []
+    ports = output_ports(graph, node)
+    if ports is None or node.op in kinds.MERGE:
+        return [f"{node.name}:0"]
+    return [f"{node.name}:{port}" for port, each in enumerate(ports) if not each.dtype.is_ref]
+
+
+def default_fetches(graph: Graph) -> tuple[str, ...]:
+    """What the graph is known to be wanted for, or else every sink. One that can be dead is only a target."""
+    if wanted := graph.info.wanted():
+        return wanted
+    guards = survey_of(graph, TOP).guards
+    return tuple(
+        fetch
+        for node in sinks(graph)
+        for fetch in (not guards.get(node.id) and value_fetches(graph, node)) or [f"^{node.name}"]
+    )

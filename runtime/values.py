@@ -1,0 +1,153 @@
+"""What a token can carry: a NumPy value, an opaque value, a variable, another resource, or nothing (dead)."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+
+Value = Any
+
+ARRAY_TYPES = (np.generic, np.ndarray)
+_LISTED_ELEMENTS = 6
+
+
+class Dead:
+    def __repr__(self) -> str:
+        return "dead"
+
+
+DEAD = Dead()
+
+
+@dataclass(frozen=True, slots=True)
+class Opaque:
+    """A value that was not computed. Two are equal when the same op made them from the same inputs."""
+
+    key: bytes
+    origin: str = field(compare=False)
+    """The op that made it, or the name of the input that it stands for."""
+    is_input: bool = field(default=False, compare=False)
+    operands: tuple[Value, ...] = field(default=(), compare=False)
+    """Kept for Boolean connectives only, so that `p` and `not p` are never both chosen."""
+    depth: int = field(default=0, compare=False)
+
+    @classmethod
+    def input(cls, name: str) -> "Opaque":
+        return cls(digest([b"input", encoded(name)]), name, is_input=True)
+
+    @classmethod
+    def made(cls, op: str, inputs: Iterable[Value]) -> "Opaque":
+        return cls(digest([encoded(op), *map(fingerprint, inputs)]), op)
+
+    @property
+    def name(self) -> str:
+        """The same in every run. The key is spelled in letters, so that nobody takes it for the value."""
+        letters = "".join(chr(ord("a") + byte % 26) for byte in self.key[:5])
+        return self.origin if self.is_input else f"{self.origin}~{letters}"
+
+    def __repr__(self) -> str:
+        return f"‹{self.name}›"
+
+
+class Resource:
+    """A handle to mutable state, or a value that is no array. `name` identifies it across runs."""
+
+    name: str
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__} {self.name}"
+
+
+class Variable(Resource):
+    """A variable, or any state that only opaque ops touch. Until it is set, its value is opaque."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.value: Value = Opaque.input(name)
+        self.is_set = False
+
+
+@dataclass(frozen=True, slots=True)
+class Ref:
+    """A reference to a variable, which is read when its consumer runs."""
+
+    variable: Variable
+
+    def __repr__(self) -> str:
+        return f"ref {self.variable.name}"
+
+
+def dereferenced(value: Value) -> Value:
+    return value.variable.value if type(value) is Ref else value
+
+
+def is_array(value: Value) -> bool:
+    return isinstance(value, ARRAY_TYPES)
+
+
+def encoded(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
+
+
+def digest(parts: Iterable[Any]) -> bytes:
+    hasher = blake2b(digest_size=16)
+    for part in parts:
+        hasher.update(len(part).to_bytes(8))
+        hasher.update(part)
+    return hasher.digest()
+
+
+def fingerprint(value: Value) -> bytes:
+    """Bytes that identify a value, the same in every run and on every graph."""
+    if type(value) is Opaque:
+        return value.key
+    if is_array(value):
+        content = value.ravel().tolist() if value.dtype == object else [value.tobytes()]
+        return digest([f"{value.dtype}{value.shape}".encode(), *content])
+    if type(value) is Ref:
+        return fingerprint(value.variable)
+    return digest([encoded(repr(value))])
+
+
+def same_value(a: Value, b: Value) -> bool:
+    """Equality of type, shape and content. Floats may differ by rounding, and NaN equals NaN."""
+    if not (is_array(a) and is_array(b)):
+        return fingerprint(a) == fingerprint(b)
+    if a.dtype != b.dtype or a.shape != b.shape:
+        return False
+    if a.dtype.kind in "fc":
+        return bool(np.allclose(a, b, rtol=1e-5, atol=1e-6, equal_nan=True))
+    return bool(np.array_equal(a, b))
+
+
+def to_json(value: Value) -> Any:
+    """Nested lists. What is no array becomes an object, so that it cannot pass for a number or a string."""
+    if value is None:
+        return None
+    if type(value) is Opaque:
+        return {"opaque": value.name}
+    if not is_array(value):
+        return {"dead": True} if value is DEAD else {"resource": repr(value)}
+    if value.dtype.kind not in "Oc":
+        return value.tolist()
+    return np.array([_element(item) for item in value.flat], object).reshape(value.shape).tolist()
+
+
+def _element(item: Any) -> str:
+    return item.decode(errors="backslashreplace") if isinstance(item, bytes) else str(item)
+
+
+def describe(value: Value) -> str:
+    """A few characters, to label a token."""
+    if not is_array(value):
+        return "done" if value is None else repr(value)
+    if value.size > _LISTED_ELEMENTS or not value.size:
+        return f"{'string' if value.dtype == object else value.dtype}{list(value.shape)}"
+    if value.ndim:
+        return "[" + ", ".join(describe(value[index, ...]) for index in range(len(value))) + "]"
+    item = value.item()
+    if isinstance(item, bytes):
+        return f'"{_element(item[:40])}{"…" * (len(item) > 40)}"'
+    return f"{item:.6g}" if isinstance(item, float) else str(item).lower()

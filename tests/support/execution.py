@@ -1,0 +1,31 @@
+"""Execution as the oracle for rewrites."""
+
+import numpy as np
+
+from passlens import runtime
+
+from .reference import expected
+
+
+def assert_runs_as_recorded(graph, case, seeds=(0, 1)):
+    """Our executor gives, on `graph`, what TensorFlow gave on the reference case, or fails where it failed."""
+    answers = expected(case)
+    for recorded in answers["runs"]:
+        for seed in seeds:
+            got = runtime.run(graph, recorded["feeds"], answers["fetches"], init=answers["init"], seed=seed)
+            context = f"feeds {recorded['feeds']}, seed {seed}"
+            if "error" in recorded:
+                assert got.failure, f"{context}: gave {got.values}"
+                was_assertion = "assertion failed" in recorded["error"]["message"]
+                assert (got.failure.code == "assertion-failed") == was_assertion, got.failure
+                continue
+            assert not got.failure, f"{context}: {got.failure.message}"
+            for tensor, value in recorded["values"].items():
+                assert np.shape(got.values[tensor]) == np.shape(value), context
+                np.testing.assert_allclose(got.values[tensor], value, rtol=1e-5, atol=1e-6, err_msg=context)
+
+
+def assert_same_results(before, after, **options):
+    verdict = runtime.verify(before, after, **options)
+    assert verdict.outcome == "same", verdict.summary
+    return verdict
