@@ -49,7 +49,15 @@ class Attrs(Mapping[str, Any]):
     def __eq__(self, other: object) -> bool:
         if self is other:
             return True
-        return isinstance(other, Attrs) and self.encoded() == other.encoded()
+        if not isinstance(other, Attrs) or set(self) != set(other):
+            return False
+        if self.source is other.source:  # Only what is laid over it can differ, so spare the weights.
+            names = {*(self._values or ()), *(other._values or ())}
+            mine, theirs = (
+                Attrs({name: each.get(name, _REMOVED) for name in names}) for each in (self, other)
+            )
+            return mine.encoded() == theirs.encoded()
+        return self.encoded() == other.encoded()
 
     def __hash__(self) -> int:
         return hash(tuple(self))

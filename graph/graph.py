@@ -10,6 +10,7 @@ from .node import CONTROL, TOP, Edge, Node, Output
 from .store import Store
 
 _BY_CONSUMER = itemgetter(2, 3, 1)
+_EDITABLE_FIELDS = {name: position for position, name in enumerate(Node._fields) if name != "id"}
 
 
 def _id_of(node: Node | int) -> int:
@@ -86,8 +87,15 @@ class Graph(Store):
 
     def consumers(self, node: Node | int) -> list[Node]:
         """Each node that has a data or control input from this one, once."""
-        uses = self._uses.get(_id_of(node), ())
-        return [self._nodes[dst] for dst in sorted({edge.dst for edge in uses})]
+        nodes = self._nodes
+        return [nodes[dst] for dst in self.consumer_ids(node if isinstance(node, int) else node.id)]
+
+    def consumer_ids(self, node_id: int) -> list[int]:
+        uses = self._uses.get(node_id, ())
+        if len(uses) == 1:
+            for edge in uses:
+                return [edge[2]]
+        return sorted({edge[2] for edge in uses})
 
     def has_consumers(self, node: Node | int) -> bool:
         return bool(self._uses.get(_id_of(node)))
@@ -131,13 +139,17 @@ class Graph(Store):
 
     def update(self, node: Node | int, **fields: Any) -> Node:
         """Replace some fields of a node, and return its new version."""
-        old = self[node]
-        for name in ("inputs", "controls"):
-            if name in fields:
-                fields[name] = tuple(fields[name])
-        if "attrs" in fields and type(fields["attrs"]) is not Attrs:
-            fields["attrs"] = Attrs(dict(fields["attrs"]))
-        new = old._replace(**fields)
+        old = self._nodes[node if isinstance(node, int) else node.id]
+        values = list(old)
+        for name, value in fields.items():
+            if name not in _EDITABLE_FIELDS:
+                raise TypeError(f"a node has no field `{name}` to set; it has {', '.join(_EDITABLE_FIELDS)}")
+            if name in ("inputs", "controls"):
+                value = tuple(value)
+            elif name == "attrs" and type(value) is not Attrs:
+                value = Attrs(dict(value))
+            values[_EDITABLE_FIELDS[name]] = value
+        new = Node._make(values)
         if new == old:
             return old
         self.put(old.id, new)

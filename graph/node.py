@@ -7,6 +7,8 @@ from .schema import Proto
 
 T = TypeVar("T")
 
+_make: Any = tuple.__new__  # Twice as fast as a NamedTuple's own constructor, for the hottest paths.
+
 CONTROL = -1
 """The port number at both ends of a control edge."""
 
@@ -41,7 +43,7 @@ class Edge(NamedTuple):
 
     @property
     def source(self) -> Output:
-        return Output(self.src, self.src_port)
+        return _make(Output, self[:2])
 
 
 class Node(NamedTuple):
@@ -63,7 +65,7 @@ class Node(NamedTuple):
     """How a function body spells each output, for an op whose definition is unknown."""
 
     def out(self, port: int = 0) -> Output:
-        return Output(self.id, port)
+        return _make(Output, (self.id, port))
 
     def attr(self, name: str, default: T) -> T:
         """An attribute, or `default` if it is absent or, in a malformed graph, of another type."""
@@ -72,10 +74,11 @@ class Node(NamedTuple):
 
     def in_edges(self) -> list[Edge]:
         """The data edges in order, then the control edges."""
-        me = self.id
-        edges = [Edge(src, port, me, slot) for slot, (src, port) in enumerate(self.inputs)]
-        if self.controls:
-            edges += [Edge(src, CONTROL, me, CONTROL) for src in self.controls]
+        me, edges = self.id, []
+        for slot, (src, port) in enumerate(self.inputs):
+            edges.append(_make(Edge, (src, port, me, slot)))
+        for src in self.controls:
+            edges.append(_make(Edge, (src, CONTROL, me, CONTROL)))
         return edges
 
     def producers(self) -> list[int]:

@@ -73,6 +73,15 @@ class Replay:
                 positions.setdefault(edit.key, []).append(position)
         return positions
 
+    @cached_property
+    def table_edits(self) -> dict[str, list[int]]:
+        """For each table, the positions of its edits."""
+        positions: dict[str, list[int]] = {title: [] for title in self.tables}
+        for position, edit in enumerate(self.journal.edits):
+            if edit.store in positions:
+                positions[edit.store].append(position)
+        return positions
+
     def node(self, node_id: int) -> Node:
         """A node as it is now, or else as it last was or first will be."""
         if node := self.graph.by_id.get(node_id):

@@ -25,7 +25,7 @@ class Store:
         self._functions: dict[str, Function] = {}
         self._members: dict[str, set[int]] = {}
         self._named: dict[tuple[str, str], tuple[int, ...]] = {}
-        self._uses: dict[int, dict[Edge, int]] = {}
+        self._uses: dict[int, set[Edge]] = {}
         self._own_uses: set[int] = set()
         self._next_id = 0
         self._name_counters: dict[tuple[str, str], int] = {}
@@ -59,7 +59,7 @@ class Store:
         twin._members = {function: set(ids) for function, ids in self._members.items()}
         twin._named = dict(self._named)
         twin._name_counters = dict(self._name_counters)
-        # Each node's table of uses is shared until either graph writes to it.
+        # Each node's set of uses is shared until either graph writes to it.
         twin._uses = dict(self._uses)
         twin._own_uses, self._own_uses = set(), set()
         if info:
@@ -107,33 +107,43 @@ class Store:
             self._functions[edit.key] = edit.new
 
     def _index(self, old: Node | None, new: Node | None) -> None:
-        relink = not (old and new and old.inputs is new.inputs and old.controls is new.controls)
-        if old:
-            key = (old.function, old.name)
-            if others := tuple(other for other in self._named.pop(key) if other != old.id):
-                self._named[key] = others
-            self._members[old.function].remove(old.id)
-            if relink:
-                self._count_uses(old, -1)
-            if new is None:
-                del self._nodes[old.id]
+        if not (old and new and old.name == new.name and old.function == new.function):
+            if old:
+                self._unlist(old)
+            if new:
+                self._list(new)
+        if not (old and new and old.inputs is new.inputs and old.controls is new.controls):
+            self._relink(old.in_edges() if old else [], new.in_edges() if new else [])
         if new:
-            key = (new.function, new.name)
-            others = self._named.get(key)
-            self._named[key] = tuple(sorted((*others, new.id))) if others else (new.id,)
-            self._members.setdefault(new.function, set()).add(new.id)
-            if relink:
-                self._count_uses(new, +1)
             self._nodes[new.id] = new
+        elif old:
+            del self._nodes[old.id]
 
-    def _count_uses(self, consumer: Node, change: int) -> None:
-        for edge in consumer.in_edges():
-            src = edge.src
-            if src not in self._own_uses:
-                self._own_uses.add(src)
-                self._uses[src] = dict(self._uses.get(src, ()))
-            uses = self._uses[src]
-            if count := uses.get(edge, 0) + change:
-                uses[edge] = count
+    def _list(self, node: Node) -> None:
+        key = (node.function, node.name)
+        others = self._named.get(key)
+        self._named[key] = tuple(sorted((*others, node.id))) if others else (node.id,)
+        if node.function not in self._members:
+            self._members[node.function] = set()
+        self._members[node.function].add(node.id)
+
+    def _unlist(self, node: Node) -> None:
+        key = (node.function, node.name)
+        namesakes = self._named.pop(key)
+        if len(namesakes) > 1:
+            self._named[key] = tuple(other for other in namesakes if other != node.id)
+        self._members[node.function].remove(node.id)
+
+    def _relink(self, old: list[Edge], new: list[Edge]) -> None:
+        uses, own = self._uses, self._own_uses
+        changed = set(old).symmetric_difference(new) if old and new else old or new
+        present = set(new) if old and new else new
+        for edge in changed:
+            src = edge[0]
+            if src not in own:
+                own.add(src)
+                uses[src] = set(uses.get(src, ()))
+            if not old or edge in present:
+                uses[src].add(edge)
             else:
-                del uses[edge]
+                uses[src].discard(edge)

@@ -49,7 +49,7 @@ def loops(ctx: Context) -> Loops:
 def find_loops(graph: Graph, narrator: Narrator = SILENT) -> Loops:
     found = Loops()
     for function in graph.bodies():
-        successors = {node.id: [user.id for user in graph.consumers(node)] for node in graph.nodes(function)}
+        successors = {node.id: graph.consumer_ids(node.id) for node in graph.nodes(function)}
         with narrator.phase("Find the strongly connected components of {}.", function or "the top level"):
             components = strong_components(successors, narrator)
         for component in components:

@@ -9,6 +9,7 @@ from typing import Any
 
 from ...graph import Graph, LimitError, Narrator, PasslensError, Problem
 from ...graph.changes import Changes
+from ...graph.collector import collector_paused
 from ...graph.journal import FUNCTIONS, NODES, Journal
 from ...graph.wording import NodeRef
 from .context import Context, RecordingContext, Refusal, describe_problem
@@ -55,8 +56,9 @@ def run_stage(
     started = time.perf_counter()
     try:
         _check_dialect(graph, spec)
-        stage.facts = spec.definition.function(ctx, **spec.arguments())
-        _check_edits(working, spec)
+        with collector_paused():
+            stage.facts = spec.definition.function(ctx, **spec.arguments())
+            _check_edits(working, spec)
     except LimitError:
         raise
     except Refusal as refusal:
@@ -89,16 +91,18 @@ def _check_dialect(graph: Graph, spec: PassSpec) -> None:
 def _check_edits(graph: Graph, spec: PassSpec) -> None:
     """Every edge must still have both ends, in one body, and every function its implicit nodes."""
     nodes = graph.by_id
-    touched = {edit.key for edit in graph.journal.edits if edit.store == NODES}
-    if touched and spec.definition.kind == "analysis":
-        raise Refusal("{} is an analysis, but it edited the graph.", spec.name, code="invalid-edit")
-    moved = {
-        key
-        for store, key, old, new in graph.journal.edits
-        if store == NODES and old and (new is None or new.function != old.function)
-    }
-    readers = {edge.dst for node_id in moved for edge in graph.out_edges(node_id)}
-    for node in (nodes[node_id] for node_id in sorted(touched | readers) if node_id in nodes):
+    touched, moved = set(), set()
+    for store, key, old, new in graph.journal.edits:
+        if store != NODES:
+            continue
+        if spec.definition.kind == "analysis":
+            raise Refusal("{} is an analysis, but it edited the graph.", spec.name, code="invalid-edit")
+        if old and (new is None or new.function != old.function):
+            moved.add(key)
+        elif not old or old.inputs is not new.inputs or old.controls is not new.controls:
+            touched.add(key)
+    readers = {reader for node_id in moved for reader in graph.consumer_ids(node_id)}
+    for node in (nodes[node_id] for node_id in sorted(touched | moved | readers) if node_id in nodes):
         if node.function and node.function not in graph.functions:
             raise Refusal("{} is in {}, which is not a function.", node, node.function, code="invalid-edit")
         for src in node.producers():

@@ -1,0 +1,3 @@
+/** Starts the debugger. */
+
+import "./breakpoints.js";

@@ -1,0 +1,105 @@
+/** The debugger in the app: fetches the step that the URL names, and shows it. */
+
+import { api, passing } from "../shell/api.js";
+import { mounted } from "../shell/dom.js";
+import { tell } from "../shell/messages.js";
+import { current, onPage, refresh } from "../shell/page.js";
+import { panePair } from "../shell/panes.js";
+import { go, onChange, state } from "../shell/state.js";
+import { showTables } from "./tables.js";
+import { Transport } from "./transport.js";
+
+/** Groups opened for earlier steps stay open, up to this many nodes' worth, so that the picture holds still. */
+const MOST_REVEALED = 24;
+
+const pair = await panePair;
+const tables = await mounted("panel-state");
+const listeners = [];
+
+export const transport = new Transport(await mounted("debugger"), {
+  onSeek: (step) => go({ step }, { replace: true }),
+  onOpen: (step) => canStep() && go({ step, detail: null }),
+  onClose: () => go({ step: null }),
+  onNode: selectNode,
+});
+
+const status = document.documentElement.dataset;
+let isStale = false;
+/** @type {any} */
+let shown = null;
+let breakpoints = [];
+
+/** @param {(moment: any) => void} listener Gets each step shown, and null when the debugger closes. */
+export function onMoment(listener) {
+  listeners.push(listener);
+}
+
+/** @param {number[]} ids The nodes to mark as having a breakpoint. */
+export function markBreakpoints(ids) {
+  breakpoints = ids;
+  if (shown) pair.main.setMoment({ ...shown.marks, breakpoints });
+}
+
+function canStep() {
+  return Boolean(current.page?.stage || state.mode);
+}
+
+function selectNode(id) {
+  go({ sel: id, reveal: id }, { replace: true });
+}
+
+/** One request at a time: while a key is held, the steps in between are skipped, not queued. */
+async function fetchMoment() {
+  isStale = true;
+  if ("stepping" in status) return;
+  status.stepping = "";
+  while (isStale && current.page.timeline) {
+    isStale = false;
+    const { key } = current.page.timeline;
+    const moment = await api("step");
+    if (key !== current.page.timeline?.key || "busy" in status) continue;
+    if (moment.error) tell(moment.error);
+    else await show(moment);
+  }
+  delete status.stepping;
+}
+
+async function show(moment) {
+  const revealed = (passing._reveal ?? "").split(",").filter(Boolean).map(Number);
+  const hidden = moment.hidden.filter((id) => !revealed.includes(id));
+  if (hidden.length && !isStale && moment.step !== shown?.step) {
+    passing._reveal = [...revealed, ...hidden].slice(-MOST_REVEALED).join(",");
+    return refresh(); // The new picture asks for this step again.
+  }
+  const hasMoved = moment.step !== shown?.step;
+  shown = moment;
+  if (!isStale) transport.setStep(moment.step);
+  transport.showMoment(moment);
+  pair.main.setMoment({ ...moment.marks, breakpoints });
+  if (hasMoved && moment.marks.focusNodes.length) pair.main.bringIntoView(moment.marks.focusNodes.slice(0, 3));
+  showTables(tables, moment.tables, selectNode);
+  status.step = moment.step;
+  for (const listener of listeners) listener(moment);
+}
+
+function close() {
+  if (!shown) return;
+  shown = null;
+  pair.main.setMoment(null);
+  delete status.step;
+  for (const listener of listeners) listener(null);
+}
+
+onPage(({ timeline }) => {
+  transport.parent.hidden = !canStep();
+  if (timeline?.outline !== transport.outline) close();
+  transport.setOutline(timeline?.outline ?? null);
+  if (!timeline) return;
+  if (!/^\d+$/.test(state.step)) go({ step: timeline.step }, { quiet: true });
+  transport.setStep(Math.min(Number(state.step), timeline.outline.count));
+  fetchMoment();
+});
+
+onChange((changed) => {
+  if (changed.includes("step") && state.step && current.page?.timeline) fetchMoment();
+});

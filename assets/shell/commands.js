@@ -1,0 +1,74 @@
+/** The keys and buttons that only change the state. */
+
+import { api } from "./api.js";
+import { addAction, bindKey } from "./keys.js";
+import { dismiss, tell } from "./messages.js";
+import { current } from "./page.js";
+import { panePair } from "./panes.js";
+import { go, state } from "./state.js";
+
+const GROUPINGS = [undefined, "control", "device", "scope"];
+
+function flip(parameter) {
+  go({ [parameter]: !state[parameter] }, { replace: true });
+}
+
+function moveStage(by) {
+  if (!current.page) return;
+  const stage = (/^\d+$/.test(state.stage) ? Number(state.stage) : current.page.stage) + by;
+  if (stage >= 0 && stage <= current.page.stageCount) go({ stage });
+}
+
+async function moveToChange(_by) {
+  const { node, error } = await api("change", { _by });
+  if (node == null) tell(error ?? "This stage changes no node.", "note");
+  else go({ sel: node, reveal: node }, { replace: true });
+}
+
+function isolate(how) {
+  if (state.sel) go({ only: `${how}:${state.sel}`, reveal: state.sel });
+  else tell("Select a node first.", "note");
+}
+
+function escape() {
+  if (document.getElementById("message")) dismiss();
+  else if (state.sel) go({ sel: null }, { replace: true });
+  else if (state.only) go({ only: null });
+  else go({ step: null });
+}
+
+function click(selector) {
+  return () => document.querySelector(selector)?.click();
+}
+
+addEventListener("click", (event) => {
+  const source = event.target.closest?.("[data-go]");
+  if (source) go(JSON.parse(source.dataset.go));
+});
+
+addAction("fold-left", () => flip("left"));
+addAction("fold-right", () => flip("right"));
+addAction("previous-change", () => moveToChange(-1));
+addAction("next-change", () => moveToChange(1));
+
+bindKey("Page", ["1"], "Passes", click("#mode-passes"));
+bindKey("Page", ["2"], "Run", click("#mode-run"));
+bindKey("Page", ["3"], "Learn", click("#mode-learn"));
+bindKey("Page", ["x"], "Export", click("#export-menu"));
+bindKey("Page", ["["], "Fold the left panel", () => flip("left"));
+bindKey("Page", ["]"], "Fold the right panel", () => flip("right"));
+bindKey("Page", ["Escape"], "Clear the selection, then leave", escape);
+bindKey("Pipeline", [",", "PageUp"], "Previous stage", () => moveStage(-1));
+bindKey("Pipeline", [".", "PageDown"], "Next stage", () => moveStage(1));
+bindKey("Pipeline", ["a"], "Add a pass", () => go({ dialog: "add" }, { replace: true }));
+bindKey("Pipeline", ["n"], "Next change", () => moveToChange(1));
+bindKey("Pipeline", ["N"], "Previous change", () => moveToChange(-1));
+bindKey("Picture", ["v"], "Go to the pane", () => document.querySelector("#pane-after canvas[tabindex]")?.focus());
+bindKey("Picture", ["f"], "Fit", async () => (await panePair).fit());
+bindKey("Picture", ["g"], "Next grouping", () => go({ group: GROUPINGS[GROUPINGS.indexOf(state.group) + 1] }));
+bindKey("Picture", ["m"], "Fold constants and pivots into their users", () => flip("simple"));
+bindKey("Picture", ["w"], "One pane or two", () => flip("single"));
+bindKey("Picture", ["i"], "Show only what is near the selection", () => isolate("near"));
+bindKey("Picture", ["<"], "Show only its inputs", () => isolate("inputs"));
+bindKey("Picture", [">"], "Show only its outputs", () => isolate("outputs"));
+bindKey("Picture", ["p"], "Show only the path between selected nodes", () => isolate("path"));

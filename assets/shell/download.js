@@ -1,0 +1,46 @@
+/** Saves what a route answers with. The button says which: `data-route` and, as JSON, `data-with`. */
+
+import { answer, post } from "./api.js";
+import { element } from "./dom.js";
+import { addAction } from "./keys.js";
+import { tell } from "./messages.js";
+import { watched } from "./progress.js";
+import { currentTheme } from "./theme.js";
+
+const PNG_SCALE = 2;
+const LONGEST_PNG_SIDE = 8000;
+
+async function fetchFile(route, extra) {
+  const request = post(route, extra);
+  const response = await request.catch(() => null);
+  const name = response?.headers.get("X-File-Name");
+  return name ? { name: decodeURIComponent(name), blob: await response.blob() } : answer(request);
+}
+
+async function download(source) {
+  const extra = { ...JSON.parse(source.dataset.with ?? "{}"), _theme: currentTheme() };
+  const call = watched((_ticket) => fetchFile(source.dataset.route, { ...extra, _ticket }), "Exporting");
+  const { name, blob, error } = await call.result;
+  if (error) tell(error);
+  else if (blob && extra._png) save(name.replace(/svg$/, "png"), await rasterise(blob));
+  else if (blob) save(name, blob);
+}
+
+/** A PNG is the SVG, painted, so that the two always agree. */
+async function rasterise(svg) {
+  const image = element("img", { src: URL.createObjectURL(svg) });
+  await image.decode();
+  const scale = Math.min(PNG_SCALE, LONGEST_PNG_SIDE / Math.max(image.naturalWidth, image.naturalHeight));
+  const canvas = new OffscreenCanvas(Math.ceil(image.naturalWidth * scale), Math.ceil(image.naturalHeight * scale));
+  canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
+  URL.revokeObjectURL(image.src);
+  return canvas.convertToBlob();
+}
+
+function save(name, blob) {
+  const href = URL.createObjectURL(blob);
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+addAction("download", download);

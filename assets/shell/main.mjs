@@ -1,0 +1,14 @@
+/** Starts the page. The first request goes out at once, while Dash is still rendering the frame. */
+
+import "./commands.js";
+import "./download.js";
+import "./search.js";
+import "./upload.js";
+import { startDocks } from "./docks.js";
+import { start } from "./page.js";
+import { go, state } from "./state.js";
+
+// For Dash's clientside callbacks, which cannot import modules.
+window.passlens = { go, state };
+start();
+startDocks();

@@ -1,0 +1,108 @@
+/** Keeps the page in step with the state: asks the server what to show, and tells whoever draws it. */
+
+import { api, newTicket, passing } from "./api.js";
+import { mounted } from "./dom.js";
+import { dismiss, tell } from "./messages.js";
+import { watched } from "./progress.js";
+import { go, onChange, restore, state } from "./state.js";
+
+/**
+ * What routes/page.py answers, with the pictures and the outline filled in.
+ * @typedef {object} Page
+ * @property {string} subject Changes with the graph, the pipeline or the stage.
+ * @property {number} stage
+ * @property {number} stageCount
+ * @property {{key: string, title: string, size: number, picture: any, selection: number[], reveal: number[]}[]} panes
+ * @property {{key: string, step: number, outline: any} | null} timeline
+ * @property {{name: string, title: string, dock: string, uses: string[], badge: string}[]} panels
+ */
+
+/** The server has no say in these. */
+const LOCAL = ["main", "explore", "inspect", "detail", "bottom", "left", "right", "dialog", "break"];
+const PLUGIN_POLL = 700;
+
+/** @type {{page: Page | null}} */
+export const current = { page: null };
+/** Fires `page` (detail: the parameters that changed) and `finished` (every stage has run). */
+export const events = new EventTarget();
+
+let request = null;
+let lastGood = null;
+let unseen = new Set();
+let finishing = null;
+const dashIsReady = mounted("app");
+
+/** @param {(page: Page, changed: string[]) => void} listener */
+export function onPage(listener) {
+  events.addEventListener("page", (event) => listener(current.page, event.detail));
+  if (current.page) listener(current.page, []);
+}
+
+/** Asks the server again, and resolves once the answer is shown or a newer request has replaced it. */
+export async function refresh() {
+  request?.abandon();
+  const held = [...(current.page?.panes ?? []), current.page?.timeline].filter(Boolean);
+  const _have = held.map(({ key }) => key).join(",");
+  const mine = (request = watched((_ticket) => api("page", { _ticket, _have })));
+  document.documentElement.dataset.busy = "";
+  const page = await mine.result;
+  await dashIsReady;
+  if (request !== mine) return;
+  request = null;
+  if (page.error || page.cancelled) fail(page.error);
+  else show(page, held);
+  if (!request) delete document.documentElement.dataset.busy;
+}
+
+function show(page, held) {
+  const heldAs = (key) => held.find((each) => each.key === key);
+  for (const pane of page.panes) pane.picture ??= heldAs(pane.key).picture;
+  if (page.timeline) page.timeline.outline ??= heldAs(page.timeline.key).outline;
+  if (page.graph !== current.page?.graph && current.page) dismiss();
+  go({ graph: page.graph, passes: page.passes }, { quiet: true });
+  document.title = `${page.title} · passlens`;
+  current.page = page;
+  lastGood = { ...state };
+  const changed = [...unseen];
+  unseen = new Set();
+  events.dispatchEvent(new CustomEvent("page", { detail: changed }));
+  finishPipeline(page);
+}
+
+/** What was on screen stays. With nothing on screen yet, fall back to the server's own first page. */
+function fail(error) {
+  if (lastGood) restore(lastGood);
+  else if (state.passes && error) restore({ ...state, passes: "" });
+  else restore(Object.keys(state).length && error ? {} : { graph: "sample:" });
+  if (error) tell(error);
+}
+
+async function finishPipeline(page) {
+  if (finishing?.pipeline === page.pipeline) return;
+  if (finishing) api("cancel", { _of: finishing.ticket });
+  finishing = null;
+  if (page.finished) return;
+  const mine = (finishing = { pipeline: page.pipeline, ticket: newTicket() });
+  await api("finish", { _ticket: mine.ticket });
+  if (finishing !== mine) return;
+  finishing = null;
+  events.dispatchEvent(new Event("finished"));
+}
+
+async function watchPlugins() {
+  const { plugins } = await api("pulse");
+  if (plugins && plugins !== current.page.plugins) await refresh();
+  setTimeout(watchPlugins, PLUGIN_POLL);
+}
+
+export function start() {
+  onChange((changed) => {
+    if (changed.some((name) => ["graph", "passes", "stage", "mode", "shut"].includes(name))) delete passing._reveal;
+    const movesWithinRun = current.page?.timeline && state.step && !request;
+    const remote = changed.filter((name) => !LOCAL.includes(name) && !(name === "step" && movesWithinRun));
+    for (const name of remote) unseen.add(name);
+    if (remote.length) refresh();
+  });
+  events.addEventListener("page", () => current.page.plugins && watchPlugins(), { once: true });
+  refresh();
+}

@@ -1,0 +1,55 @@
+"""`passlens [FILE...]`: the app."""
+
+import signal
+import sys
+import threading
+import webbrowser
+from argparse import ArgumentParser, Namespace
+from importlib.metadata import version
+from pathlib import Path
+
+from ..graph import PasslensError
+from ..passes.engine.specs import parse_pipeline
+from ..views.layout import warm_up
+from . import arguments
+from .terminal import DONE, complain, say
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("files", nargs="*", metavar="FILE", help="graphs to open; with none, the samples")
+    arguments.add_passes(parser)
+    parser.add_argument("--host", default="127.0.0.1", help="any address but loopback gets a token")
+    parser.add_argument("--port", type=int, metavar="N", help="default: the first free one from 8050")
+    parser.add_argument("--no-browser", action="store_true", help="only print the link")
+    parser.add_argument(
+        "--lessons", action="append", default=[], metavar="DIR", help="a folder of more lessons"
+    )
+    parser.add_argument("--version", action="version", version=f"passlens {version('passlens')}")
+
+
+def run(args: Namespace) -> int:
+    warm_up()  # First, so that the layout worker starts on another core while Dash is imported.
+    from ..components.shell.server import Server
+    from ..components.shell.workspace import Workspace
+
+    for folder in args.lessons:
+        if not Path(folder).is_dir():
+            raise PasslensError(f"{folder} is not a folder of lessons")
+    workspace = Workspace(args.plugin, args.lessons, " ".join(args.passes))
+    workspace.plugin_version()
+    for plugin in workspace.plugins:
+        if not plugin.path.is_file():
+            raise PasslensError(plugin.error)
+        if plugin.error:
+            complain(f"{plugin.error}; it will be loaded again when saved")
+    parse_pipeline(args.passes)
+    workspace.files.add_named(args.files)
+
+    server = Server(workspace, args.host, args.port)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    say(f"passlens is at {server.url} (Ctrl-C stops it)")
+    sys.stdout.flush()
+    if not args.no_browser:
+        threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
+    server.run()
+    return DONE

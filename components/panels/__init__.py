@@ -1,0 +1,1 @@
+"""One panel a module, with its callbacks beside it."""

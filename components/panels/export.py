@@ -1,0 +1,63 @@
+"""The Export menu, and the files that it offers."""
+
+import dataclasses
+
+import dash_mantine_components as dmc
+from flask import Response
+
+from ...formats.graphdef_writer import to_graph_def
+from ...formats.saving import serialize
+from ...graph import PasslensError
+from ...views.svg import to_svg
+from ..shell.extensions import fill, route
+from ..shell.responses import attachment
+from ..shell.view import View
+from ..shell.widgets import downloads, menu
+
+
+def export_menu(view: View) -> dmc.Menu:
+    parts = {"both": "Both panes", "before": "Left pane", "after": "Right pane"}
+    if view.stage is None or view.mode.name != "passes":
+        parts = {"after": "The pane"}
+    parts["selection"] = "The selection"
+    items = [dmc.MenuLabel("Picture")]
+    for kind, png in (("SVG", None), ("PNG", True)):
+        choices = [
+            dmc.MenuItem(text, **downloads("picture", _part=part, _png=png)) for part, text in parts.items()
+        ]
+        items.append(dmc.SubMenu([dmc.SubMenuTarget(dmc.SubMenuItem(kind)), dmc.SubMenuDropdown(choices)]))
+    items += [*fill("export-picture", view), dmc.MenuLabel("The graph after this stage")]
+    if view.graph.info.dialect == "tensorflow":
+        items += [
+            dmc.MenuItem("GraphDef, binary (.pb)", **downloads("graph", _suffix=".pb")),
+            dmc.MenuItem("GraphDef, text (.pbtxt)", **downloads("graph", _suffix=".pbtxt")),
+        ]
+    return menu("Export", [*items, *fill("export-graph", view)], "export-menu")
+
+
+def file_stem(view: View) -> str:
+    """Never the name of the file that was opened, so that a download cannot be taken for it."""
+    return f"{view.source.title.partition('.')[0]}.{view.stage.name if view.stage else 'input'}"
+
+
+@route("picture")
+def picture(view: View) -> Response:
+    panes = view.mode.panes(view)
+    pictures = []
+    for pane in {"both": panes, "before": panes[:1]}.get(view["_part"], panes[-1:]):
+        options = view.options_for(pane.graph)
+        if view["_part"] == "selection":
+            selected = [node.id for node in view.selected_in(pane.graph)]
+            if not selected:
+                raise PasslensError("Select some nodes first: click one, or drag with Shift held.")
+            options = dataclasses.replace(options, only=frozenset(selected))
+        title = f"{pane.title} {view.stage.name}" if view.stage and len(panes) > 1 else view.source.title
+        pictures.append((title, pane.draw(options)))
+    svg = to_svg(pictures, theme="dark" if view["_theme"] == "dark" else "light")
+    return attachment(f"{file_stem(view)}.svg", svg, "image/svg+xml")
+
+
+@route("graph")
+def graph(view: View) -> Response:
+    name = file_stem(view) + (".pbtxt" if view["_suffix"] == ".pbtxt" else ".pb")
+    return attachment(name, serialize(to_graph_def(view.graph), name))

@@ -1,0 +1,81 @@
+"""The header: which graph, which function, which mode."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import html
+
+from ...graph.wording import counted, printable
+from ...views.picture import default_function
+from ..shell import extensions
+from ..shell.extensions import fill, panel
+from ..shell.view import View
+from ..shell.widgets import bound, button, does, goes, menu, pressed
+from .export import export_menu
+
+TOP_LEVEL = "/"
+
+
+@panel("header", "Header", "header", uses=("mode", "main", "function", "_uploads"))
+def header(view: View) -> html.Div:
+    spacer = html.Span(className="spacer")
+    parts = [_graph_menu(view), *fill("header", view), _function_picker(view), spacer, _modes(view), spacer]
+    return html.Div([*parts, export_menu(view)], className="bar")
+
+
+def _graph_menu(view: View) -> dmc.Menu:
+    files = view.workspace.files
+    keys = [*files.named, *(key.removeprefix("file:") for key in view["_uploads"].split())]
+    bundles = [bundle for key in dict.fromkeys(keys) if (bundle := files.find(key))]
+    items = [
+        *(dmc.MenuItem(printable(bundle.title), **goes(graph=f"file:{bundle.key}")) for bundle in bundles),
+        *([dmc.MenuDivider()] if bundles else []),
+        dmc.MenuItem("Open a file… (or drop it on the page)", **does("open-files")),
+        dmc.MenuItem("Open a folder…", **does("open-folder")),
+        *fill("graph-menu", view),
+        dmc.MenuItem("Samples", **goes(explore="samples", main=None, left=None)),
+    ]
+    return menu(printable(view.source.title), items, "graph-menu")
+
+
+def _function_picker(view: View) -> dmc.Select | None:
+    graph = view.graph
+    if not graph.functions:
+        return None
+    data = [
+        {
+            "value": name or TOP_LEVEL,
+            "label": f"{printable(name) or 'top level'} ({counted(graph.size(name), 'node')})",
+        }
+        for name in graph.bodies()
+    ]
+    chosen = view.options_for(graph).function
+    labelled: Any = {"aria-label": "Function"}
+    return dmc.Select(
+        id=bound("function"),
+        data=data,
+        value=(default_function(graph) if chosen is None else chosen) or TOP_LEVEL,
+        searchable=True,
+        allowDeselect=False,
+        limit=200,
+        size="xs",
+        w=230,
+        comboboxProps={"width": 520, "position": "bottom-start"},
+        **labelled,
+    )
+
+
+def _modes(view: View) -> html.Nav:
+    learning = view["main"] == "learn"
+    modes = sorted(extensions.modes.values(), key=lambda mode: mode.name)
+    buttons = [
+        button(
+            mode.title,
+            goes(mode=None if mode.name == "passes" else mode.name, main=None)
+            | pressed(mode is view.mode and not learning)
+            | {"id": f"mode-{mode.name}"},
+        )
+        for mode in modes
+    ]
+    buttons.append(button("Learn", goes(main="learn", left=None) | pressed(learning) | {"id": "mode-learn"}))
+    return html.Nav(buttons, className="modes")

@@ -1,0 +1,162 @@
+"""The selected node: what it is, where it runs, and what it is linked to."""
+
+from collections import Counter
+from typing import Any
+
+from dash import html
+
+from ...graph import Edge, Graph, Node
+from ...graph.devices import short_name
+from ...graph.functions import callees
+from ...graph.ops import input_ports, output_ports
+from ...graph.wording import counted, printable, spell
+from ...passes.cond_states import cond_states_of
+from ...passes.frames import frames_of
+from ...views.attribute_text import attribute_text
+from ..shell.extensions import fill, panel
+from ..shell.ids import spell_ids
+from ..shell.view import View
+from ..shell.widgets import (
+    button,
+    does,
+    facts,
+    goes,
+    hint,
+    link,
+    node_link,
+    node_links,
+    rich,
+    section,
+    selects,
+)
+
+MOST_PORTS = 16
+
+
+@panel("inspector", "Inspector", "inspect", uses=("sel", "mode"))
+def inspector(view: View) -> list[Any]:
+    graph, nodes = _selected(view)
+    if not nodes:
+        return [hint("Click a node to inspect it. Shift-click or Shift-drag selects several.")]
+    return _one(view, graph, nodes[0]) if len(nodes) == 1 else _several(view, graph, nodes)
+
+
+def _selected(view: View) -> tuple[Graph, list[Node]]:
+    """A node that this stage removes is shown as it was before."""
+    if view.stage and view.selection and all(node in view.stage.changes.removed for node in view.selection):
+        return view.stage.before, view.selected_in(view.stage.before)
+    return view.graph, view.selected_in(view.graph)
+
+
+def _one(view: View, graph: Graph, node: Node) -> list[Any]:
+    attributes = [(printable(name), attribute_text(value)) for name, value in node.attrs.items()]
+    return [
+        html.H2(printable(node.name), className="node-title"),
+        None if graph is view.graph else html.P("This stage removes it.", className="message warning"),
+        facts(_placement(graph, node)),
+        _tools(view, graph, [node]),
+        *fill("inspector", view, graph, node),
+        _inputs(graph, node),
+        _outputs(graph, node),
+        section("Attributes", facts(attributes)) if attributes else None,
+        *fill("inspector-end", view, graph, node),
+    ]
+
+
+def _placement(graph: Graph, node: Node) -> list[tuple[str, Any]]:
+    def spelled(value: object) -> list[Any]:
+        return rich(spell(value, lambda node_id: graph[node_id].name))
+
+    rows: list[tuple[str, Any]] = [("op", html.B(printable(node.op)))]
+    if node.device:
+        rows.append(("device", html.Span(printable(short_name(node.device)), title=printable(node.device))))
+    if node.function:
+        rows.append(("function", link(printable(node.function), goes(function=node.function))))
+    if (frame := frames_of(graph).of.get(node.id)) and frame.parent:
+        rows.append(("frame", link(printable(frame.name), goes(sel=spell_ids(frame.nodes)))))
+    if state := cond_states_of(graph).of.get(node.id):
+        rows.append(("condition", spelled(state)))
+    for role, name in callees(graph, node):
+        known = name in graph.functions
+        rows.append(
+            (role, link(printable(name), goes(function=name)) if known else f"{printable(name)} (missing)")
+        )
+    return rows
+
+
+def _tools(view: View, graph: Graph, nodes: list[Node]) -> html.Div:
+    ids = spell_ids(node.id for node in nodes)
+
+    def isolates(text: str, how: str, title: str) -> html.Button:
+        return button(text, selects((node.id for node in nodes), only=f"{how}:{ids}") | {"title": title})
+
+    stop = does("breakpoint") | {"data-breakpoint": f"node:{ids}", "title": "Set or clear a breakpoint (b)"}
+    return html.Div(
+        [
+            isolates("Near", "near", "Show only its neighbourhood (i)"),
+            isolates("Inputs", "inputs", "Show only what it depends on (<)"),
+            isolates("Outputs", "outputs", "Show only what depends on it (>)"),
+            button("Stop at", stop)
+            if len(nodes) == 1
+            else isolates("Path", "path", "Show a path between them (p)"),
+            *fill("selection-tools", view, graph, nodes),
+        ],
+        className="buttons-row",
+    )
+
+
+def _source_link(graph: Graph, edge: Edge) -> html.Button:
+    source = graph[edge.src]
+    return node_link(source, f"{source.name}:{edge.src_port}" if edge.src_port > 0 else source.name)
+
+
+def _inputs(graph: Graph, node: Node) -> html.Section | None:
+    ports = input_ports(graph, node) or []
+    rows: list[tuple[str, Any]] = [
+        (
+            f"{edge.dst_port} {ports[edge.dst_port].argument if edge.dst_port < len(ports) else ''}",
+            _source_link(graph, edge),
+        )
+        for edge in node.in_edges()[: min(len(node.inputs), MOST_PORTS)]
+    ]
+    if len(node.inputs) > MOST_PORTS:
+        rows.append(("…", node_links((graph[src] for src, _ in node.inputs[MOST_PORTS:]), most=0)[1:]))
+    if node.controls:
+        rows.append(("control", node_links(graph[src] for src in node.controls)))
+    return section("Inputs", facts(rows)) if rows else None
+
+
+def _outputs(graph: Graph, node: Node) -> html.Section | None:
+    ports = output_ports(graph, node) or []
+    readers: dict[int, dict[int, Node]] = {port: {} for port in range(len(ports))}
+    for edge in graph.out_edges(node):
+        readers.setdefault(edge.src_port, {})[edge.dst] = graph[edge.dst]
+    waiting = readers.pop(-1, None)
+    rows: list[tuple[str, Any]] = []
+    for port in sorted(readers)[:MOST_PORTS]:
+        known = ports[port] if port < len(ports) else None
+        parts = [
+            str(port),
+            known.argument if known and len(ports) > 1 else "",
+            str(known.dtype) if known and known.dtype else "",
+        ]
+        rows.append((" ".join(filter(None, parts)), node_links(readers[port].values()) or "unused"))
+    if len(readers) > MOST_PORTS:
+        rows.append(("…", f"{len(readers) - MOST_PORTS:,} more outputs"))
+    if waiting:
+        rows.append(("control", node_links(waiting.values())))
+    return section("Outputs", facts(rows)) if rows else None
+
+
+def _several(view: View, graph: Graph, nodes: list[Node]) -> list[Any]:
+    ops = Counter(node.op for node in nodes).most_common(MOST_PORTS)
+    rows = [
+        (printable(op), link(counted(count, "node"), goes(sel=spell_ids(n.id for n in nodes if n.op == op))))
+        for op, count in ops
+    ]
+    return [
+        html.H2(counted(len(nodes), "node"), className="node-title"),
+        _tools(view, graph, nodes),
+        html.P(node_links(nodes)),
+        section("By op", facts(rows)),
+    ]

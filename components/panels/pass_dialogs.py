@@ -1,0 +1,119 @@
+"""The dialogs that add a pass and set its options."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import ALL, Dash, Input, Output, State, html, no_update
+
+from ...graph import PasslensError
+from ...passes.engine.options import REQUIRED, Option
+from ...passes.engine.registry import Pass, catalogue, load_entry_points
+from ...passes.engine.specs import members_of, parse_pipeline, spell_spec
+from ..shell.callbacks import navigate
+from ..shell.extensions import panel, setup
+from ..shell.view import View
+from ..shell.widgets import button, goes, hint, prose, section
+from .pipeline import with_passes
+
+
+def _insertion_point(view: View) -> int:
+    return max(view.stage_number - len(view.source.stages), 0)
+
+
+@panel("add", "Add a pass", "dialog")
+def add_pass(view: View) -> list[Any]:
+    failures = load_entry_points()
+    groups: dict[str, list[Any]] = {"Analyses": [], "Rewrites": [], "Several passes in one": []}
+    for name, entry in sorted(catalogue().items()):
+        kind = ("Analyses" if entry.kind == "analysis" else "Rewrites") if isinstance(entry, Pass) else None
+        groups[kind or "Several passes in one"].append(_choice(view, name, entry.summary))
+    after = view.stage.name if view.stage else view.source.first_name
+    return [
+        hint(*prose(f"It goes after `{after}`.")),
+        *(html.P(prose(failure), className="message error") for failure in failures),
+        *(section(title, *choices) for title, choices in groups.items()),
+    ]
+
+
+def _choice(view: View, name: str, summary: str) -> html.Button:
+    members, at = members_of(name), _insertion_point(view)
+    if any(option.default is REQUIRED for member in members for option in member.options.values()):
+        action = goes(dialog=f"options:{name}")
+    else:
+        specs = [*view.own_specs[:at], name, *view.own_specs[at:]]
+        action = goes(**with_passes(view, specs, at + len(members) - 1))
+    return html.Button([html.B(name), html.Span(prose(summary))], className="choice", **action)
+
+
+def _subject(view: View) -> tuple[str, dict[str, str], slice]:
+    """The pass being set up, its settings so far, and the part of the pipeline that it will replace.
+
+    `dialog=options:2` edits the pass at that position, and `dialog=options:pin` adds one.
+    """
+    which = view["dialog"].partition(":")[2]
+    if which.isdecimal() and int(which) < len(view.own_specs):
+        spec = view.own_specs[int(which)]
+        return spec.name, dict(spec.settings), slice(int(which), int(which) + 1)
+    return which, {}, slice(_insertion_point(view), _insertion_point(view))
+
+
+def _options(name: str) -> dict[str, Option]:
+    return {key: option for member in members_of(name) for key, option in member.options.items()}
+
+
+def _default_text(option: Option) -> str:
+    if option.default in (REQUIRED, None):
+        return ""
+    return (
+        ",".join(option.default)
+        if option.type is tuple
+        else str(option.default).lower()
+        if option.type is bool
+        else str(option.default)
+    )
+
+
+@panel("options", "Options", "dialog")
+def pass_options(view: View) -> list[Any]:
+    name, settings, _ = _subject(view)
+    fields = [
+        _field(option, settings.get(key, _default_text(option))) for key, option in _options(name).items()
+    ]
+    return [
+        html.P([html.B(name), ": ", *prose(catalogue()[name].summary)]),
+        dmc.Stack(fields, gap="sm"),
+        html.Div(id="options-error", role="alert"),
+        html.Div(button("Apply", {"id": "options-apply"}, "primary"), className="buttons-row"),
+    ]
+
+
+def _field(option: Option, text: str) -> Any:
+    shared: dict[str, Any] = {"label": option.name, "description": prose(option.help), "value": text}
+    if choices := ("true", "false") if option.type is bool else option.choices:
+        return dmc.Select(id={"option": option.name}, data=list(choices), allowDeselect=False, **shared)
+    return dmc.TextInput(id={"option": option.name}, required=option.default is REQUIRED, **shared)
+
+
+@setup
+def connect_options(app: Dash) -> None:
+    @app.callback(
+        navigate(),
+        Output("options-error", "children"),
+        Input("options-apply", "n_clicks"),
+        State({"option": ALL}, "value"),
+        State("state", "data"),
+        prevent_initial_call=True,
+    )
+    def apply_options(clicks: int | None, texts: list[str | None], state: dict[str, str]) -> tuple[Any, Any]:
+        if not clicks:
+            return no_update, no_update
+        view = View(state)
+        name, _, replaced = _subject(view)
+        typed = zip(_options(name).values(), texts, strict=True)
+        settings = {option.name: text for option, text in typed if text and text != _default_text(option)}
+        specs = list(view.own_specs)
+        try:
+            specs[replaced] = added = parse_pipeline(spell_spec(name, settings))
+        except PasslensError as error:
+            return no_update, html.P(prose(str(error)), className="message error")
+        return with_passes(view, specs, replaced.start + len(added) - 1), None

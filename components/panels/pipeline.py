@@ -1,0 +1,150 @@
+"""The pipeline: each stage with its size and time, and the means to add, remove and reorder passes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import html
+
+from ...graph.wording import counted, printable
+from ...passes.engine.presets import PRESETS
+from ...passes.engine.specs import PassSpec, parse_pipeline
+from ...passes.engine.stage import Stage
+from ...views.findings import tally
+from ..shell.extensions import fill, panel
+from ..shell.view import View
+from ..shell.widgets import button, goes, label, menu
+
+
+def with_passes(view: View, specs: Sequence[PassSpec | str], shown: int) -> dict[str, Any]:
+    """The changes of URL that make `specs` the user's passes, and show the one at position `shown`."""
+    text = " ".join(map(str, specs)) or "none"
+    return {"passes": text, "stage": len(view.source.stages) + shown + 1, "dialog": None}
+
+
+@panel("pipeline", "Pipeline", "main", uses=("quiet",))
+def pipeline(view: View) -> list[Any]:
+    finished = view.finished_stages
+    rows = [
+        _row(view, 0, view.source.first_name, [_size(f"{view.input_graph.size():,}", "Top-level nodes")], [])
+    ]
+    for number, spec in enumerate(view.specs, 1):
+        stage = finished[number - 1] if number <= len(finished) else None
+        is_hidden = view["quiet"] and stage and not (stage.changes or stage.problems)
+        if number == view.stage_number or not is_hidden:
+            rows.append(_stage_row(view, number, spec, stage))
+    return [
+        html.Div([html.H3("Pipeline"), _presets(view)], className="bar pipeline-head"),
+        *fill("pipeline-top", view),
+        html.Ol(rows, className="stages"),
+        html.Div(
+            [button("+ Add a pass", goes(dialog="add")), *fill("pipeline-tools", view)],
+            className="buttons-row",
+        ),
+        *_plugin_errors(view),
+    ]
+
+
+def _presets(view: View) -> dmc.Menu:
+    current = next(
+        (p.title for p in PRESETS.values() if parse_pipeline(p.passes) == view.own_specs), "Presets"
+    )
+    items = [
+        dmc.MenuItem(preset.title, **goes(**with_passes(view, [preset.passes], 0)))
+        for preset in PRESETS.values()
+    ]
+    return menu(
+        current, [*items, dmc.MenuItem("No passes", **goes(**with_passes(view, [], -1)))], "preset-menu"
+    )
+
+
+def _stage_row(view: View, number: int, spec: PassSpec, stage: Stage | None) -> html.Li:
+    if stage is None:
+        stopped = bool(view.finished_stages and view.finished_stages[-1].failure)
+        figures = [html.Span("not run" if stopped else "…", className="stage-time")]
+    else:
+        figures = [_outcome(stage), html.Span(_duration(stage.seconds), className="stage-time")]
+    extras = fill("stage-row", view, number, stage) if stage else []
+    position = number - 1 - len(view.source.stages)
+    if position >= 0 and number == view.stage_number:
+        extras.append(_tools(view, position))
+    return _row(view, number, spec.name, figures, extras, spec.definition.summary)
+
+
+def _row(
+    view: View, number: int, name: str, figures: list[Any], extras: list[Any], summary: str = ""
+) -> html.Li:
+    is_current = number == view.stage_number
+    props = goes(stage=number) | {"title": printable(f"{name}: {summary}" if summary else name)}
+    props["aria-current"] = str(is_current).lower()
+    main = html.Button(
+        [html.Span(printable(name), className="stage-name"), *figures], className="stage-button", **props
+    )
+    return html.Li([main, *extras], className="stage current" if is_current else "stage")
+
+
+def _size(children: Any, title: str) -> html.Span:
+    return html.Span(children, className="stage-size", title=title)
+
+
+def _outcome(stage: Stage) -> html.Span:
+    if stage.failure:
+        return _size(html.Span("failed", className="error-mark"), printable(stage.failure.message))
+    changes = stage.changes
+    amounts = [
+        ("+", len(changes.added), "added", "added"),
+        ("−", len(changes.removed), "removed", "removed"),
+        ("~", len(changes.changed), "changed", "changed-mark"),
+    ]
+    marks = [html.Span(f"{sign}{_short(n)}", className=style) for sign, n, _, style in amounts if n]
+    words = [f"{counted(n, 'node')} {verb}" for _, n, verb, _ in amounts if n]
+    if not marks:
+        found = tally(stage)
+        marks, words = [html.Span(found or "no change")], [found or "No node changed"]
+    if serious := [problem for problem in stage.problems if problem.severity != "note"]:
+        marks.append(html.Span(f"⚠{len(serious)}", className=f"{serious[0].severity}-mark"))
+        words.append(counted(len(serious), "problem"))
+    return _size(marks, ", ".join(words))
+
+
+def _short(count: int) -> str:
+    return f"{count / 1000:.0f}k" if count >= 10_000 else str(count)
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms" if seconds >= 0.001 else "<1 ms"
+
+
+def _tools(view: View, position: int) -> html.Div:
+    specs = view.own_specs
+    spec, others = specs[position], [*specs[:position], *specs[position + 1 :]]
+
+    def mover(symbol: str, text: str, target: int) -> html.Button:
+        moved = with_passes(view, [*others[:target], spec, *others[target:]], target)
+        return button(
+            symbol, goes(**moved) | label(text) | {"disabled": not 0 <= target < len(specs)}, "icon"
+        )
+
+    settings = printable(str(spec).removeprefix(spec.name))
+    removal = with_passes(view, others, min(position, len(others) - 1))
+    return html.Div(
+        [
+            html.Code(settings, title=settings),
+            button("Options", goes(dialog=f"options:{position}")) if spec.definition.options else None,
+            mover("↑", "Move up", position - 1),
+            mover("↓", "Move down", position + 1),
+            button("×", goes(**removal) | label("Remove this pass"), "icon"),
+        ],
+        className="stage-tools",
+    )
+
+
+def _plugin_errors(view: View) -> list[html.Div]:
+    return [
+        html.Div(
+            [printable(plugin.error), plugin.traceback and html.Pre(plugin.traceback)],
+            className="message error",
+        )
+        for plugin in view.workspace.plugins
+        if plugin.error
+    ]

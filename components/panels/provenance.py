@@ -1,0 +1,46 @@
+"""The inspector's history of a node: which pass and step made, changed or removed it."""
+
+from typing import Any
+
+from dash import html
+
+from ...graph import Graph, Node
+from ...graph.wording import printable
+from ...views.provenance import Event, history
+from ..shell.extensions import slot
+from ..shell.view import View
+from ..shell.widgets import link, node_link, section, selects
+from .changes import describe_change
+
+# A step's number needs a recording. For a larger graph, that is made only when the link is followed.
+_RECORDED_UNASKED = 2500
+_MOST_RELATED = 5
+
+
+@slot("inspector", order=80)
+def node_history(view: View, graph: Graph, node: Node) -> html.Section:
+    events = history(view.finished_stages, node.id)
+    lines = [html.Li(_line(view, node, event)) for event in events]
+    if node.id in view.input_graph:
+        first = link(printable(view.source.first_name), selects([node.id], stage=0))
+        lines.insert(0, html.Li(["In the ", first, "." if events else "; no pass changes it."]))
+    return section("History", html.Ul(lines, className="plain-list", id="history"))
+
+
+def _line(view: View, node: Node, event: Event) -> list[Any]:
+    stage, step, text = event.stage, f"edit:{node.id}", "its step"
+    if len(stage.before.by_id) <= _RECORDED_UNASKED:
+        step = view.workspace.recording(stage)[1].resolve(step)
+        text = f"step {step:,}"
+    line: list[Any] = [
+        f"{event.verb.capitalize()} by ",
+        link(printable(stage.name), selects([node.id], stage=event.number, mode=None, step=None)),
+        ", ",
+        link(text, selects([node.id], stage=event.number, mode=None, step=step)),
+    ]
+    if event.verb == "changed":
+        line.append(printable(f": {describe_change(*stage.changes.changed[node.id])}"))
+    for index, related in enumerate(event.related[:_MOST_RELATED]):
+        lead = ", " if index else ", from " if event.verb == "made" else ", for "
+        line += [lead, node_link(related, stage=event.number)]
+    return [*line, " and more." if len(event.related) > _MOST_RELATED else "."]

@@ -1,0 +1,33 @@
+"""Search as the user types."""
+
+from typing import Any
+
+from ...graph.wording import printable
+from ...views.search import search
+from ..shell.extensions import route
+from ..shell.ids import spell_ids
+from ..shell.view import View
+
+MOST_LISTED = 40
+
+
+@route("search")
+def search_nodes(view: View) -> dict[str, Any]:
+    """Searches both panes, so that a node which the stage removed is found too."""
+    found = {node.id: node for node in search(view.graph, view["_query"])}
+    if view.stage and view.stage.changes.removed:
+        for node in search(view.stage.before, view["_query"]):
+            found.setdefault(node.id, node)
+    return {
+        "total": len(found),
+        "all": spell_ids(sorted(found)),
+        "nodes": [
+            {
+                "id": node.id,
+                "name": printable(node.name),
+                "op": printable(node.op),
+                "function": printable(node.function),
+            }
+            for node in list(found.values())[:MOST_LISTED]
+        ],
+    }

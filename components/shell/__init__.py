@@ -1,0 +1,1 @@
+"""The frame of the app: state, caches, extension points, layout and the server."""

@@ -1,0 +1,53 @@
+"""Connects Dash to the URL: panels render from it, and inputs and callbacks change it."""
+
+from collections.abc import Callable
+from typing import Any
+
+from dash import MATCH, Dash, Input, Output, html
+
+from ...graph import PasslensError
+from . import extensions
+from .view import View
+from .widgets import prose
+
+
+def navigate() -> Output:
+    """An output for any callback: a dict of URL parameters to change, as for `widgets.goes`."""
+    return Output("navigate", "data", allow_duplicate=True)
+
+
+def connect(app: Dash) -> None:
+    for name, panel in extensions.panels.items():
+        if panel.dock != "dialog":
+            _render_into(app, name, panel.render)
+    _render_into(app, "dialog", lambda view: extensions.panels[view["_panel"]].render(view))
+    app.clientside_callback(
+        "changes => { window.passlens.go(changes); }", Input("navigate", "data"), prevent_initial_call=True
+    )
+    app.clientside_callback(
+        "opened => { if (!opened) window.passlens.go({dialog: null}, {replace: true}); }",
+        Input("dialog", "opened"),
+        prevent_initial_call=True,
+    )
+    # With an output of its own, an input does not fire merely because its panel was rendered.
+    app.clientside_callback(
+        """value => {
+            const {no_update, callback_context} = window.dash_clientside;
+            window.passlens.go({[callback_context.inputs_list[0].id.parameter]: value});
+            return no_update;
+        }""",
+        Output({"parameter": MATCH}, "className"),
+        Input({"parameter": MATCH}, "value"),
+        prevent_initial_call=True,
+    )
+
+
+def _render_into(app: Dash, name: str, render: Callable[[View], Any]) -> None:
+    @app.callback(
+        Output(f"panel-{name}", "children"), Input(f"state-for-{name}", "data"), prevent_initial_call=True
+    )
+    def _(state: dict[str, str]) -> Any:
+        try:
+            return render(View(state))
+        except PasslensError as error:
+            return html.P(prose(str(error)), className="message error")

@@ -1,0 +1,146 @@
+"""How a module joins the app. Every module under `components/` is imported, so decorating is enough."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+
+from ...graph import Graph
+from ...passes.engine.specs import PassSpec
+from ...views.picture import Picture, ViewOptions
+from ...views.timeline import Timeline
+
+if TYPE_CHECKING:
+    from dash import Dash
+
+    from .view import View
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+Dock = Literal["header", "toolbar", "main", "explore", "inspect", "detail", "bottom", "dialog"]
+"""Left column: main above explore. Right column: inspect above detail. Bottom is under the panes."""
+
+
+@dataclass(frozen=True)
+class Panel:
+    name: str
+    title: str
+    dock: Dock
+    render: Callable[["View"], Any]
+    uses: tuple[str, ...]
+    shown: Callable[["View"], bool]
+    badge: Callable[["View"], str]
+    order: int
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Something that the `graph` parameter can name."""
+
+    key: Hashable
+    """Equal for two sources only if their graphs and stages are."""
+    title: str
+    load: Callable[[], Graph]
+    stages: tuple[PassSpec, ...] = ()
+    """Stages that come with it, before the user's own passes."""
+    first_name: str = "input"
+    passes: str | None = None
+    """The pipeline to start with, if not the default preset."""
+    opening_stage: str = ""
+    """The name of the pass to open on, if not the first."""
+
+
+class PaneSpec(NamedTuple):
+    title: str
+    graph: Graph
+    key: Hashable
+    """What, apart from the subject and the options, decides the picture."""
+    draw: Callable[[ViewOptions], Picture]
+
+
+@dataclass(frozen=True)
+class Mode:
+    name: str
+    title: str
+    panes: Callable[["View"], list[PaneSpec]]
+    """One or two. The debugger steps in the last."""
+    timeline: Callable[["View"], Timeline | None]
+    """The run to step through, or None while the debugger is closed."""
+    uses: tuple[str, ...] = ()
+    """The URL parameters of its own on which the timeline depends."""
+
+
+panels: dict[str, Panel] = {}
+modes: dict[str, Mode] = {}
+source_kinds: dict[str, Callable[["View", str], Source]] = {}
+routes: dict[str, Callable[["View"], Any]] = {}
+setups: list[Callable[["Dash"], None]] = []
+_slots: dict[str, list[tuple[int, Callable[..., Any]]]] = defaultdict(list)
+
+
+def panel(
+    name: str,
+    title: str,
+    dock: Dock,
+    *,
+    uses: tuple[str, ...] = (),
+    shown: Callable[["View"], bool] = lambda _: True,
+    badge: Callable[["View"], str] = lambda _: "",
+    order: int = 50,
+) -> Callable[[F], F]:
+    """`render(view)` gives Dash children. The shown panels of a dock are its tabs, by `order`.
+
+    The open one is rendered again when the graph, pipeline, stage, or a URL parameter in `uses` changes.
+    `shown` and `badge` run on every change of state, so they must be quick.
+    """
+
+    def add(render: F) -> F:
+        panels[name] = Panel(name, title, dock, render, uses, shown, badge, order)
+        return render
+
+    return add
+
+
+def add_mode(mode: Mode) -> None:
+    modes[mode.name] = mode
+
+
+def source_kind(kind: str) -> Callable[[F], F]:
+    """`resolve(view, rest)` gives the Source for `graph=<kind>:<rest>`. It runs on every request."""
+    return lambda resolve: _put(source_kinds, kind, resolve)
+
+
+def route(name: str) -> Callable[[F], F]:
+    """`handle(view)` answers `api(name, extra)` in the page, with JSON data or a Flask response."""
+    return lambda handle: _put(routes, name, handle)
+
+
+def setup(function: F) -> F:
+    """`function(app)` adds Dash callbacks or Flask routes to each new app."""
+    setups.append(function)
+    return function
+
+
+def slot(name: str, order: int = 50) -> Callable[[F], F]:
+    """Add children to a place in another module's panel. Return None to add nothing."""
+
+    def add(render: F) -> F:
+        _slots[name].append((order, render))
+        _slots[name].sort(key=lambda entry: entry[0])
+        return render
+
+    return add
+
+
+def fill(name: str, *args: Any) -> list[Any]:
+    """What other modules have put in a slot."""
+    children = []
+    for _, render in _slots[name]:
+        child = render(*args)
+        children += child if isinstance(child, list) else [] if child is None else [child]
+    return children
+
+
+def _put(registry: dict[str, Any], name: str, function: F) -> F:
+    registry[name] = function
+    return function

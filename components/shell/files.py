@@ -1,0 +1,118 @@
+"""The files that the app may read: those named on the command line, and those uploaded."""
+
+import hashlib
+import shutil
+import tempfile
+import threading
+from collections import OrderedDict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from ...graph import Graph, LoadError, PasslensError, limits
+from ...graph.cache import SharedCache
+from ...passes.dumps.sequences import GraphSequence, open_sequences
+
+_OPEN_BYTES = 2**30
+_LEAST_WEIGHT = 2**24  # A small gzipped file can hold a large graph.
+
+
+class Bundle(NamedTuple):
+    """Files that were opened together. Only someone who has their content can know the key."""
+
+    key: str
+    title: str
+    paths: tuple[Path, ...]
+    size: int
+
+    @classmethod
+    def of(cls, paths: Iterable[Path]) -> "Bundle":
+        paths = tuple(paths)
+        digest, size = hashlib.sha256(), 0
+        try:
+            for file in (file for path in paths for file in _files_in(path)):
+                size += file.stat().st_size
+                with file.open("rb") as stream:
+                    digest.update(hashlib.file_digest(stream, "sha256").digest())
+        except OSError as error:
+            raise LoadError(f"cannot read {error.filename}: {error.strerror}") from error
+        title = paths[0].resolve().name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
+        # Otherwise the first to upload a file would name it for everyone.
+        digest.update(title.encode(errors="replace"))
+        return cls(digest.hexdigest()[:24], title, paths, size)
+
+
+def _files_in(path: Path) -> list[Path]:
+    """A checkpoint's data is no part of the graph, and can be huge."""
+    if not path.is_dir():
+        return [path]
+    return [file for file in sorted(path.rglob("*")) if file.is_file() and ".data-" not in file.name]
+
+
+class Files:
+    def __init__(self) -> None:
+        self.named: dict[str, Bundle] = {}
+        self._uploads: OrderedDict[str, tuple[Bundle, Path]] = OrderedDict()
+        self._pinned: dict[str, list[GraphSequence]] = {}
+        self._opened: SharedCache[tuple[Bundle, list[GraphSequence]]] = SharedCache(
+            _OPEN_BYTES, lambda entry: max(entry[0].size, _LEAST_WEIGHT)
+        )
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._lock = threading.Lock()
+        self.in_memory: dict[str, Graph] = {}
+        """Graphs handed over from Python, by key."""
+
+    def add_named(self, names: Iterable[str | Path]) -> None:
+        """Raises LoadError for an unreadable file. Dumps named together stay together."""
+        paths = [Path(name).absolute() for name in names]
+        together = len(paths) > 1 and any(sequence.stages for sequence in open_sequences(paths))
+        for group in [paths] if together else [[path] for path in paths]:
+            sequences = open_sequences(group)
+            sequences[0].first()
+            bundle = Bundle.of(group)
+            self.named[bundle.key], self._pinned[bundle.key] = bundle, sequences
+
+    def new_upload_folder(self) -> Path:
+        with self._lock:
+            self._scratch = self._scratch or tempfile.TemporaryDirectory(prefix="passlens-")
+        return Path(tempfile.mkdtemp(dir=self._scratch.name))
+
+    def add_upload(self, folder: Path) -> Bundle:
+        """Keep what was uploaded into `folder`, if it can be read. The oldest uploads make room."""
+        bundle = Bundle.of(sorted(folder.iterdir()))
+        if known := self.find(bundle.key):
+            shutil.rmtree(folder)
+            return known
+        sequences = open_sequences(bundle.paths)
+        sequences[0].first()
+        self._opened.get(bundle.key, lambda: (bundle, sequences))
+        with self._lock:
+            self._uploads[bundle.key] = (bundle, folder)
+            while len(self._uploads) > 1 and self._uploaded_bytes() > limits.UPLOADED_BYTES.value:
+                shutil.rmtree(self._uploads.popitem(last=False)[1][1], ignore_errors=True)
+        return bundle
+
+    def _uploaded_bytes(self) -> int:
+        return sum(max(bundle.size, 2**20) for bundle, _ in self._uploads.values())
+
+    def find(self, key: str) -> Bundle | None:
+        with self._lock:
+            if key in self._uploads:
+                self._uploads.move_to_end(key)
+                return self._uploads[key][0]
+        return self.named.get(key)
+
+    def sequences(self, key: str) -> list[GraphSequence]:
+        bundle = self.find(key)
+        if bundle is None:
+            raise PasslensError(
+                "This link is to a file that the server does not have: uploads are lost when it restarts. "
+                "Drop the same file on the page, and the link will work again."
+            )
+        return (
+            self._pinned.get(key) or self._opened.get(key, lambda: (bundle, open_sequences(bundle.paths)))[1]
+        )
+
+    def close(self) -> None:
+        if self._scratch:
+            self._scratch.cleanup()

@@ -1,0 +1,27 @@
+"""Sets of node ids in a URL: `3-7,12`."""
+
+from collections.abc import Iterable
+
+from ...graph import limits
+
+
+def spell_ids(ids: Iterable[int]) -> str:
+    runs: list[list[int]] = []
+    for node in ids:
+        if runs and runs[-1][1] == node - 1:
+            runs[-1][1] = node
+        else:
+            runs.append([node, node])
+    return ",".join(str(first) if first == last else f"{first}-{last}" for first, last in runs)
+
+
+def parse_ids(text: str) -> tuple[int, ...]:
+    """Whatever is not an id is skipped, since people edit URLs."""
+    ids: list[int] = []
+    for run in text.split(","):
+        first, _, last = run.partition("-")
+        if len(run) < 20 and first.isdecimal() and (last or first).isdecimal():
+            span = range(int(first), int(last or first) + 1)
+            limits.NODES.check(len(ids) + len(span), "the selection")
+            ids += span
+    return tuple(dict.fromkeys(ids))

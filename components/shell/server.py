@@ -1,0 +1,69 @@
+"""Serves the app with waitress."""
+
+import errno
+import logging
+import secrets
+import socket
+import threading
+from contextlib import suppress
+from typing import Any
+
+import waitress
+
+from ...graph import PasslensError, limits
+from . import extensions
+from .application import build_app
+from .guard import is_loopback
+from .view import View
+from .workspace import Workspace
+
+DEFAULT_PORT = 8050
+_PORTS_TRIED = 20
+_THREADS = 48  # Most of them wait: for a pass that another thread is running, or for the layout worker.
+
+
+class Server:
+    def __init__(self, workspace: Workspace, host: str = "127.0.0.1", port: int | None = None) -> None:
+        """Listens at once. With no port, it takes the first free one from 8050 up."""
+        self.workspace = workspace
+        listener = _listen(host, port)
+        token = None if is_loopback(host) else secrets.token_urlsafe(18)
+        shown = (
+            socket.gethostname() if host in ("0.0.0.0", "::", "") else f"[{host}]" if ":" in host else host
+        )
+        self.url = f"http://{shown}:{listener.getsockname()[1]}/" + (f"?token={token}" if token else "")
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+        self._flask = build_app(workspace, token=token).server
+        self._waitress: Any = waitress.create_server(
+            self._flask,
+            sockets=[listener],
+            threads=_THREADS,
+            connection_limit=500,
+            asyncore_use_poll=True,
+            max_request_body_size=limits.FILE_BYTES.value + 2**20,
+            max_request_header_size=2**22,  # The URL holds the selection, and a program.
+        )
+
+    def run(self) -> None:
+        """Serve until interrupted."""
+        threading.Thread(target=self._prepare_first_page, daemon=True).start()
+        try:
+            self._waitress.run()
+        finally:
+            self.workspace.files.close()
+
+    def _prepare_first_page(self) -> None:
+        """Compute the first picture while the browser starts. Any error will reach it when it asks."""
+        with suppress(Exception), self._flask.app_context():
+            extensions.routes["page"](View({}))
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    for candidate in range(DEFAULT_PORT, DEFAULT_PORT + _PORTS_TRIED) if port is None else [port]:
+        try:
+            return socket.create_server((host, candidate), family=family, backlog=512)
+        except (OSError, OverflowError) as error:
+            if getattr(error, "errno", None) != errno.EADDRINUSE:
+                raise PasslensError(f"cannot listen on {host}, port {candidate}: {error}") from error
+    raise PasslensError(f"port {port or DEFAULT_PORT} is in use; choose another with --port")

@@ -1,0 +1,125 @@
+"""What a URL asks for. The URL is the whole state, so one of these is made afresh for each request."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from ...graph import Graph, Node, PasslensError
+from ...passes.engine.presets import PRESETS
+from ...passes.engine.specs import PassSpec, parse_pipeline
+from ...passes.engine.stage import Stage
+from ...views.neighbourhood import isolate
+from ...views.picture import ViewOptions
+from ...views.provenance import follow
+from . import extensions
+from .extensions import Mode, Source
+from .ids import parse_ids
+from .workspace import Workspace, current_workspace
+
+GROUPINGS = {"control": "Control structure", "device": "Device", "scope": "Name scope"}
+
+
+class View:
+    def __init__(self, state: Mapping[str, Any] | None, workspace: Workspace | None = None) -> None:
+        self.state = {key: str(value) for key, value in (state or {}).items() if value is not None}
+        self.workspace = workspace or current_workspace()
+
+    def __getitem__(self, parameter: str) -> str:
+        """A URL parameter; empty if absent."""
+        return self.state.get(parameter, "")
+
+    def number(self, parameter: str, default: int = 0) -> int:
+        text = self[parameter]
+        return int(text) if text.isdecimal() and len(text) < 19 else default
+
+    def but(self, **parameters: Any) -> "View":
+        return View({**self.state, **parameters}, self.workspace)
+
+    @cached_property
+    def graph_key(self) -> str:
+        first_named = next(iter(self.workspace.files.named), None)
+        return self["graph"] or (f"file:{first_named}" if first_named else "sample:")
+
+    @cached_property
+    def source(self) -> Source:
+        kind, _, rest = self.graph_key.partition(":")
+        if kind not in extensions.source_kinds:
+            raise PasslensError(f"This link names a graph that does not exist: {self.graph_key}")
+        return extensions.source_kinds[kind](self, rest)
+
+    @cached_property
+    def mode(self) -> Mode:
+        return extensions.modes.get(self["mode"]) or extensions.modes["passes"]
+
+    @property
+    def passes_text(self) -> str:
+        return self["passes"] or ("" if self["graph"] else self.workspace.opening_passes)
+
+    @cached_property
+    def own_specs(self) -> list[PassSpec]:
+        """The passes that the user can edit. `passes=none` is the empty pipeline."""
+        default = PRESETS["default"].passes if self.source.passes is None else self.source.passes
+        text = self.passes_text or default
+        return [] if text == "none" else parse_pipeline(text)
+
+    @cached_property
+    def specs(self) -> list[PassSpec]:
+        return [*self.source.stages, *self.own_specs]
+
+    @cached_property
+    def stages(self) -> list[Stage]:
+        """The stages up to the one shown, run if need be. `stage` is a number, a pass's name or `end`."""
+        names = [spec.name for spec in self.specs]
+        wanted = self["stage"] or self.source.opening_stage
+        count = len(names) if wanted == "end" else names.index(wanted) + 1 if wanted in names else 1
+        return self.workspace.stages(self.source, self.specs[: self.number("stage", count)])
+
+    @property
+    def stage_number(self) -> int:
+        """0 is the graph as it was opened."""
+        return len(self.stages)
+
+    @property
+    def stage(self) -> Stage | None:
+        return self.stages[-1] if self.stages else None
+
+    @cached_property
+    def input_graph(self) -> Graph:
+        return self.workspace.graph(self.source)
+
+    @property
+    def graph(self) -> Graph:
+        """The graph after the stage shown."""
+        return self.stage.after if self.stage else self.input_graph
+
+    @cached_property
+    def finished_stages(self) -> list[Stage]:
+        """Those of the whole pipeline that have been run so far."""
+        finished = self.workspace.finished_stages(self.source, self.specs)
+        return max(finished, self.stages, key=len)
+
+    @cached_property
+    def selection(self) -> tuple[int, ...]:
+        return parse_ids(self["sel"])
+
+    def selected_in(self, graph: Graph) -> list[Node]:
+        """The selection, followed through the pipeline to one of its graphs."""
+        return [graph[node_id] for node_id in follow(self.selection, graph, self.finished_stages)]
+
+    def options_for(self, graph: Graph) -> ViewOptions:
+        def followed(text: str) -> list[int]:
+            return follow(parse_ids(text), graph, self.finished_stages)
+
+        how, _, ids = self["only"].rpartition(":")
+        function = self["function"]
+        grouping: Any = self["group"] if self["group"] in GROUPINGS else None
+        return ViewOptions(
+            function="" if function == "/" else function if function in graph.functions else None,
+            grouping=grouping,
+            opened=frozenset(filter(None, self["open"].split(","))),
+            closed=frozenset(filter(None, self["shut"].split(","))),
+            reveal=tuple(dict.fromkeys([*followed(self["reveal"]), *parse_ids(self["_reveal"])])),
+            simplify=bool(self["simple"]),
+            only=isolate(graph, how, followed(ids)) or None,
+            folds=tuple(filter(None, map(parse_ids, self["folds"].split(";")))),
+        )

@@ -1,0 +1,118 @@
+"""Small parts that panels share. Text goes in as children, so it is never read as markup."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import html
+
+from ...graph import Graph, Node, Problem
+from ...graph.wording import Fragment, printable
+from .ids import spell_ids
+
+MOST_REVEALED = 40
+
+
+def goes(**parameters: Any) -> dict[str, Any]:
+    """Props that make any element change these URL parameters when clicked. None removes one."""
+    return {"data-go": json.dumps(parameters)}
+
+
+def does(action: str) -> dict[str, Any]:
+    """Props that make any element run an action that a script has registered."""
+    return {"data-action": action}
+
+
+def label(text: str) -> dict[str, Any]:
+    """Props that name a control which shows only a symbol."""
+    return {"aria-label": text, "title": text}
+
+
+def bound(parameter: str) -> dict[str, str]:
+    """The id for an input whose `value` is this URL parameter. Use it once on the page."""
+    return {"parameter": parameter}
+
+
+def selects(ids: Iterable[int], **parameters: Any) -> dict[str, Any]:
+    """Props that select these nodes, open the groups around them, and bring them into view."""
+    ids = list(ids)
+    return goes(sel=spell_ids(ids), reveal=spell_ids(ids[:MOST_REVEALED]), **parameters)
+
+
+def link(children: Any, props: dict[str, Any], class_name: str = "") -> html.Button:
+    return html.Button(children, className=f"link {class_name}", **props)
+
+
+def button(children: Any, props: dict[str, Any], class_name: str = "") -> html.Button:
+    return html.Button(children, className=f"button {class_name}", **props)
+
+
+def node_link(node: Node, text: str = "", **parameters: Any) -> html.Button:
+    return link(printable(text or node.name), selects([node.id], **parameters), "node")
+
+
+def node_links(nodes: Iterable[Node], most: int = 8) -> list[Any]:
+    nodes = list(nodes)
+    children: list[Any] = [part for node in nodes[:most] for part in (", ", node_link(node))][1:]
+    if len(nodes) > most:
+        children += [" and ", link(f"{len(nodes) - most:,} more", selects(node.id for node in nodes))]
+    return children
+
+
+def rich(fragments: Iterable[Fragment]) -> list[Any]:
+    """A sentence from `graph.wording`, with its nodes as links."""
+    return [
+        printable(text) if node is None else link(printable(text), selects([node]), "node")
+        for text, node in fragments
+    ]
+
+
+def prose(text: str, nodes: Iterable[Node] = ()) -> list[Any]:
+    """Text with `backticks` shown as code, and as a link where they hold the name of one of `nodes`."""
+    named = {node.name: node for node in nodes}
+
+    def quoted(name: str) -> Any:
+        node = named.get(name) or named.get(name.removeprefix("^").rpartition(":")[0] or name[1:])
+        return node_link(node, name) if node else html.Code(printable(name))
+
+    parts = text.split("`")
+    return [quoted(part) if index % 2 else printable(part) for index, part in enumerate(parts) if part]
+
+
+def problem_text(problem: Problem, *graphs: Graph) -> list[Any]:
+    return prose(problem.message, (g[node] for g in graphs for node in problem.nodes[:50] if node in g))
+
+
+def hint(*children: Any) -> html.P:
+    return html.P(list(children), className="hint")
+
+
+def section(title: str, *children: Any) -> html.Section:
+    return html.Section([html.H3(title), *children], className="section")
+
+
+def facts(rows: Iterable[tuple[Any, Any]]) -> html.Dl:
+    """A two-column list of names and values."""
+    return html.Dl(
+        [part for name, value in rows for part in (html.Dt(name), html.Dd(value))], className="facts"
+    )
+
+
+def pressed(is_on: bool) -> dict[str, Any]:
+    return {"aria-pressed": str(is_on).lower()}
+
+
+def downloads(route: str, **extra: Any) -> dict[str, Any]:
+    """Props that save the file with which a route answers; see `responses.attachment`."""
+    return {**does("download"), "data-route": route, "data-with": json.dumps(extra)}
+
+
+def menu(text: str, items: list[Any], button_id: str) -> dmc.Menu:
+    target = button(html.Span(text, className="ellipsis"), {"id": button_id}, "menu-button")
+    # The wrapper that Mantine would decorate is a plain box, for which ARIA's menu attributes are invalid.
+    wrapper: Any = {"style": {"minWidth": 0, "display": "flex"}, "role": "presentation"}
+    dropdown = dmc.MenuDropdown(items, className="menu-list")
+    return dmc.Menu(
+        [dmc.MenuTarget(target, boxWrapperProps=wrapper), dropdown], position="bottom-start", shadow="md"
+    )

@@ -1,0 +1,99 @@
+"""All that a server holds: its files, its plugins, and bounded caches of what it has computed."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from flask import current_app
+
+from ...graph import Graph
+from ...graph.cache import SharedCache
+from ...graph.replay import Replay
+from ...passes.engine.plugins import Plugin
+from ...passes.engine.specs import PassSpec
+from ...passes.engine.stage import Stage, run_stage
+from ...views.timeline import Timeline
+from .activity import current_activity
+from .extensions import Source
+from .files import Files
+
+# Weights are in nodes and journal entries, with a floor that bounds the number of tiny entries.
+_FLOOR = 500
+
+
+def _stage_weight(stage: Stage) -> int:
+    own_nodes = 0 if stage.after is stage.before else len(stage.after.by_id)
+    return (
+        _FLOOR
+        + len(stage.before.by_id) // 2
+        + own_nodes
+        + len(stage.journal.edits)
+        + len(stage.journal.steps)
+    )
+
+
+class Workspace:
+    def __init__(
+        self, plugins: Iterable[str | Path] = (), lessons: Iterable[str | Path] = (), passes: str = ""
+    ) -> None:
+        self.files = Files()
+        self.opening_passes = passes
+        """The pipeline given on the command line, for a URL that names no graph."""
+        self.plugins = [Plugin(path) for path in plugins]
+        self.lesson_folders = [Path(folder) for folder in lessons]
+        self._graphs: SharedCache[Graph] = SharedCache(500_000, lambda graph: _FLOOR + len(graph.by_id))
+        self._stages: SharedCache[Stage] = SharedCache(2_000_000, _stage_weight)
+        self._recordings: SharedCache[tuple[Stage, Timeline]] = SharedCache(
+            2_000_000, lambda entry: 4 * _FLOOR + _stage_weight(entry[0])
+        )
+
+    def plugin_version(self) -> str:
+        """Load any plugin that has been saved. The result changes when one has."""
+        for plugin in self.plugins:
+            plugin.refresh()
+        return ",".join(f"{plugin.version}{'!' if plugin.error else ''}" for plugin in self.plugins)
+
+    def graph(self, source: Source) -> Graph:
+        activity = current_activity()
+        activity.begin(f"Reading {source.title}")
+        return self._graphs.get(source.key, source.load, activity.check)
+
+    def stages(self, source: Source, specs: Sequence[PassSpec]) -> list[Stage]:
+        """Run what has not been run yet. The list ends early at a stage that failed."""
+        activity, stages = current_activity(), []
+        graph = self.graph(source)
+        for count, spec in enumerate(specs, 1):
+            activity.begin(f"Running {spec.name}")
+            stage = self._stages.get(
+                (source.key, *specs[:count]),
+                lambda graph=graph, spec=spec: run_stage(graph, spec, watch=activity.watch),
+                activity.check,
+            )
+            stages.append(stage)
+            if stage.failure:
+                break
+            graph = stage.after
+        return stages
+
+    def finished_stages(self, source: Source, specs: Sequence[PassSpec]) -> list[Stage]:
+        """The stages that are at hand without running anything."""
+        stages = []
+        while len(stages) < len(specs) and (
+            stage := self._stages.peek((source.key, *specs[: len(stages) + 1]))
+        ):
+            stages.append(stage)
+        return stages
+
+    def recording(self, stage: Stage) -> tuple[Stage, Timeline]:
+        """The same pass on the same graph, run again with recording on."""
+        activity = current_activity()
+        activity.begin(f"Recording {stage.name}")
+
+        def record() -> tuple[Stage, Timeline]:
+            recorded = run_stage(stage.before, stage.spec, record=True, watch=activity.watch)
+            return recorded, Timeline(Replay(recorded.before, recorded.journal))
+
+        return self._recordings.get((stage.before, stage.spec), record, activity.check)
+
+
+def current_workspace() -> Workspace:
+    return current_app.extensions["passlens"]

@@ -1,0 +1,42 @@
+"""The graphs that a URL can name: `sample:NAME`, `file:HASH`, `file:HASH/SEQUENCE` and `python:KEY`."""
+
+from ..graph import PasslensError
+from ..teaching.samples import SAMPLES, load_sample
+from .shell.extensions import Source, source_kind
+from .shell.view import View
+
+
+@source_kind("sample")
+def sample_source(view: View, name: str) -> Source:
+    sample = SAMPLES.get(name or next(iter(SAMPLES)))
+    if sample is None:
+        raise PasslensError(f"There is no sample named `{name}`.")
+    return Source(
+        ("sample", sample.name),
+        sample.title,
+        lambda: load_sample(sample.name),
+        passes=sample.passes,
+        opening_stage=sample.stage,
+    )
+
+
+@source_kind("file")
+def file_source(view: View, rest: str) -> Source:
+    key, _, name = rest.partition("/")
+    sequences = view.workspace.files.sequences(key)
+    sequence = next((each for each in sequences if not name or each.name == name), None)
+    if sequence is None:
+        raise PasslensError(f"That file holds no graph named `{name}`.")
+    if not sequence.stages:
+        return Source(("file", key, sequence.name), sequence.name, sequence.first)
+    # The stages' identities are part of the key, as they change if the files are dropped and opened again.
+    identity = ("file", key, sequence.stages[0])
+    return Source(identity, sequence.name, sequence.first, sequence.stages, sequence.first_name, passes="")
+
+
+@source_kind("python")
+def python_source(view: View, key: str) -> Source:
+    graph = view.workspace.files.in_memory.get(key)
+    if graph is None:
+        raise PasslensError("This link is to a graph from a Python process that has ended.")
+    return Source(("python", key), graph.info.name, lambda: graph)

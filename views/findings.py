@@ -1,0 +1,48 @@
+"""What an analysis found, in words."""
+
+from ..graph import Graph, kinds
+from ..graph.wording import counted
+from ..passes.cond_states import CondStates
+from ..passes.engine.stage import Stage
+from ..passes.frames import Frames, frames_of
+from ..passes.loops import Loops, find_loops
+
+
+def tally(stage: Stage) -> str:
+    """A few words for the pipeline, such as `3 loops`; empty for a rewrite."""
+    match stage.facts:
+        case Loops(loops=loops):
+            return counted(len(loops), "loop")
+        case Frames(loops=frames):
+            return counted(len(frames), "frame")
+        case CondStates() as states:
+            return counted(len(set(states.of.values())), "state")
+    return "done" if stage.spec.definition.kind == "analysis" else ""
+
+
+def explanation(stage: Stage) -> list[str]:
+    """Paragraphs for the stages whose result is easily misread."""
+    match stage.facts:
+        case Loops() as loops:
+            return [_loops_and_frames(loops, frames_of(stage.before)), *_functional_note(stage.before)]
+        case Frames() as frames:
+            return [
+                _loops_and_frames(stage.before.cached(find_loops), frames),
+                *_functional_note(stage.before),
+            ]
+    return []
+
+
+def _loops_and_frames(loops: Loops, frames: Frames) -> str:
+    return (
+        f"This graph has {counted(len(loops.loops), 'loop')} in {counted(len(loops.components), 'component')}, "
+        f"and {counted(len(frames.loops), 'frame')}. They differ because a loop is one back edge with the cycle "
+        "through it: about one for each variable. A frame is a whole `while`: all of its variables, "
+        "its Enters and Exits, and the nodes that lie on no cycle."
+    )
+
+
+def _functional_note(graph: Graph) -> list[str]:
+    if any(node.op in kinds.WHILE for node in graph.by_id.values()):
+        return ["A While node makes no cycle and no frame. Add `lower` before this pass to see them."]
+    return []

@@ -1,0 +1,71 @@
+"""Finds nodes by name, op, device, frame or attribute.
+
+A query is words, all of which must match, without regard to case: `text` (in the name or op), `/regex/`,
+`op:Merge`, `device:CPU:1`, `frame:while`, `attr:name` or `attr:name=value`.
+"""
+
+import time
+from collections.abc import Callable
+
+from ..graph import Graph, Node, PasslensError, limits
+from ..passes.frames import frames_of
+
+Test = Callable[[Node], bool]
+
+
+def search(graph: Graph, query: str) -> list[Node]:
+    """The matches in every body. Exact names come first, then the nodes whose last name part matches."""
+    words = query.split()
+    found = graph.cached(Graph.all_nodes) if words else []
+    for word in words:
+        found = list(filter(_test(graph, word), found))
+    wanted = query.strip().lower()
+
+    def rank(node: Node) -> int:
+        name = node.name.lower()
+        last_part = name.rpartition("/")[2]
+        return 0 if name == wanted else 1 if last_part == wanted else 2 if wanted in last_part else 3
+
+    return sorted(found, key=rank)
+
+
+def _test(graph: Graph, word: str) -> Test:
+    if len(word) > 2 and word[0] == word[-1] == "/":
+        return _regex_test(word[1:-1])
+    field, _, typed = word.partition(":")
+    text, whole = typed.lower(), word.lower()
+    match field:
+        case "op":
+            return lambda node: text in node.op.lower()
+        case "device":
+            return lambda node: text in node.device.lower()
+        case "frame":
+            frames = frames_of(graph)
+            inside = {node for frame in frames.loops if text in frame.name.lower() for node in frame.nodes}
+            return lambda node: node.id in inside
+        case "attr":
+            name, _, value = typed.partition("=")
+            return lambda node: name in node.attrs and value.lower() in str(node.attrs[name]).lower()
+    if text.isdecimal():  # A tensor's name, as pasted from an error message.
+        whole = field.lower()
+    return lambda node: whole in node.name.lower() or whole in node.op.lower()
+
+
+def _regex_test(pattern: str) -> Test:
+    import regex  # Unlike `re`, it can be given a time limit.
+
+    try:
+        compiled = regex.compile(pattern, regex.IGNORECASE)
+    except (regex.error, RecursionError, OverflowError) as error:
+        raise PasslensError(f"/{pattern}/ is not a regular expression: {error}") from None
+    limit = limits.REGEX_MILLISECONDS
+    deadline = time.monotonic() + limit.value / 1000
+
+    def test(node: Node) -> bool:
+        try:
+            return bool(compiled.search(node.name, timeout=max(deadline - time.monotonic(), 1e-6)))
+        except TimeoutError:
+            limit.check(limit.value + 1, f"/{pattern}/")
+            raise
+
+    return test
