@@ -1,0 +1,83 @@
+"""Remakes sample_graphs/*.pbtxt from sample_graphs/samples.toml.
+
+Most samples are compiled programs. Those that no program gives start as one, and are edited here.
+"""
+
+from textwrap import dedent
+
+import passlens
+from passlens.teaching.compiler import compile_program
+from passlens.teaching.samples import SAMPLES
+
+
+def compiled(source):
+    return compile_program(dedent(source)).graph
+
+
+def dead_branch():
+    graph = compiled("""
+        def f(x: int, p: bool):
+            if p:
+                if p:
+                    x = x * x
+                else:
+                    x = x + x
+            else:
+                x = -x
+            return x
+    """)
+    graph.set_input(graph.find("cond/cond/Switch_x"), 1, graph.tensor("p"))
+    graph.remove(graph.find("cond/Switch_p"))
+    return graph
+
+
+def colocation():
+    graph = compiled("""
+        def f(x: int, p: bool):
+            with device("CPU:1"):
+                square = x * x
+            y = square + x
+            if p:
+                with device("CPU:1"):
+                    y = -y
+            return y
+    """)
+    follower = graph.find("Add")
+    graph.update(follower, attrs=follower.attrs.updated(_class=("loc:@Mul",)))
+    return graph
+
+
+def constant_with_control_edges():
+    graph = compiled("""
+        def f(x: int):
+            assert x > 0
+            ten = 10
+            return ten // x + ten % x
+    """)
+    graph.update(graph.find("Const_1"), name="ten", controls=[graph.find("Assert").id])
+    graph.update(graph.find("out0"), controls=[])
+    return graph
+
+
+def missing_enter():
+    graph = compiled(SAMPLES["counting_loop"].source)
+    graph.set_input(graph.find("while/Less"), 1, graph.tensor("n"))
+    graph.remove(graph.find("while/Enter_n"))
+    return graph
+
+
+def lost_anchor():
+    graph = compiled(SAMPLES["counting_loop"].source)
+    graph.update(graph.find("while/Const"), controls=[])
+    return graph
+
+
+def make(sample):
+    if sample.source is None:
+        return globals()[sample.name]()
+    return compile_program(sample.source, sample.form).graph
+
+
+if __name__ == "__main__":
+    for each in SAMPLES.values():
+        passlens.save(make(each), each.path)

@@ -1,0 +1,1 @@
+"""What explains control flow: a small compiler, samples, pseudo-code and lessons."""
