@@ -1,10 +1,13 @@
 """MetaGraphDef and SavedModel: the messages that wrap a GraphDef."""
 
 from dataclasses import replace
+from functools import partial
 
 from ..graph import Graph, GraphInfo, Signature
 from ..graph.schema import Proto
+from .faults import Unreadable
 from .graphdef_reader import read_graph_def
+from .series import Series
 
 _INIT_SIGNATURES = ("__saved_model_init_op", "__saved_model_train_op")
 
@@ -21,8 +24,17 @@ def read_meta_graph(meta_graph: Proto, info: GraphInfo) -> Graph:
     return read_graph_def(meta_graph.graph_def, info)
 
 
-def read_saved_model(saved_model: Proto, info: GraphInfo) -> Graph:
-    return read_meta_graph(chosen_meta_graph(saved_model), replace(info, container=saved_model))
+def saved_model_series(saved_model: Proto, info: GraphInfo) -> list[Series]:
+    """One for each MetaGraph, the chosen one first."""
+    if not saved_model.meta_graphs:
+        raise Unreadable("is a SavedModel with no MetaGraph in it")
+    chosen, info = chosen_meta_graph(saved_model), replace(info, container=saved_model)
+    return [
+        Series.single(
+            f"{info.name}: {', '.join(each.meta_info_def.tags)}", partial(read_meta_graph, each, info)
+        )
+        for each in sorted(saved_model.meta_graphs, key=lambda each: each is not chosen)
+    ]
 
 
 def chosen_meta_graph(saved_model: Proto) -> Proto:

@@ -8,6 +8,7 @@ from ..graph.node import ARGUMENT
 from ..graph.schema import Proto, message
 from ..graph.values import encode
 from .spelling import OutputNames
+from .text_writer import unknown_bytes
 
 Speller = Callable[[Output], str]
 
@@ -18,7 +19,7 @@ def to_graph_def(
     """The whole graph, or only these top-level nodes and these functions."""
     if graph.info.dialect != "tensorflow":
         raise PasslensError(f"a graph read from {graph.info.format} cannot be written as a GraphDef")
-    graph_def = _shell(graph)
+    graph_def = shell_of(graph)
     for node in graph.nodes() if nodes is None else nodes:
         if not node.is_implicit:
             _write_node(graph, node, graph_def.node.add(), lambda output: _spell_plainly(graph, output))
@@ -31,15 +32,24 @@ def to_graph_def(
     return graph_def
 
 
-def _shell(graph: Graph) -> Proto:
-    """The GraphDef that was read, less its nodes and functions."""
-    shell = message("GraphDef")()
-    if graph.info.graph_def is not None:
-        shell.CopyFrom(graph.info.graph_def)
-        shell.ClearField("node")
-        if shell.HasField("library"):
-            shell.library.ClearField("function")
+def shell_of(graph: Graph) -> Proto:
+    """The GraphDef that was read, less its nodes and functions, whose weights are not copied on the way."""
+    read = graph.info.graph_def
+    if read is None:
+        return message("GraphDef")()
+    shell = _copy_without(read, "node", "library")
+    if read.HasField("library"):
+        shell.library.SetInParent()
+        shell.library.CopyFrom(_copy_without(read.library, "function"))
     return shell
+
+
+def _copy_without(proto: Proto, *names: str) -> Proto:
+    copy = type(proto)(
+        **{field.name: value for field, value in proto.ListFields() if field.name not in names}
+    )
+    copy.MergeFromString(unknown_bytes(proto))
+    return copy
 
 
 def _in_file_order(graph: Graph, names: Iterable[str]) -> list[str]:

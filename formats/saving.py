@@ -1,24 +1,54 @@
 """Saves a graph in the format that a file name asks for."""
 
 import gzip
+import json
 import os
-
-from google.protobuf import text_format
 
 from ..graph import Graph
 from ..graph.schema import Proto
+
 from .atomic import write_atomically
 from .graphdef_writer import to_graph_def
+from .parsing import parse_text
+from .text_syntax import KEPT_TEXT_TAG
+from .text_writer import to_text
 
 
 def save(graph: Graph, path: str | os.PathLike[str]) -> None:
-    """Write a GraphDef: text for `.pbtxt` or `.txt`, else binary, and gzipped if the name ends in `.gz`."""
-    write_atomically(path, serialize(to_graph_def(graph), os.fspath(path)))
+    """Write DOT for `.dot` or `.gv`, node-link JSON for `.json`, a text GraphDef for `.pbtxt` or `.txt`,
+    and otherwise a binary GraphDef. A further `.gz` compresses it.
+    """
+    write_atomically(path, to_bytes(graph, os.fspath(path)))
+
+
+def to_bytes(graph: Graph, file_name: str) -> bytes:
+    name = file_name.lower()
+    if name.endswith(".gz"):
+        return _compress(to_bytes(graph, name[:-3]))
+    if name.endswith((".dot", ".gv")):
+        from .dot_writer import to_dot
+
+        return to_dot(graph).encode(errors="backslashreplace")
+    if name.endswith(".json"):
+        from .node_link import to_node_link
+
+        return json.dumps(to_node_link(graph), ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
+    return serialize(to_graph_def(graph), name)
 
 
 def serialize(proto: Proto, file_name: str) -> bytes:
-    if file_name.lower().endswith(".gz"):
-        return gzip.compress(serialize(proto, file_name[:-3]), mtime=0)
-    if file_name.lower().endswith((".pbtxt", ".txt")):
-        return text_format.MessageToBytes(proto)
-    return proto.SerializeToString(deterministic=True)
+    """Any message, as text or in binary, and compressed or not, as `save` would choose."""
+    name = file_name.lower()
+    if name.endswith(".gz"):
+        return _compress(serialize(proto, name[:-3]))
+    if name.endswith((".pbtxt", ".txt", ".textproto", ".txtpb")):
+        return to_text(proto)
+    data = proto.SerializeToString(deterministic=True)
+    if KEPT_TEXT_TAG in data:  # Fields that are known only by name have no place in a binary file.
+        proto, _ = parse_text(type(proto), to_text(proto, with_kept_text=False))
+        return proto.SerializeToString(deterministic=True)
+    return data
+
+
+def _compress(data: bytes) -> bytes:
+    return gzip.compress(data, compresslevel=6, mtime=0)

@@ -1,0 +1,65 @@
+"""How a reader says what is wrong with a file."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import AnyStr
+
+from ..graph import Graph, GraphInfo, LoadError, Problem
+from ..graph.wording import MOST_LISTED, printable
+
+_LONGEST_EXCERPT = 40
+
+
+class Unreadable(Exception):
+    """The rest of a sentence that starts with the file's name, such as `is empty`."""
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Turn what goes wrong while reading the file `name` into a LoadError of one line."""
+    try:
+        yield
+    except Unreadable as fault:
+        raise LoadError(printable(f"{name} {fault}")) from None
+    except OSError as error:
+        raise LoadError(printable(f"cannot read {name}: {error.strerror or error}")) from error
+
+
+def syntax_error(line: int, cause: str) -> Unreadable:
+    return Unreadable(f"has an error on line {line}: {cause}")
+
+
+def line_at(text: AnyStr, position: int) -> int:
+    feed, carriage_return = ("\n", "\r") if isinstance(text, str) else (b"\n", b"\r")
+    return 1 + (text.count(feed, 0, position) or text.count(carriage_return, 0, position))
+
+
+def excerpt(value: object) -> str:
+    text = value[:200].decode(errors="replace") if isinstance(value, bytes) else str(value)
+    text = " ".join(text[:200].split())
+    return printable(text if len(text) <= _LONGEST_EXCERPT else text[:_LONGEST_EXCERPT] + "…")
+
+
+def listed(items: Sequence[str], total: int | None = None) -> str:
+    """The first few of `items`, which are the first of `total`."""
+    shown = items[:MOST_LISTED]
+    more = (total or len(items)) - len(shown)
+    return ", ".join(shown) + (f" and {more:,} more" if more else "")
+
+
+def with_problems(info: GraphInfo, *problems: Problem) -> GraphInfo:
+    return replace(info, problems=(*info.problems, *problems))
+
+
+def remark(graph: Graph, *problems: Problem) -> Graph:
+    """Add remarks on its file to a graph that has just been read."""
+    graph.info = with_problems(graph.info, *problems)
+    return graph
+
+
+def decoded(text: bytes) -> str:
+    try:
+        return text.decode()
+    except UnicodeDecodeError as error:
+        raise syntax_error(line_at(text, error.start), "the text is not UTF-8; save it as UTF-8") from None

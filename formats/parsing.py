@@ -1,0 +1,28 @@
+"""Bytes or text to a protobuf message, or else the reason why not."""
+
+from typing import Any
+
+from google.protobuf.message import DecodeError
+
+from ..graph import Problem
+from ..graph.schema import Proto
+from .faults import Unreadable
+from .near_misses import cut_off, is_cut_off
+from .text_reader import text_to_wire
+
+
+def parse_binary(message_class: Any, data: bytes) -> Proto:
+    try:
+        return message_class.FromString(data)
+    except DecodeError as error:
+        kind = message_class.DESCRIPTOR.name
+        if "utf" in str(error).lower():
+            raise Unreadable(f"is a {kind} with a name that is not UTF-8, which protobuf forbids") from None
+        if "depth" in str(error).lower():
+            raise Unreadable(f"is a {kind} nested deeper than protobuf allows") from None
+        raise Unreadable(f"is a {kind} that {cut_off(data) if is_cut_off(data) else 'is damaged'}") from None
+
+
+def parse_text(message_class: Any, text: bytes) -> tuple[Proto, list[Problem]]:
+    encoded, problems = text_to_wire(text, message_class.DESCRIPTOR)
+    return parse_binary(message_class, bytes(encoded)), problems

@@ -1,0 +1,48 @@
+"""Graphs that are already in Python. They are told by what they can do, so nothing has to be imported."""
+
+from dataclasses import replace
+from typing import Any
+
+from ..graph import Graph, GraphInfo, Signature
+from .contents import KIND_OF_MESSAGE, parse_series
+from .faults import Unreadable, excerpt
+from .recognition import Recognised
+from .series import Series
+
+
+def object_series(source: Any) -> list[Series]:
+    if hasattr(source, "is_directed") and hasattr(source, "adj"):
+        from .networkx_graphs import read_networkx
+
+        return [Series.single("graph", lambda: read_networkx(source))]
+    if hasattr(source, "get_concrete_function"):
+        source = _traced(source)
+    if not hasattr(source, "DESCRIPTOR") and hasattr(getattr(source, "graph", None), "as_graph_def"):
+        source = source.graph  # A concrete function, or a session.
+    if hasattr(source, "as_graph_def"):
+        return [Series.single("graph", lambda: _read_tensorflow_graph(source))]
+    kind = KIND_OF_MESSAGE.get(getattr(getattr(source, "DESCRIPTOR", None), "full_name", ""))
+    if kind is None:
+        raise Unreadable("is not a path, a networkx graph, a tf.Graph, a tf.function or a protobuf graph")
+    return parse_series(Recognised(kind, source.SerializeToString()), GraphInfo())
+
+
+def _traced(function: Any) -> Any:
+    """Its signature's trace, or else the latest."""
+    traces = getattr(function, "_list_all_concrete_functions", list)()
+    try:
+        return traces[-1] if traces else function.get_concrete_function()
+    except (TypeError, ValueError) as error:
+        advice = "call it once, or pass its get_concrete_function(...)"
+        raise Unreadable(f"is a tf.function that has no graph yet ({excerpt(error)}); {advice}") from error
+
+
+def _read_tensorflow_graph(source: Any) -> Graph:
+    info = GraphInfo(getattr(source, "name", "graph"))
+    if hasattr(source, "structured_outputs"):
+        inputs, outputs = (
+            {tensor.op.name: tensor.name for tensor in side} for side in (source.inputs, source.outputs)
+        )
+        info = replace(info, signatures=(Signature(info.name, inputs, outputs),))
+    [series] = parse_series(Recognised("GraphDef", source.as_graph_def().SerializeToString()), info)
+    return series.snapshots[0].load()

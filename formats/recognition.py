@@ -1,0 +1,153 @@
+"""Tells what a file is from its first bytes, so that it is parsed only once.
+
+Binary protobuf has no magic number, and often parses as the wrong message. What gives a message away is
+where its first names lie: a node's op is field 2 of field 1 of a GraphDef, and so on.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from . import wire
+from .records import starts_with_record
+from .text_reader import field_paths
+
+ARCHIVE, EVENTS, DOT, JSON = "archive", "event file", "DOT", "JSON"
+ONNX, ONNX_GRAPH, GRAPHENGINE = "ONNX", "ONNX graph", "GraphEngine"
+
+_Data = bytes | memoryview
+_FIELDS_TRIED, _STATEMENTS_TRIED = 64, 5_000
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19\x1b-\x1f]")
+_NAME = re.compile(rb"[^\x00-\x1f]+")
+_DOT_START = re.compile(
+    rb"(?:\s++|(?://|#)[^\n]*+|/\*.*?\*/)*+(?:strict\s+)?(?:digraph\b|graph\b(?!\s*:?\s*[{<]\s*(?:node|op|name|attr)\s*[{:<]))",
+    re.DOTALL | re.IGNORECASE,
+)
+_TELLING_FIELDS = {
+    "GraphDef": "node.op node.attr library versions debug_info",
+    "MetaGraphDef": "meta_info_def graph_def",
+    "SavedModel": "saved_model_schema_version meta_graphs",
+    "FunctionDef": "signature.name node_def",
+    "FunctionDefLibrary": "function.signature function.node_def",
+    "RunMetadata": "step_stats partition_graphs function_graphs",
+    ONNX: "ir_version producer_name graph.node",
+    ONNX_GRAPH: "node.op_type",
+    GRAPHENGINE: "graph.op",
+}
+_KIND_BY_FIELD = {path: kind for kind, paths in _TELLING_FIELDS.items() for path in paths.split()}
+
+
+class Recognised(NamedTuple):
+    kind: str | None
+    """One of this module's constants, or the name of a TensorFlow message."""
+    data: bytes
+    """The content; in UTF-8, if it is text."""
+    is_text: bool = False
+
+
+def recognise(data: bytes) -> Recognised:
+    if data.startswith((b"PK\x03\x04", b"PK\x05\x06")) or data[257:263] in (b"ustar\0", b"ustar "):
+        return Recognised(ARCHIVE, data)
+    if starts_with_record(data):
+        return Recognised(EVENTS, data)
+    if (text := _as_text(data)) is not None:
+        return Recognised(_kind_of_text(text), text, is_text=True)
+    return Recognised(next((kind for kind, fits in _BINARY_KINDS.items() if fits(data)), None), data)
+
+
+def _as_text(data: bytes) -> bytes | None:
+    encoding = json.detect_encoding(data)
+    if encoding == "utf-8-sig":
+        return data[3:]
+    if encoding != "utf-8":
+        try:
+            data = data.decode(encoding).encode()
+        except UnicodeError:
+            return None
+    return None if _CONTROL_BYTE.search(data, 0, 4096) else data
+
+
+def _kind_of_text(text: bytes) -> str | None:
+    if re.match(rb"\s*\{", text):
+        return JSON
+    if _DOT_START.match(text):
+        return DOT
+    paths = set()
+    for path in islice(field_paths(text), _STATEMENTS_TRIED):
+        if path in _KIND_BY_FIELD:
+            return _KIND_BY_FIELD[path]
+        paths.add(path)
+    if "node" in paths and "node.calculator" not in paths:
+        return "GraphDef"
+    # A fault in the first lines must be reported as one, not make the file unrecognisable.
+    return "GraphDef" if re.search(rb'(?m)^\W*node\s*\{\s*name: *"[^"]*"\s*op:', text[: 2**16]) else None
+
+
+def _at(data: _Data, *path: int) -> Iterator[_Data]:
+    """The first few values that lie at this path of field numbers."""
+    number, *rest = path
+    first = islice(wire.fields(data), _FIELDS_TRIED)
+    found = (field.payload for field in first if (field.number, field.wire_type) == (number, wire.SIZED))
+    for payload in islice(found, 4):
+        yield from _at(payload, *rest) if rest else (payload,)
+
+
+def _has(test: Callable[[_Data], object], *path: int) -> Callable[[_Data], bool]:
+    return lambda data: any(map(test, _at(data, *path)))
+
+
+def _starts_with_number(data: _Data) -> bool:
+    return data[:1] == b"\x08"
+
+
+def _is_node(data: _Data) -> bool:
+    """A name, then an op or an input. A faulty node may lack either."""
+    first = list(islice(wire.fields(data), 2))
+    return (
+        bool(first)
+        and first[0].number <= 2
+        and all(
+            field.wire_type == wire.SIZED and field.number <= 3 and _NAME.fullmatch(field.payload)
+            for field in first[1:] or first
+        )
+    )
+
+
+def _is_versions(data: _Data) -> bool:
+    return all(field.number <= 3 and field.is_whole for field in wire.fields(data)) and _starts_with_number(
+        data
+    )
+
+
+def _is_function(data: _Data) -> bool:
+    has_arguments = _has(_NAME.fullmatch, 1, 2, 1)(data) or _has(_NAME.fullmatch, 1, 3, 1)(data)
+    return _has(_NAME.fullmatch, 1, 1)(data) and (has_arguments or _has(_is_node, 3)(data))
+
+
+def _is_graph(data: _Data) -> bool:
+    first = list(islice(wire.fields(data), _FIELDS_TRIED))
+    if not first or (first[0].number <= 2 and first[0].wire_type != wire.SIZED):
+        return False
+    if any(field.number == 1 for field in first):
+        return any(_is_node(field.payload) for field in first if field.number == 1)
+    is_whole = all(field.is_whole for field in first)
+    return _has(_NAME.fullmatch, 2, 1, 1, 1)(data) or (is_whole and _has(_is_versions, 4)(data))
+
+
+def _is_run_metadata(data: _Data) -> bool:
+    return any(_has(_is_graph, *path)(data) for path in ((3,), (4, 1), (4, 2), (4, 3)))
+
+
+# In order: a wrapper comes before what it might be mistaken for.
+_BINARY_KINDS: dict[str, Callable[[_Data], bool]] = {
+    ONNX: lambda data: _starts_with_number(data) and any(True for _ in _at(data, 7, 1)),
+    "SavedModel": _has(_is_graph, 2, 2),
+    "MetaGraphDef": _has(_is_graph, 2),
+    GRAPHENGINE: _has(_is_node, 7, 6),
+    "RunMetadata": _is_run_metadata,
+    "FunctionDef": _is_function,
+    "GraphDef": _is_graph,
+    "FunctionDefLibrary": _has(_is_function, 1),
+}

@@ -1,0 +1,64 @@
+"""The little of protobuf's wire format that recognising a file, and turning text into a message, need."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+VARINT, FIXED64, SIZED, FIXED32 = 0, 1, 2, 5
+
+_ONE_BYTE = [bytes([number]) for number in range(128)]
+_FIXED_SIZES = {FIXED64: 8, FIXED32: 4}
+
+
+def varint(number: int) -> bytes:
+    if 0 <= number < 128:
+        return _ONE_BYTE[number]
+    number &= 2**64 - 1
+    encoded = bytearray()
+    while number > 127:
+        encoded.append(number & 127 | 128)
+        number >>= 7
+    encoded.append(number)
+    return bytes(encoded)
+
+
+def tag(field_number: int, wire_type: int) -> bytes:
+    return varint(field_number << 3 | wire_type)
+
+
+def sized(payload: bytes | bytearray) -> bytes:
+    return varint(len(payload)) + payload
+
+
+class Field(NamedTuple):
+    number: int
+    wire_type: int
+    payload: memoryview
+    is_whole: bool
+
+
+def fields(data: bytes | memoryview) -> Iterator[Field]:
+    """A message's fields, uncopied, up to where it stops making sense. The last may be cut off."""
+    view, position = memoryview(data), 0
+    while position < len(view):
+        key, start = _read_varint(view, position)
+        number, wire_type = key >> 3, key & 7
+        if wire_type == SIZED:
+            size, start = _read_varint(view, start)
+        elif wire_type == VARINT:
+            size = _read_varint(view, start)[1] - start
+        else:
+            size = _FIXED_SIZES.get(wire_type)
+        if size is None or not number:
+            return
+        position = start + size
+        yield Field(number, wire_type, view[start:position], position <= len(view))
+
+
+def _read_varint(view: memoryview, position: int) -> tuple[int, int]:
+    """The number and the position after it, which is past the end if the number is unfinished."""
+    number = 0
+    for index, byte in enumerate(view[position : position + 10]):
+        number |= (byte & 127) << 7 * index
+        if byte < 128:
+            return number, position + index + 1
+    return 0, len(view) + 1
