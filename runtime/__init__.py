@@ -3,5 +3,7 @@
 from .kernels import register_kernel
 from .running import RunResult, run
 from .values import Opaque
+from .verification.checking import verify
+from .verification.verdict import Verdict
 
-__all__ = ["Opaque", "RunResult", "register_kernel", "run"]
+__all__ = ["Opaque", "RunResult", "Verdict", "register_kernel", "run", "verify"]

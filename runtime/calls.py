@@ -75,7 +75,7 @@ def _results(task: Task, callee: Activation) -> list[Value]:
             caller, what = task.actor.node, "is dead" if value is DEAD else "never arrived"
             message = f"Result `{actor.node.name}` of the function that `{caller.name}` calls {what}."
             raise Fault("dead-fetch" if value is DEAD else "never-fired", message, actor.node, caller)
-    return [dereferenced(value) for value in callee.results]
+    return callee.results
 
 
 def _selector(task: Task, values: Sequence[Value]) -> Value:

@@ -15,7 +15,7 @@ from .rendezvous import Message
 from .tokens import Task
 from .values import DEAD, Opaque, Value, dereferenced
 
-_KEEPS_REFERENCES = frozenset(op for op in kinds.CONTROL_FLOW | kinds.IDENTITY if op.startswith("Ref"))
+KEEPS_REFERENCES = frozenset(op for op in kinds.CONTROL_FLOW | kinds.IDENTITY if op.startswith("Ref"))
 
 
 def compute(executor: Executor, task: Task) -> None:
@@ -31,7 +31,7 @@ def _passed_on(task: Task, slot: int = 0) -> Value:
     if task.dead:
         return DEAD
     value = task.inputs[slot]
-    return value if task.actor.op in _KEEPS_REFERENCES else dereferenced(value)
+    return value if task.actor.op in KEEPS_REFERENCES else dereferenced(value)
 
 
 def switch(executor: Executor, task: Task) -> None:
@@ -158,7 +158,10 @@ def result(executor: Executor, task: Task) -> None:
     if task.inputs:
         earlier = results[actor.index]
         if earlier is None or earlier is DEAD:
-            results[actor.index] = DEAD if task.dead else task.inputs[0]
+            # A fetched reference is read when the whole run ends.
+            results[actor.index] = (
+                task.inputs[0] if not (task.dead or actor.node.function) else _passed_on(task)
+            )
         elif not task.dead:
             message = f"`{actor.node.name}` is inside a loop, so it has more than one value to fetch."
             raise Fault("fetch-in-loop", message, actor.node)

@@ -1,4 +1,4 @@
-"""Variables, by reference or by resource handle. Both kinds are named by `shared_name`, or else by their node."""
+"""Variables, by reference or by resource handle. Each is known by `shared_name`, or else by its node."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,8 @@ REFERENCE_VARIABLES = frozenset({"Variable", "VariableV2", "TemporaryVariable"})
 
 def _declared(state: State, task: Task) -> Variable:
     node = task.actor.node
-    return state.variable(node.attr("shared_name", "") or node.name)
+    container, name = node.attr("container", ""), node.attr("shared_name", "") or node.name
+    return state.variable(f"{container}:{name}" if container else name)
 
 
 def _variable(state: State, handle: Value) -> Variable:

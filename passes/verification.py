@@ -1,0 +1,35 @@
+"""Verifies a stage by running the graphs before and after it, allowing for what the pass is meant to change."""
+
+from typing import TYPE_CHECKING
+
+from ..graph import SILENT, Narrator, PasslensError
+from ..graph.graph import split_tensor_name
+from .engine.stage import Stage
+from .pin import parse_value
+
+if TYPE_CHECKING:
+    from ..runtime import Verdict
+
+
+def verify_stage(stage: Stage, narrator: Narrator = SILENT) -> "Verdict":
+    """`prune` is compared only on its outputs, and `pin` only where the tensor has the pinned value."""
+    from ..runtime import Verdict, verify
+
+    before, options = stage.before, stage.spec.arguments()
+    fetches = options.get("outputs", ()) if stage.name == "prune" else ()
+    # An earlier stage may have removed an input.
+    feeds = {
+        name: value for name, value in before.info.feeds.items() if before.find(split_tensor_name(name)[0])
+    }
+    if stage.name == "pin" and options.get("tensor"):
+        pinned = before.tensor(options["tensor"], options.get("function", ""))
+        if before[pinned.node].function:
+            return Verdict(
+                "inconclusive", "Inconclusive: a tensor in a function cannot be fed its pinned value."
+            )
+        feeds = {name: value for name, value in feeds.items() if before.tensor(name) != pinned}
+        feeds[options["tensor"]] = parse_value(options["value"])
+    try:
+        return verify(before, stage.after, fetches=fetches, feeds=feeds, narrator=narrator)
+    except PasslensError as error:
+        return Verdict("inconclusive", f"Inconclusive: {error}.")

@@ -1,0 +1,150 @@
+"""Schedules under which two graphs can be compared although they race.
+
+Most training graphs race: nothing orders a read of a variable and its update. A rewrite may settle such a
+race, but may not start one. So the rewritten graph leads, in an order of its own, and the original follows by
+touching its variables in the same order. If it can, the results must agree. If its edges forbid that order,
+the rewrite has lost an edge, and any difference in the results is real.
+"""
+
+import heapq
+from collections import deque
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
+
+from ...graph import Graph, Node, kinds
+from ...graph.node import RESULT
+from ..calls import FUNCTIONAL
+from ..rules import KEEPS_REFERENCES
+from ..scheduler import RandomScheduler, Scheduler
+from ..survey import channel_of, survey_of
+from ..tokens import Task, trips
+from ..values import Opaque, Ref, Variable
+from .lineage import Lineage
+
+_COMES_AND_GOES = kinds.CONTROL_FLOW | FUNCTIONAL.keys()
+_SEARCH_BUDGET = 300_000
+
+
+class Access(NamedTuple):
+    """A firing that reads or writes variables, named so that the other graph can recognise it."""
+
+    variables: tuple[str, ...]
+    label: str
+    trips: tuple[int, ...]
+
+
+def access_of(task: Task, labels: Mapping[int, str]) -> Access | None:
+    actor = task.actor
+    if task.dead or task.resume or actor.op in kinds.SEND or (actor.op == RESULT and not actor.node.function):
+        return None
+    variables = []
+    for slot, value in enumerate(task.inputs):
+        if type(value) is Ref:
+            if actor.op not in KEEPS_REFERENCES or (slot and not actor.is_merge):
+                variables.append(value.variable.name)
+        elif type(value) in (Variable, Opaque) and _follows_handle(task, slot):
+            variables.append(value.name)
+    if not variables:
+        return None
+    label = "" if actor.op in _COMES_AND_GOES else labels.get(actor.node.id, "")
+    return Access(tuple(variables), label, trips(task.iteration.tag))
+
+
+def _follows_handle(task: Task, slot: int) -> bool:
+    actor = task.actor
+    is_call = actor.op in _COMES_AND_GOES or actor.op in actor.graph.functions
+    return not is_call and actor.op != RESULT and slot in actor.operation.state_slots
+
+
+class Leader(Scheduler):
+    """Fires in a random order, `late` nodes only when nothing else is ready, and logs the accesses."""
+
+    def __init__(self, seed: int, labels: Mapping[int, str], late: Collection[int] = ()) -> None:
+        self._labels, self._late = labels, late
+        self._prompt, self._delayed = RandomScheduler(seed), RandomScheduler(seed)
+        self.log: list[Access] = []
+
+    def push(self, task: Task) -> None:
+        (self._delayed if task.actor.node.id in self._late else self._prompt).push(task)
+
+    def pop(self) -> Task | None:
+        task = self._prompt.pop() or self._delayed.pop()
+        if task and (access := access_of(task, self._labels)):
+            self.log.append(access)
+        return task
+
+
+class Follower(Scheduler):
+    """Holds each access back until nothing else is ready, then fires the one that came first in `log`."""
+
+    def __init__(self, log: list[Access], labels: Mapping[int, str]) -> None:
+        super().__init__()
+        self._labels = labels
+        self._ranks: dict[Access, deque[int]] = {}
+        for rank, access in enumerate(log):
+            self._ranks.setdefault(access, deque()).append(rank)
+        self._held: list[tuple[int, Access, Task]] = []
+        self._latest: dict[tuple[str, bool], tuple[int, Node]] = {}
+        self.guessed: set[str] = set()
+        """Variables with an access that could not be told from another."""
+        self.reversal: tuple[Node, Node] | None = None
+        """Two conflicting accesses that this graph orders, and that the leader made the other way round."""
+
+    def push(self, task: Task) -> None:
+        access = access_of(task, self._labels)
+        if access and not self._ranks.get(access):
+            access = access._replace(label="")
+        ranks = self._ranks.get(access) if access else None
+        if access and not access.label and (len(ranks) > 1 if ranks else task.actor.op in _COMES_AND_GOES):
+            self.guessed.update(access.variables)
+        if access and ranks:
+            heapq.heappush(self._held, (ranks.popleft(), access, task))
+        else:
+            super().push(task)
+
+    def pop(self) -> Task | None:
+        if (task := super().pop()) or not self._held:
+            return task
+        rank, access, task = heapq.heappop(self._held)
+        writes = task.actor.operation.writes_state
+        for variable in access.variables:
+            for was_write in (True, False) if writes else (True,):
+                latest = self._latest.get((variable, was_write))
+                if latest and latest[0] > rank and not self.reversal:
+                    self.reversal = (latest[1], task.actor.node)
+            if rank > self._latest.get((variable, writes), (-1,))[0]:
+                self._latest[variable, writes] = (rank, task.actor.node)
+        return task
+
+
+def lost_orderings(lineage: Lineage) -> Iterator[frozenset[int]]:
+    """For each control edge a → b that no path replaces: the nodes to delay so that b overtakes a."""
+    after, survivors = lineage.after, lineage.survivors
+    suspects = [
+        (survivors[src], new)
+        for old in lineage.before.all_nodes()
+        if old.controls and (new := survivors.get(old.id))
+        for src in sorted(set(old.controls) - _original_producers(lineage, new))
+        if src in survivors and survivors[src].function == new.function
+    ]
+    suspects.sort(key=lambda pair: pair[1].op in kinds.CONST)
+    for first, second in suspects[: 2 + _SEARCH_BUDGET // (len(after.by_id) + 1)]:
+        needed = _ancestors(after, second)
+        if first.id not in needed:
+            yield frozenset(_ancestors(after, first) - needed)
+
+
+def _original_producers(lineage: Lineage, node: Node) -> set[int]:
+    return {lineage.original[src].id for src in node.producers() if src in lineage.original}
+
+
+def _ancestors(graph: Graph, start: Node) -> set[int]:
+    """Within one iteration, and `start` included."""
+    senders = survey_of(graph, start.function).senders
+    found, pending = {start.id}, [start]
+    for node in pending:
+        for src in (*node.producers(), *(senders.get(channel_of(node), ()) if node.op in kinds.RECV else ())):
+            if src not in found and graph[src].op not in kinds.NEXT_ITERATION:
+                found.add(src)
+                pending.append(graph[src])
+    return found

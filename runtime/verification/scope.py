@@ -1,0 +1,102 @@
+"""What to fetch from each of two graphs, so that their runs can be compared."""
+
+from dataclasses import dataclass
+
+from ...graph import TOP, Graph, Node, kinds
+from ...graph.functions import reachable_functions
+from ...graph.node import IMPLICIT_OPS
+from ..branching import site_of
+from ..feeds import resolve_fetches
+from ..kernels import KERNELS, STATEFUL_KERNELS
+from ..pruning import needed_nodes, sinks, value_fetches
+from ..rules import RULES
+from ..survey import ROOT, survey_of
+from .lineage import Lineage
+
+_MAY_VANISH = kinds.CONTROL_FLOW | kinds.CONST | kinds.PLACEHOLDER | kinds.SEND
+
+
+@dataclass(frozen=True)
+class Scope:
+    before: tuple[str, ...]
+    after: tuple[str, ...]
+    lost: tuple[Node, ...] = ()
+    """Outputs of the original that the rewritten graph cannot give."""
+
+
+def named_scope(before: Graph, after: Graph, fetches: tuple[str, ...]) -> Scope:
+    nodes = [before[tensor.node] for tensor in resolve_fetches(before, fetches)]
+    return Scope(fetches, fetches, tuple(node for node in nodes if not after.find(node.name)))
+
+
+def sink_scope(lineage: Lineage, skipped: tuple[str, ...]) -> Scope:
+    """Every sink of the original runs. Those that both graphs have are compared.
+
+    A sink inside a branch or loop may have moved into a function, so the rewritten graph also runs its own
+    sinks, except one that is a sink only because the rewrite cut it off from a reader.
+    """
+    before, after = lineage.before, lineage.after
+    survey = survey_of(before, TOP)
+    old_sinks = [node for node in sinks(before) if node.name not in skipped]
+    kept = [(node, twin) for node in old_sinks if (twin := after.find(node.name))]
+    compared = [
+        fetch
+        for node, twin in kept
+        for fetch in value_fetches(before, node)
+        if node.op not in kinds.ANY_SWITCH or twin.op == node.op
+    ]
+    lost = tuple(
+        node
+        for node in old_sinks
+        if not after.find(node.name)
+        and node.op not in _MAY_VANISH
+        and survey.frame_of.get(node.id) == ROOT
+        and not survey.guards[node.id]
+    )
+    new_sinks = [node for node in sinks(after) if node.name not in skipped and not _is_cut_off(lineage, node)]
+    return Scope(
+        (*compared, *_targets(old_sinks)),
+        (*compared, *_targets([*(twin for _, twin in kept), *new_sinks])),
+        tuple(
+            node
+            for node in lost
+            if node.id not in lineage.survivors or lineage.survivors[node.id].function == TOP
+        ),
+    )
+
+
+def _targets(nodes: list[Node]) -> list[str]:
+    return list(dict.fromkeys(f"^{node.name}" for node in nodes))
+
+
+def _is_cut_off(lineage: Lineage, sink: Node) -> bool:
+    old = lineage.original.get(sink.id)
+    readers = lineage.before.consumers(old) if old else []
+    twins = [(reader, lineage.survivors.get(reader.id)) for reader in readers]
+    return any(twin and twin.function == TOP and twin.op == reader.op for reader, twin in twins)
+
+
+def nodes_in_scope(graph: Graph, fetches: tuple[str, ...]) -> list[Node]:
+    """The nodes that may run, those in functions included."""
+    nodes = needed_nodes(graph, TOP, [tensor.node for tensor in resolve_fetches(graph, fetches)], ())
+    return nodes + [node for name in reachable_functions(graph, nodes) for node in graph.nodes(name)]
+
+
+def has_all_kernels(graph: Graph, nodes: list[Node]) -> bool:
+    known = (RULES, KERNELS, STATEFUL_KERNELS, IMPLICIT_OPS, graph.functions)
+    return all(any(op in table for table in known) for op in {node.op for node in nodes})
+
+
+def branches_of(nodes: list[Node]) -> set[tuple[object, int]]:
+    """Each (predicate, way) that a run can cover."""
+    branches = set()
+    for node in nodes:
+        if node.op in kinds.SWITCH | kinds.IF | kinds.WHILE:
+            ways = 2
+        elif node.op in kinds.SWITCH_N | kinds.CASE:
+            ways = min(node.attr("num_outs", len(node.attr("branches", ()))), 1000)
+        else:
+            continue
+        if len(node.inputs) > 1 or node.op not in kinds.ANY_SWITCH:
+            branches.update((site_of(node), way) for way in range(ways))
+    return branches
