@@ -30,7 +30,7 @@ class Assembly:
         function: str = TOP,
         **fields: Any,
     ) -> int:
-        """Add a node, which others read by `key`, and return its id. Of two with one key the first is read."""
+        """Add a node and return its id. Others read it by `key`, unless an earlier node has that key."""
         node_id = len(self.nodes)
         limits.NODES.check(node_id + 1, "the graph")
         self.nodes.append(Node(node_id, name, op, attrs=Attrs(attrs), function=function, **fields))

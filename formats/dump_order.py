@@ -21,10 +21,12 @@ _GRAPHENGINE = re.compile(
 _NUMBERED = re.compile(r"(\d{1,9})[-_. ]+(.+?)(?:\.\w+)?(?:\.gz)?")
 
 # The order of TensorFlow 2.21, for when copying has lost the files' times.
-_OPTIMIZERS = """model_pruner tfg_optimizer implementation_selector function_optimizer common_subgraph_elimination
-    debug_stripper constant_folding shape_optimizer auto_mixed_precision pin_to_host_optimizer arithmetic_optimizer
-    layout remapper loop_optimizer dependency_optimizer memory_optimizer autoparallel scoped_allocator_optimizer
-    """.split()  # noqa: SIM905
+_OPTIMIZERS = (
+    "model_pruner", "tfg_optimizer", "implementation_selector", "function_optimizer",
+    "common_subgraph_elimination", "debug_stripper", "constant_folding", "shape_optimizer",
+    "auto_mixed_precision", "pin_to_host_optimizer", "arithmetic_optimizer", "layout", "remapper",
+    "loop_optimizer", "dependency_optimizer", "memory_optimizer", "autoparallel", "scoped_allocator",
+)  # fmt: skip
 
 
 class Dump(NamedTuple):

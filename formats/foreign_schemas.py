@@ -17,15 +17,15 @@ _GRAPHENGINE_MESSAGES = {
     "ModelDef": "name:1:string version:2:uint32 custom_version:3:string graph:7:*GraphDef attr:11:*Entry",
     "GraphDef": "name:1:string input:4:*string output:5:*string op:6:*OpDef attr:11:*Entry",
     "OpDef": """name:1:string type:2:string input:5:*string attr:10:*Entry has_out_attr:20:bool id:21:int64
-        stream_id:22:int64 input_name:23:*string src_name:24:*string src_index:25:*int64 dst_name:26:*string
-        dst_index:27:*int64 input_i:28:*int64 output_i:29:*int64 workspace:30:*int64 workspace_bytes:31:*int64
-        is_input_const:32:*bool input_desc:33:*TensorDescriptor output_desc:34:*TensorDescriptor
-        subgraph_name:35:*string""",
+        stream_id:22:int64 input_name:23:*string src_name:24:*string src_index:25:*int64
+        dst_name:26:*string dst_index:27:*int64 input_i:28:*int64 output_i:29:*int64 workspace:30:*int64
+        workspace_bytes:31:*int64 is_input_const:32:*bool input_desc:33:*TensorDescriptor
+        output_desc:34:*TensorDescriptor subgraph_name:35:*string""",
     "Entry": "key:1:string value:2:AttrDef",
     "AttrDef": """list:1:ListValue s:2:bytes i:3:int64 f:4:float b:5:bool bt:7:bytes func:10:NamedAttrs
         td:11:TensorDescriptor t:12:TensorDef g:13:GraphDef list_list_int:14:ListListInt dt:15:int64""",
-    "ListValue": """s:2:*bytes i:3:*int64 f:4:*float b:5:*bool bt:7:*bytes td:8:*TensorDescriptor t:9:*TensorDef
-        g:10:*GraphDef na:11:*NamedAttrs dt:12:*int64 val_type:20:ListValueType""",
+    "ListValue": """s:2:*bytes i:3:*int64 f:4:*float b:5:*bool bt:7:*bytes td:8:*TensorDescriptor
+        t:9:*TensorDef g:10:*GraphDef na:11:*NamedAttrs dt:12:*int64 val_type:20:ListValueType""",
     "ListListInt": "list_list_i:1:*ListInt",
     "ListInt": "list_i:1:*int64",
     "NamedAttrs": "name:1:string attr:2:*Entry",

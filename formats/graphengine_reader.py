@@ -76,7 +76,7 @@ def _declare(assembly: Assembly, name: str, taken: dict[str, int]) -> str:
 
 
 def _finish(assembly: Assembly, info: GraphInfo) -> Graph:
-    text = "Node ids, attributes of whole graphs, and tensor details besides type, shape and layout are not shown."
+    text = "Node ids, graph attributes, and tensor details besides type, shape and layout are not shown."
     info = with_problems(info, Problem("note", "skipped", text))
     return assembly.finish(replace(info, format="GraphEngine", dialect="graphengine"))
 

@@ -6,7 +6,6 @@ import os
 
 from ..graph import Graph
 from ..graph.schema import Proto
-
 from .atomic import write_atomically
 from .graphdef_writer import to_graph_def
 from .parsing import parse_text

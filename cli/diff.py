@@ -1,0 +1,56 @@
+"""`passlens diff A B`: exits 1 if the graphs differ in more than names and order."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from ..formats.loading import load
+from ..formats.node_link import qualified_name
+from ..graph.wording import counted
+from ..passes.diff import Difference, diff
+from ..passes.diff.details import describe
+from .arguments import add_json
+from .terminal import ANSWER_IS_NO, DONE, say, say_json, say_problem
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("old", metavar="A", help="a graph file or a SavedModel folder")
+    parser.add_argument("new", metavar="B", help="the one to compare it with")
+    add_json(parser)
+
+
+def run(args: Namespace) -> int:
+    old, new = load(args.old), load(args.new)
+    for graph in (old, new):
+        for problem in graph.info.problems:
+            say_problem(problem._replace(message=f"{graph.info.name}: {problem.message}"), sys.stderr)
+    difference = diff(old, new)
+    if args.json:
+        groups = {
+            "added": difference.added,
+            "removed": difference.removed,
+            "changed": [change.new for change in difference.changed],
+        }
+        names = {key: sorted(map(qualified_name, nodes)) for key, nodes in groups.items()}
+        names["changed"] += [f"@{function}" for function in difference.changed_functions]
+        say_json(names)
+    else:
+        _print(difference)
+    return ANSWER_IS_NO if difference else DONE
+
+
+def _print(difference: Difference) -> None:
+    for sign, nodes in (("-", difference.removed), ("+", difference.added)):
+        for node in nodes:
+            say(f"{sign} {qualified_name(node)} ({node.op})")
+    changes = [
+        (qualified_name(new) + (f" (was {old.name})" if old.name != new.name else ""), details)
+        for old, new, details in difference.changed
+    ]
+    changes += [(f"@{function}", details) for function, details in difference.changed_functions.items()]
+    for name, details in changes:
+        say(f"~ {name}")
+        for detail in details:
+            say(f"    {describe(detail)}")
+    counts = f"{len(difference.added):,} added, {len(difference.removed):,} removed, {len(changes):,} changed"
+    renamed = f"; {counted(len(difference.renamed), 'node')} renamed" if difference.renamed else ""
+    say(f"{counts if difference else 'The graphs are the same'}{renamed}.")

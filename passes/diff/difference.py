@@ -1,0 +1,181 @@
+"""What differs between two graphs once their nodes are matched.
+
+These are no differences: the names of nodes, frames and functions; the order of nodes and of control inputs;
+an attribute that states its default; and how a tensor's values are encoded.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+from ...graph import TOP, Attrs, Function, Graph, Node, PasslensError, kinds
+from ...graph.values import FunctionRef, Tensor
+from .details import Detail
+from .labels import COLOCATION, FRAME_NAME, positions, settings
+from .matching import Matching
+
+_COLOCATED_WITH = "loc:@"
+
+
+class Changed(NamedTuple):
+    old: Node
+    new: Node
+    details: list[Detail]
+
+
+@dataclass
+class Difference:
+    """It is true if the graphs differ in more than names."""
+
+    matching: Matching = field(repr=False)
+    added: list[Node]
+    removed: list[Node]
+    changed: list[Changed]
+    renamed: list[tuple[Node, Node]]
+    changed_functions: dict[str, list[Detail]]
+    """By new name, those whose own attributes differ. The nodes of their bodies are in the lists above."""
+
+    def __bool__(self) -> bool:
+        return bool(self.added or self.removed or self.changed or self.changed_functions)
+
+
+def diff(old: Graph, new: Graph) -> Difference:
+    """Compare two graphs, function bodies included."""
+    difference = _difference(Matching(old, new))
+    if difference and (difference.renamed or difference.added) and _ops(old) == _ops(new):
+        # Numbered names may have shifted, so that `add_1` is now what `add` was.
+        without_names = _difference(Matching(old, new, trust_names=False))
+        if not without_names:
+            return without_names
+    return difference
+
+
+def _ops(graph: Graph) -> Counter[str]:
+    return Counter(node.op for node in graph.by_id.values() if node.op not in graph.functions)
+
+
+def _difference(matching: Matching) -> Difference:
+    old, new, comparer = matching.old, matching.new, _Comparer(matching)
+    pairs = [
+        (node, new[matching.forward[node.id]]) for node in old.all_nodes() if node.id in matching.forward
+    ]
+    return Difference(
+        matching,
+        added=[node for node in new.all_nodes() if node.id not in matching.backward],
+        removed=[node for node in old.all_nodes() if node.id not in matching.forward],
+        changed=[Changed(a, b, details) for a, b in pairs if (details := comparer.details(a, b))],
+        renamed=[(a, b) for a, b in pairs if a.name != b.name],
+        changed_functions={
+            now: details
+            for was, now in matching.functions.items()
+            if was != TOP and (details := comparer.function_details(old.functions[was], new.functions[now]))
+        },
+    )
+
+
+class _Comparer:
+    def __init__(self, matching: Matching) -> None:
+        self.matching, self.old, self.new = matching, matching.old, matching.new
+        self.positions = positions(self.old), positions(self.new)
+        self.frames: dict[tuple[str, str], str] = {}
+        self.frames_back: dict[tuple[str, str], str] = {}
+        # A name that both graphs use stands for the same frame, or one moved Enter would pass for a renaming.
+        for frame in _frames(self.old) & _frames(self.new):
+            self.frames[frame] = self.frames_back[frame] = frame[1]
+
+    def details(self, a: Node, b: Node) -> list[Detail]:
+        forward, found = self.matching.forward, []
+        if self.matching.functions.get(a.op, a.op) != b.op:
+            found.append(Detail("op", a.op, b.op))
+        if a.device != b.device:
+            found.append(Detail("device", a.device or None, b.device or None))
+        if (was := self.positions[0].get(a.id)) != (now := self.positions[1].get(b.id)):
+            found.append(Detail("position", was, now))
+        if tuple((forward.get(src), port) for src, port in a.inputs) != b.inputs:
+            found += self.input_details(a, b)
+        if {forward.get(src) for src in a.controls} != set(b.controls):
+            kept = {forward.get(src) for src in a.controls} & set(b.controls)
+            lost = [f"^{self.old[src].name}" for src in a.controls if forward.get(src) not in kept]
+            gained = [f"^{self.new[src].name}" for src in b.controls if src not in kept]
+            found.append(Detail("control inputs", " ".join(lost) or None, " ".join(gained) or None))
+        if a.attrs != b.attrs:
+            found += self.attribute_details(a, b)
+        return found
+
+    def function_details(self, a: Function, b: Function) -> list[Detail]:
+        found = [Detail("stateful", a.is_stateful, b.is_stateful)] if a.is_stateful != b.is_stateful else []
+        was, now = Attrs(None, a.source), Attrs(None, b.source)
+        return found + [
+            Detail(f"attribute {name}", was.get(name), now.get(name))
+            for name in sorted({*was, *now})
+            if not _encodes_alike(self.with_new_names(was.get(name)), now.get(name))
+        ]
+
+    def input_details(self, a: Node, b: Node) -> list[Detail]:
+        found = []
+        for slot, (was, now) in enumerate(zip_longest(a.inputs, b.inputs)):
+            if not (was and now and (self.matching.forward.get(was.node), was.port) == now):
+                found.append(
+                    Detail(
+                        f"input {slot}", was and self.old.tensor_name(was), now and self.new.tensor_name(now)
+                    )
+                )
+        return found
+
+    def attribute_details(self, a: Node, b: Node) -> list[Detail]:
+        was, now = settings(self.old, a), settings(self.new, b)
+        return [
+            Detail(f"attribute {name}", a.attrs.get(name), b.attrs.get(name))
+            for name in sorted(was.keys() | now.keys())
+            if not (name in a.attrs and name in b.attrs and self.is_same(name, a, b))
+        ]
+
+    def is_same(self, name: str, a: Node, b: Node) -> bool:
+        was, now = a.attrs[name], b.attrs[name]
+        if _encodes_alike(was, now):
+            return True
+        if name == FRAME_NAME and isinstance(was, str) and isinstance(now, str):
+            ahead = self.frames.setdefault((a.function, was), now)
+            return (ahead, self.frames_back.setdefault((b.function, now), was)) == (now, was)
+        if name == COLOCATION and isinstance(was, tuple) and isinstance(now, tuple):
+            return {self.colocation(a, entry) for entry in was} == set(now)
+        if isinstance(was, Tensor) and isinstance(now, Tensor):
+            return _same_values(was, now)
+        return _encodes_alike(self.with_new_names(was), now)
+
+    def colocation(self, node: Node, entry: Any) -> Any:
+        target = self.old.find(str(entry).removeprefix(_COLOCATED_WITH), node.function)
+        if target is None or target.id not in self.matching.forward:
+            return entry
+        return _COLOCATED_WITH + self.new[self.matching.forward[target.id]].name
+
+    def with_new_names(self, value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(map(self.with_new_names, value))
+        if isinstance(value, FunctionRef):
+            return FunctionRef(self.matching.functions.get(value.name, value.name), value.attrs)
+        return value
+
+
+def _frames(graph: Graph) -> set[tuple[str, str]]:
+    return {
+        (node.function, node.attr(FRAME_NAME, "")) for node in graph.by_id.values() if node.op in kinds.ENTER
+    }
+
+
+def _encodes_alike(was: Any, now: Any) -> bool:
+    """Unlike `==`, this tells 1 from true, and takes NaN for itself."""
+    return Attrs({"": was}) == Attrs({"": now})
+
+
+def _same_values(was: Tensor, now: Tensor) -> bool:
+    from ...graph.tensors import to_array
+
+    if (was.dtype, was.shape) != (now.dtype, now.shape):
+        return False
+    try:
+        a, b = to_array(was), to_array(now)
+    except PasslensError:
+        return False
+    return a.tolist() == b.tolist() if a.dtype == object else a.tobytes() == b.tobytes()

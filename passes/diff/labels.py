@@ -1,0 +1,60 @@
+"""What a node is, apart from its edges and from what anything is called."""
+
+from typing import Any
+
+from ...graph import Attrs, Graph, Node
+from ...graph.node import CONTROL_RESULT, RESULT
+from ...graph.ops import op_def
+from ...graph.values import FunctionRef, decode
+
+COLOCATION, FRAME_NAME = "_class", "frame_name"
+_CALL = "<call>"
+
+
+def settings(graph: Graph, node: Node) -> dict[str, Any]:
+    """A node's attributes, less those that only state the op's default or repeat the node's name."""
+    definition = op_def(graph, node.op)
+    defaults = {attr.name: decode(attr.default_value) for attr in definition.attr} if definition else {}
+    is_result = node.op in (RESULT, CONTROL_RESULT)
+    return {
+        name: value
+        for name, value in node.attrs.items()
+        if not (name in defaults and defaults[name] == value)
+        and not (name == "name" and is_result)
+        and not (name in ("shared_name", "debug_name") and value in (node.name, f"{node.name}/"))
+    }
+
+
+def positions(graph: Graph) -> dict[int, int]:
+    """Where each argument and each result stands in its function's signature."""
+    lists = (ids for function in graph.functions.values() for ids in (function.arguments, function.results))
+    return {node: position for ids in lists for position, node in enumerate(ids)}
+
+
+def kind_of(graph: Graph, node: Node) -> str:
+    return _CALL if node.op in graph.functions else node.op
+
+
+class Labels:
+    """A number for each node that renaming nodes, frames and functions does not change."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph, self._positions = graph, positions(graph)
+        self._by_encoding: dict[int, int] = {}
+
+    def of(self, node: Node) -> int:
+        encoding = hash((node.op, node.attrs.encoded()))
+        if encoding not in self._by_encoding:
+            nameless = {
+                name: _without_names(value)
+                for name, value in settings(self._graph, node).items()
+                if name not in (COLOCATION, FRAME_NAME)
+            }
+            self._by_encoding[encoding] = hash((kind_of(self._graph, node), Attrs(nameless).encoded()))
+        return hash((self._by_encoding[encoding], node.device, self._positions.get(node.id)))
+
+
+def _without_names(value: Any) -> Any:
+    if isinstance(value, tuple) and value and isinstance(value[0], FunctionRef):
+        return tuple(map(_without_names, value))
+    return FunctionRef("", value.attrs) if isinstance(value, FunctionRef) else value

@@ -1,0 +1,178 @@
+"""Edits a graph into another, through the journal, so that a dump gets all that a real pass gets.
+
+Nodes are matched as `diff` matches them, and keep their ids. A new node's origins are those that its debug
+info names, or else the removed node whose name is a prefix of its own, as after inlining or lowering.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from ...graph import TOP, Function, Graph, LoadError, Node, Output
+from ...graph.changes import differing_fields
+from ...graph.wording import counted
+from ..diff import Difference, diff
+from ..diff.details import describe
+from ..engine import Context
+from ..engine.registry import Pass
+from ..engine.specs import PassSpec
+
+
+def dump_stage(name: str, load: Callable[[], Graph]) -> PassSpec:
+    """A pass whose result is the graph that `load` returns."""
+
+    def run(ctx: Context) -> None:
+        try:
+            target = load()
+        except LoadError as error:
+            ctx.report("warning", "unreadable-dump", "{}. The graph is shown as it was before.", str(error))
+            return
+        ctx.report_all(problem for problem in target.info.problems if problem not in ctx.graph.info.problems)
+        become(ctx, target)
+
+    return PassSpec(Pass(name, "rewrite", "The graph as the compiler dumped it at this stage.", run, {}))
+
+
+def compare_with(other: Graph) -> tuple[PassSpec, PassSpec]:
+    """Two passes that end in `other`. The first takes what is no real difference, the second the rest."""
+
+    def align(ctx: Context) -> None:
+        _Editor(ctx, diff(ctx.graph, other)).take_names()
+
+    names = "What is no real difference: names, default attributes, and the order of control inputs."
+    return (
+        PassSpec(Pass("names", "rewrite", names, align, {})),
+        PassSpec(
+            Pass(
+                other.info.name,
+                "rewrite",
+                "What really differs in this file.",
+                lambda ctx: become(ctx, other),
+                {},
+            )
+        ),
+    )
+
+
+def become(ctx: Context, target: Graph) -> None:
+    _Editor(ctx, diff(ctx.graph, target)).edit()
+    ctx.graph.info = replace(target.info, fetches=ctx.graph.info.fetches, feeds=ctx.graph.info.feeds)
+
+
+class _Editor:
+    def __init__(self, ctx: Context, difference: Difference) -> None:
+        self.ctx, self.graph, self.difference = ctx, ctx.graph, difference
+        self.target, self.functions = difference.matching.new, difference.matching.functions
+        self.ids = dict(difference.matching.backward)
+        """From a node's id in the target to its id here."""
+
+    def edit(self) -> None:
+        ctx, graph, difference = self.ctx, self.graph, self.difference
+        self.ids.update((node.id, graph.fresh_id()) for node in difference.added)
+        for function in self.target.functions.values():
+            if function.name not in graph.functions:
+                graph.put_function(function.name, Function(function.name, source=function.source))
+                ctx.step("Function {} is new.", function.name, kind="add")
+        if difference.added:
+            with ctx.phase(
+                "Add {} that nothing in the earlier graph matches.", counted(len(difference.added), "node")
+            ):
+                self.add_nodes()
+        with ctx.phase("Bring the nodes that both graphs have up to date."):
+            self.update_nodes()
+        for function in self.target.functions.values():
+            self.put_function(function)
+        if difference.removed:
+            with ctx.phase(
+                "Remove {} that nothing in the later graph matches.", counted(len(difference.removed), "node")
+            ):
+                for node in reversed(difference.removed):
+                    graph.remove(node)
+                    ctx.step("{} is gone: no later node has its name or its place.", node, kind="remove")
+        for name in [name for name in graph.functions if name not in self.target.functions]:
+            graph.put_function(name, None)
+            ctx.step("Function {} is gone, or has another name.", name, kind="remove")
+
+    def add_nodes(self) -> None:
+        removed = {node.name: node.id for node in self.difference.removed if node.function == TOP}
+        incomplete = []
+        for added in self.difference.added:
+            node = self.translated(added)._replace(origins=self.origins(added, removed))
+            if all(source in self.graph for source in node.producers()):
+                self.graph.put(node.id, node)
+            else:
+                self.graph.put(node.id, node._replace(inputs=(), controls=()))
+                incomplete.append(node)
+            self.ctx.step(
+                "{}, a {}, is new: no earlier node has its name or its place.", node, node.op, kind="add"
+            )
+        for node in incomplete:
+            self.graph.put(node.id, node)
+            self.ctx.step("{} gets its inputs, now that they all exist.", node, kind="rewire")
+
+    def update_nodes(self) -> None:
+        details = {change.new.id: change.details for change in self.difference.changed}
+        for done, (theirs, ours) in enumerate(sorted(self.difference.matching.backward.items())):
+            self.ctx.progress(done, len(self.ids))
+            old = self.graph[ours]
+            new = self.translated(self.target[theirs])._replace(origins=old.origins)
+            if theirs not in details and set(new.controls) == set(old.controls):
+                new = new._replace(controls=old.controls, control_slots=old.control_slots)
+            if differing_fields(old, new):
+                self.graph.put(ours, new)
+                self.narrate(old, new, "; ".join(map(describe, details.get(theirs, ()))))
+
+    def take_names(self) -> None:
+        changed = {change.new.id for change in self.difference.changed}
+        for old_name, new_name in self.functions.items():
+            if old_name != new_name:
+                self.graph.put_function(new_name, self.graph.functions[old_name]._replace(name=new_name))
+                for node in self.graph.nodes(old_name):
+                    self.graph.update(node, function=new_name)
+                self.graph.put_function(old_name, None)
+                self.ctx.step("Function {} is called {} there.", old_name, new_name, kind="rename")
+        for theirs, ours in sorted(self.ids.items()):
+            old, wanted = self.graph[ours], self.target[theirs]
+            new = old._replace(name=wanted.name) if theirs in changed else self.translated(wanted)
+            if differing_fields(old, new):
+                self.graph.put(ours, new)
+                self.narrate(old, new, "")
+
+    def narrate(self, old: Node, new: Node, details: str) -> None:
+        if details:
+            self.ctx.step("{} changed: {}.", new, details, kind="change")
+        elif old.name != new.name:
+            self.ctx.step(
+                "{} was called {}; its place in the graph shows that it is the same.",
+                new,
+                old.name,
+                kind="rename",
+            )
+        else:
+            self.ctx.step("{} is written differently, but means the same.", new, kind="rename")
+
+    def translated(self, node: Node) -> Node:
+        ids = self.ids
+        inputs = tuple(Output(ids[src], port) for src, port in node.inputs)
+        return node._replace(
+            id=ids[node.id], inputs=inputs, controls=tuple(ids[src] for src in node.controls), origins=()
+        )
+
+    def put_function(self, function: Function) -> None:
+        parts = ("arguments", "results", "control_results")
+        entry = function._replace(
+            **{part: tuple(self.ids[node] for node in getattr(function, part)) for part in parts}
+        )
+        # The FunctionDef also holds the body, which is compared node by node.
+        has_moved = entry._replace(source=None) != self.graph.functions[function.name]._replace(source=None)
+        if has_moved or function.name in self.difference.changed_functions:
+            self.graph.put_function(function.name, entry)
+
+    def origins(self, node: Node, removed: dict[str, int]) -> tuple[int, ...]:
+        source = node.attrs.source
+        named = () if source is None else source.experimental_debug_info.original_node_names
+        earlier = [removed[name] for name in named if name in removed]
+        scope = node.name
+        while not earlier and "/" in scope:
+            scope = scope.rpartition("/")[0]
+            earlier = [removed[scope]] if scope in removed else []
+        return tuple(earlier)
