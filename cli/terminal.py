@@ -2,12 +2,14 @@
 
 import json
 import sys
+from collections.abc import Iterable
 from typing import Any, TextIO
 
 from ..graph import Problem
 from ..graph.wording import printable
 
 DONE, ANSWER_IS_NO, UNUSABLE = 0, 1, 2
+_MOST_ALIKE = 10
 
 
 def say(line: str = "", stream: TextIO | None = None) -> None:
@@ -21,6 +23,19 @@ def complain(line: str) -> None:
 
 def say_problem(problem: Problem, stream: TextIO | None = None) -> None:
     say(f"{problem.severity} [{problem.code}]: {problem.message}", stream)
+
+
+def say_problems(problems: Iterable[Problem]) -> None:
+    """On standard error: the first few of each code, since a large model can have thousands alike."""
+    by_code: dict[str, list[Problem]] = {}
+    for problem in problems:
+        by_code.setdefault(problem.code, []).append(problem)
+    sys.stdout.flush()
+    for code, alike in by_code.items():
+        for problem in alike[:_MOST_ALIKE]:
+            say_problem(problem, sys.stderr)
+        if rest := len(alike[_MOST_ALIKE:]):
+            say(f"... and {rest:,} more [{code}]; `passlens trace` lists them all", sys.stderr)
 
 
 def say_json(value: Any) -> None:

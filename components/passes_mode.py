@@ -1,8 +1,8 @@
 """The main view: one stage of the pipeline, before and after, or step by step."""
 
+from ..passes.check import problems_of
 from ..views.picture import draw_graph, draw_recording, draw_stage
 from ..views.timeline import Timeline
-from ..passes.check import problems_of
 from .shell.extensions import Mode, PaneSpec, add_mode
 from .shell.view import View
 

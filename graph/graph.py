@@ -1,12 +1,13 @@
 """The graph that passes read and edit."""
 
 from collections.abc import Iterable, Mapping
+from importlib import import_module
 from operator import itemgetter
 from typing import Any
 
 from .attrs import NO_ATTRS, Attrs
 from .errors import PasslensError
-from .node import CONTROL, TOP, Edge, Node, Output
+from .node import CONTROL, IMPLICIT_OPS, TOP, Edge, Node, Output
 from .store import Store
 
 _BY_CONSUMER = itemgetter(2, 3, 1)
@@ -26,6 +27,10 @@ def split_tensor_name(text: str) -> tuple[str, int]:
     return (name, int(port)) if is_port else (text, 0)
 
 
+def _count_explicit_nodes(graph: Store) -> int:
+    return sum(node.op not in IMPLICIT_OPS for node in graph.by_id.values())
+
+
 class Graph(Store):
     """The top level and every function body, in one table of nodes.
 
@@ -41,6 +46,10 @@ class Graph(Store):
 
     def __repr__(self) -> str:
         return f"<Graph {self.info.name!r}: {self.size()} nodes, {len(self.functions)} functions>"
+
+    def _repr_svg_(self) -> str:
+        """For notebooks. It goes by name, since this layer must not import the ones that draw."""
+        return import_module("..views.figures", __package__).graph_svg(self)
 
     # Reading
 
@@ -60,6 +69,10 @@ class Graph(Store):
     def size(self, function: str = TOP) -> int:
         """How many nodes a file would list for this body."""
         return sum(not self._nodes[node_id].is_implicit for node_id in self._members.get(function, ()))
+
+    def total_size(self) -> int:
+        """How many nodes a file would list in all."""
+        return self.cached(_count_explicit_nodes)
 
     def find(self, name: str, function: str = TOP) -> Node | None:
         """The node of that name: the first, if a malformed graph has several."""

@@ -12,18 +12,32 @@ import { markBreakpoints, transport } from "./session.js";
 const count = element("span.count");
 const list = element("ul");
 const kinds = element("div.kinds");
-const opInput = element("input", { placeholder: "Merge", "aria-label": "Op to stop at", spellcheck: "false" });
+const opInput = element("input", {
+  placeholder: "Merge",
+  "aria-label": "Op to stop at",
+  spellcheck: "false",
+});
 const popup = element(
   "div.breakpoints",
   { popover: "auto", id: "breakpoints" },
   element("h3", {}, "Stop at"),
   list,
   element("p.hint", {}, "A node: select it and press b."),
-  element("form", { onsubmit: addOp }, element("label", {}, "An op: ", opInput), element("button.button", {}, "Add")),
+  element(
+    "form",
+    { onsubmit: addOp },
+    element("label", {}, "An op: ", opInput),
+    element("button.button", {}, "Add"),
+  ),
   element("p.hint", {}, "A kind of step:"),
   kinds,
 );
-const opener = element("button.button", { popovertarget: popup.id, title: "Breakpoints (B)" }, "Stop at", count);
+const opener = element(
+  "button.button",
+  { popovertarget: popup.id, title: "Breakpoints (B)" },
+  "Stop at",
+  count,
+);
 
 let asked = "";
 
@@ -66,7 +80,12 @@ function showList(names, allKinds) {
   list.replaceChildren(
     ...items().map((item) => {
       const text = item.startsWith("node:") ? names[item.slice(5)] : item.replace(":", " ");
-      return element("li", {}, element("code", {}, text), iconButton("×", `Remove ${text}`, () => toggle(item)));
+      return element(
+        "li",
+        {},
+        element("code", {}, text),
+        iconButton("×", `Remove ${text}`, () => toggle(item)),
+      );
     }),
   );
   if (kinds.dataset.kinds !== String(allKinds)) {

@@ -44,6 +44,9 @@ const MOVES = {
  * @param {number[]} hits The steps at which a breakpoint holds.
  */
 export function destination(move, outline, from, direction, hits) {
-  const stops = [MOVES[move](outline, from, direction), nearest(hits, from, direction) ?? direction * Infinity];
+  const stops = [
+    MOVES[move](outline, from, direction),
+    nearest(hits, from, direction) ?? direction * Infinity,
+  ];
   return Math.max(0, Math.min(outline.count, direction > 0 ? Math.min(...stops) : Math.max(...stops)));
 }

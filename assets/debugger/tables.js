@@ -32,7 +32,8 @@ export function showTables(parent, tables, onNode) {
         element("span.value", {}, ...linked(value, onNode)),
       ),
     );
-    if (size > rows.length) items.push(element("li.more", {}, `${(size - rows.length).toLocaleString("en")} older`));
+    if (size > rows.length)
+      items.push(element("li.more", {}, `${(size - rows.length).toLocaleString("en")} older`));
     const ontoggle = (event) => (event.target.open ? folded.delete(title) : folded.add(title));
     return element(
       "details.state-table",
@@ -41,5 +42,7 @@ export function showTables(parent, tables, onNode) {
       element(isStack ? "ol.stack" : "ol", {}, ...items),
     );
   });
-  parent.replaceChildren(...(sections.length ? sections : [element("p.hint", {}, "This pass keeps no tables.")]));
+  parent.replaceChildren(
+    ...(sections.length ? sections : [element("p.hint", {}, "This pass keeps no tables.")]),
+  );
 }

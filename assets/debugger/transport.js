@@ -39,14 +39,35 @@ export class Transport {
     this.sentence = element("p.sentence", { id: "step-sentence", "aria-live": "polite" });
     this.counter = element("span.counter", { id: "step-counter" });
     this.marks = element("div.marks");
-    this.slider = element("input", { type: "range", min: 0, "aria-label": "Step", oninput: () => this.#scrub() });
+    this.slider = element("input", {
+      type: "range",
+      min: 0,
+      "aria-label": "Step",
+      oninput: () => this.#scrub(),
+    });
     this.speed = element("select", { "aria-label": "Speed", title: "Speed ({ and })" });
-    this.speed.append(...SPEEDS.map((rate) => element("option", { value: rate, selected: rate === 2 && "" }, `${rate}/s`)));
+    this.speed.append(
+      ...SPEEDS.map((rate) => element("option", { value: rate, selected: rate === 2 && "" }, `${rate}/s`)),
+    );
     this.playButton = iconButton(icon("play"), "Play or pause (Space)", () => this.togglePlay());
-    this.opener = element("button.button.opener", { onclick: () => handlers.onOpen("1") }, icon("play"), "Step through");
+    this.opener = element(
+      "button.button.opener",
+      { onclick: () => handlers.onOpen("1") },
+      icon("play"),
+      "Step through",
+    );
     const closer = iconButton("×", "Stop stepping (d)", handlers.onClose);
     const scrubber = element("div.scrubber", {}, this.marks, this.slider);
-    const row = element("div.controls", {}, this.#buttons(), this.speed, scrubber, this.counter, this.extras, closer);
+    const row = element(
+      "div.controls",
+      {},
+      this.#buttons(),
+      this.speed,
+      scrubber,
+      this.counter,
+      this.extras,
+      closer,
+    );
     const invitation = element("span.hint", {}, "Watch it work one step at a time, forwards and backwards.");
     parent.append(element("div.closed", {}, this.opener, invitation), row, this.sentence);
     this.#bindKeys();
@@ -74,7 +95,9 @@ export class Transport {
 
   #bindKeys() {
     const bind = (key, label, action) => bindKey("Debugger", [key], label, action);
-    bind("d", "Start or stop stepping", () => (this.outline ? this.handlers.onClose() : this.handlers.onOpen("0")));
+    bind("d", "Start or stop stepping", () =>
+      this.outline ? this.handlers.onClose() : this.handlers.onOpen("0"),
+    );
     for (const { move, keys, labels } of CONTROLS) {
       bind(keys[0], labels[0], () => this.move(move, 1));
       bind(keys[1], labels[1], () => this.move(move, -1));
@@ -83,7 +106,11 @@ export class Transport {
     bind("End", "To the end", () => this.#jump("end"));
     bind(" ", "Play or pause", () => this.togglePlay());
     bind("{", "Slower", () => (this.speed.selectedIndex = Math.max(this.speed.selectedIndex - 1, 0)));
-    bind("}", "Faster", () => (this.speed.selectedIndex = Math.min(this.speed.selectedIndex + 1, SPEEDS.length - 1)));
+    bind(
+      "}",
+      "Faster",
+      () => (this.speed.selectedIndex = Math.min(this.speed.selectedIndex + 1, SPEEDS.length - 1)),
+    );
   }
 
   /** @param {import("./moves.js").Outline | null} outline */
@@ -102,11 +129,16 @@ export class Transport {
   setHits(hits) {
     this.hits = hits;
     const left = (step) => `left: ${(100 * step) / Math.max(this.outline.count, 1)}%`;
-    const mark = (kind, step, title) => element(kind, { style: left(step), title, onclick: () => this.#seek(step) });
+    const mark = (kind, step, title) =>
+      element(kind, { style: left(step), title, onclick: () => this.#seek(step) });
     const stride = Math.ceil(hits.length / MOST_HIT_MARKS);
     this.marks.replaceChildren(
-      ...(this.outline?.phases ?? []).map(({ step, depth, text }) => mark(depth ? "i.phase.inner" : "i.phase", step, text)),
-      ...hits.filter((_, index) => index % stride === 0).map((step) => mark("i.hit", step, `Breakpoint at ${step}`)),
+      ...(this.outline?.phases ?? []).map(({ step, depth, text }) =>
+        mark(depth ? "i.phase.inner" : "i.phase", step, text),
+      ),
+      ...hits
+        .filter((_, index) => index % stride === 0)
+        .map((step) => mark("i.hit", step, `Breakpoint at ${step}`)),
     );
   }
 

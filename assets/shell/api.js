@@ -34,7 +34,8 @@ export async function answer(request) {
   try {
     const response = await request;
     if (response.headers.get("Content-Type") === "application/json") return await response.json();
-    if (response.status === 413) return { error: "That is past the limit on a file's size; --max-file-bytes raises it." };
+    if (response.status === 413)
+      return { error: "That is past the limit on a file's size; --max-file-bytes raises it." };
     return { error: `The server refused: ${(await response.text()).slice(0, 200)}` };
   } catch {
     return { error: "The server does not answer. Is passlens still running?" };

@@ -63,9 +63,13 @@ bindKey("Pipeline", [".", "PageDown"], "Next stage", () => moveStage(1));
 bindKey("Pipeline", ["a"], "Add a pass", () => go({ dialog: "add" }, { replace: true }));
 bindKey("Pipeline", ["n"], "Next change", () => moveToChange(1));
 bindKey("Pipeline", ["N"], "Previous change", () => moveToChange(-1));
-bindKey("Picture", ["v"], "Go to the pane", () => document.querySelector("#pane-after canvas[tabindex]")?.focus());
+bindKey("Picture", ["v"], "Go to the pane", () =>
+  document.querySelector("#pane-after canvas[tabindex]")?.focus(),
+);
 bindKey("Picture", ["f"], "Fit", async () => (await panePair).fit());
-bindKey("Picture", ["g"], "Next grouping", () => go({ group: GROUPINGS[GROUPINGS.indexOf(state.group) + 1] }));
+bindKey("Picture", ["g"], "Next grouping", () =>
+  go({ group: GROUPINGS[GROUPINGS.indexOf(state.group) + 1] }),
+);
 bindKey("Picture", ["m"], "Fold constants and pivots into their users", () => flip("simple"));
 bindKey("Picture", ["w"], "One pane or two", () => flip("single"));
 bindKey("Picture", ["i"], "Show only what is near the selection", () => isolate("near"));

@@ -33,7 +33,9 @@ function arrange() {
     }
     if (open && !state[SIDE_OF[name]]) render(open, open.name);
   }
-  showDialog(page.panels.find((panel) => panel.dock === "dialog" && panel.name === state.dialog?.split(":")[0]));
+  showDialog(
+    page.panels.find((panel) => panel.dock === "dialog" && panel.name === state.dialog?.split(":")[0]),
+  );
   setProps("state", { data: { ...state, ...passing } });
 }
 
@@ -69,7 +71,9 @@ function render(panel, place) {
   const from = JSON.stringify([current.page.subject, panel.uses.map((name) => state[name] ?? passing[name])]);
   if (rendered.get(place) === from) return;
   rendered.set(place, from);
-  setProps(`state-for-${place}`, { data: { ...state, ...passing, _panel: panel.name, _at: performance.now() } });
+  setProps(`state-for-${place}`, {
+    data: { ...state, ...passing, _panel: panel.name, _at: performance.now() },
+  });
 }
 
 function setProps(id, props) {

@@ -31,7 +31,10 @@ async function rasterise(svg) {
   const image = element("img", { src: URL.createObjectURL(svg) });
   await image.decode();
   const scale = Math.min(PNG_SCALE, LONGEST_PNG_SIDE / Math.max(image.naturalWidth, image.naturalHeight));
-  const canvas = new OffscreenCanvas(Math.ceil(image.naturalWidth * scale), Math.ceil(image.naturalHeight * scale));
+  const canvas = new OffscreenCanvas(
+    Math.ceil(image.naturalWidth * scale),
+    Math.ceil(image.naturalHeight * scale),
+  );
   canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
   URL.revokeObjectURL(image.src);
   return canvas.convertToBlob();

@@ -7,7 +7,14 @@ const bindings = [];
 /** @type {Map<string, (source: HTMLElement) => void>} */
 const actions = new Map();
 
-const SYMBOLS = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", " ": "Space", Escape: "Esc" };
+const SYMBOLS = {
+  ArrowLeft: "←",
+  ArrowRight: "→",
+  ArrowUp: "↑",
+  ArrowDown: "↓",
+  " ": "Space",
+  Escape: "Esc",
+};
 
 /**
  * @param {string} group A heading in the list of keys.

@@ -97,7 +97,8 @@ async function watchPlugins() {
 
 export function start() {
   onChange((changed) => {
-    if (changed.some((name) => ["graph", "passes", "stage", "mode", "shut"].includes(name))) delete passing._reveal;
+    if (changed.some((name) => ["graph", "passes", "stage", "mode", "shut"].includes(name)))
+      delete passing._reveal;
     const movesWithinRun = current.page?.timeline && state.step && !request;
     const remote = changed.filter((name) => !LOCAL.includes(name) && !(name === "step" && movesWithinRun));
     for (const name of remote) unseen.add(name);

@@ -31,5 +31,9 @@ function toggle(key, open, picture) {
   let opened = state.open;
   // Folding ends the reveal, which would hold the group open; the other groups that it opened stay so.
   if (!open) for (const other of picture.revealed ?? []) opened = withItem(opened, other, true);
-  go({ open: withItem(opened, key, open), shut: withItem(state.shut, key, !open), ...(open || { reveal: null }) });
+  go({
+    open: withItem(opened, key, open),
+    shut: withItem(state.shut, key, !open),
+    ...(open || { reveal: null }),
+  });
 }

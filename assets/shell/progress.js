@@ -23,7 +23,13 @@ export function watched(start, text = "Working") {
       resolve({ cancelled: true });
     };
   });
-  const notice = element("div.notice.progress", {}, bar, label, element("button.button", { onclick: cancel }, "Cancel"));
+  const notice = element(
+    "div.notice.progress",
+    {},
+    bar,
+    label,
+    element("button.button", { onclick: cancel }, "Cancel"),
+  );
 
   let timer = setTimeout(poll, PATIENCE);
   async function poll() {

@@ -9,7 +9,12 @@ const HELP = "Type part of a name, `/regex/`, `op:Merge`, `device:GPU`, `frame:w
 
 const list = element("div", { id: "search-matches", role: "listbox", "aria-label": "Matches" });
 const summary = element("p.hint", { role: "status" });
-const popup = element("div.search-popup", { hidden: "", onmousedown: (event) => event.preventDefault() }, summary, list);
+const popup = element(
+  "div.search-popup",
+  { hidden: "", onmousedown: (event) => event.preventDefault() },
+  summary,
+  list,
+);
 const input = element("input", {
   type: "search",
   placeholder: "Search nodes   /",
@@ -43,9 +48,15 @@ function ask() {
 }
 
 function showMatches({ error, total, all, nodes = [] }) {
-  summary.replaceChildren(...prose(error ?? `${total ? total.toLocaleString("en") : "No"} ${total === 1 ? "match" : "matches"}`));
+  summary.replaceChildren(
+    ...prose(error ?? `${total ? total.toLocaleString("en") : "No"} ${total === 1 ? "match" : "matches"}`),
+  );
   const options = nodes.map(({ id, name, op, function: body }) =>
-    option({ sel: id, reveal: id }, element("span.name", {}, name), element("span.op", {}, body ? `${op} in ${body}` : op)),
+    option(
+      { sel: id, reveal: id },
+      element("span.name", {}, name),
+      element("span.op", {}, body ? `${op} in ${body}` : op),
+    ),
   );
   if (total > 1) options.push(option({ sel: all }, `Select all ${total.toLocaleString("en")}`));
   list.replaceChildren(...options);

@@ -27,7 +27,9 @@ export function onChange(listener) {
  *   `quiet` also tells no listener and resets nothing.
  */
 export function go(changes, { replace = false, quiet = false } = {}) {
-  const spelled = Object.fromEntries(Object.entries(changes ?? {}).map(([key, value]) => [key, spell(value)]));
+  const spelled = Object.fromEntries(
+    Object.entries(changes ?? {}).map(([key, value]) => [key, spell(value)]),
+  );
   const differs = (key) => key in spelled && spelled[key] !== (state[key] ?? "");
   let kept = { ...state };
   if (!quiet && differs("graph")) kept = Object.fromEntries(ARRANGEMENT.map((key) => [key, state[key]]));
@@ -53,7 +55,9 @@ function spell(value) {
 }
 
 function become(next) {
-  const changed = Object.keys({ ...state, ...next }).filter((key) => (state[key] ?? "") !== (next[key] ?? ""));
+  const changed = Object.keys({ ...state, ...next }).filter(
+    (key) => (state[key] ?? "") !== (next[key] ?? ""),
+  );
   for (const key of changed) {
     if (next[key]) state[key] = next[key];
     else delete state[key];

@@ -1,6 +1,7 @@
 """The Export menu, and the files that it offers."""
 
 import dataclasses
+from collections.abc import Iterable, Iterator
 
 import dash_mantine_components as dmc
 from flask import Response
@@ -8,7 +9,9 @@ from flask import Response
 from ...formats.graphdef_writer import to_graph_def
 from ...formats.saving import serialize
 from ...graph import PasslensError
+from ...views import standalone
 from ...views.svg import to_svg
+from ..shell.activity import current_activity
 from ..shell.extensions import fill, route
 from ..shell.responses import attachment
 from ..shell.view import View
@@ -26,6 +29,7 @@ def export_menu(view: View) -> dmc.Menu:
             dmc.MenuItem(text, **downloads("picture", _part=part, _png=png)) for part, text in parts.items()
         ]
         items.append(dmc.SubMenu([dmc.SubMenuTarget(dmc.SubMenuItem(kind)), dmc.SubMenuDropdown(choices)]))
+    items.append(dmc.MenuItem("A page that steps without a server (.html)", **downloads("standalone")))
     items += [*fill("export-picture", view), dmc.MenuLabel("The graph after this stage")]
     if view.graph.info.dialect == "tensorflow":
         items += [
@@ -61,3 +65,24 @@ def picture(view: View) -> Response:
 def graph(view: View) -> Response:
     name = file_stem(view) + (".pbtxt" if view["_suffix"] == ".pbtxt" else ".pb")
     return attachment(name, serialize(to_graph_def(view.graph), name))
+
+
+@route("standalone")
+def standalone_page(view: View) -> Response:
+    """The whole pipeline or, in another mode, the run on show."""
+    if view.mode.name == "passes":
+        stages = view.workspace.stages(view.source, view.specs)
+        scenes = standalone.pipeline_scenes(view.input_graph, stages, view.options_for)
+    else:
+        pane = view.mode.panes(view)[-1]
+        drawn, timeline = pane.draw(view.options_for(pane.graph)), view.mode.timeline(view)
+        scene = standalone.scene(view.mode.title, [], [standalone.pane(pane.title, pane.graph, drawn)])
+        scenes = [scene | (standalone.steps(pane.title, timeline, drawn) if timeline else {})]
+    page = standalone.standalone_page(view.source.title, _cancellable(scenes), view.stage_number)
+    return attachment(f"{file_stem(view)}.html", page, "text/html")
+
+
+def _cancellable(scenes: Iterable[standalone.Scene]) -> Iterator[standalone.Scene]:
+    for scene in scenes:
+        current_activity().begin(f"Exporting what follows {scene['title']}")
+        yield scene

@@ -3,8 +3,8 @@
 import hashlib
 from typing import Any
 
-from ...graph import Graph
 from ...graph.wording import printable
+from ...views.picture import Picture
 from ...views.provenance import follow
 from ..shell import extensions
 from ..shell.activity import by_ticket, current_activity
@@ -55,15 +55,15 @@ def _pane(view: View, pane: PaneSpec, subject: str) -> dict[str, Any]:
     return {
         "key": key,
         "title": pane.title,
-        "size": pane.graph.cached(_size),
-        "picture": None if key in view["_have"] else pane.draw(options).to_json(),
+        "size": pane.graph.total_size(),
+        "picture": None if key in view["_have"] else _picture(pane.draw(options)),
         "selection": list(dict.fromkeys([*present, *view.selection])),
         "reveal": follow(parse_ids(view["reveal"]), pane.graph, view.finished_stages),
     }
 
 
-def _size(graph: Graph) -> int:
-    return sum(not node.is_implicit for node in graph.by_id.values())
+def _picture(picture: Picture) -> dict[str, Any]:
+    return {**picture.to_json(), "revealed": sorted(picture.revealed)}
 
 
 def _timeline(view: View, subject: str) -> dict[str, Any] | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from importlib import import_module
 
 from ...graph import Graph, Problem
 from .specs import parse_pipeline
@@ -27,6 +28,10 @@ class PipelineResult:
     @property
     def failure(self) -> Problem | None:
         return self.stages[-1].failure if self.stages else None
+
+    def _repr_html_(self) -> str:
+        """For notebooks. It goes by name, since this layer must not import the ones that draw."""
+        return import_module("...views.figures", __package__).pipeline_frame(self)
 
 
 def run_pipeline(graph: Graph, passes: str | Iterable[str], *, fetches: Iterable[str] = ()) -> PipelineResult:

@@ -1,0 +1,104 @@
+"""`passlens apply`: run passes, and write the result."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..formats.atomic import write_atomically
+from ..formats.container_writer import export
+from ..formats.loading import load
+from ..formats.saving import serialize
+from ..graph import Graph, PasslensError
+from ..graph.wording import counted
+from ..passes.engine.pipeline import PipelineResult, run_pipeline
+from ..passes.engine.plugins import load_plugins
+from ..passes.engine.specs import parse_pipeline
+from ..passes.engine.stage import Stage
+from . import arguments
+from .terminal import ANSWER_IS_NO, DONE, complain, say, say_problem, say_problems
+
+
+def configure(parser: ArgumentParser) -> None:
+    arguments.add_file(parser)
+    arguments.add_passes(parser)
+    formats = "a GraphDef (.pb, .pbtxt), a MetaGraph (.meta), or a SavedModel folder"
+    arguments.add_output(parser, formats, required=False)
+    parser.add_argument("--split", metavar="DIR", help="write each device's partition to a file in DIR")
+    arguments.add_feeds_and_fetches(parser)
+    parser.add_argument(
+        "--verify", action="store_true", help="run the graph before and after; on a difference, write nothing"
+    )
+
+
+def run(args: Namespace) -> int:
+    if not (args.output or args.split):
+        raise PasslensError("say where the result goes, with -o OUT or --split DIR")
+    load_plugins(args.plugin)
+    parse_pipeline(args.passes)  # A mistyped pass should not wait for a large file to load.
+    feeds = arguments.parse_feeds(args.feed)
+    graph = load(args.file)
+    if args.output:
+        arguments.protect_input(args.output, args.file, graph.info.path, *args.plugin, force=args.force)
+    for tensor in feeds:
+        graph.tensor(tensor)
+    say_problems(graph.info.problems)
+
+    result = run_pipeline(graph.fork(feeds=feeds), args.passes, fetches=args.fetch)
+    for stage in result.stages:
+        _report(stage)
+    if result.failure or (args.verify and not _verifies(result)):
+        complain("nothing was written")
+        return ANSWER_IS_NO
+
+    parts = _partition_files(result.graph, args) if args.split else {}
+    if args.output:
+        export(result.graph, args.output)
+        say(f"wrote {args.output}")
+    for path, content in parts.items():
+        write_atomically(path, content)
+        say(f"wrote {path}")
+    return ANSWER_IS_NO if any(map(_falls_short, result.stages)) else DONE
+
+
+def _report(stage: Stage) -> None:
+    changes = stage.changes
+    size = f"+{len(changes.added):,} -{len(changes.removed):,} ~{len(changes.changed):,} nodes"
+    if functions := sum(old is None for old, _ in changes.functions.values()):
+        size += f", {counted(functions, 'new function')}"
+    outcome = "failed" if stage.failure else size if changes else "no change"
+    say(f"{stage.spec}: {outcome} ({stage.seconds * 1000:,.0f} ms)")
+    say_problems(problem for problem in stage.problems if problem is not stage.failure)
+    if stage.failure:
+        say_problem(stage.failure, sys.stderr)
+
+
+def _falls_short(stage: Stage) -> bool:
+    """An error was found, or a rewrite left a region unconverted."""
+    serious = ("error", "warning") if stage.spec.definition.kind == "rewrite" else ("error",)
+    return any(problem.severity in serious for problem in stage.problems)
+
+
+def _verifies(result: PipelineResult) -> bool:
+    from ..passes.verification import verify_stage
+
+    for stage in result.stages:
+        if stage.changes:
+            verdict = verify_stage(stage)
+            say(f"verify {stage.name}: {verdict.summary}")
+            if verdict.outcome == "differs":
+                return False
+    return True
+
+
+def _partition_files(graph: Graph, args: Namespace) -> dict[Path, bytes]:
+    from ..passes.partition.parts import parts_of
+
+    suffix = ".pbtxt" if str(args.output).endswith(".pbtxt") else ".pb"
+    paths = {Path(args.split, part.file_stem + suffix): part for part in parts_of(graph)}
+    for path in paths:
+        arguments.protect_input(path, args.file, force=args.force)
+    try:
+        Path(args.split).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise PasslensError(f"cannot make the folder {args.split}: {error.strerror}") from error
+    return {path: serialize(part.to_graph_def(), path.name) for path, part in paths.items()}

@@ -1,0 +1,59 @@
+"""`passlens render`: a graph or a pipeline as a picture, a DOT or JSON file, or a page that needs no server."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..formats.atomic import write_atomically
+from ..formats.loading import load
+from ..formats.saving import save
+from ..graph import PasslensError
+from ..passes.engine.pipeline import run_pipeline
+from ..passes.engine.plugins import load_plugins
+from ..passes.engine.presets import PRESETS
+from ..views.figures import pipeline_svg
+from ..views.picture import ViewOptions
+from ..views.standalone import pipeline_scenes, standalone_page
+from . import arguments
+from .terminal import ANSWER_IS_NO, DONE, say, say_problem
+
+_SUFFIXES = (".svg", ".html", ".dot", ".gv", ".json")
+
+
+def configure(parser: ArgumentParser) -> None:
+    arguments.add_file(parser)
+    arguments.add_passes(parser)
+    arguments.add_output(
+        parser,
+        ".svg: the last pass, before and after; .html: every pass, with its steps; .dot, .json: the final graph",
+    )
+    parser.add_argument("--group", choices=["control", "device", "scope"], help="what the boxes stand for")
+    parser.add_argument("--function", metavar="NAME", help="draw this function's body")
+    parser.add_argument("--theme", choices=["light", "dark"], default="light", help="the colours of an SVG")
+
+
+def run(args: Namespace) -> int:
+    suffix = Path(args.output).suffix.lower()
+    if suffix not in _SUFFIXES:
+        raise PasslensError(
+            f"cannot tell what to write to {args.output}: end its name in {', '.join(_SUFFIXES)}"
+        )
+    load_plugins(args.plugin)
+    graph = load(args.file)
+    arguments.protect_input(args.output, args.file, graph.info.path, force=args.force)
+    result = run_pipeline(graph, args.passes or (PRESETS["default"].passes if suffix == ".html" else ""))
+    if result.failure:
+        say_problem(result.failure, sys.stderr)
+    if args.function and args.function not in result.graph.functions:
+        raise PasslensError(f"the graph has no function named `{args.function}`")
+
+    options = ViewOptions(function=args.function, grouping=args.group)
+    if suffix == ".svg":
+        write_atomically(args.output, pipeline_svg(result, options, args.theme).encode())
+    elif suffix == ".html":
+        page = standalone_page(graph.info.name, pipeline_scenes(graph, result.stages, lambda _: options))
+        write_atomically(args.output, page.encode())
+    else:
+        save(result.graph, args.output)
+    say(f"wrote {args.output}")
+    return ANSWER_IS_NO if result.failure else DONE
