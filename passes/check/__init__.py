@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from ...graph import Graph, Problem
 from ...graph.wording import counted, refs
 from ..engine import Context, analysis
+from .conditions import condition_faults
 from .cycles import illegal_cycles
 from .loop_faults import loop_faults
 from .ports import port_faults
@@ -22,6 +23,7 @@ _CHECKS: dict[str, Callable[[Graph], Iterable[Problem]]] = {
     "every cycle goes through a loop's back edge": illegal_cycles,
     "every edge fits the ports at its ends": port_faults,
     "values enter and leave loops only by Enter and Exit": loop_faults,
+    "branches meet only at Merges, and guard what they seem to": condition_faults,
     "every Recv has its Send": unpaired_transfers,
 }
 SEVERITIES = ("error", "warning", "note")

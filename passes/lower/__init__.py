@@ -17,7 +17,7 @@ from ...graph import TOP, Graph, Node, kinds, limits
 from ..engine import Context, rewrite
 from ..unused_functions import called_functions, remove_unused_functions
 from .conditionals import lower_conditional
-from .inlining import Expansion, Scope, inline_call
+from .inlining import Expansion, Scope, frame_names_in, inline_call
 from .obstacles import Obstacles
 from .while_loops import lower_while
 
@@ -30,7 +30,7 @@ def lower(ctx: Context) -> None:
     graph = ctx.graph
     called = called_functions(graph)
     obstacles = Obstacles(graph)
-    frame_names = {node.attr("frame_name", "") for node in graph.nodes(TOP) if node.op in kinds.ENTER}
+    frame_names = frame_names_in(graph, TOP)
     top = Scope(is_mixed=obstacles.has_switches(TOP))
     scopes = {node.id: top for node in graph.nodes(TOP) if _is_functional(graph, node)}
     pending = ctx.stack("Still to lower")

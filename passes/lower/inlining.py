@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 
-from ...graph import Attrs, Node, Output, kinds
+from ...graph import Attrs, Graph, Node, Output, kinds
 from ...graph.dtypes import BOOL, UNKNOWN, DType
 from ...graph.ops import is_stateful, output_ports, output_type
 from ...graph.values import AttrPlaceholder, FunctionRef
 from ...graph.wording import counted
 from ..colocation_names import retarget
 from ..engine import Context
+from ..pivots import beside, signal_of
 from .obstacles import Obstacles, functions_of
 
 _STILL_TRUE_OF_THE_OUTPUTS = ("_output_shapes", "_class")
@@ -51,9 +52,8 @@ class Expansion:
         self, name: str, op: str, inputs: Iterable[Output] = (), controls: Iterable[int] = (), **attrs: Any
     ) -> Node:
         node = self.node
-        where = {"device": node.device, "function": node.function, "origins": (node.id,)}
         return self.ctx.graph.add(
-            f"{node.name}/{name}", op, inputs, dict.fromkeys(controls), attrs=attrs, **where
+            f"{node.name}/{name}", op, inputs, dict.fromkeys(controls), attrs=attrs, **beside(node)
         )
 
     def forward(self, name: str, value: Output, controls: Iterable[int] = ()) -> Node:
@@ -68,11 +68,7 @@ class Expansion:
         return value if dtype in (BOOL, UNKNOWN) else self.add("test", "ToBool", [value], T=dtype).out()
 
     def signal(self, value: Output) -> int:
-        """A node whose control edge says that `value` has come, and is dead if it is."""
-        graph = self.ctx.graph
-        producer = graph[value.node]
-        stays_live = producer.op in kinds.ANY_SWITCH or producer.op in kinds.RECV
-        return self.forward("arrived", value).id if stays_live else producer.id
+        return signal_of(self.ctx.graph, value).id
 
     def join(self, name: str, controls: Iterable[int]) -> list[int]:
         """At most one node that waits for all of these."""
@@ -167,6 +163,10 @@ class Expansion:
         done = graph.update(node, op=op, attrs=attrs, output_names=(), **edges)
         template = "{} stays as {} that waits for the copy, so its readers and its name need not change."
         self.ctx.step(template, done, f"an {op}" if results else "a NoOp", done.in_edges(), kind="replace")
+
+
+def frame_names_in(graph: Graph, function: str) -> set[str]:
+    return {node.attr("frame_name", "") for node in graph.nodes(function) if node.op in kinds.ENTER}
 
 
 def inline_call(call: Expansion) -> None:

@@ -83,7 +83,7 @@ def _enter(loop: Expansion, values: list[Output], varying: set[int], start: list
 def _arguments(
     loop: Expansion, enters: list[Node], variables: dict[int, Node], anchor: Node
 ) -> Callable[[int], Output]:
-    """A constant Enter is live even in the iteration that leaves the loop, so it is read behind the anchor."""
+    """A constant Enter is live even in the iteration that leaves the loop, so it is read behind `anchor`."""
 
     def argument(index: int) -> Output:
         return (variables.get(index) or loop.forward("invariant", enters[index].out(), [anchor.id])).out()

@@ -2,11 +2,13 @@
 
 from typing import NamedTuple
 
+import passlens
 from passlens.graph import Graph
 from passlens.graph.dtypes import BOOL, FLOAT32, INT32, RESOURCE
 from passlens.graph.ops import op_def
 from passlens.graph.tensors import from_array
 from passlens.graph.values import FunctionRef, Shape
+from passlens.passes.check import problems_of
 from support.reference import load_case
 from support.sketch import sketch
 
@@ -48,9 +50,24 @@ def doubling_loop(*extra, drop=(), **attrs):
     return typed(*(line for name, line in named.items() if name not in drop), **(usual | attrs))
 
 
-def _transfer(**more):
+def transfer(**more):
     cpu = "/job:localhost/replica:0/task:0/device:CPU:0"
     return {"tensor_name": "t", "send_device": cpu, "recv_device": cpu, "send_device_incarnation": 1, **more}
+
+
+def applied(graph, passes, fetches=()):
+    """The graph after `passes`, which must neither fail nor leave anything."""
+    result = passlens.run_pipeline(graph, passes, fetches=fetches)
+    assert [p for p in result.problems if p.severity != "note"] == [], result.stages[-1].traceback
+    return result.graph
+
+
+def ops_of(graph):
+    return {node.op for node in graph.all_nodes()}
+
+
+def errors_of(graph):
+    return [problem.message for problem in problems_of(graph) if problem.severity == "error"]
 
 
 class Fault(NamedTuple):
@@ -92,10 +109,17 @@ FAULTS = {
             "v Const", "p Const", "switch Switch v p", "out ReadVariableOp switch:1", switch={"T": RESOURCE}
         ),
     ),
-    "missing Enter": Fault("inputs-from-different-frames", "twice", doubling_loop("twice Mul body ten")),
+    "missing Enter": Fault(
+        "inputs-from-different-frames",
+        "twice",
+        doubling_loop("y PlaceholderWithDefault ten", "twice Mul body y"),
+    ),
     "missing anchor": Fault("inputs-from-different-frames", "twice", doubling_loop("two Const")),
     "missing Exit": Fault(
         "inputs-from-different-frames", "sum", doubling_loop("sum AddV2 out twice"), fetch="sum:0"
+    ),
+    "missing variable's Enter": Fault(
+        "inputs-from-different-frames", "merge", doubling_loop("merge Merge x next", drop=["enter"])
     ),
     "nameless frame": Fault(
         "enter-without-frame", "out", typed("x Const", "out Enter x", out={"frame_name": ""})
@@ -117,5 +141,5 @@ FAULTS = {
         "out",
         typed("x Const", "p Const", "switch Switch x p", "out AddV2 switch switch:1"),
     ),
-    "lone Recv": Fault("unpaired-transfer", "out", typed("out _Recv", out=_transfer(tensor_type=FLOAT32))),
+    "lone Recv": Fault("unpaired-transfer", "out", typed("out _Recv", out=transfer(tensor_type=FLOAT32))),
 }

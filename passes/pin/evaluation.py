@@ -1,0 +1,70 @@
+"""Computes small constants with the executor's kernels, which are imported only when one is needed."""
+
+import math
+from typing import Any
+
+from ...graph import Graph, Node, PasslensError, kinds
+from ...graph.ops import is_stateful
+from ...graph.values import Tensor
+
+_LARGEST = 256
+_VARY_BETWEEN_RUNS = kinds.PLACEHOLDER | kinds.CONTROL_FLOW
+
+
+def evaluate(graph: Graph, node: Node, inputs: list[Any]) -> list[Any]:
+    """A node's outputs, given its inputs with None for the unknown. Empty if they cannot be told."""
+    if node.op in kinds.CONST:
+        return _stored_value(node)
+    if node.op in ("LogicalAnd", "LogicalOr") and (decided := _short_circuit(node.op, inputs)):
+        return decided
+    if not inputs or any(value is None for value in inputs) or node.op in _VARY_BETWEEN_RUNS:
+        return []
+    return [] if is_stateful(graph, node) else _by_kernel(graph, node, inputs)
+
+
+def chosen_branch(node: Node, selector: Any) -> int | None:
+    """The output or the branch function that a value selects; None if it is unknown or no valid choice."""
+    if selector is None or getattr(selector, "ndim", 0):
+        return None
+    if node.op in kinds.SWITCH or node.op in kinds.IF:
+        return kinds.TRUE_PORT if selector else kinds.FALSE_PORT
+    ways = node.attr("num_outs", 0) if node.op in kinds.SWITCH_N else len(node.attr("branches", ()))
+    if not ways or not str(selector).removeprefix("-").isdigit():
+        return None
+    return int(selector) if 0 <= int(selector) < ways else ways - 1
+
+
+def _stored_value(const: Node) -> list[Any]:
+    from ...graph.tensors import to_array
+
+    tensor = const.attrs.get("value")
+    if not isinstance(tensor, Tensor) or math.prod(tensor.shape.dims or ()) > _LARGEST:
+        return []
+    try:
+        return [to_array(tensor)]
+    except PasslensError:
+        return []
+
+
+def _short_circuit(op: str, inputs: list[Any]) -> list[Any]:
+    """One operand may decide, as in `is_training and step < 100`."""
+    decisive = op == "LogicalOr"
+    return [v for v in inputs if v is not None and not getattr(v, "ndim", 0) and bool(v) == decisive][:1]
+
+
+def _by_kernel(graph: Graph, node: Node, inputs: list[Any]) -> list[Any]:
+    import numpy as np
+
+    from ...runtime.kernels import KERNELS, LARGEST
+    from ...runtime.operation import Operation
+
+    token = LARGEST.set(_LARGEST)
+    try:
+        with np.errstate(all="ignore"):
+            returned = KERNELS[node.op](Operation(graph, node).attrs, *map(np.asarray, inputs))
+    except Exception:  # No kernel, or an error that is for a run to meet.
+        return []
+    finally:
+        LARGEST.reset(token)
+    outputs = [] if returned is None else returned if isinstance(returned, tuple) else [returned]
+    return [np.asarray(output) if np.size(output) <= _LARGEST else None for output in outputs]

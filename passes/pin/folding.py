@@ -1,0 +1,208 @@
+"""Edits a graph to agree with its `Fates`."""
+
+from collections.abc import Iterable
+
+from ...graph import CONTROL, TOP, Graph, Node, Output, kinds
+from ...graph.dtypes import INT32
+from ...graph.graph import split_tensor_name
+from ...graph.node import RESULT
+from ...graph.ops import output_type
+from ...graph.wording import counted, refs
+from ..check.loop_parts import loop_merges
+from ..cond_states import cond_states_of
+from ..cond_states.flow import Flow
+from ..engine import Context, Refusal
+from ..frames import frames_of
+from ..lower.branch import take_branch
+from ..pivots import beside, signal_of
+from ..scalars import constant_attrs
+from ..unused_functions import called_functions, remove_unused_functions
+from .fates import FUNCTIONAL_CHOICE, Fates, selector_of
+
+
+def fold_constant_predicates(ctx: Context, fetches: Iterable[str]) -> bool:
+    """Returns whether there was any."""
+    graph, folded = ctx.graph, False
+    called = called_functions(graph)
+    wanted = [node.out(port) for name, port in map(split_tensor_name, fetches) if (node := graph.find(name))]
+    fed = _fed_nodes(graph)
+    for function in graph.bodies():
+        while any(map(selector_of, graph.nodes(function))):
+            with ctx.phase("Follow the constants in {} to its predicates.", function or "the top level"):
+                fates = Fates(graph, Flow(graph, function), ctx, fed).settle()
+            if not fates.taken:
+                break
+            folded = True
+            with ctx.phase("Remove what is decided."):
+                if not _Folding(ctx, fates, wanted if function == TOP else []).run():
+                    break
+    remove_unused_functions(ctx, called)
+    return folded
+
+
+def _fed_nodes(graph: Graph) -> set[int]:
+    """A Const can be fed like any tensor, and one that the file lists as an input is meant to be.
+
+    One that `pin` made is not from the file.
+    """
+    inputs = [tensor for signature in graph.info.signatures for tensor in signature.inputs.values()]
+    nodes = (graph.find(split_tensor_name(tensor)[0]) for tensor in (*inputs, *graph.info.feeds))
+    return {node.id for node in nodes if node and node.attrs.source is not None}
+
+
+class _Folding:
+    def __init__(self, ctx: Context, fates: Fates, wanted: list[Output]) -> None:
+        self.ctx, self.graph, self.fates, self.wanted = ctx, ctx.graph, fates, wanted
+        self.named = {tensor.node for tensor in wanted}
+        self.order = fates.flow.order
+
+    def run(self) -> bool:
+        """Returns whether it has uncovered a function's body, in which there may be more to fold."""
+        graph, fates = self.graph, self.fates
+        self.refuse_if_needed_values_die()
+        survivors = [node for node in self.order if node.id not in fates.dead and self.reads_the_dead(node)]
+        if survivors:
+            self.states, self.frames = cond_states_of(graph), frames_of(graph)
+        for node in survivors:
+            if node.op in kinds.MERGE:
+                self.shrink_merge(graph[node])
+            else:
+                self.drop_dead_controls(graph[node])
+        if fates.dead:
+            for node_id in fates.dead:
+                graph.remove(node_id)
+            self.ctx.step(
+                "{} can never run, and go.", counted(len(fates.dead), "node"), refs(fates.dead), kind="remove"
+            )
+        switches = [node_id for node_id in fates.taken if graph[node_id].op in kinds.ANY_SWITCH]
+        for node_id in switches:
+            self.settle_switch(graph[node_id])
+        self.tidy(switches)
+        choices = [
+            graph[node_id]
+            for node_id in fates.taken
+            if node_id in graph and graph[node_id].op in FUNCTIONAL_CHOICE
+        ]
+        return take_branch(self.ctx, [(node, fates.taken[node.id], self.waits(node)) for node in choices])
+
+    def refuse_if_needed_values_die(self) -> None:
+        fates = self.fates
+        results = [node.out() for node in self.order if node.op == RESULT]
+        for tensor in (*self.wanted, *results):
+            if fates.is_dead(tensor):
+                template = (
+                    "{} is needed, but it lies in a branch that is never taken. Fetch only other outputs."
+                )
+                raise Refusal(template, tensor, code="dead-fetch")
+            node = self.graph[tensor.node]
+            is_folded = node.op in kinds.ANY_SWITCH and node.id in fates.taken
+            if tensor.port > 0 and (is_folded or (node.op in kinds.MERGE and self.reads_the_dead(node))):
+                raise Refusal(
+                    "{} is fetched, but that output would be gone. Fetch an Identity of it.", tensor
+                )
+
+    def reads_the_dead(self, node: Node) -> bool:
+        return any(self.fates.is_dead(edge.source) for edge in node.in_edges())
+
+    def drop_dead_controls(self, node: Node) -> None:
+        controls = [src for src in node.controls if src not in self.fates.dead]
+        frame = self.frames.of.get(node.id)
+        if not controls and not node.inputs and frame and frame.parent:
+            controls = [m.id for m in loop_merges(self.graph, frame) if m.id not in self.fates.dead][:1]
+        self.graph.update(node, controls=controls)
+        self.ctx.step(
+            "{} runs even if its control inputs are dead, so it only loses those.", node, kind="rewire"
+        )
+
+    def shrink_merge(self, merge: Node) -> None:
+        graph, fates = self.graph, self.fates
+        slots = [slot for slot, source in enumerate(merge.inputs) if not fates.is_dead(source)]
+        inputs = [merge.inputs[slot] for slot in slots]
+        controls = [src for src in merge.controls if src not in fates.dead]
+        if len(slots) < len(merge.inputs):
+            self.keep_value_index(merge, slots)
+        if len(inputs) != 1:
+            graph.update(merge, inputs=inputs, controls=controls, attrs=merge.attrs.updated(N=len(inputs)))
+            self.ctx.step("{} loses its dead inputs, and keeps {}.", merge, inputs, kind="merge")
+            return
+        state = self.states.on(inputs[0])
+        if not all(state.implies(self.states.on(Output(src, CONTROL))) for src in controls):
+            # A Merge ignores a dead control input, but an Identity would not.
+            controls = [
+                graph.add(f"{merge.name}/trigger", "ControlTrigger", (), controls, **beside(merge)).id
+            ]
+        self.become_identity(merge, inputs[0], controls)
+        self.ctx.step("Only {} can reach {}, so it becomes an Identity.", inputs[0], merge, kind="merge")
+
+    def keep_value_index(self, merge: Node, slots: list[int]) -> None:
+        """A Merge's second output is the position of its live input, as the inputs stood."""
+        graph = self.graph
+        if all(edge.src_port != 1 for edge in graph.out_edges(merge)):
+            return
+        attrs = constant_attrs(slots if len(slots) > 1 else slots[0], INT32)
+        index = table = graph.add(
+            f"{merge.name}/index", "Const", (), [merge.id], attrs=attrs, **beside(merge)
+        )
+        if len(slots) > 1:
+            types = {"Tparams": INT32, "Tindices": INT32}
+            index = graph.add(table.name, "Gather", [table.out(), table.out()], attrs=types, **beside(merge))
+        graph.redirect({merge.out(1): index.out()})
+        if index is not table:
+            graph.set_input(index, 1, merge.out(1))
+
+    def waits(self, node: Node) -> list[int]:
+        """A decided node still may not run where its predicate is dead, nor before its effects."""
+        selector = selector_of(node)
+        is_own_data = node.op in kinds.ANY_SWITCH and selector == node.inputs[0]
+        if selector is None or selector.node in self.fates.free or is_own_data:
+            return list(node.controls)
+        return [*node.controls, signal_of(self.graph, selector).id]
+
+    def settle_switch(self, switch: Node) -> None:
+        self.become_identity(switch, switch.inputs[0], self.waits(switch))
+        if port := self.fates.taken[switch.id]:
+            self.graph.redirect({switch.out(port): switch.out()})
+        self.ctx.step("{} has one way left, so it only hands on {}.", switch, switch.inputs[0], kind="switch")
+
+    def become_identity(self, node: Node, value: Output, controls: list[int]) -> None:
+        # A frozen variable is no reference any more, whatever the op says.
+        op = (
+            "RefIdentity"
+            if node.op.startswith("Ref") and output_type(self.graph, value).is_ref
+            else "Identity"
+        )
+        attrs = node.attrs.without("N", "num_outs", "_output_shapes")
+        self.graph.update(
+            node, op=op, inputs=[value], controls=dict.fromkeys(controls), attrs=attrs, control_slots=()
+        )
+
+    def tidy(self, switches: list[int]) -> None:
+        """Remove the pivots that now hold nothing back, and the former Switches that add nothing."""
+        graph, free = self.graph, self.fates.free
+        readers = (reader for switch in switches if switch in free for reader in graph.consumers(switch))
+        pivots = {reader.id for reader in readers if reader.op == "Identity" and reader.id in free}
+        for node_id in sorted(
+            {edge.dst for pivot in pivots for edge in graph.out_edges(pivot) if edge.is_control}
+        ):
+            graph.update(node_id, controls=[src for src in graph[node_id].controls if src not in pivots])
+        unused = [graph[pivot] for pivot in sorted(pivots - self.named) if not graph.has_consumers(pivot)]
+        for pivot in unused:
+            graph.remove(pivot)
+        if pivots:
+            self.ctx.step(
+                "The branch of {} always runs now, so nothing hangs on it.",
+                refs(sorted(pivots)),
+                kind="remove",
+            )
+        for switch in (graph[node_id] for node_id in switches if node_id not in self.named):
+            reads_variable = switch.op == "Identity" and output_type(graph, switch.inputs[0]).is_ref
+            is_awaited = any(edge.is_control for edge in graph.out_edges(switch))
+            if not graph.has_consumers(switch) or not (switch.controls or is_awaited or reads_variable):
+                graph.redirect({switch.out(): switch.inputs[0]})
+                graph.remove(switch)
+                self.ctx.step(
+                    "{} adds nothing, so its readers take {} directly.",
+                    switch,
+                    switch.inputs[0],
+                    kind="remove",
+                )

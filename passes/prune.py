@@ -1,0 +1,76 @@
+"""Keeps only what some outputs need, as a Session does before it runs them.
+
+1. A node is needed if it is an output, or a data or control input of a needed node. A needed Recv needs its
+   Send, and a partitioned loop its control loop. A side effect that no output waits for is not needed.
+2. Constant predicates are folded, as by `pin`, and what only their dead branches needed goes too.
+3. So do the functions that nothing calls.
+
+The outputs are those of the option, or else the fetches given, or else the signatures'. Linear time.
+"""
+
+from typing import Annotated
+
+from ..graph import TOP, Graph, PasslensError
+from ..graph.ops import is_stateful, output_ports
+from ..graph.wording import counted, refs
+from .colocation_names import mend_colocation
+from .engine import Context, rewrite
+from .pin.folding import fold_constant_predicates
+from .unused_functions import remove_unused_functions
+
+
+@rewrite("prune")
+def prune(
+    ctx: Context,
+    outputs: Annotated[tuple[str, ...], "the tensors or nodes to keep; by default, the fetches"] = (),
+) -> None:
+    """Keep only what the chosen outputs need, and fold the branches whose predicate is a constant."""
+    graph = ctx.graph
+    wanted = outputs or graph.info.wanted()
+    if not wanted:
+        raise PasslensError("`prune` needs to know the outputs: write prune{outputs=a,b}, or give --fetch")
+    roots = [_node_of(graph, tensor) for tensor in wanted]
+    _keep_ancestors(ctx, roots)
+    if fold_constant_predicates(ctx, wanted):
+        _keep_ancestors(ctx, roots)
+    remove_unused_functions(ctx, list(graph.functions))
+    mend_colocation(ctx)
+
+
+def _node_of(graph: Graph, tensor: str) -> int:
+    node, port = graph.tensor(tensor)
+    ports = output_ports(graph, graph[node])
+    if ports is not None and port >= max(len(ports), 1):
+        raise PasslensError(
+            f"`{graph[node].name}` has {counted(len(ports), 'output')}, so there is no `{tensor}`"
+        )
+    return node
+
+
+def _keep_ancestors(ctx: Context, roots: list[int]) -> None:
+    from ..runtime.pruning import needed_nodes
+
+    graph = ctx.graph
+    needed = {node.id for node in needed_nodes(graph, TOP, roots, fed=())}
+    if ctx.recording:
+        _narrate_needs(ctx, roots, needed)
+    if unneeded := [node for node in graph.nodes(TOP) if node.id not in needed]:
+        effects = [node for node in unneeded if is_stateful(graph, node)]
+        for node in unneeded:
+            graph.remove(node)
+        template = "No output depends on {}, {} of them stateful, so they are removed."
+        ctx.step(template, counted(len(unneeded), "node"), len(effects), unneeded, kind="remove")
+
+
+def _narrate_needs(ctx: Context, roots: list[int], needed: set[int]) -> None:
+    with ctx.phase("Walk upstream from {}.", refs(roots)):
+        reasons = ctx.table("Needed by", value="node")
+        found = list(dict.fromkeys(roots))
+        reasons.update({root: root for root in found})
+        for node in (ctx.graph[node_id] for node_id in found):
+            if new := [src for src in dict.fromkeys(node.producers()) if src not in reasons]:
+                reasons.update(dict.fromkeys(new, node.id))
+                found += new
+                ctx.step("{} is needed, and so what it reads is too: {}.", node, refs(new), kind="visit")
+        if remote := sorted(needed - reasons.keys()):
+            ctx.step("Across devices, those also need {}.", refs(remote), kind="visit")

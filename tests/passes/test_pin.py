@@ -1,0 +1,157 @@
+import json
+
+import numpy as np
+import pytest
+
+import passlens
+from passlens import runtime
+from passlens.graph import kinds
+from passlens.graph.dtypes import BOOL, INT32
+from passlens.passes.pin.predicates import predicates_of
+from support.faults import applied, constant, doubling_loop, errors_of, ops_of, typed
+from support.needs import needs_tensorflow
+from support.real_tensorflow import assert_gives_recorded_results
+from support.reference import each_case, expected, load_case
+
+COND = ("x Const", "s Switch x p", "else Neg s", "then AddV2 s:1 s:1", "out Merge else then")
+
+
+def pins_of(case):
+    """For each recorded run, passes that pin all of its feeds, and the answers that should then hold."""
+    answers = expected(case)
+    for recorded in answers["runs"]:
+        if "values" in recorded:
+            feeds = recorded["feeds"].items()
+            passes = [f"pin{{tensor={name} value='{json.dumps(value)}'}}" for name, value in feeds]
+            yield passes, answers | {"runs": [recorded | {"feeds": {}}]}
+
+
+def assert_gives(graph, answers):
+    got = runtime.run(graph, {}, answers["fetches"], init=answers["init"])
+    assert not got.failure
+    for tensor, value in answers["runs"][0]["values"].items():
+        np.testing.assert_allclose(got.values[tensor], value, rtol=1e-5, atol=1e-6)
+
+
+@each_case(lambda case: not case.startswith("bad_"))
+def test_pinning_a_feed_is_the_same_as_feeding_it(case):
+    for passes, answers in pins_of(case):
+        pinned = applied(load_case(case), passes, answers["fetches"])
+        assert errors_of(pinned) == []
+        assert_gives(pinned, answers)
+        if case.startswith("cond_"):
+            assert ops_of(pinned).isdisjoint(kinds.CONTROL_FLOW)
+
+
+@needs_tensorflow
+@pytest.mark.parametrize(
+    "case",
+    [
+        "cond_value_index",
+        "cond_gradient",
+        "while_in_cond",
+        "variable_ref_in_cond",
+        "tf2_case",
+        "tf2_stateful",
+    ],
+)
+def test_tensorflow_agrees(case):
+    for passes, answers in pins_of(case):
+        assert_gives_recorded_results(applied(load_case(case), passes, answers["fetches"]), answers)
+
+
+def test_only_the_branch_taken_is_left_under_the_same_names():
+    pinned = applied(typed("p Placeholder", *COND), "pin{tensor=p:0 value=false}")
+    assert [(node.name, node.op) for node in pinned.nodes()] == [
+        *(("p", "Const"), ("x", "Const"), ("else", "Neg"), ("out", "Identity"))
+    ]
+
+
+def test_with_no_options_constant_predicates_fold():
+    graph = typed("q Const", "p LogicalNot q", *COND)
+    assert ops_of(applied(graph, "pin")) == {"Const", "LogicalNot", "Neg", "Identity"}
+
+
+def test_a_default_is_no_constant():
+    graph = typed("q Const", "p PlaceholderWithDefault q", *COND)
+    assert applied(graph, "pin") is graph
+
+
+def test_a_decided_switch_still_waits_for_its_predicate():
+    graph = typed(
+        *("v VariableV2", "one Const", "set Assign v one", "q Const", "p Identity q ^set", *COND),
+        p={"T": BOOL},
+    )
+    assert runtime.run(applied(graph, "pin"), {}, ["out:0"]).variables == {"v": 1}
+
+
+def test_a_tensor_pinned_inside_a_loop_stays_inside():
+    graph = doubling_loop(
+        *("p Less body two", "s Switch body p", "else Mul s two", "then Neg s:1", "twice Merge else then")
+    )
+    pinned = applied(graph, "pin{tensor=p value=false}")
+    assert (errors_of(pinned), pinned.find("then")) == ([], None)
+    assert runtime.run(pinned, {}, ["out:0"]).values == {"out:0": 16}
+
+
+def test_a_merge_that_loses_one_of_three_inputs_keeps_its_value_index():
+    graph = typed(
+        *("p Placeholder", "q Placeholder", "x Const", "s Switch x p", "t Switch s:1 q"),
+        *("merge Merge s t t:1", "out Identity merge:1"),
+        merge={"N": 3},
+        out={"T": INT32},
+    )
+    pinned = applied(graph, "pin{tensor=p value=true}")
+    assert [runtime.run(pinned, {"q": q}, ["out"]).values["out"] for q in (False, True)] == [1, 2]
+
+
+def test_a_merge_still_ignores_a_control_input_that_may_be_dead():
+    graph = typed(
+        *(
+            "p Placeholder",
+            "q Placeholder",
+            *COND[:-1],
+            "t Switch x q",
+            "maybe Neg t:1",
+            "out Merge else then ^maybe",
+        )
+    )
+    assert runtime.run(applied(graph, "pin{tensor=p value=true}"), {"q": False}, ["out"]).values == {"out": 2}
+
+
+@pytest.mark.parametrize(
+    ("options", "fetch", "complaint"),
+    [
+        ("tensor=p value=false", "then", "never taken"),
+        ("tensor=p value=0.5", "out", "of type bool"),
+        ("tensor=p value=maybe", "out", "not JSON"),
+        ("tensor=p:1 value=true", "out", "no output"),
+        ("tensor=nowhere value=true", "out", "no node named"),
+        ("tensor=p", "out", "both options"),
+    ],
+)
+def test_refusals(options, fetch, complaint):
+    result = passlens.run_pipeline(typed("p Placeholder", *COND), f"pin{{{options}}}", fetches=[fetch])
+    assert complaint in result.failure.message
+
+
+def test_predicates_are_listed_by_their_source_and_size():
+    graph = load_case("cond_nested")
+    outer, inner = predicates_of(graph)
+    assert [graph[guard.tensor.node].name for guard in (outer, inner)] == ["p", "q"]
+    assert outer.guarded > inner.guarded > 0
+    assert outer.pin_spec(graph, outer.values[0]) == "pin{tensor=p:0 value=false}"
+
+
+@pytest.mark.parametrize("case", ["tf2_case", "tf2_stateless_if", "tf2_partitioned_call"])
+def test_every_listed_predicate_can_be_pinned_away(case):
+    graph = load_case(case)
+    [guard] = predicates_of(graph)
+    for value in guard.values:
+        assert predicates_of(applied(graph, guard.pin_spec(graph, value))) == []
+
+
+def test_a_loop_s_own_test_is_neither_listed_nor_folded():
+    graph = doubling_loop("less Const ^merge", less=constant(False, BOOL))
+    assert predicates_of(graph) == []
+    assert applied(graph, "pin") is graph
