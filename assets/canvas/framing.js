@@ -1,0 +1,65 @@
+/** Where the camera goes when a picture arrives. The rule is that nothing the user was looking at jumps. */
+/** @import { Camera } from "./camera.js" */
+/** @import { Model } from "./model.js" */
+/** @import { Box } from "./types.js" */
+import { LEGIBLE } from "./camera.js";
+import { isRegion, overlap } from "./model.js";
+
+/** A picture that nearly fits at a legible zoom is better shown whole. */
+const WHOLE_FROM = 0.52;
+
+/** Whole if it can be read that way, or else from the top. @param {Camera} camera @param {Model} model */
+export function openingZoom(camera, model) {
+  const whole = camera.fitting(model.bounds);
+  if (whole >= WHOLE_FROM) return whole;
+  return Math.max(LEGIBLE, Math.min(0.8, camera.fitting({ ...model.bounds, h: 1 })));
+}
+
+/** @param {Camera} camera @param {Model} model @param {number} zoom */
+export function frameOpening(camera, model, zoom) {
+  camera.frame(model.bounds, zoom);
+  if (model.bounds.w * zoom <= 1.5 * camera.width) return;
+  const first = model.boxes.filter((box) => !isRegion(box)).reduce((a, b) => (b.y < a.y ? b : a));
+  camera.reveal(first, camera.width / 3);
+}
+
+/**
+ * Move the camera so that the first of `names` that both pictures have stays where it is on screen.
+ * @param {Camera} camera @param {Model} old @param {Model} next @param {(number | string)[]} names node ids and group keys
+ * @returns {Box | undefined} the box that stayed
+ */
+export function holdStill(camera, old, next, names) {
+  for (const name of names) {
+    const [before, after] = [old.find(name), next.find(name)];
+    if (before && after && overlap(before, camera.view)) {
+      const shift = before.x + before.w / 2 - after.x - after.w / 2;
+      camera.pan(shift * camera.zoom, (before.y - after.y) * camera.zoom);
+      return after;
+    }
+  }
+  return undefined;
+}
+
+/** The boxes in view, by name, from the middle outwards. @param {Camera} camera @param {Model} model */
+export function namesInView(camera, model) {
+  const { view } = camera;
+  const distance = (/** @type {Box} */ box) =>
+    Math.hypot(box.x + box.w / 2 - view.x - view.w / 2, box.y + box.h / 2 - view.y - view.h / 2);
+  const visible = model.boxes.filter((box) => !isRegion(box) && overlap(box, view));
+  return visible
+    .sort((a, b) => distance(a) - distance(b))
+    .slice(0, 40)
+    .map((box) => box.id ?? box.key ?? "");
+}
+
+/** After a fold or an unfold: show the group, zooming out if that helps and leaves it legible. @param {Camera} camera @param {Box} box */
+export function makeRoomFor(camera, box) {
+  const zoom = Math.min(camera.zoom, Math.max(LEGIBLE, camera.fitting(box)));
+  const { x, y, w } = camera.toScreen(box);
+  camera.zoomBy(zoom / camera.zoom, box, x + w / 2, y);
+  camera.reveal({
+    ...box,
+    x: box.x + Math.max(0, (box.w - camera.view.w) / 2),
+    w: Math.min(box.w, camera.view.w),
+  });
+}

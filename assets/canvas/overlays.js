@@ -1,0 +1,110 @@
+/** Paints what changes often, over the picture: selection, hover, and the debugger's marks and tokens. */
+/** @import { Box, Link, Rect } from "./types.js" */
+/** @import { Brush } from "./brush.js" */
+/** @import { Moment } from "./moment.js" */
+import { overlap } from "./model.js";
+
+const MOST_TRACED_BOXES = 12;
+const BADGES_FROM = 0.4;
+const LONGEST_NOTE = 26;
+
+/** @typedef {{selected: Set<Box>, hovered?: Box, moment: Moment | null, marquee?: Rect}} Overlay */
+
+/** @param {Brush} brush @param {Rect} view @param {Overlay} overlay */
+export function paintOverlays(brush, view, { selected, hovered, moment, marquee }) {
+  const { context, inks, model } = brush;
+  const trace = (/** @type {Box} */ box, /** @type {string} */ ink) => {
+    for (const link of model.linksOf(box)) {
+      if (!moment?.absent.has(link) && !link.ghost) brush.link(link, link.mark ? inks[link.mark] : ink);
+    }
+  };
+  if (hovered) trace(hovered, inks.text);
+  for (const box of selected) {
+    if (selected.size <= MOST_TRACED_BOXES && !moment) trace(box, inks.focus);
+  }
+  for (const box of selected) if (overlap(box, view)) ring(brush, box, inks.focus);
+  if (hovered && hovered.kind !== "lane") brush.shape(hovered, null, inks.text, 1.5);
+  if (moment) paintMoment(brush, view, moment);
+  if (marquee) {
+    context.strokeStyle = inks.focus;
+    context.lineWidth = 1 / brush.zoom;
+    context.strokeRect(marquee.x, marquee.y, marquee.w, marquee.h);
+  }
+}
+
+/** @param {Brush} brush @param {Box} box @param {string} ink */
+function ring({ context, zoom }, box, ink, glow = 0) {
+  const gap = 3 + glow / 4;
+  context.beginPath();
+  context.roundRect(box.x - gap, box.y - gap, box.w + 2 * gap, box.h + 2 * gap, 7);
+  context.strokeStyle = ink;
+  if (glow) {
+    context.globalAlpha = 0.25;
+    context.lineWidth = Math.max(glow, 5 / zoom);
+    context.stroke();
+    context.globalAlpha = 1;
+  }
+  context.lineWidth = Math.max(2, 1.5 / zoom);
+  context.stroke();
+}
+
+/** @param {Brush} brush @param {Rect} view @param {Moment} moment */
+function paintMoment(brush, view, moment) {
+  const { context, inks, model } = brush;
+  const ink = moment.data.failed ? inks.error : inks.changed;
+  for (const link of moment.focusLinks) {
+    context.globalAlpha = moment.absent.has(link) ? 0.35 : 1;
+    brush.link(link, ink);
+  }
+  context.globalAlpha = 1;
+  for (const box of moment.focusBoxes) if (overlap(box, view)) ring(brush, box, ink, 8);
+  for (const box of moment.breakpoints) {
+    context.beginPath();
+    context.arc(box.x - 2, box.y + box.h / 2, 5, 0, 2 * Math.PI);
+    context.fillStyle = inks.error;
+    context.fill();
+  }
+  if (brush.zoom < BADGES_FROM) return;
+  for (const box of moment.data.badges ? model.boxes : []) {
+    const badge = moment.data.badges?.[box.id ?? -1];
+    if (badge && overlap(box, view) && !moment.absent.has(box)) {
+      note(brush, badge, brush.tones.series6, box.x + box.w / 2, box.y + box.h - 3);
+    }
+  }
+  paintTokens(brush, moment);
+}
+
+/** Tokens wait at the end of their edge; several stack up along it. @param {Brush} brush @param {Moment} moment */
+function paintTokens(brush, moment) {
+  const { inks, model } = brush;
+  /** @type {Map<Link, {text: string, dead?: boolean}[]>} */
+  const waiting = new Map();
+  for (const token of moment.data.tokens ?? []) {
+    for (const link of model.linksFor(token.edge)) waiting.set(link, [...(waiting.get(link) ?? []), token]);
+  }
+  /** @type {Rect[]} */
+  const taken = [];
+  for (const [link, tokens] of waiting)
+    brush.link(link, tokens.every((token) => token.dead) ? inks.muted : inks.back);
+  for (const [link, [{ text, dead }, ...more]] of waiting) {
+    const target = model.boxes[link.to];
+    const [x, y] = link.tip ?? [target.x + target.w / 2, target.y];
+    const words = clip(dead ? "† dead" : text || "●") + (more.length ? ` +${more.length}` : "");
+    const width = brush.chipWidth(words);
+    const place = { x: x - width / 2, y: y - 19, w: width, h: 12 };
+    const isInTheWay = (/** @type {Rect} */ other) => overlap(other, place);
+    for (let other; (other = taken.find(isInTheWay)); ) place.x = other.x + other.w + 1;
+    taken.push(place);
+    const colours = dead ? [inks.paper, inks.muted, inks.muted] : [inks.back, inks.back, inks.paper];
+    brush.chip(words, colours, place.x, place.y, width);
+  }
+}
+
+/** @param {Brush} brush @param {string} words @param {string[]} colours @param {number} middle @param {number} top */
+function note(brush, words, colours, middle, top) {
+  const width = brush.chipWidth(clip(words));
+  brush.chip(clip(words), colours, middle - width / 2, top, width);
+}
+
+/** @param {string} words */
+const clip = (words) => (words.length > LONGEST_NOTE ? `${words.slice(0, LONGEST_NOTE - 1)}…` : words);

@@ -1,0 +1,82 @@
+"""The nodes and edges that are drawn for one function, or for the top level."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ..graph import CONTROL, Graph, Node, kinds
+from ..graph.functions import callees
+
+TRANSFER = -2
+"""The port at both ends of the line from a Send to its Recv, which is no edge of the graph."""
+
+PlainEdge = tuple[int, int, int, int]
+"""Equal to the `Edge` with the same fields, and several times quicker to make."""
+
+_ALWAYS_CALLING = kinds.IF | kinds.WHILE | kinds.CASE | kinds.CALL
+
+
+@dataclass(eq=False)
+class Body:
+    function: str
+    nodes: dict[int, Node]
+    edges: list[PlainEdge]
+    calls: dict[int, list[tuple[str, str]]] = field(default_factory=dict)
+    """(role, function) for each library function that a node calls."""
+    stand_ins: dict[int, int] = field(default_factory=dict)
+    """For a node that the analysed graph lacks, one that it has and whose groups it joins."""
+    absorbed: dict[int, list[Node]] = field(default_factory=dict)
+    """The nodes that were folded into each of their users."""
+
+    @cached_property
+    def sources(self) -> dict[int, list[int]]:
+        """The producers of each node, back edges apart."""
+        found: dict[int, list[int]] = {node_id: [] for node_id in self.nodes}
+        nodes = self.nodes
+        for src, _, dst, _ in self.edges:
+            if nodes[src].op not in kinds.NEXT_ITERATION:
+                found[dst].append(src)
+        return found
+
+
+def body_of(graph: Graph, function: str) -> Body:
+    nodes = graph.nodes(function)
+    edges = edges_into(nodes) + transfers_among(nodes)
+    return Body(function, {node.id: node for node in nodes}, edges, _calls(graph, nodes))
+
+
+def edges_into(nodes: list[Node]) -> list[PlainEdge]:
+    data = [(src, port, node.id, slot) for node in nodes for slot, (src, port) in enumerate(node.inputs)]
+    controlled = (node for node in nodes if node.controls)
+    return data + [
+        (src, CONTROL, node.id, CONTROL) for node in controlled for src in dict.fromkeys(node.controls)
+    ]
+
+
+def transfers_among(nodes: Iterable[Node]) -> list[PlainEdge]:
+    """A line from each Send to the Recvs that have its key."""
+    sends: dict[tuple[str, ...], int] = {}
+    recvs: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
+    for node in nodes:
+        if node.op in kinds.SEND or node.op in kinds.RECV:
+            key = tuple(node.attr(name, "") for name in ("tensor_name", "send_device", "recv_device"))
+            if node.op in kinds.SEND:
+                sends.setdefault(key, node.id)
+            else:
+                recvs[key].append(node.id)
+    return [(send, TRANSFER, recv, TRANSFER) for key, send in sends.items() if key[0] for recv in recvs[key]]
+
+
+def _calls(graph: Graph, nodes: list[Node]) -> dict[int, list[tuple[str, str]]]:
+    """Reading attributes is slow, so an op whose first node names no function is taken never to."""
+    calls: dict[int, list[tuple[str, str]]] = {}
+    plain_ops: set[str] = set()
+    for node in nodes if graph.functions else ():
+        if node.op not in plain_ops:
+            named = callees(graph, node)
+            if known := [(role, name) for role, name in named if name in graph.functions]:
+                calls[node.id] = known
+            elif not named and node.op not in _ALWAYS_CALLING:
+                plain_ops.add(node.op)
+    return calls

@@ -1,0 +1,192 @@
+"""A scene as plain data, for the canvas and for SVG. Neither has any geometry left to work out."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from ..graph import Graph, kinds
+from ..graph.devices import short_name as device_name
+from .faces import devices_in, heading
+from .highlights import Entry, Highlight
+from .items import Item
+from .labels import op_title, summary
+from .links import Link
+from .marks import SIGNS, Marks
+from .paths import route_path
+from .scene import LANE_TITLE, Scene
+from .shapes import PRIMITIVES, outline_path
+from .typeface import clipped, text_width
+
+Json = dict[str, Any]
+
+_MOST_LISTED_EDGES = 16
+_MOST_STRIPES = 8
+_MOST_MESSAGES = 3
+_LONGEST_HINT = 300
+
+
+def id_ranges(ids: Iterable[int]) -> list[int]:
+    """Start, end, start, end, ... with each end excluded. The nodes of a group are mostly consecutive."""
+    ranges: list[int] = []
+    for node_id in sorted(ids):
+        if ranges and ranges[-1] >= node_id:
+            ranges[-1] = node_id + 1
+        else:
+            ranges += (node_id, node_id + 1)
+    return ranges
+
+
+class Drawing:
+    def __init__(self, graph: Graph, scene: Scene, highlight: Highlight, marks: Marks) -> None:
+        self.graph, self.scene, self.highlight, self.marks = graph, scene, highlight, marks
+        self.has_lanes = bool(scene.root.outline.lanes)
+        self.shapes: dict[str, int] = {}
+        self.entries_in_view: Counter[int] = Counter()
+        """How many boxes show each entry of the highlight, by its `id`."""
+        self.boxes = self._lanes()
+        self.index: dict[Item, int] = {}
+        for item in scene.items[1:]:
+            self.index[item] = len(self.boxes)
+            self.boxes.append(self._box(item))
+        self.links = [drawn for link in scene.links if (drawn := self._link(link))]
+        self.links.sort(key=lambda link: ("mark" in link, link["style"] != "control"))
+
+    def _shape(self, path: str) -> int:
+        return self.shapes.setdefault(path, len(self.shapes))
+
+    def _lanes(self) -> list[Json]:
+        scene, boxes = self.scene, []
+        tones = {entry.label: entry.tone for entry in self.highlight.entries if entry.is_device}
+        height = scene.faces[scene.root].height
+        for lane, (left, width) in zip(scene.root.outline.lanes, scene.plans[scene.root].lanes, strict=False):
+            title = clipped(lane.title, LANE_TITLE)
+            box = {"kind": "lane", "x": left, "y": 0, "w": width, "h": height, "tone": "lane", "name": title}
+            box |= {"shape": self._shape(outline_path("open", width, height)), "nodes": id_ranges(lane.nodes)}
+            stripes = [[tones[lane.title], 8, 0, width - 16]] if lane.title in tones else []
+            boxes.append(
+                box | {"texts": [(title, 10, 13, "heading")], "stripes": stripes, "hint": [summary(lane, 1)]}
+            )
+        return boxes
+
+    def _box(self, item: Item) -> Json:
+        face, (x, y) = self.scene.faces[item], self.scene.corners[item]
+        box: Json = {"kind": "open" if item.children else "folded" if item.key else "node"}
+        box |= {"x": x, "y": y, "w": face.width, "h": face.height, "texts": face.texts}
+        box["shape"] = self._shape(outline_path(face.shape, face.width, face.height))
+        box["tone"] = _plain_tone(item, face.shape)
+        if item.parent in self.index:
+            box["parent"] = self.index[item.parent]
+        if item.key:
+            box["key"] = item.key
+        chips: list[tuple[str, str]] = []
+        if item.node:
+            chips = self._describe_node(item, box)
+        elif item.group:
+            box["name"] = clipped(item.title, _LONGEST_HINT)
+            box["hint"] = [summary(item.group, 1)]
+            if item.kind == "body":
+                box["hint"].insert(0, clipped(item.outline.body.function, _LONGEST_HINT))
+        if box["kind"] == "folded":
+            chips += self._describe_inside(item, box)
+        right = face.width + 5
+        for text, tone in reversed(chips):
+            width = max(13, round(text_width(text, "chip")) + 6)
+            right -= width + 1
+            box.setdefault("chips", []).append([text, tone, right, -8, width])
+        return box
+
+    def _describe_node(self, item: Item, box: Json) -> list[tuple[str, str]]:
+        node = item.node
+        assert node
+        box |= {
+            "id": node.id,
+            "name": clipped(node.name, _LONGEST_HINT),
+            "op": clipped(op_title(node.op), 80),
+        }
+        box["hint"] = [clipped(device_name(node.device), 80)] if node.device else []
+        if absorbed := item.outline.body.absorbed.get(node.id):
+            box["within"] = id_ranges(other.id for other in absorbed)
+        chips = []
+        if entry := self._entry(node.id):
+            self.entries_in_view[id(entry)] += 1
+            box["hint"].append(clipped(entry.label, _LONGEST_HINT))
+            box["tag"] = tag = self.highlight.tags.get(node.id, entry.tag)
+            box["chips"] = [[tag, entry.tone, -6, -8, max(13, round(text_width(tag, "chip")) + 6)]]
+            if not item.children:
+                box["highlight"] = entry.tone
+        for mark, nodes in self.marks.nodes.items():
+            if node.id in nodes:
+                box["mark"] = mark
+                chips.append((SIGNS[mark], mark))
+        messages = self.marks.messages.get(node.id, [])[:_MOST_MESSAGES]
+        box["hint"] += [clipped(message, _LONGEST_HINT) for message in messages]
+        return chips
+
+    def _entry(self, node_id: int) -> Entry | None:
+        entry = self.highlight.of.get(node_id)
+        return None if entry and entry.is_device and self.has_lanes else entry
+
+    def _describe_inside(self, item: Item, box: Json) -> list[tuple[str, str]]:
+        """A folded box tells what it hides: stripes for the highlight, and counts of the marks."""
+        if item.node:
+            nodes = [node.id for _, function in item.calls for node in self.graph.nodes(function)]
+            box["within"] = id_ranges(nodes)
+            box["hint"].append(heading(item))
+        else:
+            nodes = item.nodes
+            box["nodes"] = id_ranges(nodes)
+            box["hint"] += (
+                [clipped(", ".join(devices), _LONGEST_HINT)] if (devices := devices_in(item)) else []
+            )
+        entries = [entry for entry in map(self._entry, nodes) if entry] if self.highlight.of else []
+        self.entries_in_view.update({id(entry) for entry in entries})
+        shares = Counter(entry.tone for entry in entries).most_common(_MOST_STRIPES)
+        left, room = 7.0, box["w"] - 14 - 5 * len(shares)
+        for tone, count in shares:
+            width = round(5 + room * count / len(nodes), 1)
+            box.setdefault("stripes", []).append([tone, left, box["h"] - 7.5, width])
+            left += width
+        labels = list(dict.fromkeys(entry.label for entry in entries))
+        box["hint"] += [clipped(label, 60) for label in labels[:_MOST_MESSAGES]] + ["…"] * (
+            len(labels) > _MOST_MESSAGES
+        )
+        counts = {
+            mark: len(marked.intersection(nodes)) for mark, marked in self.marks.nodes.items() if marked
+        }
+        box["hint"] += [f"{count:,} {mark}" for mark, count in counts.items() if count]
+        return [
+            (f"{SIGNS[mark]}{count}", mark)
+            for mark, count in counts.items()
+            if count and not (item.node and box.get("mark") == mark)
+        ]
+
+    def _link(self, link: Link) -> Json | None:
+        drawn: Json = {"from": self.index[link.source], "to": self.index[link.target], "style": link.style}
+        edges = link.edges
+        for mark, marked in self.marks.edges.items():
+            if marked and not marked.isdisjoint(edges):
+                drawn["mark"] = mark
+        if self.marks.absent_edges.issuperset(edges):
+            if "mark" not in drawn:
+                return None
+            drawn["ghost"] = True
+        drawn["count"] = len(edges)
+        if len(edges) <= _MOST_LISTED_EDGES:
+            drawn["edges"] = edges
+        if not link.is_quiet:
+            route = self.scene.route(link)
+            xs, ys = zip(*route, strict=True)
+            drawn |= {"path": route_path(route), "tip": [round(xs[-1]), round(ys[-1])]}
+            drawn["bounds"] = [round(edge) for edge in (min(xs), min(ys), max(xs), max(ys))]
+        return drawn
+
+
+def _plain_tone(item: Item, shape: str) -> str:
+    op = item.node.op if item.node else ""
+    kind = "loop" if op in kinds.WHILE else "if" if op in kinds.IF or op in kinds.CASE else item.kind
+    if item.children:
+        is_arm = kind == "body" and item.parent and item.parent.node and item.parent.node.op not in kinds.CALL
+        return kind if kind in ("loop", "if", "branch") else "branch" if is_arm else "region"
+    if item.key:
+        return f"folded-{kind}" if kind in ("loop", "if") else "folded-if" if kind == "branch" else "folded"
+    return "primitive" if shape in PRIMITIVES else "const" if shape == "const" else "op"

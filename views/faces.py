@@ -1,0 +1,132 @@
+"""What a box looks like before any highlight: its shape, size, words and ports."""
+
+import math
+from dataclasses import dataclass, field
+
+from ..graph import CONTROL, Node, kinds
+from ..graph.devices import short_name as device_name
+from ..graph.wording import counted
+from .items import Item
+from .labels import const_value, node_lines, short_name, summary
+from .shapes import PRIMITIVES, SHAPE_OF_OP, SLANT, Shape
+from .typeface import clipped, text_width
+
+Text = tuple[str, float, float, str]
+"""Words, their anchor relative to the box's top left, and their font."""
+
+_LINE, _SECOND_LINE = 22, 11
+_PADDING = 8
+_PORT_ROOM = 13
+_MOST_NUMBERED_PORTS = 12
+_LONGEST_TITLE = 26
+HEADING_ROOM = 26
+"""The room before a heading, for the sign that folds its group."""
+
+
+@dataclass
+class Face:
+    shape: Shape
+    width: float
+    height: float
+    texts: list[Text] = field(default_factory=list)
+    ports: dict[int, float] = field(default_factory=dict)
+    """How far right of the centre each output is. Others are at the centre."""
+
+    @property
+    def reach(self) -> float:
+        """How far from the centre an edge may meet the top."""
+        if self.shape == "exit":
+            return 2
+        return max(0, self.width / 2 - (self.height / 2 if self.shape == "terminal" else SLANT + 4))
+
+
+def face_of(item: Item, used_ports: set[int], sizes: "dict[str, int]") -> Face:
+    """For a box that is not open. `sizes` has the node count of each function that it calls."""
+    if item.node and not item.key:
+        face = _node_face(item, item.node, used_ports)
+    else:
+        title = heading(item)
+        if item.group:
+            detail = summary(item.group, len(devices_in(item)))
+        else:
+            detail = counted(sum(sizes[function] for _, function in item.calls), "node")
+        face = _stacked("folded", [(title, "strong"), (detail, "detail")], 2)
+        face.height += 7
+        face.texts = [(text, x, y + 1, font) for text, x, y, font in face.texts]
+    if CONTROL in used_ports and len(used_ports) > 1 and not face.ports:
+        face.ports[CONTROL] = 0 if face.shape == "enter" else 10
+    return face
+
+
+def heading(item: Item) -> str:
+    """The title of a group or a call."""
+    if item.node is None:
+        return (
+            short_name(item.title, most=_LONGEST_TITLE)
+            if item.kind == "scope"
+            else clipped(item.title, _LONGEST_TITLE + 4)
+        )
+    name, op = node_lines(item.node, _scope_around(item))
+    if item.node.op in kinds.CALL:
+        return f"call {clipped(item.calls[0][1].removeprefix('__inference_'), _LONGEST_TITLE - 4)}"
+    return f"{op.removeprefix('Stateless')} {short_name(name, most=16)}" if op else name
+
+
+def devices_in(item: Item) -> list[str]:
+    nodes = item.outline.body.nodes
+    return sorted(
+        {device_name(device) for device in {nodes[node_id].device for node_id in item.nodes} if device}
+    )
+
+
+def _scope_around(item: Item) -> str:
+    return item.parent.group.scope if item.parent and item.parent.group else ""
+
+
+def _node_face(item: Item, node: Node, used_ports: set[int]) -> Face:
+    shape = SHAPE_OF_OP.get(node.op, "op")
+    name, op = node_lines(node, _scope_around(item))
+    if shape == "const" and (value := const_value(node)):
+        width = _even(max(text_width(value, "value") + 12, 24))
+        return Face(shape, width, 18, [(value, width / 2, 9, "value")])
+    values = (const_value(operand) for operand in item.outline.body.absorbed.get(node.id, ()))
+    detail = clipped(" ".join(filter(None, [op, *values])), 26)
+    lines = [(name, "title"), *([(detail, "detail")] if detail else [])]
+    if node.op in kinds.SWITCH:
+        face = _stacked(shape, lines, _PORT_ROOM + 1)
+        offset = face.width / 2 - _PORT_ROOM
+        face.ports = {kinds.FALSE_PORT: -offset, kinds.TRUE_PORT: offset}
+        face.texts += [
+            (letter, face.width / 2 + side * offset, face.height - 7, "port")
+            for letter, side in (("F", -1), ("T", 1))
+        ]
+        return face
+    face = _stacked(shape, lines, 4 if shape in PRIMITIVES or shape == "terminal" else 0)
+    if shape in ("enter", "exit"):
+        face.height += 4
+        face.texts = [(text, x, y + (4 if shape == "exit" else 0), font) for text, x, y, font in face.texts]
+    numbered = sorted(port for port in used_ports if port >= 0)
+    if numbered not in ([], [0]) and len(numbered) <= _MOST_NUMBERED_PORTS and shape != "enter":
+        _number_ports(face, numbered)
+    return face
+
+
+def _stacked(shape: Shape, lines: list[tuple[str, str]], margin: float) -> Face:
+    width = _even(max(max(text_width(*line) for line in lines) + 2 * (_PADDING + margin), 36))
+    texts = [
+        (text, width / 2, 11 + 12.5 * row - (len(lines) - 1), font) for row, (text, font) in enumerate(lines)
+    ]
+    return Face(shape, width, _LINE + _SECOND_LINE * (len(lines) - 1), texts)
+
+
+def _number_ports(face: Face, ports: list[int]) -> None:
+    width = max(face.width, 16 * len(ports) + 16)
+    face.texts = [(text, width / 2, y, font) for text, _, y, font in face.texts]
+    face.width, face.height = width, face.height + 8
+    face.ports = {port: 16 * index - 8 * (len(ports) - 1) for index, port in enumerate(ports)}
+    face.texts += [(str(port), width / 2 + at, face.height - 6, "port") for port, at in face.ports.items()]
+
+
+def _even(length: float) -> int:
+    """So that centres fall on whole pixels."""
+    return 2 * math.ceil(length / 2)

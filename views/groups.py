@@ -1,0 +1,64 @@
+"""A set of nodes that is drawn as one box, folded or open."""
+
+import base64
+import hashlib
+from dataclasses import dataclass, field
+from typing import Literal
+
+Kind = Literal["body", "loop", "if", "branch", "scope", "repeat", "part", "aside", "pattern"]
+CONTROL_KINDS = frozenset({"loop", "if", "branch"})
+
+
+def short_key(*identity: str) -> str:
+    """Eight URL-safe characters that depend on nothing but the words given."""
+    digest = hashlib.blake2b("\0".join(identity).encode(errors="replace"), digest_size=5).digest()
+    return base64.b32encode(digest).decode().lower()
+
+
+@dataclass(eq=False)
+class Group:
+    kind: Kind
+    key: str
+    title: str
+    scope: str = ""
+    """The start that most names inside share, with its last slash."""
+    contents: "list[Member]" = field(default_factory=list, repr=False)
+    """What is directly inside, before it is tidied into scopes, repeats and parts."""
+    nodes: list[int] = field(default_factory=list, repr=False)
+    """Every node inside, at any depth."""
+    loops: int = 0
+    ifs: int = 0
+    """How many are inside, at any depth, not counting the group itself."""
+    skeleton: frozenset[int] = frozenset()
+    """The primitives that make it a loop or a conditional. They stay out of name scopes."""
+
+    def add(self, member: "Member") -> None:
+        """Add a node, or a group that is complete."""
+        self.contents.append(member)
+        if isinstance(member, int):
+            self.nodes.append(member)
+        else:
+            self.nodes += member.nodes
+            self.loops += member.loops + (member.kind == "loop")
+            self.ifs += member.ifs + (member.kind == "if")
+
+    def subgroup(self, kind: Kind, identity: str, title: str, members: "list[Member]") -> "Group":
+        group = Group(kind, short_key(self.key, kind, identity), title, self.scope, skeleton=self.skeleton)
+        for member in members:
+            group.add(member)
+        return group
+
+
+Member = int | Group
+
+
+def nodes_in(member: Member) -> list[int]:
+    return [member] if isinstance(member, int) else member.nodes
+
+
+def size_of(member: Member) -> int:
+    return 1 if isinstance(member, int) else len(member.nodes)
+
+
+def first_node(member: Member) -> int:
+    return member if isinstance(member, int) else min(member.nodes)

@@ -1,0 +1,50 @@
+"""Savers, initialisers and summaries touch every variable and say nothing of the model, so they go aside."""
+
+import re
+from collections import defaultdict
+
+from .body import Body
+from .groups import Group, Member, nodes_in, size_of
+from .siblings import wiring
+
+_OPS = re.compile(r"(Save|Restore)(V2|Slices?)?|.*Summary(V2)?|IsVariableInitialized|VarIsInitializedOp")
+_NAMES = re.compile(
+    r"(save|saver_filename|init|init_all_tables|report_uninitialized_\w+?|zero_fraction)(_\d+)?"
+)
+_TELLING_SHARE = 0.2
+_SMALL_FEEDER = 12
+
+
+def set_aside(body: Body, group: Group, members: list[Member]) -> list[Member]:
+    """What the rest of the graph reads is never set aside, whatever it is called."""
+    users: defaultdict[int, set[int]] = defaultdict(set)
+    sources: defaultdict[int, set[int]] = defaultdict(set)
+    ops = {op for op in {node.op for node in body.nodes.values()} if _OPS.fullmatch(op)}
+    aside = {index for index, member in enumerate(members) if ops and _looks_like_it(body, member, ops)}
+    if not aside:
+        return members
+    for source, target in wiring(body, members):
+        users[source].add(target)
+        sources[target].add(source)
+    pending = list(aside)
+    while pending:
+        index = pending.pop()
+        if index in aside and not users[index] <= aside:
+            aside.remove(index)
+            pending += sources[index]
+    pending = list(aside)
+    while pending:
+        for source in sources[pending.pop()] - aside:
+            if users[source] <= aside and not sources[source] and size_of(members[source]) <= _SMALL_FEEDER:
+                aside.add(source)
+    if not aside or len(aside) == len(members):
+        return members
+    chores = group.subgroup("aside", "", "save, init, summaries", [members[index] for index in sorted(aside)])
+    return [*(member for index, member in enumerate(members) if index not in aside), chores]
+
+
+def _looks_like_it(body: Body, member: Member, ops: set[str]) -> bool:
+    if _NAMES.fullmatch(body.nodes[member].name if isinstance(member, int) else member.title):
+        return True
+    nodes = nodes_in(member)
+    return sum(body.nodes[node_id].op in ops for node_id in nodes) >= _TELLING_SHARE * len(nodes)

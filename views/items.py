@@ -1,0 +1,93 @@
+"""The boxes of one picture, as a tree. A function that is called twice has its boxes twice."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ..graph import Node, kinds
+from .groups import Group, Member, short_key
+from .outline import Outline
+from .subject import Subject
+
+_ROLE_TITLES = {"then_branch": "then", "else_branch": "else"}
+
+
+@dataclass(eq=False)
+class Item:
+    """A group, a node, or a node that calls functions and so can be opened like a group."""
+
+    outline: Outline
+    parent: "Item | None" = field(default=None, repr=False)
+    group: Group | None = None
+    node: Node | None = None
+    key: str = ""
+    """Empty if it cannot be folded."""
+    caller: str = ""
+    """The key of the innermost function body around it, which sets its keys apart from other calls'."""
+    title: str = ""
+    lane: int = 0
+    depth: int = 0
+    children: "list[Item]" = field(default_factory=list, repr=False)
+    """Empty unless it is open."""
+
+    @property
+    def nodes(self) -> list[int]:
+        return [self.node.id] if self.node else self.group.nodes if self.group else []
+
+    @property
+    def kind(self) -> str:
+        return self.group.kind if self.group else "call" if self.key else "node"
+
+    @property
+    def calls(self) -> list[tuple[str, str]]:
+        return self.outline.body.calls.get(self.node.id, []) if self.node else []
+
+    @property
+    def is_recursive(self) -> bool:
+        called, around = {name for _, name in self.calls}, self
+        while called and around:
+            if around.outline.body.function in called:
+                return True
+            around = around.parent
+        return False
+
+    def walk(self) -> "Iterator[Item]":
+        """This item and all that shows inside it, parents first."""
+        pending = [self]
+        while pending:
+            item = pending.pop()
+            yield item
+            pending += reversed(item.children)
+
+    def inside(self, subject: Subject) -> "list[Item]":
+        """The children that it would have if it were opened, all folded."""
+        outline = self.outline
+        if self.group is None:
+            return self._bodies(subject)
+        if self.group is outline.root and outline.lanes:
+            lanes = enumerate(outline.lanes)
+            return [
+                self._child(member, number) for number, lane in lanes for member in outline.children(lane)
+            ]
+        return [self._child(member) for member in outline.children(self.group)]
+
+    def _child(self, member: Member, lane: int = 0) -> "Item":
+        child = Item(self.outline, self, caller=self.caller, lane=lane, depth=self.depth + 1)
+        if isinstance(member, Group):
+            child.group, child.title = member, member.title
+            child.key = short_key(self.caller, member.key) if self.caller else member.key
+        else:
+            child.node = self.outline.body.nodes[member]
+            child.key = short_key(self.caller, "call", child.node.name) if child.calls else ""
+        return child
+
+    def _bodies(self, subject: Subject) -> "list[Item]":
+        """In reading order: a While's condition before its body, and else before then, as at a Switch."""
+        assert self.node
+        calls = self.calls[::-1] if self.node.op in kinds.WHILE else self.calls
+        bodies = []
+        for role, function in calls:
+            outline = subject.outline(function, "scope" if self.outline.grouping == "scope" else "control")
+            key = short_key(self.key, role)
+            title = function if len(calls) == 1 else _ROLE_TITLES.get(role, role)
+            bodies.append(Item(outline, self, outline.root, None, key, key, title, 0, self.depth + 1))
+        return bodies

@@ -1,0 +1,85 @@
+"""The words on a box."""
+
+import math
+import re
+import struct
+
+from ..graph import Node, kinds
+from ..graph.node import ARGUMENT, CONTROL_RESULT, MISSING, RESULT
+from ..graph.values import Tensor
+from ..graph.wording import counted
+from .groups import Group
+from .typeface import clipped
+
+_IMPLICIT_TITLES = {ARGUMENT: "argument", RESULT: "result", CONTROL_RESULT: "must run", MISSING: "missing"}
+_VERSION = re.compile(r"V\d+$")
+_LONGEST_NAME = 20
+_MOST_VALUES = 4
+_PACKING = {"float32": "f", "float64": "d", "int32": "i", "int64": "q", "bool": "?"}
+_FIELDS = {
+    "float32": "float",
+    "float64": "double",
+    "int32": "int",
+    "int64": "int64",
+    "bool": "bool",
+    "string": "string",
+}
+
+
+def op_title(op: str) -> str:
+    return _IMPLICIT_TITLES.get(op, op)
+
+
+def short_name(name: str, scope: str = "", most: int = _LONGEST_NAME) -> str:
+    """The end of a name: what follows the scope, less as many leading parts as it takes to fit."""
+    rest = name.removeprefix(scope) or name
+    while len(rest) > most and "/" in rest[:-1]:
+        rest = rest.partition("/")[2]
+    return clipped(rest, most)
+
+
+def node_lines(node: Node, scope: str) -> tuple[str, str]:
+    """The name, and under it the op, unless the name already says that."""
+    name, op = short_name(node.name, scope), op_title(node.op)
+    last = name.rpartition("/")[2].rstrip("0123456789").rstrip("_").replace("_", "").lower()
+    says_op = last in (op.lower(), _VERSION.sub("", op).lower())
+    return name, "" if says_op else clipped(op, _LONGEST_NAME + 4)
+
+
+def summary(group: Group, devices: int) -> str:
+    counts = [(len(group.nodes), "node"), (group.loops, "loop"), (group.ifs, "if")]
+    counts += [(devices, "device")] if devices > 1 else []
+    return " · ".join(counted(count, noun) for count, noun in counts if count)
+
+
+def const_value(node: Node) -> str:
+    """A few values in full, or else the type and shape. Weights are never decoded."""
+    tensor = node.attrs.get("value") if node.op in kinds.CONST or node.op == "Constant" else None
+    if not isinstance(tensor, Tensor):
+        return ""
+    dims, dtype = tensor.shape.dims, str(tensor.dtype)
+    described = clipped(str(tensor).replace(" ", "").replace("float", "f").replace("int", "i"), _LONGEST_NAME)
+    if (
+        dims is None
+        or len(dims) > 1
+        or not 0 <= (count := math.prod(dims)) <= _MOST_VALUES
+        or dtype not in _FIELDS
+    ):
+        return described
+    if content := tensor.proto.tensor_content:
+        layout = f"<{count}{_PACKING.get(dtype, 'x')}"
+        if dtype not in _PACKING or len(content) != struct.calcsize(layout):
+            return described
+        values = list(struct.unpack(layout, content))
+    else:
+        values = list(getattr(tensor.proto, f"{_FIELDS[dtype]}_val")[:count])
+        nothing = {"bool": False, "string": b""}.get(dtype, 0)
+        values += [values[-1] if values else nothing] * (count - len(values))
+    spelled = ", ".join(map(_spell, values))
+    return clipped(f"[{spelled}]" if dims else spelled, _LONGEST_NAME - 2)
+
+
+def _spell(value: object) -> str:
+    if isinstance(value, bytes):
+        return f'"{value[:200].decode(errors="replace")}"'
+    return f"{value:.4g}" if isinstance(value, float) else str(value).lower()

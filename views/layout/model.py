@@ -1,0 +1,54 @@
+"""What goes into a layout and what comes out. Lengths are CSS pixels at zoom 1, and y grows downwards."""
+
+from typing import Literal, NamedTuple
+
+Point = tuple[float, float]
+
+BORDER = -1
+"""Stands for a box: as a source it is the group's top edge, and as a target its bottom edge."""
+
+Role = Literal["", "head", "branch", "tail", "exit"]
+"""Heads stay high, branches stand side by side, tails share the last row, and exits go below that."""
+
+
+class Box(NamedTuple):
+    width: float
+    height: float
+    reach: float
+    """How far from its centre an edge may meet its top."""
+    role: Role = ""
+    lane: int = 0
+
+
+class End(NamedTuple):
+    box: int
+    offset: float | None = None
+    """The port's distance to the right of the box's centre. None lets the layout choose."""
+
+
+class Wire(NamedTuple):
+    """One value on its way to all of its users. They share a trunk for as long as they can."""
+
+    source: End
+    targets: tuple[End, ...]
+    is_back: bool = False
+
+
+class Level(NamedTuple):
+    """The children of one group, and the wires that run among them."""
+
+    boxes: tuple[Box, ...]
+    wires: tuple[Wire, ...]
+    lane_widths: tuple[float, ...] = (0,)
+    """The least width of each lane."""
+
+
+class Plan(NamedTuple):
+    width: float
+    height: float
+    corners: list[Point]
+    """The top left of each box."""
+    routes: list[list[list[Point]]]
+    """For each wire, the way to each target. Points that share neither x nor y are joined by a curve."""
+    lanes: list[tuple[float, float]]
+    """The left and the width of each lane."""

@@ -1,0 +1,133 @@
+"""The lines of a picture: edges between visible boxes, bundled where an end is folded."""
+
+from collections import Counter, defaultdict
+from collections.abc import Container
+from dataclasses import dataclass
+from typing import Literal
+
+from ..graph import CONTROL, kinds
+from .body import TRANSFER, PlainEdge
+from .items import Item
+from .ordering import flow_order
+from .outline import SMALL
+from .siblings import descendants
+
+Style = Literal["data", "control", "back", "predicate", "transfer"]
+
+Net = tuple[Item, int]
+"""A source box and its port. The links of a net share a trunk."""
+
+_LINKS_PER_BOX = 1.35
+
+
+@dataclass(eq=False)
+class Link:
+    source: Item
+    target: Item
+    edges: list[PlainEdge]
+    port: int = 0
+    style: Style = "data"
+    is_quiet: bool = False
+    """Not routed, and shown only for the box under the pointer or selected."""
+
+    @property
+    def net(self) -> Net:
+        return self.source, self.port
+
+
+def links_of(root: Item, loud: Container[PlainEdge]) -> list[Link]:
+    """Edges in `loud` are never made quiet."""
+    links = [link for item in root.walk() if item.kind == "body" and item.children for link in _bundles(item)]
+    crowds: defaultdict[Item, defaultdict[tuple[Item, Item], list[Link]]] = defaultdict(
+        lambda: defaultdict(list)
+    )
+    for link in links:
+        source, target = siblings_around(link)
+        if link.style in ("back", "transfer") or source.parent is None or source is target:
+            continue
+        if "aside" in (source.kind, target.kind):
+            link.is_quiet = True
+        elif len(source.parent.nodes) > SMALL:
+            crowds[source.parent][source, target].append(link)
+    for parent, between in crowds.items():
+        _thin_out(parent, between, loud)
+    return links
+
+
+def siblings_around(link: Link) -> tuple[Item, Item]:
+    """The two children of the innermost open group that holds both ends."""
+    source, target = link.source, link.target
+    while source.parent is not target.parent:
+        if source.depth >= target.depth and source.parent:
+            source = source.parent
+        elif target.parent:
+            target = target.parent
+    return source, target
+
+
+def _bundles(body: Item) -> list[Link]:
+    owner: dict[int, Item] = {}
+    pending = list(body.children)
+    for item in pending:
+        if item.group and item.children:
+            pending += item.children
+        else:
+            owner.update(dict.fromkeys(item.nodes, item))
+    links: dict[tuple[Item, int, Item, int], Link] = {}
+    for edge in body.outline.body.edges:
+        source, target = owner[edge[0]], owner[edge[2]]
+        if source is not target or source.node:
+            port = edge[1] if source.node else TRANSFER if edge[1] == TRANSFER else 0
+            key = (source, port, target, edge[3] if source.node and target.node else 0)
+            if link := links.get(key):
+                link.edges.append(edge)
+            else:
+                links[key] = Link(source, target, [edge], port)
+    for link in links.values():
+        link.style = _style(link)
+        if link.style == "control":
+            link.port = CONTROL
+        elif link.style == "back" and not link.source.node:
+            link.port = 1
+    return list(links.values())
+
+
+def _style(link: Link) -> Style:
+    nodes = link.source.outline.body.nodes
+    if link.port == TRANSFER:
+        return "transfer"
+    if all(edge[1] == CONTROL for edge in link.edges):
+        return "control"
+    if all(
+        nodes[src].op in kinds.NEXT_ITERATION and nodes[dst].op in kinds.MERGE
+        for src, _, dst, _ in link.edges
+    ):
+        return "back"
+    if all(slot == 1 and nodes[dst].op in kinds.ANY_SWITCH for _, _, dst, slot in link.edges):
+        return "predicate"
+    return "data"
+
+
+def _thin_out(parent: Item, between: dict[tuple[Item, Item], list[Link]], loud: Container[PlainEdge]) -> None:
+    """In a summary with too many lines, quieten those that a longer path implies, longest first."""
+    count = len(parent.children)
+    excess = len(between) - int(_LINKS_PER_BOX * count) - 2
+    if excess <= 0:
+        return
+    index = {child: number for number, child in enumerate(parent.children)}
+    pairs = Counter({(index[source], index[target]): 1 for source, target in between})
+    position = {child: number for number, child in enumerate(flow_order(count, pairs))}
+    below = descendants(count, pairs)
+    implied = [0] * count
+    for source, target in pairs:
+        if position[source] < position[target]:
+            implied[source] |= below[target]
+    for source, target in sorted(pairs, key=lambda pair: -abs(position[pair[1]] - position[pair[0]])):
+        links = between[parent.children[source], parent.children[target]]
+        is_redundant = implied[source] >> target & 1 or below[target] >> source & 1
+        if excess <= 0 or not is_redundant or any(link.source.node and link.target.node for link in links):
+            continue
+        if not any(edge in loud for link in links for edge in link.edges):
+            excess -= 1
+            for link in links:
+                link.is_quiet = True

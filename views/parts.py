@@ -1,0 +1,92 @@
+"""Cuts a group with too many members into stretches of its flow."""
+
+import heapq
+from collections import Counter
+from itertools import accumulate
+
+from ..graph import kinds
+from .body import Body
+from .groups import Group, Member, size_of
+from .labels import op_title
+from .ordering import flow_order
+from .siblings import wiring
+
+_UNTELLING_OPS = kinds.CONST | kinds.IDENTITY | {"Shape", "Reshape", "Cast", "StridedSlice", "Pack"}
+_LANDMARK = 12
+_LOOP_WEIGHT = 6
+_STRANGERS = 3
+
+
+def split_into_parts(body: Body, group: Group, members: list[Member], count: int) -> list[Member]:
+    """Joins the lightest neighbours in flow order until `count` are left, so large members stay in view.
+
+    Stretches of one order cannot form a cycle that was not there. The cuts that remain are narrow ones.
+    """
+    pairs = wiring(body, members)
+    order = flow_order(len(members), pairs)
+    position = {member: index for index, member in enumerate(order)}
+    last_use = list(range(len(order)))
+    for source, target in pairs:
+        last_use[position[source]] = max(last_use[position[source]], position[target])
+    starts_and_ends = [0] * len(order)
+    for start, end in enumerate(last_use):
+        starts_and_ends[start] += 1
+        starts_and_ends[end] -= 1
+    ordered = [members[index] for index in order]
+    runs = _join_runs(
+        [_weight(group, member) for member in ordered], list(accumulate(starts_and_ends)), count
+    )
+    return [_part(body, group, ordered[run]) for run in runs]
+
+
+def _weight(group: Group, member: Member) -> float:
+    if isinstance(member, int):
+        return _LANDMARK if member in group.skeleton else 1
+    return (_LANDMARK + len(member.nodes)) * (_LOOP_WEIGHT if member.kind == "loop" else 1)
+
+
+def _join_runs(weights: list[float], crossing: list[int], count: int) -> list[slice]:
+    """`crossing[i]` values are live between member i and the next. A run goes by its first member."""
+    size = len(weights)
+    following = list(range(1, size + 1))
+    gone = [False] * size
+
+    def cost(run: int) -> float:
+        live = crossing[following[run] - 1]
+        return (weights[run] + weights[following[run]]) * (live**-0.5 if live else _STRANGERS)
+
+    offers = [(cost(run), run) for run in range(size - 1)]
+    heapq.heapify(offers)
+    for _ in range(size - count):
+        while True:
+            offered, run = heapq.heappop(offers)
+            if not gone[run] and following[run] < size:
+                if offered == (current := cost(run)):
+                    break
+                heapq.heappush(offers, (current, run))
+        joined = following[run]
+        gone[joined] = True
+        weights[run] += weights[joined]
+        following[run] = following[joined]
+        if following[run] < size:
+            heapq.heappush(offers, (cost(run), run))
+    return [slice(run, following[run]) for run in range(size) if not gone[run]]
+
+
+def _part(body: Body, group: Group, members: list[Member]) -> Member:
+    if len(members) == 1:
+        return members[0]
+    last = members[-1]
+    identity = body.nodes[last].name if isinstance(last, int) else last.key
+    return group.subgroup("part", identity, _title(body, members), members)
+
+
+def _title(body: Body, members: list[Member]) -> str:
+    """Named for its first and last large groups, or else for its commonest telling ops."""
+    largest, total = max(map(size_of, members)), sum(map(size_of, members))
+    titles = [m.title for m in members if isinstance(m, Group) and len(m.nodes) * 3 >= largest]
+    if titles and largest * len(titles) * 3 >= total:
+        return f"{titles[0]} …" if titles[0] == titles[-1] else f"{titles[0]} … {titles[-1]}"
+    ops = Counter(body.nodes[member].op for member in members if isinstance(member, int))
+    commonest = sorted(ops, key=lambda op: (op in _UNTELLING_OPS, -ops[op]))
+    return ", ".join(map(op_title, commonest[:2])) + " …"

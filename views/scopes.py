@@ -1,0 +1,64 @@
+"""Groups the contents of a group by the next part of their names."""
+
+from collections import defaultdict
+
+from .body import Body
+from .groups import Group, Member, size_of
+
+_SMALLEST_SCOPE = 3
+_NEARLY_ALL = 0.85
+
+
+def by_scope(body: Body, group: Group, members: list[Member]) -> list[Member]:
+    """A scope with too little in it is left out, and so is one that holds nearly everything."""
+    loose: list[Member] = [m for m in members if m in group.skeleton]
+    paths = {m: _path(body, m) for m in members if m not in group.skeleton}
+    total = sum(map(size_of, paths))
+    pending = [(group.scope, list(paths))]
+    while pending:
+        prefix, inside = pending.pop()
+        for scope, bucket in _buckets(prefix, inside, paths).items():
+            size = sum(map(size_of, bucket))
+            if scope == prefix or len(bucket) == 1 or size < _SMALLEST_SCOPE:
+                loose += bucket
+                continue
+            scope = _shared_scope([paths[member] for member in bucket])
+            if (
+                size >= _NEARLY_ALL * total
+                and len(bucket) >= _NEARLY_ALL * len(paths)
+                and _is_deeper(scope, prefix)
+            ):
+                pending.append((scope, bucket))
+            else:
+                shown = scope.removeprefix(_shared_scope([scope, prefix])) or scope
+                loose.append(inner := group.subgroup("scope", scope, shown[:-1], bucket))
+                inner.scope = scope
+    return loose
+
+
+def _is_deeper(scope: str, prefix: str) -> bool:
+    return not prefix.startswith(scope)
+
+
+def _path(body: Body, member: Member) -> str:
+    """A variable `v` goes with `v/read` and `v/Assign`, so a node's own name counts as a scope."""
+    return body.nodes[member].name + "/" if isinstance(member, int) else member.scope
+
+
+def _buckets(prefix: str, members: list[Member], paths: dict[Member, str]) -> dict[str, list[Member]]:
+    buckets: defaultdict[str, list[Member]] = defaultdict(list)
+    for member in members:
+        path = paths[member]
+        shared = len(prefix if path.startswith(prefix) else _shared_scope([path, prefix]))
+        buckets[path[: path.find("/", shared) + 1] or prefix].append(member)
+    return buckets
+
+
+def _shared_scope(paths: list[str]) -> str:
+    first, last = min(paths), max(paths)
+    length = next((i for i, (a, b) in enumerate(zip(first, last, strict=False)) if a != b), len(first))
+    return first[: first.rfind("/", 0, length) + 1]
+
+
+def scope_of(name: str) -> str:
+    return name[: name.rfind("/") + 1]

@@ -1,0 +1,88 @@
+"""A body with every node and edge that a stage has at any moment, so that one layout serves them all."""
+
+from collections import defaultdict, deque
+from dataclasses import replace
+
+from ..graph import Graph, Node
+from ..graph.journal import NODES
+from ..passes.engine.stage import Stage
+from .body import Body, PlainEdge, body_of, edges_into, transfers_among
+from .outline import outline_cache
+
+
+class History:
+    """A node is drawn in the body where it began, even after a pass moves it into a new function."""
+
+    def __init__(self, stage: Stage) -> None:
+        self.graph = stage.before
+        self.outlines = outline_cache(stage.after)
+        self.versions: defaultdict[int, list[Node]] = defaultdict(list)
+        for store, key, _, new in stage.journal.edits:
+            if store == NODES and new:
+                self.versions[key].append(new)
+        self.stand_ins = self._find_stand_ins()
+        self.touched: defaultdict[str, list[int]] = defaultdict(list)
+        for node_id in self.versions:
+            self.touched[self.function_of(node_id)].append(node_id)
+
+    def function_of(self, node_id: int) -> str:
+        known = self.graph.by_id.get(self.stand_ins.get(node_id, node_id))
+        if known:
+            return known.function
+        function = self.versions[node_id][0].function if node_id in self.versions else ""
+        return function if function in self.graph.functions else ""
+
+    def _find_stand_ins(self) -> dict[int, int]:
+        """A new node goes where its origin is, or else where its nearest old neighbour is."""
+        old = self.graph.by_id
+        stand_ins: dict[int, int] = {}
+        neighbours: defaultdict[int, list[int]] = defaultdict(list)
+        for node_id, versions in self.versions.items():
+            origin = next((origin for origin in versions[0].origins if origin in old), None)
+            if node_id not in old and origin is not None and self._may_join(node_id, origin):
+                stand_ins[node_id] = origin
+            for src in {src for version in versions for src in version.producers()}:
+                neighbours[src].append(node_id)
+                neighbours[node_id].append(src)
+        pending = deque([*stand_ins, *(node_id for node_id in sorted(neighbours) if node_id in old)])
+        while pending:
+            placed = pending.popleft()
+            host = stand_ins.get(placed, placed)
+            for other in neighbours[placed]:
+                if (
+                    other in self.versions
+                    and other not in old
+                    and other not in stand_ins
+                    and self._may_join(other, host)
+                ):
+                    stand_ins[other] = host
+                    pending.append(other)
+        return stand_ins
+
+    def _may_join(self, new: int, old: int) -> bool:
+        """A copy that was made in another existing body, as by inlining, belongs there."""
+        function = self.versions[new][0].function
+        return function == self.graph[old].function or (
+            bool(function) and function not in self.graph.functions
+        )
+
+    def body(self, function: str) -> Body:
+        first = body_of(self.graph, function)
+        touched = self.touched.get(function, [])
+        nodes = dict(first.nodes)
+        for node_id in touched:
+            versions = self.versions[node_id]
+            nodes[node_id] = nodes.get(node_id, versions[0])._replace(device=versions[-1].device)
+        later = edges_into([version for node_id in touched for version in self.versions[node_id]])
+        edges = dict.fromkeys([*first.edges, *later, *transfers_among(nodes.values())])
+        return replace(
+            first, nodes=nodes, edges=[e for e in edges if e[0] in nodes], stand_ins=self.stand_ins
+        )
+
+    def edges_missing_from(self, graph: Graph) -> set[PlainEdge]:
+        """The edges of the history that `graph`, one of its moments, lacks."""
+        olds = [self.graph[node_id] for node_id in self.versions if node_id in self.graph]
+        ever = edges_into(olds + [version for versions in self.versions.values() for version in versions])
+        return set(ever).difference(
+            edges_into([graph[node_id] for node_id in self.versions if node_id in graph])
+        )
