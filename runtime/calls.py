@@ -52,7 +52,8 @@ def call(executor: Executor, task: Task) -> None:
         return
     node, tag = task.actor.node, task.iteration.tag
     limits.NESTING.check(len(tag) + 1, f"the call at `{node.name}`")
-    plan = function_plan(state.graph, _checked_name(state, task, wanted))
+    is_inlined = task.actor.operation.attrs.get("_lower_using_switch_merge") is True
+    plan = function_plan(state.graph, _checked_name(state, task, wanted), is_inlined)
     callee = executor.activate(plan, wanted.arguments, (*tag, (node.name, wanted.trip)), task)
     task.resume = Suspended(program, callee)
 

@@ -4,18 +4,35 @@ A choice depends only on the seed and the value, never on who asks or when. So t
 agree, across devices and across a rewrite. Seeds 2n and 2n+1 choose opposite branches.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from .tokens import Tag
-from .values import Opaque, Value, digest
+from .values import Opaque, Value, digest, is_array
 
 MOST_TRIPS = 3
 CONNECTIVES = {"LogicalNot": lambda truths: not all(truths), "LogicalAnd": all, "LogicalOr": any}
 
+_DEEPEST_FORMULA = 8  # Operands are kept alive, so a loop must not build a formula without end.
 _OFTEN = 0.75  # So that an even seed gets into nested loops.
+
+
+def telling_operands(op: str, inputs: Sequence[Value]) -> tuple[Value, ...]:
+    """The inputs that an opaque value must remember, so that choices about it agree with each other.
+
+    `p` and `not p` are never both true. Nor are `r == 0` and `r == 1` for a random integer r, which is how
+    image pipelines pick one of several distortions.
+    """
+    numbers = [each for each in inputs if is_array(each) and not each.ndim and each.dtype.kind in "iu"]
+    if op == "RandomUniformInt" and len(numbers) == 2 and numbers[0] < numbers[1]:
+        return tuple(numbers)
+    dice = [each for each in inputs if type(each) is Opaque and each.origin == "RandomUniformInt"]
+    if op == "Equal" and numbers and dice and dice[0].operands:
+        return (dice[0], numbers[0])
+    is_shallow = all(type(each) is not Opaque or each.depth < _DEEPEST_FORMULA for each in inputs)
+    return tuple(inputs) if op in CONNECTIVES and is_shallow else ()
 
 
 class Decision(NamedTuple):
@@ -34,13 +51,17 @@ class Chooser:
         self.decisions: dict[str, Decision] = {}
 
     def truth(self, value: Value, node: int, tag: Tag, trip: int = 0) -> bool:
-        """`trip` is how often the loop that asks has gone round. Only the user can make it go on for longer."""
+        """`trip` is how often the loop that asks has gone round. Only the user can make it go on longer."""
         if type(value) is not Opaque:
             return bool(np.all(value))
         if trip >= MOST_TRIPS:
             return bool(self._decide(value, False, 2, node, tag))
-        if value.operands:
+        if value.operands and value.origin in CONNECTIVES:
             return CONNECTIVES[value.origin]([self.truth(each, node, tag) for each in value.operands])
+        if value.operands and value.origin == "Equal":
+            die, face = value.operands
+            low, high = map(int, die.operands)
+            return low + self.index(die, high - low, node, tag) == face
         drawn = (self._draw(value) < _OFTEN) != self._seed % 2
         return bool(self._decide(value, drawn, 2, node, tag))
 

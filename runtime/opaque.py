@@ -7,12 +7,10 @@ write leaves an opaque value there. A stateful op with no such input gives a new
 from collections.abc import Sequence
 
 from ..graph.dtypes import RESOURCE
-from .choices import CONNECTIVES
+from .choices import telling_operands
 from .state import State
 from .tokens import Task, trips
 from .values import Opaque, Ref, Value, dereferenced, digest, encoded, fingerprint
-
-_DEEPEST_FORMULA = 8  # Operands are kept alive, so a loop must not build a formula without end.
 
 
 def opaque_outputs(state: State, task: Task, inputs: Sequence[Value]) -> list[Value]:
@@ -41,11 +39,9 @@ def opaque_outputs(state: State, task: Task, inputs: Sequence[Value]) -> list[Va
             state.write(task, variable, made(f"state {position}"))
     elif operation.is_stateful and not touched and not is_handle:
         state.log(task, "source" if _only_makes_a_value(task) else "call", operation.name, made("effect"))
-    if actor.op in CONNECTIVES and inputs:
-        operands = tuple(map(dereferenced, inputs))
+    if operands := telling_operands(actor.op, [dereferenced(value) for value in inputs]):
         depth = 1 + max(each.depth if type(each) is Opaque else 0 for each in operands)
-        if depth <= _DEEPEST_FORMULA:
-            return [Opaque(key, actor.op, operands=operands, depth=depth)]
+        return [Opaque(key, actor.op, operands=operands, depth=depth)]
     outputs: list[Value] = [made(str(port)) for port in range(actor.width or 1)]
     if touched and operation.output_types and operation.output_types[0].is_ref:
         outputs[0] = Ref(touched[0])

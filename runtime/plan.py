@@ -1,6 +1,6 @@
 """A body, pruned and linked for execution. Plans do not change while they run, so runs share them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from ..graph import CONTROL, TOP, Edge, Graph, Node, Output, kinds
 from ..graph.devices import short_name
 from ..graph.node import ARGUMENT, RESULT
+from ..graph.ops import op_def
 from .faults import invalid
 from .operation import Operation
 from .pruning import needed_nodes
@@ -23,7 +24,7 @@ _ARITIES = {
 
 
 class Actor:
-    """A node in a plan. Feeds and fetches are actors too, with the ops of a function's arguments and results."""
+    """A node in a plan. Feeds and fetches are actors too, like a function's arguments and results."""
 
     def __init__(self, graph: Graph, node: Node, op: str, index: int = 0) -> None:
         self.graph, self.node, self.op = graph, node, op
@@ -68,19 +69,20 @@ class Plan:
 
 def top_plan(graph: Graph, fed: Sequence[Output], fetched: Sequence[Output]) -> Plan:
     """The top level as a function from `fed` to `fetched`. A target is fetched at port CONTROL."""
-    return graph.cached(_planner)(TOP, tuple(fed), tuple(fetched))
+    return graph.cached(_planner)(_plan_top, tuple(fed), tuple(fetched))
 
 
-def function_plan(graph: Graph, function: str) -> Plan:
-    return graph.cached(_planner)(function, (), ())
+def function_plan(graph: Graph, function: str, is_inlined: bool) -> Plan:
+    """As in TensorFlow, a call runs every stateful node, but an inlined body only what its results need."""
+    return graph.cached(_planner)(_plan_function, function, is_inlined)
 
 
 def _planner(graph: Graph) -> Any:
     graph = graph.fork()  # The cache is shared with forks, which outlive edits to the original.
 
     @lru_cache(_KEPT_PLANS)
-    def plan(function: str, fed: tuple[Output, ...], fetched: tuple[Output, ...]) -> Plan:
-        return _finished(_plan_function(graph, function) if function else _plan_top(graph, fed, fetched))
+    def plan(build: Callable[..., Plan], *arguments: Any) -> Plan:
+        return _finished(build(graph, *arguments))
 
     return plan
 
@@ -98,14 +100,20 @@ def _plan_top(graph: Graph, fed: tuple[Output, ...], fetched: tuple[Output, ...]
     return Plan(TOP, [*used_feeds, *actors.values(), *results], results)
 
 
-def _plan_function(graph: Graph, name: str) -> Plan:
+def _plan_function(graph: Graph, name: str, is_inlined: bool) -> Plan:
     function = graph.functions[name]
-    actors = _link(graph, name, [*function.results, *function.control_results], {})
+    effects = [] if is_inlined else [node.id for node in graph.nodes(name) if _has_effect(graph, node)]
+    actors = _link(graph, name, [*function.results, *function.control_results, *effects], {})
     for ids in (function.arguments, function.results):
         for index, node_id in enumerate(ids):
             if node_id in actors:
                 actors[node_id].index = index
     return Plan(name, list(actors.values()), [actors[node_id] for node_id in function.results])
+
+
+def _has_effect(graph: Graph, node: Node) -> bool:
+    definition = graph.functions.get(node.op) or op_def(graph, node.op)
+    return definition is not None and definition.is_stateful
 
 
 def _link(graph: Graph, function: str, roots: list[int], feeds: dict[Output, Actor]) -> dict[int, Actor]:

@@ -64,12 +64,16 @@ class State:
         return self.probe.labels.get(node.id, "") if self.probe else node.name
 
     def fail(self, task: Task, cause: str, code: str = "kernel-error") -> None:
-        """End the run or, under a probe, note the error and return."""
+        """End the run, or return if the node is to give opaque values instead."""
         node, tag = task.actor.node, task.iteration.tag
-        if not self.probe:
+        if self.probe:
+            self.log(task, "error", task.actor.operation.name, cause)
+        elif code == "kernel-error" and self.chooser.decisions:
+            doubt = "No real input may lead down the branches chosen, so its value is left opaque"
+            self.warn("error-after-choice", f"failed: {cause.rstrip('. ')}. {doubt}", task)
+        else:
             where = f" in {tag_words(tag)}" if tag else ""
             raise Fault(code, f"`{node.name}` ({node.op}) failed{where}: {cause.rstrip('. ')}.", node)
-        self.log(task, "error", task.actor.operation.name, cause)
 
     def warn(self, code: str, complaint: str, task: Task) -> None:
         node = task.actor.node

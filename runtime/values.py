@@ -30,7 +30,7 @@ class Opaque:
     """The op that made it, or the name of the input that it stands for."""
     is_input: bool = field(default=False, compare=False)
     operands: tuple[Value, ...] = field(default=(), compare=False)
-    """Kept for Boolean connectives only, so that `p` and `not p` are never both chosen."""
+    """Its inputs, in the few cases where they bear on what may be chosen for it."""
     depth: int = field(default=0, compare=False)
 
     @classmethod
