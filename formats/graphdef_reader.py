@@ -1,28 +1,49 @@
 """GraphDef message to graph. Nothing is refused: a dangling input gets a MISSING node."""
 
 from dataclasses import replace
+from sys import intern
 
-from ..graph import CONTROL, TOP, Attrs, Function, Graph, GraphInfo, Node, Output, limits
+from ..graph import CONTROL, TOP, Attrs, Function, Graph, GraphInfo, Node, Output, Problem, limits
 from ..graph.dtypes import DType
 from ..graph.graph import split_tensor_name
 from ..graph.node import ARGUMENT, CONTROL_RESULT, MISSING, RESULT
 from ..graph.schema import Proto
 from ..graph.values import AttrPlaceholder, decode
+from .faults import listed, with_problems
 from .spelling import OutputNames
+
+# A named tuple's own constructor is written in Python, and would be a third of the time to load.
+_new = tuple.__new__
+_OTHER_FIELDS = tuple(Node(0, "", "")[8:])
 
 
 def read_graph_def(graph_def: Proto, info: GraphInfo | None = None) -> Graph:
-    definitions = {function.signature.name: function for function in graph_def.library.function}
-    definitions.pop(TOP, None)
+    definitions, shadowed = library_of(graph_def)
     count = len(graph_def.node) + sum(len(function.node_def) for function in definitions.values())
     limits.NODES.check(count, "the graph")
     info = replace(info or GraphInfo(), graph_def=graph_def)
+    if shadowed:
+        names = listed([f"`{function.signature.name}`" for function in shadowed])
+        text = f"These functions have no name or an earlier one's, so they are kept but not shown: {names}."
+        info = with_problems(info, Problem("warning", "duplicate-function", text))
     nodes: list[Node] = []
     _Body(nodes, TOP).read(graph_def.node)
     signatures = {name: function.signature for name, function in definitions.items()}
     output_names = OutputNames(Graph(info), signatures)
     functions = [_FunctionBody(nodes, name, output_names).define(f) for name, f in definitions.items()]
     return Graph.of(nodes, functions, info)
+
+
+def library_of(graph_def: Proto) -> tuple[dict[str, Proto], list[Proto]]:
+    """The FunctionDefs by name, and those that no name leads to."""
+    definitions, shadowed = {}, []
+    for function in graph_def.library.function:
+        name = function.signature.name
+        if name == TOP or name in definitions:
+            shadowed.append(function)
+        else:
+            definitions[name] = function
+    return definitions, shadowed
 
 
 class _Body:
@@ -34,31 +55,47 @@ class _Body:
 
     def read(self, node_defs: Proto) -> None:
         nodes, ids, function = self.nodes, self.ids, self.function
-        first, node_defs = len(nodes), list(node_defs)
+        first, node_defs = len(nodes), node_defs[:]
         for node_id, proto in enumerate(node_defs, first):
             name = proto.name
             ids.setdefault(name, node_id)
-            nodes.append(Node(node_id, name, proto.op, (), (), proto.device, Attrs(None, proto), function))
+            # Ops and devices repeat, and protobuf makes a new string for each.
+            fields = (
+                node_id,
+                name,
+                intern(proto.op),
+                (),
+                (),
+                intern(proto.device),
+                Attrs(None, proto),
+                function,
+            )
+            nodes.append(_new(Node, fields + _OTHER_FIELDS))
         for node_id, proto in enumerate(node_defs, first):
-            if spellings := proto.input:
+            if spellings := proto.input[:]:
                 self.connect(node_id, spellings)
 
     def connect(self, node_id: int, spellings: list[str]) -> None:
-        inputs, controls, slots = [], [], []
-        for spelling in spellings:
-            for source in self.resolve(spelling):
-                if source.port == CONTROL:
-                    slots.append(len(inputs) + len(controls))
-                    controls.append(source.node)
-                else:
-                    inputs.append(source)
-        early = tuple(slots) if slots and slots[0] < len(inputs) else ()
+        sources = self.resolve(spellings)
         node = self.nodes[node_id]
-        self.nodes[node_id] = Node(*node[:3], tuple(inputs), tuple(controls), *node[5:9], early, node[10])
+        if "^" not in "".join(spellings):
+            self.nodes[node_id] = _new(Node, (*node[:3], tuple(sources), *node[4:]))
+            return
+        inputs = tuple([source for source in sources if source.port != CONTROL])
+        slots = [slot for slot, source in enumerate(sources) if source.port == CONTROL]
+        controls = tuple([sources[slot].node for slot in slots])
+        early = tuple(slots) if slots and slots[0] < len(inputs) else ()
+        self.nodes[node_id] = node._replace(inputs=inputs, controls=controls, control_slots=early)
 
-    def resolve(self, spelling: str) -> list[Output]:
-        name, port = split_tensor_name(spelling)
-        return [Output(self.id_of(name), port)]
+    def resolve(self, spellings: list[str]) -> list[Output]:
+        ids, sources = self.ids, []
+        for spelling in spellings:
+            if spelling in ids and ":" not in spelling and "^" not in spelling:
+                sources.append(_new(Output, (ids[spelling], 0)))
+            else:
+                name, port = split_tensor_name(spelling)
+                sources.append(_new(Output, (self.id_of(name), port)))
+        return sources
 
     def id_of(self, name: str) -> int:
         if name not in self.ids:
@@ -88,6 +125,7 @@ class _FunctionBody(_Body):
             for name in dict.fromkeys([*signature.control_output, *sorted(definition.control_ret)])
             if name in definition.control_ret
         ]
+        self.tell_apart(results + control_results)
         ids = map(tuple, (arguments, results, control_results))
         return Function(self.function, *ids, is_stateful=signature.is_stateful, source=definition)
 
@@ -100,29 +138,44 @@ class _FunctionBody(_Body):
         return node_id
 
     def result(self, op: str, name: str, spelling: str | None, attrs: dict[str, object]) -> int:
-        # Results have a name space of their own, so the node's name may need telling apart.
-        node_name = name
-        while node_name in self.ids:
-            node_name += "_result"
-        node_id = self.ids[node_name] = self.append(node_name, op, {**attrs, "name": name})
+        node_id = self.append(name, op, {**attrs, "name": name})
         self.connect(node_id, [spelling] if spelling else [])
         return node_id
 
-    def resolve(self, spelling: str) -> list[Output]:
+    def tell_apart(self, results: list[int]) -> None:
+        """Results have a name space of their own, so the names of their nodes may be taken."""
+        for node in (self.nodes[node_id] for node_id in results):
+            name = node.name
+            while name in self.ids:
+                name += "_result"
+            self.ids[name] = node.id
+            self.nodes[node.id] = node._replace(name=name)
+
+    def resolve(self, spellings: list[str]) -> list[Output]:
+        return [source for spelling in spellings for source in self.outputs_spelled(spelling)]
+
+    def outputs_spelled(self, spelling: str) -> list[Output]:
         if spelling.startswith("^"):
-            return super().resolve(spelling)
+            return super().resolve([spelling])
         name, _, output = spelling.partition(":")
         producer = self.nodes[self.id_of(name)]
         if producer.op == ARGUMENT:
-            return super().resolve(spelling)
+            return super().resolve([spelling])
         known = self.output_names.of(producer)
         if output not in known:
             if whole_list := [port for port, each in enumerate(known) if each.rpartition(":")[0] == output]:
                 return [producer.out(port) for port in whole_list]
             # The op table does not explain this spelling, so the node has to remember it.
-            known = (*known, output)
+            known = (*known, *_up_to(output, known))
             self.nodes[producer.id] = producer._replace(output_names=known)
         return [producer.out(known.index(output))]
+
+
+def _up_to(output: str, known: tuple[str, ...]) -> list[str]:
+    """`out:2` implies `out:0` and `out:1`, which then keep their numbers whichever is read first."""
+    argument, _, element = output.rpartition(":")
+    count = int(element) if element.isascii() and element.isdigit() and len(element) < 3 else 0
+    return [name for index in range(count) if (name := f"{argument}:{index}") not in known] + [output]
 
 
 def _declared_type(arg: Proto) -> DType | AttrPlaceholder:

@@ -7,6 +7,7 @@ from ..graph.dtypes import UNKNOWN
 from ..graph.node import ARGUMENT
 from ..graph.schema import Proto, message
 from ..graph.values import encode
+from .graphdef_reader import library_of
 from .spelling import OutputNames
 from .text_writer import unknown_bytes
 
@@ -17,8 +18,8 @@ def to_graph_def(
     graph: Graph, nodes: Iterable[Node] | None = None, functions: Iterable[str] | None = None
 ) -> Proto:
     """The whole graph, or only these top-level nodes and these functions."""
-    if graph.info.dialect != "tensorflow":
-        raise PasslensError(f"a graph read from {graph.info.format} cannot be written as a GraphDef")
+    if graph.info.dialect == "onnx":
+        raise PasslensError("an ONNX graph cannot be written as a GraphDef; write .json or .dot instead")
     graph_def = shell_of(graph)
     for node in graph.nodes() if nodes is None else nodes:
         if not node.is_implicit:
@@ -29,6 +30,9 @@ def to_graph_def(
     for name in _in_file_order(graph, graph.functions if functions is None else functions):
         definition = graph_def.library.function.add()
         _write_function(graph, graph.functions[name], signatures[name], definition, output_names)
+    if functions is None and graph.info.graph_def is not None:
+        for shadowed in library_of(graph.info.graph_def)[1]:
+            graph_def.library.function.append(shadowed)
     return graph_def
 
 
@@ -53,8 +57,8 @@ def _copy_without(proto: Proto, *names: str) -> Proto:
 
 
 def _in_file_order(graph: Graph, names: Iterable[str]) -> list[str]:
-    read = [] if graph.info.graph_def is None else graph.info.graph_def.library.function
-    position = {function.signature.name: index for index, function in enumerate(read)}
+    read = {} if graph.info.graph_def is None else library_of(graph.info.graph_def)[0]
+    position = {name: index for index, name in enumerate(read)}
     return sorted(names, key=lambda name: (position.get(name, len(position)), name))
 
 
@@ -127,6 +131,8 @@ def _write_function(
         producer = graph[output.node]
         if producer.op == ARGUMENT:
             return _spell_plainly(graph, output)
+        if graph.info.dialect != "tensorflow":
+            return f"{producer.name}:output:{output.port}"
         names = output_names.of(producer)
         if output.port >= len(names):
             raise PasslensError(
@@ -138,6 +144,7 @@ def _write_function(
     if function.source is not None:
         proto.CopyFrom(function.source)
         proto.ClearField("node_def")
+    declared = {arg.name for arg in proto.signature.output_arg}
     _write_argument_attrs(graph, function, proto)
     proto.signature.CopyFrom(signature)
     for node in graph.nodes(function.name):
@@ -145,7 +152,9 @@ def _write_function(
             _write_node(graph, node, proto.node_def.add(), spell)
 
     read = dict(proto.ret)
-    proto.ClearField("ret")
+    for name in declared:  # An entry that the signature never declared has no node, and stays.
+        if read.get(name):
+            del proto.ret[name]
     for result in (graph[node_id] for node_id in function.results):
         name, spellings = result.attr("name", ""), [spell(source) for source in result.inputs]
         if spellings:

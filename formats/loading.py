@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..graph import Graph, LoadError, Problem
+from ..graph.collector import collector_paused
 from ..graph.wording import counted, printable
 from .faults import listed, reading, remark
 from .files import File
@@ -36,14 +37,14 @@ def load_bytes(data: bytes, name: str, path: Path | None = None) -> Graph:
 
 def _the_graph(series: list[Series], name: str) -> Graph:
     """Where one file holds several graphs, the default one. Separate files are the user's to choose from."""
-    graph = series[0].snapshots[0].load()
+    with collector_paused():
+        graph = series[0].snapshots[0].load()
     count = sum(len(each.snapshots) for each in series)
     if count == 1:
         return graph
-    if graph.info.format != "event file" and not all(
-        each.name.startswith(graph.info.name) for each in series
-    ):
+    is_one_file = all(each.name.startswith(graph.info.name) for each in series)
+    if not is_one_file and graph.info.format not in ("event file", "RunMetadata"):
         choices = listed([each.name for each in series])
         raise LoadError(printable(f"{name} holds {count:,} graphs ({choices}); name one of its files"))
-    text = f"There {'is' if count == 2 else 'are'} {counted(count - 1, 'more graph')} in {name}, which the app lists."
+    text = f"{name} holds {counted(count - 1, 'more graph')}, which the app lists."
     return remark(graph, Problem("note", "several-graphs", text))

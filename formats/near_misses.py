@@ -10,34 +10,43 @@ _EXPORT_KERAS = "load it in Keras, call model.export(FOLDER), and open that fold
 _EXPORT_TORCH = "export the model with torch.onnx.export, and open the .onnx file"
 _OPEN_META = "which has no graph; open the .meta file or the SavedModel folder that goes with it"
 _NO_GRAPH = "which has no graph; open the model that it belongs to"
-_UNPACK = "which cannot be read directly; unpack it first"
 KERAS_JSON = f"is a Keras layer description, not a graph of ops; {_EXPORT_KERAS}"
 
+_COMMENTS = rb"(?:\s|(?://|#)[^\n]*+)*+"
 _BY_START = {
     rb"\s*\Z": "is empty; the download or the export that wrote it may have failed",
     rb"version https://git-lfs": "is a Git LFS pointer, not the model; run `git lfs pull` to fetch the model",
-    rb"(?:\.\./)*(?:\.git)?/annex/objects/": "is a git-annex pointer, not the model; run `git annex get` on it",
-    rb"(?i:\s*(?:<!--.*?-->\s*)?<(?:!doctype html|html|head|body))": "is a saved web page (HTML), not the file that it shows; download the raw file instead",
-    rb"....TFL3": "is a TensorFlow Lite model (.tflite); open the SavedModel or GraphDef that it was converted from",
+    rb"[./]*+(?:git/)?annex/objects/": "is a git-annex pointer, not the model; run `git annex get` on it",
+    rb"(?i:\s*+(?:<!--.*?-->\s*+)?<(?:!doctype html|html|head|body))": (
+        "is a saved web page (HTML), not the file that it shows; download the raw file instead"
+    ),
+    rb"....TFL3": "is a TensorFlow Lite model (.tflite); open the SavedModel or GraphDef it was made from",
     rb"\x89HDF": f"is a Keras HDF5 file (.h5); {_EXPORT_KERAS}",
     rb"model_checkpoint_path:": f"is a list of checkpoints, {_OPEN_META}",
     rb"\x80[\x02-\x05]": f"is a Python pickle, as PyTorch saves; {_EXPORT_TORCH}",
     rb"\x93NUMPY": f"is a NumPy array, {_NO_GRAPH}",
     rb'....\0\0\0\0\{"': f"is a safetensors file of weights, {_NO_GRAPH}",
     rb"GGUF": f"is a GGUF file of weights, {_NO_GRAPH}",
-    rb"\x89PNG|\xff\xd8\xff|GIF8|%PDF|\s*(?:<\?xml[^>]*>\s*)?<(?:svg|!DOCTYPE svg)": "is a picture or a document; open the graph that it was drawn from",
-    rb"BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!": f"is compressed with something other than zip or gzip, {_UNPACK}",
+    rb"\x89PNG|\xff\xd8\xff|GIF8|%PDF|(?:<\?xml[^>]*>)?\s*<(?:svg|!DOCTYPE svg)": (
+        "is a picture or a document; open the graph that it was drawn from"
+    ),
+    rb"BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!": "is compressed, not as zip or gzip; unpack it first",
     rb"\{\\rtf": "is rich text (RTF); save it as plain text",
-    rb"(?:\s|#[^\n]*\n)*+item\s*\{": f"is a label map, {_NO_GRAPH}",
-    rb"(?:\s|#[^\n]*\n)*+model\s*\{": "is a training configuration; open the graph.pbtxt or the SavedModel that training wrote",
+    rb"\xff\xfe(?:\r\0)?\n\0.{0,200}\x12\0": (
+        "is a binary file that was saved as text, as PowerShell's `>` does; copy or download it again"
+    ),
+    _COMMENTS + rb"item\s*\{": f"is a label map, {_NO_GRAPH}",
+    _COMMENTS + rb"model\s*\{": "is a training configuration; open the graph.pbtxt that training wrote",
+    _COMMENTS + rb"(?:module\b[^\n]*\{|func\.func|tfg\.graph|HloModule)": (
+        "is MLIR or HLO text, which cannot be read; open a .pbtxt dump instead"
+    ),
     rb".{0,2000}?\blayers?\s*\{": "is a Caffe model; convert it to ONNX, and open that",
-    rb".{0,2000}?\bcalculator:": "is a MediaPipe graph, which cannot be read; open one of the models that it runs",
-    rb"(?:\s|//[^\n]*\n|#[^\n]*\n)*+(?:module\b[^\n]*\{|func\.func|tfg\.graph|HloModule)": "is MLIR or HLO text, which cannot be read; open a .pbtxt dump instead",
+    rb".{0,2000}?\bcalculator:": "is a MediaPipe graph, which cannot be read; open a model that it runs",
 }
 _BY_NAME = {
     r"\.data-\d+-of-\d+$": f"is a checkpoint's data file of variable values, {_OPEN_META}",
-    r"^(?:fingerprint|keras_metadata)\.pb$": "is a part of a SavedModel that has no graph; open saved_model.pb, or its folder",
-    r"shard\d+of\d+": "is a shard of TensorFlow.js weights, which has no graph; open the model.json beside it",
+    r"^(?:fingerprint|keras_metadata)\.pb$": "is a part of a SavedModel with no graph; open saved_model.pb",
+    r"shard\d+of\d+": "is a shard of TensorFlow.js weights, with no graph; open the model.json beside it",
 }
 _BY_MEMBER = {
     r"model\.weights\.h5$": f"is a Keras file (.keras); {_EXPORT_KERAS}",

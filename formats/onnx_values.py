@@ -9,8 +9,9 @@ from ..graph.values import AttrPlaceholder, FunctionRef, Shape, Tensor
 from .text_writer import to_text
 
 _TYPES = {
-    1: "float32", 2: "uint8", 3: "int8", 4: "uint16", 5: "int16", 6: "int32", 7: "int64", 8: "string", 9: "bool",
-    10: "float16", 11: "float64", 12: "uint32", 13: "uint64", 14: "complex64", 15: "complex128", 16: "bfloat16",
+    1: "float32", 2: "uint8", 3: "int8", 4: "uint16", 5: "int16", 6: "int32", 7: "int64", 8: "string",
+    9: "bool", 10: "float16", 11: "float64", 12: "uint32", 13: "uint64", 14: "complex64", 15: "complex128",
+    16: "bfloat16",
 }  # fmt: skip
 _DTYPES = {number: DType.named(name) for number, name in _TYPES.items()}
 

@@ -24,7 +24,7 @@ class _Group(NamedTuple):
 
 
 def group_partitions(files: list[File]) -> list[list[File]]:
-    """The files of each partitioned graph. Their names do not say which go together, but their transfers do."""
+    """The files of each partitioned graph. Only their transfers say which go together."""
     groups: list[_Group] = []
     for file in sorted(files, key=lambda file: file.modified):
         with reading(file.name):

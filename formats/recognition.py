@@ -70,7 +70,7 @@ def _as_text(data: bytes) -> bytes | None:
 
 
 def _kind_of_text(text: bytes) -> str | None:
-    if re.match(rb"\s*\{", text):
+    if re.match(rb"(?:\s|//[^\n]*+)*+\{(?!\\rtf)", text):
         return JSON
     if _DOT_START.match(text):
         return DOT

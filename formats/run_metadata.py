@@ -36,7 +36,7 @@ def run_metadata_series(run: Proto, info: GraphInfo) -> list[Series]:
 
 
 def join_partitions(partitions: Sequence[Proto], info: GraphInfo) -> Graph:
-    """One graph with the nodes of every partition, in which each Send and its Recv pair up by their attributes."""
+    """One graph with the nodes of every partition. A Send and its Recv pair up by their attributes."""
     joined, taken, functions = message("GraphDef")(), set(), set()
     for partition in partitions:
         device = next((node.device for node in partition.node if node.device), "")

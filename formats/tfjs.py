@@ -50,7 +50,7 @@ def read_tfjs(model: dict[str, Any], info: GraphInfo, file: File) -> Graph:
                 missing.append(node.name)
                 _mark_missing(node)
     if missing:
-        text = f"The weight shards are not beside the file, so the values of {counted(len(missing), 'Const')} are unknown."
+        text = f"No weight shards are beside the file, which leaves {counted(len(missing), 'Const')} unknown."
         info = with_problems(info, Problem("note", "weights-missing", text))
     return read_graph_def(graph_def, replace(info, signatures=_signatures(model)))
 

@@ -26,7 +26,7 @@ def links_of(graph: Graph, node: int) -> list[Link]:
 
 
 class Fingerprints:
-    """For the unmatched nodes of one body. In `anchors`, a matched node has the same number as its partner."""
+    """For the unmatched nodes of one body. `anchors` numbers a matched node as it does its partner."""
 
     def __init__(self, graph: Graph, nodes: list[Node], labels: Labels, anchors: Mapping[int, int]) -> None:
         self.links = {node.id: links_of(graph, node.id) for node in nodes}

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from ...formats.assembly import unused_name
 from ...formats.series import Series
 from ...graph import Graph
+from ...graph.collector import collector_paused
 from ..engine.specs import PassSpec
 from .become import dump_stage
 
@@ -24,7 +25,7 @@ class GraphSequence:
         self._load, self._first, self._lock = first.load, None, threading.Lock()
 
     def first(self) -> Graph:
-        with self._lock:
+        with self._lock, collector_paused():
             if self._first is None:
                 self._first = self._load()
             return self._first
