@@ -6,15 +6,16 @@ Most samples are compiled programs. Those that no program gives start as one, an
 from textwrap import dedent
 
 import passlens
+from passlens import Graph
 from passlens.teaching.compiler import compile_program
-from passlens.teaching.samples import SAMPLES
+from passlens.teaching.samples import SAMPLES, Sample
 
 
-def compiled(source):
+def compiled(source: str) -> Graph:
     return compile_program(dedent(source)).graph
 
 
-def dead_branch():
+def dead_branch() -> Graph:
     graph = compiled("""
         def f(x: int, p: bool):
             if p:
@@ -31,7 +32,7 @@ def dead_branch():
     return graph
 
 
-def colocation():
+def colocation() -> Graph:
     graph = compiled("""
         def f(x: int, p: bool):
             with device("CPU:1"):
@@ -47,7 +48,7 @@ def colocation():
     return graph
 
 
-def constant_with_control_edges():
+def constant_with_control_edges() -> Graph:
     graph = compiled("""
         def f(x: int):
             assert x > 0
@@ -59,20 +60,20 @@ def constant_with_control_edges():
     return graph
 
 
-def missing_enter():
+def missing_enter() -> Graph:
     graph = compiled(SAMPLES["counting_loop"].source)
     graph.set_input(graph.find("while/Less"), 1, graph.tensor("n"))
     graph.remove(graph.find("while/Enter_n"))
     return graph
 
 
-def lost_anchor():
+def lost_anchor() -> Graph:
     graph = compiled(SAMPLES["counting_loop"].source)
     graph.update(graph.find("while/Const"), controls=[])
     return graph
 
 
-def make(sample):
+def make(sample: Sample) -> Graph:
     if sample.source is None:
         return globals()[sample.name]()
     return compile_program(sample.source, sample.form).graph

@@ -60,7 +60,11 @@ class Emitter:
         """The control input that makes a node of this scope wait for the effects so far."""
         if (last := self.values.get(EFFECTS)) is None:
             return []
-        if last.scope is not self.scope or self.scope.build.graph[last.output.node].op in kinds.MERGE:
+        # A control edge straight from a Switch, an If or a While would not wait for this one output.
+        is_plain = (
+            last.output.port == CONTROL or self.scope.build.graph[last.output.node].op in kinds.IDENTITY
+        )
+        if last.scope is not self.scope or not is_plain:
             last = self.scope.add("effects", "Identity", [last], BOOL, self.place, T=BOOL)
         return [last.output.node]
 

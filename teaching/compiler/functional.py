@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...graph import Function, Output, kinds
+from ...graph import Function, Output
 from ...graph.functions import add_argument, add_result
 from ...graph.ops import is_stateful
 from ...graph.values import FunctionRef, Shape
@@ -128,5 +128,5 @@ class FunctionalLoop(Loop):
             T=tuple(value.dtype for value in self.call.inputs),
             cond=self.condition.define(self.verdict),
             body=self.body.define(results + invariants),
-            parallel_iterations=kinds.DEFAULT_PARALLEL_ITERATIONS,
+            parallel_iterations=self.call.place.parallel_iterations,
         )

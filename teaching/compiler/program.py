@@ -57,7 +57,8 @@ def _compile(source: str, form: Form) -> Program:
     attempts = 0
     while True:
         build = Build(Graph())
-        compiler = Statements(Scope(build), *FORMS[form], loop_types)
+        conditional, loop = FORMS[form]
+        compiler = Statements(Scope(build), conditional, loop, loop_types)
         feeds = _add_parameters(compiler, function.args)
         fetches = _add_body(compiler, function, statements)
         if not compiler.widened:

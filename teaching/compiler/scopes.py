@@ -6,16 +6,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ...graph import CONTROL, TOP, Graph, Output
+from ...graph import CONTROL, TOP, Graph, Output, kinds
 from ...graph.dtypes import BOOL, DType
 from ...graph.tensors import from_array
 
 
 class Place(NamedTuple):
-    """The source line that a node comes from, and the device that it asks for."""
+    """The source line that a node comes from, and what the `with` blocks around that line ask for."""
 
     line: int
     device: str = ""
+    parallel_iterations: int = kinds.DEFAULT_PARALLEL_ITERATIONS
 
 
 class Value(NamedTuple):

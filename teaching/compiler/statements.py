@@ -10,7 +10,7 @@ from .errors import Unsupported
 from .expressions import Expressions
 from .liveness import assigned_in, live_before, names_in
 from .scopes import Conditional, Loop, Place, Scope, Value, Values, label_of
-from .syntax import arguments_of, device_of
+from .syntax import arguments_of, settings_of
 
 LoopTypes = dict[tuple[ast.While, str], DType]
 
@@ -57,7 +57,7 @@ class Statements(Expressions):
                 self.loop(statement, live)
             case ast.With(_, body):
                 outer = self.place
-                self.place = outer._replace(device=device_of(statement))
+                self.place = outer._replace(**settings_of(statement))
                 self.block(body, live)
                 self.place = outer
             case ast.Assert(test, message):

@@ -86,7 +86,7 @@ class SwitchMergeLoop(Scope, Loop):
             "T": value.dtype,
             "frame_name": self.frame_name,
             "is_constant": is_constant,
-            "parallel_iterations": kinds.DEFAULT_PARALLEL_ITERATIONS,
+            "parallel_iterations": self.place.parallel_iterations,
         }
         name, place = f"Enter_{value.label}", _beside(value, self.place)
         return Output(self.add_node(name, "Enter", inputs, self.parent.anchors(inputs), place, attrs))

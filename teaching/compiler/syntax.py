@@ -2,6 +2,7 @@
 
 import ast
 import warnings
+from typing import Any
 
 from ...graph import PasslensError
 from ...graph.devices import typed_device
@@ -76,15 +77,24 @@ def variable_write(statement: ast.stmt) -> tuple[ast.Name, ast.operator | None, 
     return None
 
 
-def device_of(statement: ast.With) -> str:
-    """The name in `with device("GPU:0"):`, as a GraphDef spells it."""
-    match [(arguments_of(item.context_expr, "device"), item.optional_vars) for item in statement.items]:
-        case [([ast.Constant(str(name)) as argument], None)]:
-            try:
-                return str(typed_device(name))
-            except PasslensError as error:
-                raise Unsupported(argument, str(error)) from None
-    raise Unsupported(statement, 'the only `with` is `with device("GPU:0"):`')
+def settings_of(statement: ast.With) -> dict[str, Any]:
+    """What `with device("GPU:0"):` or `with parallel_iterations(1):` asks for, by that name."""
+    settings: dict[str, Any] = {}
+    for item in statement.items:
+        call = ast.Constant(None) if item.optional_vars else item.context_expr
+        match arguments_of(call, "device"), arguments_of(call, "parallel_iterations"):
+            case [ast.Constant(str(name)) as argument], _:
+                try:
+                    settings["device"] = str(typed_device(name))
+                except PasslensError as error:
+                    raise Unsupported(argument, str(error)) from None
+            case _, [ast.Constant(int(count))] if 0 < count < 2**31:
+                settings["parallel_iterations"] = int(count)
+            case _:
+                raise Unsupported(
+                    item.context_expr, '`with` takes `device("GPU:0")` or `parallel_iterations(1)`'
+                )
+    return settings
 
 
 def results_of(statement: ast.Return) -> list[ast.expr]:
@@ -169,7 +179,7 @@ class _Checker:
                 runs = whole == bounds and whole[2:] != [0] and bool(range(*whole))
                 return _either(*self.loop(body, inside, ends_too=True), None if runs else names)
             case ast.With(_, body):
-                device_of(statement)
+                settings_of(statement)
                 return self.block(body, names)
             case ast.Assert(test, None | ast.Constant(str())):
                 self.read(test, names)

@@ -1,0 +1,73 @@
+"""Turns the nodes of one block into a sequence of statements.
+
+One predicate may steer conditionals all over a model, so each connected piece starts as a statement of its
+own. Statements are ranked by how many compound ones must come before them. Those of one rank cannot depend
+on each other, so there the pieces on one predicate join into one `if`, and the ordinary nodes into one run.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping
+from typing import NamedTuple
+
+from ...graph import Node
+
+
+class Statement(NamedTuple):
+    subject: Hashable
+    """None for a run of ordinary nodes."""
+    nodes: list[Node]
+
+
+def sequence(nodes: list[Node], subjects: Mapping[int, Hashable], closers: set[int]) -> list[Statement]:
+    """`subjects` gives the construct that each node is part of, or None. `closers` are the ends of an `if`."""
+    piece_of = _pieces(nodes, subjects, closers)
+    needs: dict[int, set[int]] = {piece: set() for piece in piece_of.values()}
+    for node in nodes:
+        needs[piece_of[node.id]].update(piece_of[src] for src in node.producers() if src in piece_of)
+    ranks = _ranks(needs, subjects)
+    grouped: dict[tuple[int, Hashable], list[Node]] = defaultdict(list)
+    for node in nodes:
+        grouped[ranks[piece_of[node.id]], subjects[node.id]].append(node)
+    keys = sorted(grouped, key=lambda key: (key[0], key[1] is not None))
+    return [Statement(subject, grouped[rank, subject]) for rank, subject in keys]
+
+
+def _pieces(nodes: list[Node], subjects: Mapping[int, Hashable], closers: set[int]) -> dict[int, int]:
+    """One node to stand for each piece. A predicate is a tuple; any other construct is all one piece."""
+    neighbours: dict[int, list[int]] = defaultdict(list)
+    firsts: dict[Hashable, int] = {}
+    for node in nodes:
+        subject = subjects[node.id]
+        if isinstance(subject, tuple):
+            joined = [src for src in node.producers() if subjects.get(src) == subject and src not in closers]
+        else:
+            joined = [] if subject is None else [firsts.setdefault(subject, node.id)]
+        for other in joined:
+            neighbours[node.id].append(other)
+            neighbours[other].append(node.id)
+    piece_of: dict[int, int] = {}
+    for node in nodes:
+        pending = [node.id]
+        for member in pending:
+            if member not in piece_of:
+                piece_of[member] = node.id
+                pending += neighbours.get(member, ())
+    return piece_of
+
+
+def _ranks(needs: Mapping[int, set[int]], subjects: Mapping[int, Hashable]) -> dict[int, int]:
+    """Longest paths by depth-first search. An edge that closes a cycle counts for nothing."""
+    ranks: dict[int, int] = {}
+    seen: set[int] = set()
+    pending = list(reversed(needs))
+    while pending:
+        piece = pending[-1]
+        if piece not in seen:
+            seen.add(piece)
+            pending += [other for other in needs[piece] if other not in seen]
+        elif pending.pop() not in ranks:
+            before = (
+                ranks[other] + (subjects[other] is not None) for other in needs[piece] if other in ranks
+            )
+            ranks[piece] = max(before, default=0)
+    return ranks
