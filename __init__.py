@@ -8,27 +8,53 @@ from typing import TYPE_CHECKING, Any
 
 # Each name is imported on first use, so that a command pays only for what it needs.
 if TYPE_CHECKING:
+    from .components.embedding import show, wsgi_app
     from .formats.loading import load
+    from .formats.networkx_graphs import to_networkx
     from .formats.saving import save
-    from .graph import Graph, LoadError, PasslensError
+    from .graph import Graph, LoadError, Node, Output, PasslensError
+    from .passes.diff import diff
+    from .passes.engine import Context, Refusal, analysis, rewrite
     from .passes.engine.pipeline import run_pipeline
+    from .passes.engine.tracing import trace
+    from .runtime import Opaque, register_kernel, run, verify
 
-_HOMES = {
-    "Graph": ".graph",
-    "LoadError": ".graph",
-    "PasslensError": ".graph",
-    "load": ".formats.loading",
-    "run_pipeline": ".passes.engine.pipeline",
-    "save": ".formats.saving",
+_NAMES_BY_MODULE = {
+    ".components.embedding": ("show", "wsgi_app"),
+    ".formats.loading": ("load",),
+    ".formats.networkx_graphs": ("to_networkx",),
+    ".formats.saving": ("save",),
+    ".graph": ("Graph", "LoadError", "Node", "Output", "PasslensError"),
+    ".passes.diff": ("diff",),
+    ".passes.engine": ("Context", "Refusal", "analysis", "rewrite"),
+    ".passes.engine.pipeline": ("run_pipeline",),
+    ".passes.engine.tracing": ("trace",),
+    ".runtime": ("Opaque", "register_kernel", "run", "verify"),
 }
+_HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 
 __all__ = [
+    "Context",
     "Graph",
     "LoadError",
+    "Node",
+    "Opaque",
+    "Output",
     "PasslensError",
+    "Refusal",
+    "analysis",
+    "diff",
     "load",
+    "register_kernel",
+    "rewrite",
+    "run",
     "run_pipeline",
     "save",
+    "show",
+    "to_networkx",
+    "trace",
+    "verify",
+    "wsgi_app",
 ]
 
 

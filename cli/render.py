@@ -1,4 +1,4 @@
-"""`passlens render`: a graph or a pipeline as a picture, a DOT or JSON file, or a page that needs no server."""
+"""`passlens render`: a graph or a pipeline as a picture, DOT, JSON, or a page that needs no server."""
 
 import sys
 from argparse import ArgumentParser, Namespace
@@ -25,7 +25,7 @@ def configure(parser: ArgumentParser) -> None:
     arguments.add_passes(parser)
     arguments.add_output(
         parser,
-        ".svg: the last pass, before and after; .html: every pass, with its steps; .dot, .json: the final graph",
+        ".svg: the last pass, before and after; .html: every pass and its steps; .dot, .json: the graph",
     )
     parser.add_argument("--group", choices=["control", "device", "scope"], help="what the boxes stand for")
     parser.add_argument("--function", metavar="NAME", help="draw this function's body")

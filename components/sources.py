@@ -15,7 +15,7 @@ def sample_source(view: View, name: str) -> Source:
         ("sample", sample.name),
         sample.title,
         lambda: load_sample(sample.name),
-        passes=sample.passes,
+        passes=sample.pipeline,
         opening_stage=sample.stage,
     )
 

@@ -34,11 +34,11 @@ def explanation(stage: Stage) -> list[str]:
 
 
 def _loops_and_frames(loops: Loops, frames: Frames) -> str:
+    cycles = f"{counted(len(loops.loops), 'loop')} in {counted(len(loops.components), 'component')}"
     return (
-        f"This graph has {counted(len(loops.loops), 'loop')} in {counted(len(loops.components), 'component')}, "
-        f"and {counted(len(frames.loops), 'frame')}. They differ because a loop is one back edge with the cycle "
-        "through it: about one for each variable. A frame is a whole `while`: all of its variables, "
-        "its Enters and Exits, and the nodes that lie on no cycle."
+        f"This graph has {cycles}, and {counted(len(frames.loops), 'frame')}. "
+        "A loop is one back edge with the cycle through it: about one for each variable. "
+        "A frame is a whole `while`: all its variables, its Enters and Exits, and the nodes on no cycle."
     )
 
 

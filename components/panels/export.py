@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 import dash_mantine_components as dmc
 from flask import Response
 
-from ...formats.graphdef_writer import to_graph_def
-from ...formats.saving import serialize
+from ...formats.saving import to_bytes
 from ...graph import PasslensError
 from ...views import standalone
 from ...views.svg import to_svg
@@ -16,6 +15,13 @@ from ..shell.extensions import fill, route
 from ..shell.responses import attachment
 from ..shell.view import View
 from ..shell.widgets import downloads, menu
+
+_GRAPH_FORMATS = {
+    ".pb": "GraphDef, binary",
+    ".pbtxt": "GraphDef, text",
+    ".dot": "DOT",
+    ".json": "Node-link JSON",
+}
 
 
 def export_menu(view: View) -> dmc.Menu:
@@ -31,11 +37,9 @@ def export_menu(view: View) -> dmc.Menu:
         items.append(dmc.SubMenu([dmc.SubMenuTarget(dmc.SubMenuItem(kind)), dmc.SubMenuDropdown(choices)]))
     items.append(dmc.MenuItem("A page that steps without a server (.html)", **downloads("standalone")))
     items += [*fill("export-picture", view), dmc.MenuLabel("The graph after this stage")]
-    if view.graph.info.dialect == "tensorflow":
-        items += [
-            dmc.MenuItem("GraphDef, binary (.pb)", **downloads("graph", _suffix=".pb")),
-            dmc.MenuItem("GraphDef, text (.pbtxt)", **downloads("graph", _suffix=".pbtxt")),
-        ]
+    for suffix, text in _GRAPH_FORMATS.items():
+        if view.graph.info.dialect == "tensorflow" or not suffix.startswith(".pb"):
+            items.append(dmc.MenuItem(f"{text} ({suffix})", **downloads("graph", _suffix=suffix)))
     return menu("Export", [*items, *fill("export-graph", view)], "export-menu")
 
 
@@ -63,8 +67,8 @@ def picture(view: View) -> Response:
 
 @route("graph")
 def graph(view: View) -> Response:
-    name = file_stem(view) + (".pbtxt" if view["_suffix"] == ".pbtxt" else ".pb")
-    return attachment(name, serialize(to_graph_def(view.graph), name))
+    name = file_stem(view) + (view["_suffix"] if view["_suffix"] in _GRAPH_FORMATS else ".pb")
+    return attachment(name, to_bytes(view.graph, name))
 
 
 @route("standalone")

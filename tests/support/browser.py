@@ -124,9 +124,7 @@ class App:
 
 _IS_SETTLED = """() => {
     const {dataset} = document.documentElement;
-    const {step} = window.passlens.state;
     const busy = "busy" in dataset || document.querySelector("[data-dash-is-loading=true]")
-        || (step !== undefined && dataset.step === undefined && document.querySelector("#debugger[data-open]"))
         || "stepping" in dataset;
     if (busy) delete window.quietSince;
     else return performance.now() - (window.quietSince ??= performance.now()) > 120;

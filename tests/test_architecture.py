@@ -1,0 +1,41 @@
+import ast
+import subprocess
+import sys
+
+import pytest
+
+from support.reference import ROOT, case_path
+
+LAYERS = ["graph", "formats", "runtime", "passes", "teaching", "views", "components", "cli"]
+WEB = {"dash", "dash_mantine_components", "flask", "waitress", "werkzeug"}
+
+
+def imports_of(path):
+    """The layer or outside package that each import in a file names."""
+    package = path.relative_to(ROOT).parts[:-1]
+    for statement in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(statement, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in statement.names)
+        elif isinstance(statement, ast.ImportFrom):
+            base = package[: len(package) - statement.level + 1] if statement.level else ()
+            parts = [*base, *(statement.module or "").split(".")]
+            yield from [parts[0]] if parts[0] else (alias.name for alias in statement.names)
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_imports_point_one_way(layer):
+    forbidden = {*LAYERS[LAYERS.index(layer) + 1 :], "tensorflow", "passlens"}
+    if layer != "components":
+        forbidden |= WEB
+    files = list((ROOT / layer).rglob("*.py"))
+    assert files
+    assert [(str(file), name) for file in files for name in imports_of(file) if name in forbidden] == []
+
+
+def test_the_engine_runs_without_dash_or_tensorflow():
+    program = f"""
+import sys, passlens
+passlens.run_pipeline(passlens.load({str(case_path("devices_loop_two"))!r}), "loops partition")
+print(sorted({{"dash", "flask", "tensorflow"}} & sys.modules.keys()))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
