@@ -62,11 +62,10 @@ def test_entry_points_are_found_and_a_broken_one_stops_no_other(tmp_path, monkey
         load_entry_points.cache_clear()
 
 
-@pytest.mark.parametrize("case", ["while_nested", "cond_nested", "variable_ref_in_loop"])
-def test_the_worked_example_removes_identities_and_keeps_results(case):
-    load_plugins([ROOT / "docs" / "examples" / "drop_identities.py"])
-    result = passlens.run_pipeline(load_case(case), "drop-identities")
-    assert result.failure is None
-    assert {node.op for node in result.stages[0].changes.removed.values()} <= {"Identity"}
-    assert case.startswith("variable") or result.stages[0].changes.removed
+@pytest.mark.parametrize("case", ["while_with_cond", "cond_siblings"])
+def test_the_worked_example_rewrites_each_sub_and_keeps_results(case):
+    load_plugins([ROOT / "docs" / "examples" / "expand_sub.py"])
+    result = passlens.run_pipeline(load_case(case), "expand-sub")
+    assert [node.op for node in result.stages[0].changes.added.values()] == ["Neg"]
+    assert "Sub" not in {node.op for node in result.graph.nodes()}
     assert_runs_as_recorded(result.graph, case)

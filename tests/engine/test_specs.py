@@ -18,6 +18,8 @@ def tunable():
         how: Literal["a", "b"] = "a",
     ): ...
 
+    passlens.analysis("demanding")(lambda ctx, what: None)
+
 
 def test_options_take_the_types_of_the_parameters():
     [spec] = parse_pipeline(r"tunable{flag=False size=4 text='x }\d' names=p,q how=b}")
@@ -39,7 +41,7 @@ def test_a_sequence_hands_each_option_to_the_members_that_know_it():
         ("tunable{how=c}", "one of a, b"),
         ("tunable{flag}", "has no value"),
         ("tunable{text='open}", "NAME{key=value}"),
-        ("pin", "needs the option"),
+        ("demanding", "needs the option"),
     ],
 )
 def test_a_bad_pipeline_is_explained(text, cause):
