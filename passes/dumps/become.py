@@ -40,7 +40,7 @@ def compare_with(other: Graph) -> tuple[PassSpec, PassSpec]:
 
     names = "What is no real difference: names, default attributes, and the order of control inputs."
     return (
-        PassSpec(Pass("names", "rewrite", names, align, {})),
+        PassSpec(Pass("match names", "rewrite", names, align, {})),
         PassSpec(
             Pass(
                 other.info.name,

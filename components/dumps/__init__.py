@@ -1,0 +1,1 @@
+"""Other compilers' dumps, comparing two files, and pasted text."""

@@ -1,0 +1,45 @@
+"""Chooses among the graphs and sequences that one file or folder holds."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+
+from ...graph.wording import counted, printable
+from ...passes.dumps.sequences import GraphSequence
+from ..shell.extensions import slot
+from ..shell.view import View
+from ..shell.widgets import bound
+
+
+def sequences_beside(view: View, graph_key: str) -> dict[str, GraphSequence]:
+    """What was opened together with a graph, itself included, by the value of `graph` that names each."""
+    kind, _, rest = graph_key.partition(":")
+    bundle = rest.partition("/")[0]
+    found = view.workspace.files.sequences(bundle) if kind == "file" else []
+    return {f"file:{bundle}" + (f"/{each.name}" if index else ""): each for index, each in enumerate(found)}
+
+
+@slot("header")
+def sequence_picker(view: View) -> dmc.Select | None:
+    sequences = sequences_beside(view, view.graph_key)
+    if len(sequences) < 2:
+        return None
+    labelled: Any = {"aria-label": "Graph or sequence"}
+    return dmc.Select(
+        id=bound("graph"),
+        data=[{"value": key, "label": _describe(sequence)} for key, sequence in sequences.items()],
+        value=next(key for key, sequence in sequences.items() if sequence.name == view.source.title),
+        searchable=True,
+        allowDeselect=False,
+        limit=200,
+        size="xs",
+        w=230,
+        maxDropdownHeight=420,
+        comboboxProps={"width": 620, "position": "bottom-start"},
+        **labelled,
+    )
+
+
+def _describe(sequence: GraphSequence) -> str:
+    stages = f" ({counted(len(sequence.stages) + 1, 'stage')})" if sequence.stages else ""
+    return printable(sequence.name) + stages
