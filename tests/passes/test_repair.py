@@ -63,10 +63,7 @@ def without_loop_anchors(graph):
 
 
 def loses_anchors(case):
-    return (
-        case.startswith(("while_", "devices_loop_", "devices_inner_", "variable_"))
-        and "Enter" in expected(case)["ops"]
-    )
+    return case.startswith(("while_", "devices_loop_", "devices_inner_")) and "Enter" in expected(case)["ops"]
 
 
 @pytest.mark.parametrize("name", BROKEN)

@@ -1,0 +1,138 @@
+"""Writes a graph back as the MetaGraph or SavedModel that it came from, with the files that belong to it."""
+
+import io
+import os
+import re
+import secrets
+import shutil
+import zipfile
+from pathlib import Path
+
+from ..graph import Graph, PasslensError, Problem
+from ..graph.schema import Proto
+from .atomic import write_atomically
+from .containers import chosen_meta_graph
+from .files import files_under
+from .meta_graph_writer import rewrite_meta_graph
+from .saving import save, serialize
+
+_META_SUFFIX = re.compile(r"\.meta(?:\.(?:pb)?txt)?(?:\.gz)?$", re.IGNORECASE)
+_MODEL_FILE = re.compile(r"saved_model\.pb(?:txt)?(?:\.gz)?")
+_MODEL_FOLDERS = ("variables", "assets", "assets.extra")
+_CHECKPOINT_SUFFIX = re.compile(r"\.index|\.data-\d+-of-\d+")
+
+
+def container_kind(graph: Graph) -> str:
+    """`SavedModel`, `MetaGraphDef`, or empty for a graph that came bare."""
+    return "" if graph.info.container is None else graph.info.container.DESCRIPTOR.name
+
+
+def export(graph: Graph, path: str | os.PathLike[str]) -> list[Problem]:
+    """Write what the name asks for, and return notes on anything that had to be left out.
+
+    `.meta` is a MetaGraph. A folder is a SavedModel: one that exists, a name that ends in `/` or in
+    `saved_model.pb`, or, for a graph read from one, a name with no suffix. For the rest, see `save`.
+    """
+    target, is_model = Path(path), container_kind(graph) == "SavedModel"
+    if _META_SUFFIX.search(target.name):
+        return _export_meta_graph(graph, target)
+    is_new_and_plain = is_model and not target.suffix and not target.exists()
+    if target.is_dir() or os.fspath(path).endswith(("/", os.sep)) or is_new_and_plain:
+        return _export_saved_model(graph, target, "saved_model.pb")
+    if is_model and target.name in ("saved_model.pb", "saved_model.pbtxt"):
+        return _export_saved_model(graph, target.parent, target.name)
+    save(graph, path)
+    return []
+
+
+def download(graph: Graph) -> tuple[str, bytes, list[Problem]]:
+    """A suffix, the content and the notes: a MetaGraph, or a SavedModel's folder as a zip."""
+    if container_kind(graph) != "SavedModel":
+        meta_graph, notes = _meta_graph(graph)
+        return ".meta", serialize(meta_graph, ".meta"), notes
+    model, companions, notes = _saved_model(graph)
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", strict_timestamps=False) as archive:
+        archive.writestr("saved_model.pb", serialize(model, ".pb"), zipfile.ZIP_DEFLATED)
+        for name, source in companions.items():
+            archive.write(source, name)
+    return ".zip", packed.getvalue(), notes
+
+
+def _meta_graph(graph: Graph) -> tuple[Proto, list[Problem]]:
+    kind = container_kind(graph)
+    if not kind:
+        raise PasslensError(
+            f"{graph.info.name} is no MetaGraph or SavedModel, so it cannot be written as one"
+        )
+    original = chosen_meta_graph(graph.info.container) if kind == "SavedModel" else graph.info.container
+    meta_graph = type(original)()
+    meta_graph.CopyFrom(original)
+    return meta_graph, rewrite_meta_graph(meta_graph, graph)
+
+
+def _export_meta_graph(graph: Graph, target: Path) -> list[Problem]:
+    """The checkpoint that lies beside the input under the same prefix is copied too."""
+    meta_graph, notes = _meta_graph(graph)
+    source = graph.info.path
+    if source and _META_SUFFIX.search(source.name):
+        old, new = (_META_SUFFIX.sub("", file.name) for file in (source, target))
+        shards = (file for file in source.parent.iterdir() if file.name.startswith(old))
+        copies = {new + end: f for f in shards if _CHECKPOINT_SUFFIX.fullmatch(end := f.name[len(old) :])}
+        if copies:
+            _fill_folder(target.parent, copies, target.name, serialize(meta_graph, target.name))
+            return notes
+    write_atomically(target, serialize(meta_graph, target.name))
+    return notes
+
+
+def _saved_model(graph: Graph) -> tuple[Proto, dict[str, Path], list[Problem]]:
+    """The message, and the files to go beside it. The fingerprint is not among them: it would be wrong."""
+    if container_kind(graph) != "SavedModel":
+        raise PasslensError(f"{graph.info.name} is no SavedModel, so it cannot be written as a folder")
+    model = type(graph.info.container)()
+    model.CopyFrom(graph.info.container)
+    meta_graph = chosen_meta_graph(model)
+    notes = rewrite_meta_graph(meta_graph, graph)
+    companions: dict[str, Path] = {}
+    if graph.info.path and _MODEL_FILE.fullmatch(graph.info.path.name):
+        home = graph.info.path.parent
+        for folder in _MODEL_FOLDERS:
+            companions |= {
+                f"{folder}/{file.name}": file.path for file in files_under(home / folder) if file.path
+            }
+        companions |= {file.name: file for file in home.glob("keras_metadata.pb")}
+    if meta_graph.HasField("saver_def") and "variables/variables.index" not in companions:
+        message = "The model's variables/ folder was not beside its saved_model.pb; copy it and assets/ in."
+        notes.append(Problem("note", "not-exported", message))
+    return model, companions, notes
+
+
+def _export_saved_model(graph: Graph, folder: Path, name: str) -> list[Problem]:
+    model, companions, notes = _saved_model(graph)
+    _fill_folder(folder, companions, name, serialize(model, name))
+    for stale in {"fingerprint.pb", "saved_model.pb", "saved_model.pbtxt"} - {name}:
+        (folder / stale).unlink(missing_ok=True)
+    return notes
+
+
+def _fill_folder(folder: Path, copies: dict[str, Path], name: str, content: bytes) -> None:
+    """All is written to a draft first, so a full disk leaves nothing. Other files in the folder stay."""
+    is_new = not folder.exists()
+    draft = (folder.parent if is_new else folder) / f".passlens-{secrets.token_hex(6)}.part"
+    try:
+        draft.mkdir()
+        for relative, source in copies.items():
+            (draft / relative).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, draft / relative)
+        (draft / name).write_bytes(content)
+        if is_new:
+            draft.rename(folder)
+            return
+        for relative in (*copies, name):
+            (folder / relative).parent.mkdir(parents=True, exist_ok=True)
+            (draft / relative).replace(folder / relative)
+    except OSError as error:
+        raise PasslensError(f"cannot write {folder}: {error.strerror}") from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
