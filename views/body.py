@@ -39,11 +39,26 @@ class Body:
                 found[dst].append(src)
         return found
 
+    @cached_property
+    def depths(self) -> dict[int, int]:
+        """The length of the longest path to each node."""
+        sources = self.sources
+        depths: dict[int, int] = {}
+        pending = list(reversed(sources))
+        while pending:
+            node_id = pending.pop()
+            if node_id < 0:
+                depths[~node_id] = max((depths[src] + 1 for src in sources[~node_id]), default=0)
+            elif node_id not in depths:
+                depths[node_id] = 0
+                pending += [~node_id, *sources[node_id]]  # The complement marks the return to a node.
+        return depths
+
 
 def body_of(graph: Graph, function: str) -> Body:
     nodes = graph.nodes(function)
     edges = edges_into(nodes) + transfers_among(nodes)
-    return Body(function, {node.id: node for node in nodes}, edges, _calls(graph, nodes))
+    return Body(function, {node.id: node for node in nodes}, edges, calls_among(graph, nodes))
 
 
 def edges_into(nodes: list[Node]) -> list[PlainEdge]:
@@ -68,7 +83,7 @@ def transfers_among(nodes: Iterable[Node]) -> list[PlainEdge]:
     return [(send, TRANSFER, recv, TRANSFER) for key, send in sends.items() if key[0] for recv in recvs[key]]
 
 
-def _calls(graph: Graph, nodes: list[Node]) -> dict[int, list[tuple[str, str]]]:
+def calls_among(graph: Graph, nodes: list[Node]) -> dict[int, list[tuple[str, str]]]:
     """Reading attributes is slow, so an op whose first node names no function is taken never to."""
     calls: dict[int, list[tuple[str, str]]] = {}
     plain_ops: set[str] = set()

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from ..graph import Graph, kinds
+from ..graph import kinds
 from ..graph.devices import short_name as device_name
-from .faces import devices_in, heading
+from .contents import Library
+from .faces import devices_in
 from .highlights import Entry, Highlight
 from .items import Item
 from .labels import op_title, summary
@@ -37,8 +38,8 @@ def id_ranges(ids: Iterable[int]) -> list[int]:
 
 
 class Drawing:
-    def __init__(self, graph: Graph, scene: Scene, highlight: Highlight, marks: Marks) -> None:
-        self.graph, self.scene, self.highlight, self.marks = graph, scene, highlight, marks
+    def __init__(self, library: Library, scene: Scene, highlight: Highlight, marks: Marks) -> None:
+        self.library, self.scene, self.highlight, self.marks = library, scene, highlight, marks
         self.has_lanes = bool(scene.root.outline.lanes)
         self.shapes: dict[str, int] = {}
         self.entries_in_view: Counter[int] = Counter()
@@ -64,7 +65,12 @@ class Drawing:
             box |= {"shape": self._shape(outline_path("open", width, height)), "nodes": id_ranges(lane.nodes)}
             stripes = [[tones[lane.title], 8, 0, width - 16]] if lane.title in tones else []
             boxes.append(
-                box | {"texts": [(title, 10, 13, "heading")], "stripes": stripes, "hint": [summary(lane, 1)]}
+                box
+                | {
+                    "texts": [(title, 10, 13, "heading")],
+                    "stripes": stripes,
+                    "hint": [summary(len(lane.nodes), lane.loops, lane.ifs)],
+                }
             )
         return boxes
 
@@ -83,14 +89,14 @@ class Drawing:
             chips = self._describe_node(item, box)
         elif item.group:
             box["name"] = clipped(item.title, _LONGEST_HINT)
-            box["hint"] = [summary(item.group, 1)]
+            box["hint"] = [summary(*self.library.tally(item))]
             if item.kind == "body":
                 box["hint"].insert(0, clipped(item.outline.body.function, _LONGEST_HINT))
         if box["kind"] == "folded":
             chips += self._describe_inside(item, box)
         right = face.width + 5
         for text, tone in reversed(chips):
-            width = max(13, round(text_width(text, "chip")) + 6)
+            width = _chip_width(text)
             right -= width + 1
             box.setdefault("chips", []).append([text, tone, right, -8, width])
         return box
@@ -111,7 +117,7 @@ class Drawing:
             self.entries_in_view[id(entry)] += 1
             box["hint"].append(clipped(entry.label, _LONGEST_HINT))
             box["tag"] = tag = self.highlight.tags.get(node.id, entry.tag)
-            box["chips"] = [[tag, entry.tone, -6, -8, max(13, round(text_width(tag, "chip")) + 6)]]
+            box["chips"] = [[tag, entry.tone, 6 - _chip_width(tag), -7, _chip_width(tag)]]
             if not item.children:
                 box["highlight"] = entry.tone
         for mark, nodes in self.marks.nodes.items():
@@ -128,13 +134,14 @@ class Drawing:
 
     def _describe_inside(self, item: Item, box: Json) -> list[tuple[str, str]]:
         """A folded box tells what it hides: stripes for the highlight, and counts of the marks."""
-        if item.node:
-            nodes = [node.id for _, function in item.calls for node in self.graph.nodes(function)]
+        nodes = self.library.nodes_behind(item)
+        if nodes:
             box["within"] = id_ranges(nodes)
-            box["hint"].append(heading(item))
+        if item.node:
+            box["hint"] += [clipped(f"{role}: {name}", 80) for role, name in item.calls[:_MOST_MESSAGES]]
         else:
-            nodes = item.nodes
-            box["nodes"] = id_ranges(nodes)
+            nodes += item.nodes
+            box["nodes"] = id_ranges(item.nodes)
             box["hint"] += (
                 [clipped(", ".join(devices), _LONGEST_HINT)] if (devices := devices_in(item)) else []
             )
@@ -179,6 +186,10 @@ class Drawing:
             drawn |= {"path": route_path(route), "tip": [round(xs[-1]), round(ys[-1])]}
             drawn["bounds"] = [round(edge) for edge in (min(xs), min(ys), max(xs), max(ys))]
         return drawn
+
+
+def _chip_width(text: str) -> int:
+    return max(13, round(text_width(text, "chip")) + 6)
 
 
 def _plain_tone(item: Item, shape: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..graph import CONTROL, Node, kinds
 from ..graph.devices import short_name as device_name
-from ..graph.wording import counted
+from .contents import Library
 from .items import Item
 from .labels import const_value, node_lines, short_name, summary
 from .shapes import PRIMITIVES, SHAPE_OF_OP, SLANT, Shape
@@ -40,17 +40,13 @@ class Face:
         return max(0, self.width / 2 - (self.height / 2 if self.shape == "terminal" else SLANT + 4))
 
 
-def face_of(item: Item, used_ports: set[int], sizes: "dict[str, int]") -> Face:
-    """For a box that is not open. `sizes` has the node count of each function that it calls."""
+def face_of(item: Item, used_ports: set[int], library: Library) -> Face:
+    """For a box that is not open."""
     if item.node and not item.key:
         face = _node_face(item, item.node, used_ports)
     else:
-        title = heading(item)
-        if item.group:
-            detail = summary(item.group, len(devices_in(item)))
-        else:
-            detail = counted(sum(sizes[function] for _, function in item.calls), "node")
-        face = _stacked("folded", [(title, "strong"), (detail, "detail")], 2)
+        detail = summary(*library.tally(item), len(devices_in(item)))
+        face = _stacked("folded", [(heading(item), "strong"), (detail, "detail")], 0)
         face.height += 7
         face.texts = [(text, x, y + 1, font) for text, x, y, font in face.texts]
     if CONTROL in used_ports and len(used_ports) > 1 and not face.ports:

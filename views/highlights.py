@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 from ..graph import Graph, kinds
 from ..graph.devices import short_name as device_name
-from ..graph.wording import plain, spell
+from ..graph.wording import spell
 from ..passes.cond_states import ALWAYS, DEAD, CondState, CondStates
 from ..passes.frames import Frames
 from ..passes.loops import Loops
 from .labels import short_name
 from .palette import series
+from .typeface import clipped
 
 _MOST_LETTERS = 3
 
@@ -51,9 +52,7 @@ def highlight_of(name: str, facts: Any, graph: Graph, is_before: bool) -> Highli
 
 
 def _cycles(graph: Graph, found: Loops) -> Highlight:
-    highlight = Highlight(
-        "Colours are strongly connected components. Letters are loops: one for each back edge."
-    )
+    highlight = Highlight("Each back edge makes one loop in its SCC.")
     loops = defaultdict(list)
     for loop in found.loops:
         loops[loop.component].append(loop)
@@ -79,9 +78,10 @@ def _cycles(graph: Graph, found: Loops) -> Highlight:
 
 
 def _frames(_: Graph, found: Frames) -> Highlight:
-    highlight = Highlight("A frame is one whole while, with all its variables, its Enters and its Exits.")
+    highlight = Highlight("A frame is one whole while, with all its variables.")
     for number, frame in enumerate(found.loops, 1):
-        highlight.add(Entry(frame.name, series(number - 1), str(number), frame.nodes))
+        label = clipped(frame.name.removesuffix("/while_context"), 36)
+        highlight.add(Entry(label, series(number - 1), str(number), frame.nodes))
     return highlight if found.loops else Highlight("Every node is in the root frame.")
 
 
@@ -92,7 +92,8 @@ def _conditions(graph: Graph, found: CondStates) -> Highlight:
         members[state].append(node_id)
     used = (state for state in found.interned if state in members and state is not ALWAYS)
     for number, state in enumerate(used, 1):
-        label = plain(spell(state, lambda node_id: short_name(graph[node_id].name, most=28)))
+        words = spell(state, lambda node_id: short_name(graph[node_id].name, most=28))
+        label = "".join(fragment.text for fragment in words)
         highlight.add(Entry(label, series(number - 1), str(number), members[state]))
     highlight.add(Entry("dead: never runs", "dead", "†", members[DEAD]))
     return highlight if highlight.entries else Highlight("Every node runs unconditionally.")

@@ -1,11 +1,10 @@
 """Savers, initialisers and summaries touch every variable and say nothing of the model, so they go aside."""
 
 import re
-from collections import defaultdict
 
 from .body import Body
 from .groups import Group, Member, nodes_in, size_of
-from .siblings import wiring
+from .siblings import Siblings
 
 _OPS = re.compile(r"(Save|Restore)(V2|Slices?)?|.*Summary(V2)?|IsVariableInitialized|VarIsInitializedOp")
 _NAMES = re.compile(
@@ -17,15 +16,20 @@ _SMALL_FEEDER = 12
 
 def set_aside(body: Body, group: Group, members: list[Member]) -> list[Member]:
     """What the rest of the graph reads is never set aside, whatever it is called."""
-    users: defaultdict[int, set[int]] = defaultdict(set)
-    sources: defaultdict[int, set[int]] = defaultdict(set)
     ops = {op for op in {node.op for node in body.nodes.values()} if _OPS.fullmatch(op)}
     aside = {index for index, member in enumerate(members) if ops and _looks_like_it(body, member, ops)}
     if not aside:
         return members
-    for source, target in wiring(body, members):
-        users[source].add(target)
-        sources[target].add(source)
+    siblings = Siblings(body, members)
+    users, sources = list(map(set, siblings.users)), list(map(set, siblings.sources))
+    pending = list(aside)
+    while pending:
+        for user in users[pending.pop()] - aside:
+            if size_of(members[user]) <= _SMALL_FEEDER and all(
+                s in aside or not sources[s] for s in sources[user]
+            ):
+                aside.add(user)
+                pending.append(user)
     pending = list(aside)
     while pending:
         index = pending.pop()

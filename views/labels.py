@@ -8,7 +8,6 @@ from ..graph import Node, kinds
 from ..graph.node import ARGUMENT, CONTROL_RESULT, MISSING, RESULT
 from ..graph.values import Tensor
 from ..graph.wording import counted
-from .groups import Group
 from .typeface import clipped
 
 _IMPLICIT_TITLES = {ARGUMENT: "argument", RESULT: "result", CONTROL_RESULT: "must run", MISSING: "missing"}
@@ -40,14 +39,14 @@ def short_name(name: str, scope: str = "", most: int = _LONGEST_NAME) -> str:
 
 def node_lines(node: Node, scope: str) -> tuple[str, str]:
     """The name, and under it the op, unless the name already says that."""
-    name, op = short_name(node.name, scope), op_title(node.op)
+    name, op = short_name(node.name.removesuffix("_readvariableop_resource"), scope), op_title(node.op)
     last = name.rpartition("/")[2].rstrip("0123456789").rstrip("_").replace("_", "").lower()
     says_op = last in (op.lower(), _VERSION.sub("", op).lower())
     return name, "" if says_op else clipped(op, _LONGEST_NAME + 4)
 
 
-def summary(group: Group, devices: int) -> str:
-    counts = [(len(group.nodes), "node"), (group.loops, "loop"), (group.ifs, "if")]
+def summary(nodes: int, loops: int, ifs: int, devices: int = 1) -> str:
+    counts = [(nodes, "node"), (loops, "loop"), (ifs, "if")]
     counts += [(devices, "device")] if devices > 1 else []
     return " · ".join(counted(count, noun) for count, noun in counts if count)
 

@@ -1,6 +1,6 @@
 """The lines of a picture: edges between visible boxes, bundled where an end is folded."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Container
 from dataclasses import dataclass
 from typing import Literal
@@ -8,9 +8,8 @@ from typing import Literal
 from ..graph import CONTROL, kinds
 from .body import TRANSFER, PlainEdge
 from .items import Item
-from .ordering import flow_order
 from .outline import SMALL
-from .siblings import descendants
+from .siblings import Siblings
 
 Style = Literal["data", "control", "back", "predicate", "transfer"]
 
@@ -36,7 +35,7 @@ class Link:
 
 
 def links_of(root: Item, loud: Container[PlainEdge]) -> list[Link]:
-    """Edges in `loud` are never made quiet."""
+    """`loud` holds the edges that are marked."""
     links = [link for item in root.walk() if item.kind == "body" and item.children for link in _bundles(item)]
     crowds: defaultdict[Item, defaultdict[tuple[Item, Item], list[Link]]] = defaultdict(
         lambda: defaultdict(list)
@@ -109,25 +108,29 @@ def _style(link: Link) -> Style:
 
 
 def _thin_out(parent: Item, between: dict[tuple[Item, Item], list[Link]], loud: Container[PlainEdge]) -> None:
-    """In a summary with too many lines, quieten those that a longer path implies, longest first."""
-    count = len(parent.children)
-    excess = len(between) - int(_LINKS_PER_BOX * count) - 2
-    if excess <= 0:
-        return
+    """In a summary, quieten the links that close a cycle, then surplus ones that a longer path implies."""
     index = {child: number for number, child in enumerate(parent.children)}
-    pairs = Counter({(index[source], index[target]): 1 for source, target in between})
-    position = {child: number for number, child in enumerate(flow_order(count, pairs))}
-    below = descendants(count, pairs)
-    implied = [0] * count
-    for source, target in pairs:
-        if position[source] < position[target]:
-            implied[source] |= below[target]
-    for source, target in sorted(pairs, key=lambda pair: -abs(position[pair[1]] - position[pair[0]])):
-        links = between[parent.children[source], parent.children[target]]
-        is_redundant = implied[source] >> target & 1 or below[target] >> source & 1
-        if excess <= 0 or not is_redundant or any(link.source.node and link.target.node for link in links):
+    bundles = {(index[source], index[target]): links for (source, target), links in between.items()}
+    siblings = Siblings(parent.outline.body, [child.group or child.nodes[0] for child in index], set(bundles))
+    spans = {
+        (source, target): siblings.position[target] - siblings.position[source] for source, target in bundles
+    }
+    implied = [0] * len(index)
+    for (source, target), span in spans.items():
+        implied[source] |= siblings.below[target] if span > 0 else 0
+    excess = len(bundles) - int(_LINKS_PER_BOX * len(index)) - 2
+    for source, target in sorted(bundles, key=lambda pair: (spans[pair] > 0, -spans[pair])):
+        links = bundles[source, target]
+        if spans[source, target] > 0 and not (excess > 0 and implied[source] >> target & 1):
             continue
-        if not any(edge in loud for link in links for edge in link.edges):
+        if not any(_is_wanted(link, loud) for link in links):
             excess -= 1
             for link in links:
                 link.is_quiet = True
+
+
+def _is_wanted(link: Link, loud: Container[PlainEdge]) -> bool:
+    """An edge between two nodes that are both drawn is always drawn, and so is a marked one at a node."""
+    if link.source.node and link.target.node:
+        return True
+    return bool(link.source.node or link.target.node) and any(edge in loud for edge in link.edges)

@@ -6,6 +6,7 @@ from ..graph import Graph
 from ..graph.cache import SharedCache
 from ..graph.devices import short_name
 from .body import Body
+from .constants import gather_constants
 from .groups import Group, Member, first_node, short_key
 from .housekeeping import set_aside
 from .options import Grouping
@@ -13,13 +14,15 @@ from .parts import split_into_parts
 from .regions import Region
 from .repeats import fold_repeats
 from .scopes import by_scope
+from .siblings import Siblings
 
 SMALL = 90
 """A group of up to this many nodes is drawn much as it is. A larger one is summarised."""
 
 _MOST_WITHOUT_SCOPES = 30
 _MOST_IN_SMALL = 48
-_MOST_IN_LARGE = 16
+_MOST_IN_LARGE = 18
+_PARTS = 12
 _MOST_IN_LANE = 9
 _MOST_IN_FLAT_LANES = 130
 _MOST_LANES = 12
@@ -31,6 +34,8 @@ class Outline:
     ) -> None:
         self.body, self.grouping, self.folds = body, grouping, folds
         self._children: dict[Group, list[Member]] = {}
+        self.opening: frozenset[str] | None = None
+        """The keys of the groups that are open at first, once that has been worked out."""
         self.lanes: list[Group] = []
         """One for each device, if the root is drawn as lanes."""
         if grouping != "device":
@@ -101,11 +106,23 @@ class Outline:
             members = set_aside(body, group, members)
         aside = [member for member in members if isinstance(member, Group) and member.kind == "aside"]
         members = sorted((member for member in members if member not in aside), key=first_node)
+        siblings = Siblings(body, members)
         if len(members) > limit and group.kind != "repeat":
-            members = fold_repeats(body, group, members, limit)
-        if len(members) > limit:
-            members = split_into_parts(body, group, members, min(limit, _MOST_IN_LARGE) * 3 // 4 + 1)
+            siblings = _updated(siblings, gather_constants(siblings, group))
+        if group.kind != "repeat":
+            siblings = _updated(siblings, fold_repeats(siblings, group, limit))
+        members = siblings.members
+        if len(members) > limit or (is_large and siblings.longest_path() > _PARTS + 1):
+            members = split_into_parts(siblings, group, min(limit - 1, _PARTS))
         return members + aside
+
+
+def _updated(siblings: Siblings, members: list[Member]) -> Siblings:
+    return (
+        siblings
+        if len(members) == len(siblings.members)
+        else Siblings(siblings.body, sorted(members, key=first_node))
+    )
 
 
 def outline_cache(graph: Graph) -> SharedCache[Outline]:

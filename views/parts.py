@@ -8,25 +8,23 @@ from ..graph import kinds
 from .body import Body
 from .groups import Group, Member, size_of
 from .labels import op_title
-from .ordering import flow_order
-from .siblings import wiring
+from .siblings import Siblings
 
 _UNTELLING_OPS = kinds.CONST | kinds.IDENTITY | {"Shape", "Reshape", "Cast", "StridedSlice", "Pack"}
+_LONGEST_END = 13
 _LANDMARK = 12
 _LOOP_WEIGHT = 6
 _STRANGERS = 3
 
 
-def split_into_parts(body: Body, group: Group, members: list[Member], count: int) -> list[Member]:
+def split_into_parts(siblings: Siblings, group: Group, count: int) -> list[Member]:
     """Joins the lightest neighbours in flow order until `count` are left, so large members stay in view.
 
     Stretches of one order cannot form a cycle that was not there. The cuts that remain are narrow ones.
     """
-    pairs = wiring(body, members)
-    order = flow_order(len(members), pairs)
-    position = {member: index for index, member in enumerate(order)}
+    body, members, order, position = siblings.body, siblings.members, siblings.order, siblings.position
     last_use = list(range(len(order)))
-    for source, target in pairs:
+    for source, target in siblings.pairs:
         last_use[position[source]] = max(last_use[position[source]], position[target])
     starts_and_ends = [0] * len(order)
     for start, end in enumerate(last_use):
@@ -86,7 +84,14 @@ def _title(body: Body, members: list[Member]) -> str:
     largest, total = max(map(size_of, members)), sum(map(size_of, members))
     titles = [m.title for m in members if isinstance(m, Group) and len(m.nodes) * 3 >= largest]
     if titles and largest * len(titles) * 3 >= total:
-        return f"{titles[0]} …" if titles[0] == titles[-1] else f"{titles[0]} … {titles[-1]}"
+        first, last = _start_of(titles[0]), _start_of(titles[-1])
+        return (
+            f"{titles[0].removesuffix(' …')[: _LONGEST_END * 2]} …" if first == last else f"{first} … {last}"
+        )
     ops = Counter(body.nodes[member].op for member in members if isinstance(member, int))
     commonest = sorted(ops, key=lambda op: (op in _UNTELLING_OPS, -ops[op]))
-    return ", ".join(map(op_title, commonest[:2])) + " …"
+    return ", ".join(_start_of(op_title(op)) for op in commonest[:2]) + " …"
+
+
+def _start_of(title: str) -> str:
+    return title[:_LONGEST_END].rstrip(" _/…×")

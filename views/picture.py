@@ -12,6 +12,7 @@ from ..graph.cache import SharedCache
 from ..graph.changes import differing_fields
 from ..graph.devices import short_name as device_name
 from ..passes.engine.stage import Stage
+from .contents import Library
 from .drawing import Drawing, Json
 from .highlights import DEVICE_STAGES, Highlight, devices, highlight_of
 from .legend import legend_of
@@ -162,9 +163,9 @@ def _draw(subject: Subject, grouping: Grouping, highlight: Highlight, marks: Mar
     graph, function = subject.graph, _function(subject)
     root, revealed = unfold(subject, function, grouping)
     links = links_of(root, {edge for edges in marks.edges.values() for edge in edges})
-    called = {name for item in root.walk() for _, name in item.calls}
-    scene = Scene(root, links, {name: graph.size(name) for name in called})
-    drawing = Drawing(graph, scene, highlight, marks)
+    library = graph.cached(Library)
+    scene = Scene(root, links, library)
+    drawing = Drawing(library, scene, highlight, marks)
     size = scene.faces[root]
     data = {"version": FORMAT_VERSION, "graph": graph.info.name, "function": function, "grouping": grouping}
     data |= {"width": size.width, "height": size.height, "boxes": drawing.boxes, "links": drawing.links}

@@ -5,52 +5,56 @@ from collections import defaultdict
 from collections.abc import Hashable
 
 from ..graph import kinds
-from .body import Body
-from .groups import Group, Member
+from ..graph.dtypes import RESOURCE
+from ..graph.node import ARGUMENT, CONTROL_RESULT
+from .groups import Group, Member, first_node
 from .labels import op_title
-from .siblings import descendants, wiring
+from .siblings import Siblings
 
 _FEWEST = 3
-_MOST_MEMBERS = 4000  # The test for a family that others run through is quadratic.
-_NUMBERING = re.compile(r"_?\d+")
+_FEWEST_INPUTS = 6
+_MOST_MEMBERS = 4000  # The test for a family that other members run through is quadratic.
+_NUMBERING = re.compile(r"[_-]?\d+")
+_CHORE, _SKELETON, _INPUT = "chore", "skeleton", "input"
 
 
-def fold_repeats(body: Body, group: Group, members: list[Member], limit: int) -> list[Member]:
-    """Largest family first, until few enough are left. A family that a path leaves and re-enters stays."""
+def fold_repeats(siblings: Siblings, group: Group, limit: int) -> list[Member]:
+    """Largest family first, until few enough are left. A family that a path leaves and re-enters stays.
+
+    A function's captured variables and control results fold even when there is room.
+    """
+    members = siblings.members
     if len(members) > _MOST_MEMBERS:
         return members
-    pairs = wiring(body, members)
-    below = descendants(len(members), pairs)
-    neighbours: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
-    for source, target in sorted(pairs):
-        neighbours[source].append((1, target))
-        neighbours[target].append((0, source))
     families: defaultdict[tuple[str, Hashable], list[int]] = defaultdict(list)
-    for index, member in enumerate(members):
-        families[_likeness(body, group, member, neighbours[index])].append(index)
-    result: dict[int, Member] = dict(enumerate(members))
+    for index in range(len(members)):
+        families[_likeness(siblings, group, index)].append(index)
+    result = dict(enumerate(members))
     for (title, trait), family in sorted(families.items(), key=lambda entry: -len(entry[1])):
-        is_skeleton = trait == "skeleton"
-        if len(family) < _FEWEST or len(family) == len(members) or (len(result) <= limit and not is_skeleton):
-            continue
-        if _is_convex(family, below):
+        is_due = trait == _CHORE or len(members if trait == _SKELETON else result) > limit
+        fewest = _FEWEST_INPUTS if trait == _INPUT else _FEWEST
+        if is_due and fewest <= len(family) < len(members) and _is_convex(family, siblings.below):
             alike = [result.pop(index) for index in family]
-            identity = body.nodes[alike[0]].name if isinstance(alike[0], int) else alike[0].key
+            identity = siblings.body.nodes[first_node(alike[0])].name
             result[family[0]] = group.subgroup("repeat", identity, f"{title} ×{len(family)}", alike)
     return list(result.values())
 
 
-def _likeness(
-    body: Body, group: Group, member: Member, around: list[tuple[int, int]]
-) -> tuple[str, Hashable]:
+def _likeness(siblings: Siblings, group: Group, index: int) -> tuple[str, Hashable]:
     """Groups are alike by title; nodes by op, if they also do the same job."""
+    member = siblings.members[index]
     if isinstance(member, Group):
         return _NUMBERING.sub("", member.title) or member.kind, member.kind
-    node = body.nodes[member]
+    node = siblings.body.nodes[member]
     if member in group.skeleton:
-        return node.op.removeprefix("Ref"), "skeleton"
-    is_interface = node.is_implicit or node.op in kinds.PLACEHOLDER or node.op in kinds.ENTER
-    return op_title(node.op), None if is_interface else tuple(around)
+        return node.op.removeprefix("Ref"), _SKELETON
+    if node.op == CONTROL_RESULT:
+        return op_title(node.op), _CHORE
+    if node.op == ARGUMENT and node.attrs.get("T") == RESOURCE:
+        return "resource", _CHORE
+    if node.is_implicit or node.op in kinds.PLACEHOLDER or node.op in kinds.ENTER:
+        return op_title(node.op), _INPUT
+    return node.op, (*siblings.sources[index], None, *siblings.users[index])
 
 
 def _is_convex(family: list[int], below: list[int]) -> bool:

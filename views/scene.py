@@ -7,6 +7,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from ..graph import kinds
+from ..graph.node import ARGUMENT, RESULT
+from .contents import Library
 from .faces import HEADING_ROOM, Face, face_of, heading
 from .items import Item
 from .layout import BORDER, Box, End, Level, Plan, Point, Role, Wire, lay_out
@@ -16,6 +18,7 @@ from .typeface import clipped, text_width
 PADDING = 8
 HEADER = 14
 LANE_TITLE = 40
+_FEW = 14
 
 Stop = tuple[Item, Link | None] | None
 """Where a net goes within a group: to a child (with the link, if it ends there), or out."""
@@ -32,7 +35,7 @@ class _Traffic:
 
 
 class Scene:
-    def __init__(self, root: Item, links: list[Link], sizes: dict[str, int]) -> None:
+    def __init__(self, root: Item, links: list[Link], library: Library) -> None:
         self.root, self.links = root, links
         self.items = list(root.walk())
         self.faces: dict[Item, Face] = {}
@@ -46,7 +49,7 @@ class Scene:
             used_ports[link.source].add(link.port)
         for item in reversed(self.items):
             is_open = item.children or item is root
-            self.faces[item] = self._lay_out(item) if is_open else face_of(item, used_ports[item], sizes)
+            self.faces[item] = self._lay_out(item) if is_open else face_of(item, used_ports[item], library)
         for item in self.items:
             if item.children:
                 left, top = self.origin(item)
@@ -133,8 +136,15 @@ def _ancestry(item: Item, top: Item) -> list[Item]:
 
 def _role(parent: Item, child: Item) -> Role:
     """Where a textbook would put it."""
-    if child.kind in ("branch", "body"):
+    if child.kind == "branch":
         return "branch"
+    if (
+        child.node
+        and parent.kind == "body"
+        and child.node.op in (ARGUMENT, RESULT)
+        and len(parent.nodes) <= _FEW
+    ):
+        return "head" if child.node.op == ARGUMENT else "tail"
     if child.kind == "aside":
         return "exit"
     if (
@@ -146,6 +156,6 @@ def _role(parent: Item, child: Item) -> Role:
     op = child.outline.body.nodes[child.nodes[0]].op
     if parent.kind == "if":
         return "tail" if op in kinds.MERGE else ""
-    if op in kinds.ENTER or op in kinds.MERGE:
+    if op in kinds.ENTER or op in kinds.MERGE or op in kinds.SWITCH:
         return "head"
     return "tail" if op in kinds.NEXT_ITERATION else "exit" if op in kinds.EXIT else ""

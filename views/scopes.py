@@ -11,8 +11,8 @@ _NEARLY_ALL = 0.85
 
 def by_scope(body: Body, group: Group, members: list[Member]) -> list[Member]:
     """A scope with too little in it is left out, and so is one that holds nearly everything."""
-    loose: list[Member] = [m for m in members if m in group.skeleton]
-    paths = {m: _path(body, m) for m in members if m not in group.skeleton}
+    paths = {m: _path(body, m) for m in members if not _stays_loose(body, group, m)}
+    loose = [member for member in members if member not in paths]
     total = sum(map(size_of, paths))
     pending = [(group.scope, list(paths))]
     while pending:
@@ -34,6 +34,10 @@ def by_scope(body: Body, group: Group, members: list[Member]) -> list[Member]:
                 loose.append(inner := group.subgroup("scope", scope, shown[:-1], bucket))
                 inner.scope = scope
     return loose
+
+
+def _stays_loose(body: Body, group: Group, member: Member) -> bool:
+    return isinstance(member, int) and (member in group.skeleton or body.nodes[member].is_implicit)
 
 
 def _is_deeper(scope: str, prefix: str) -> bool:

@@ -1,30 +1,62 @@
 """How the members of one group are wired to each other."""
 
-from collections import Counter
+from functools import cached_property
 
 from .body import Body
 from .groups import Member, nodes_in
-from .ordering import flow_order
+from .ordering import Pair, flow_order
 
 
-def wiring(body: Body, members: list[Member]) -> Counter[tuple[int, int]]:
-    """How many edges run from one member to another, by their positions. Back edges do not count."""
-    owner = {node_id: index for index, member in enumerate(members) for node_id in nodes_in(member)}
-    sources = body.sources
-    return Counter(
-        (source, target)
-        for node_id, target in owner.items()
-        for src in sources[node_id]
-        if (source := owner.get(src, target)) != target
-    )
+class Siblings:
+    """Members go by their positions. The back edges of loops do not count."""
 
+    def __init__(self, body: Body, members: list[Member], pairs: set[Pair] | None = None) -> None:
+        self.body, self.members = body, members
+        self.pairs = self._wiring() if pairs is None else pairs
+        self.sources: list[list[int]] = [[] for _ in members]
+        self.users: list[list[int]] = [[] for _ in members]
+        for source, user in sorted(self.pairs):
+            self.sources[user].append(source)
+            self.users[source].append(user)
 
-def descendants(count: int, pairs: Counter[tuple[int, int]]) -> list[int]:
-    """For each member, a bit for each member downstream of it. Edges that close a cycle are ignored."""
-    order = flow_order(count, pairs)
-    position = {member: index for index, member in enumerate(order)}
-    below = [0] * count
-    for source, target in sorted(pairs, key=lambda pair: -position[pair[0]]):
-        if position[source] < position[target]:
-            below[source] |= below[target] | 1 << target
-    return below
+    def _wiring(self) -> set[Pair]:
+        owner = {node_id: index for index, member in enumerate(self.members) for node_id in nodes_in(member)}
+        sources = self.body.sources
+        return {
+            (source, user)
+            for node_id, user in owner.items()
+            for src in sources[node_id]
+            if (source := owner.get(src, user)) != user
+        }
+
+    @cached_property
+    def order(self) -> list[int]:
+        return flow_order(len(self.members), self.pairs, self._lateness)
+
+    @cached_property
+    def position(self) -> dict[int, int]:
+        return {member: place for place, member in enumerate(self.order)}
+
+    def _lateness(self, index: int) -> float:
+        """Groups can feed each other though their nodes form no cycle. The nodes' depths settle it."""
+        depths = sorted(self.body.depths[node_id] for node_id in nodes_in(self.members[index]))
+        return depths[len(depths) * 9 // 10]
+
+    def forward_users(self, index: int) -> list[int]:
+        return [user for user in self.users[index] if self.position[user] > self.position[index]]
+
+    @cached_property
+    def below(self) -> list[int]:
+        """For each member, a bit for each member downstream of it. Quadratic in bits."""
+        below = [0] * len(self.members)
+        for index in reversed(self.order):
+            for user in self.forward_users(index):
+                below[index] |= below[user] | 1 << user
+        return below
+
+    def longest_path(self) -> int:
+        lengths = [1] * len(self.members)
+        for index in self.order:
+            for user in self.forward_users(index):
+                lengths[user] = max(lengths[user], lengths[index] + 1)
+        return max(lengths, default=0)

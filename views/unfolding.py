@@ -1,16 +1,32 @@
 """Decides which groups are open: those that the user chose, and then as many as can be read at once."""
 
 import heapq
+from collections.abc import Callable
 from itertools import count
+from typing import NamedTuple
 
+from .contents import Library
 from .groups import CONTROL_KINDS
 from .items import Item
+from .links import links_of
 from .options import Grouping
 from .outline import SMALL
+from .scene import Scene
 from .subject import Subject
 
-_MOST_BOXES_WHEN_WHOLE = 64
-_MOST_BOXES_IN_SUMMARY = 20
+
+class _Allowance(NamedTuple):
+    boxes: int
+    width: float
+    height: float
+
+
+_WHOLE = _Allowance(70, 1000, 1400)
+"""A small graph is worth some scrolling to see whole."""
+_SUMMARY = _Allowance(32, 760, 840)
+"""A large one must fit half of a laptop's screen at a zoom that can be read."""
+
+_MOST_TRIALS = 5
 _MOST_BOXES = 200_000
 """Calls that each call twice would otherwise unfold to exponentially many."""
 
@@ -20,61 +36,85 @@ def unfold(subject: Subject, function: str, grouping: Grouping) -> tuple[Item, f
     options = subject.options
     outline = subject.outline(function, grouping)
     root = Item(outline, group=outline.root)
-    wanted = set(options.reveal)
+    root.children = root.inside(subject)
+    by_default = set() if options.unfold_all else set(_opening(subject, root))
     callers = subject.callers_of(options.reveal, function)
-    on_the_way = wanted | callers
+    on_the_way = callers.union(options.reveal)
     forced: set[str] = set()
-    _open_by_default(subject, root)
     pending, boxes = list(root.children), 0
     while pending:
         item = pending.pop()
         boxes += 1
         if not item.key:
             continue
-        chosen = item.key in options.opened
-        chosen = chosen or (options.unfold_all and boxes < _MOST_BOXES and not item.is_recursive)
-        is_open = (chosen or bool(item.children)) and item.key not in options.closed
+        is_due = item.key in by_default or (
+            options.unfold_all and boxes < _MOST_BOXES and not item.is_recursive
+        )
+        is_open = (is_due or item.key in options.opened) and item.key not in options.closed
         if item.node:
             hides_wanted = item.node.id in callers and not item.is_recursive
         else:
             hides_wanted = bool(on_the_way) and not on_the_way.isdisjoint(item.nodes)
         if hides_wanted and not is_open:
             forced.add(item.key)
-        if not (is_open or hides_wanted):
-            item.children = []
-        elif options.unfold_all and not item.children:
+        if is_open or hides_wanted:
+            if not is_due:
+                by_default |= _worth_opening(subject, item, lambda _: True)
             item.children = item.inside(subject)
-        elif not item.children:
-            _open_by_default(subject, item)
-        pending += item.children
+            pending += item.children
     return root, frozenset(forced)
 
 
-def _open_by_default(subject: Subject, top: Item) -> None:
-    """Open `top`, and inside it whatever is most worth seeing, while the boxes stay few."""
+def _opening(subject: Subject, root: Item) -> frozenset[str]:
+    """The groups that the first picture has open. Each is tried in a real layout, to see that it fits."""
+    trial = Item(root.outline, group=root.group)
+    library = subject.graph.cached(Library)
+    limit: list[float] = []
+
+    def fits(allowance: _Allowance) -> bool:
+        face = Scene(trial, links_of(trial, ()), library).faces[trial]
+        if not limit:  # The first call is for the root alone, which may be past the allowance already.
+            limit.extend((max(allowance.width, face.width), max(allowance.height, face.height)))
+        return face.width <= limit[0] and face.height <= limit[1]
+
+    if root.outline.opening is None:
+        root.outline.opening = _worth_opening(subject, trial, fits)
+    return root.outline.opening
+
+
+def _worth_opening(subject: Subject, top: Item, fits: Callable[[_Allowance], bool]) -> frozenset[str]:
+    """The keys of what to open inside `top`: outer groups first, and control flow before the rest."""
+    library = subject.graph.cached(Library)
     top.children = _opened(subject, top)
-    is_small = sum(_extent(subject, child) for child in top.children) <= SMALL
-    budget = _MOST_BOXES_WHEN_WHOLE if is_small else _MOST_BOXES_IN_SUMMARY
-    boxes = sum(1 for _ in top.walk())
+    is_small = library.tally(top).nodes <= SMALL
+    allowance = _WHOLE if is_small else _SUMMARY
     offers: list[tuple[tuple[float, ...], int, Item]] = []
     arrival = count()
 
     def offer(opened: Item) -> None:
         for item in opened.walk():
             if item.key and not item.children and _may_open_unasked(item, is_small):
-                urgency = (item.depth, item.kind not in CONTROL_KINDS, -_extent(subject, item))
-                heapq.heappush(offers, (urgency, next(arrival), item))
+                nodes, loops, ifs = library.tally(item)
+                is_control = item.kind in CONTROL_KINDS or item.kind == "call"
+                if is_small or is_control or loops or ifs or len(top.children) < allowance.boxes / 4:
+                    urgency = (item.depth, item.kind != "loop" and not loops, not is_control, -nodes)
+                    heapq.heappush(offers, (urgency, next(arrival), item))
 
     offer(top)
-    while offers and boxes < budget:
+    if offers:
+        fits(allowance)
+    boxes, failures = sum(1 for _ in top.walk()), 0
+    while offers and boxes < allowance.boxes and failures < _MOST_TRIALS:
         item = heapq.heappop(offers)[2]
         item.children = _opened(subject, item)
         added = sum(1 for _ in item.walk()) - 1
-        if boxes + added > budget:
-            item.children = []
-        else:
+        if boxes + added <= allowance.boxes and fits(allowance):
             boxes += added
             offer(item)
+        else:
+            item.children = []
+            failures += 1
+    return frozenset(item.key for item in top.walk() if item.children)
 
 
 def _may_open_unasked(item: Item, is_small: bool) -> bool:
@@ -84,13 +124,8 @@ def _may_open_unasked(item: Item, is_small: bool) -> bool:
 
 
 def _opened(subject: Subject, item: Item) -> list[Item]:
-    """A call's bodies open with it, since on their own they would say nothing new."""
+    """A call's one body opens with it, since folded it would say nothing new."""
     children = item.inside(subject)
-    if item.node and len(children) <= 2:
-        for body in children:
-            body.children = body.inside(subject)
+    if item.node and len(children) == 1:
+        children[0].children = children[0].inside(subject)
     return children
-
-
-def _extent(subject: Subject, item: Item) -> int:
-    return len(item.nodes) + sum(subject.graph.size(function) for _, function in item.calls)

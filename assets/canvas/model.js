@@ -90,7 +90,7 @@ export class Model {
       this.#hosts = new Map();
       for (const box of this.boxes) {
         if (box.kind === "lane" || !(box.nodes || box.within)) continue;
-        for (const hidden of idsIn(box.nodes ?? box.within)) this.#hosts.set(hidden, box);
+        for (const hidden of [...idsIn(box.within), ...idsIn(box.nodes)]) this.#hosts.set(hidden, box);
       }
     }
     const host = this.#hosts.get(id);

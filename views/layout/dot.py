@@ -91,6 +91,7 @@ def _source(slots: Slots) -> str:
     lines = [
         f"digraph {{ splines=none; nodesep={SLOT_GAP / 72:.4f}; mclimit=2; nslimit=20;",
         'node [shape=box, fixedsize=true, label="", height=0.2];',
+        "subgraph cluster_all { margin=0;",  # dot keeps a cluster narrow.
     ]
     for slot, width in enumerate(slots.widths):
         has_ports = ports[slot] - {0}
@@ -108,7 +109,7 @@ def _source(slots: Slots) -> str:
     for number, row in enumerate(rows):
         lines.append(f"{{ rank=same; {' '.join(f's{slot}' for slot in row)} r{number} [width=0.01] }}")
     lines += [f"r{number} -> r{number + 1} [weight=0];" for number in range(len(rows) - 1)]
-    return "\n".join([*lines, "}"])
+    return "\n".join([*lines, "}}"])
 
 
 def _cell(offset: float) -> int:

@@ -19,7 +19,7 @@ def assign_ranks(level: Level) -> list[int]:
         for target in wire.targets
         if not wire.is_back and BORDER not in (wire.source.box, target.box)
     ]
-    order = flow_order(len(boxes), dict.fromkeys(pairs, 1))
+    order = flow_order(len(boxes), set(pairs))
     position = {box: index for index, box in enumerate(order)}
     above: list[list[int]] = [[] for _ in boxes]
     below: list[list[int]] = [[] for _ in boxes]

@@ -6,8 +6,8 @@ from .grid import Grid
 from .model import BORDER, Level, Plan, Point
 from .tracks import TRACK_GAP, Track, lay_tracks
 
-_ROW_GAP = 20
-_BORDER_GAP = 12
+_ROW_GAP = 16
+_BORDER_GAP = 10
 _MOST_EXTRA_GAP = 34
 _LANE_PADDING = 10
 _LANE_GAP = 10
@@ -55,8 +55,8 @@ class _Router:
         self.level, self.grid, self.tracks = level, grid, tracks
         self.ports = self.choose_ports()
         self.tops, self.bottoms = self.stack_rows()
-        fed = {target.box for wire in level.wires for target in wire.targets}
-        self.box_tops = [self.box_top(box, box in fed) for box in range(len(level.boxes))]
+        feeders = {wire.source.box for wire in level.wires} - {t.box for w in level.wires for t in w.targets}
+        self.box_tops = [self.box_top(box, box in feeders) for box in range(len(level.boxes))]
 
     def x_in_row(self, wire: int, row: int) -> float:
         slot = self.grid.trunks[wire].get(row)
@@ -115,16 +115,16 @@ class _Router:
         tops, bottoms = [0.0], [0.0]
         for row in range(1, len(heights)):
             gap = _BORDER_GAP if row in (1, grid.last_row) else _ROW_GAP
-            gap += min(_MOST_EXTRA_GAP, round(drift[row] / 9)) + TRACK_GAP * (under[row] + over[row])
+            gap += min(_MOST_EXTRA_GAP, round(drift[row] / 11)) + TRACK_GAP * (under[row] + over[row])
             tops.append(bottoms[-1] + gap)
             bottoms.append(tops[-1] + heights[row])
         return tops, bottoms
 
-    def box_top(self, box: int, is_fed: bool) -> float:
+    def box_top(self, box: int, is_feeder: bool) -> float:
         """A box is centred in its row, unless an open group makes that row tall."""
         row = self.grid.rows[box]
         spare = self.bottoms[row] - self.tops[row] - self.level.boxes[box].height
-        return self.tops[row] + (spare // 2 if spare < _TALL else 0 if is_fed else spare)
+        return self.tops[row] + (spare // 2 if spare < _TALL else spare if is_feeder else 0)
 
     def way(self, w: int, t: int) -> list[Point]:
         wire, grid = self.level.wires[w], self.grid
