@@ -90,8 +90,9 @@ def describe(graph: Graph) -> None:
             for frame in _top_level_frames(graph)[1:]
         ],
     )
+    components = counted(len(cycles.components), "strongly connected component")
     _section(
-        f"Loops (one for each back edge, in {counted(len(cycles.components), 'strongly connected component')})",
+        f"Loops (one for each back edge, in {components})",
         [f"{words(graph[loop.back_edge])}: {counted(len(loop.nodes), 'node')}" for loop in cycles.loops],
     )
     if cycles.illegal:

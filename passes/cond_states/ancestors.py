@@ -53,6 +53,8 @@ class Ancestry:
                 mask = entries[name]
             else:
                 mask = self._union([*(src for src, _ in flow.sources(node)), *node.controls])
+            if node.id in self.landmarks and node.id in states.merges and states.merges[node.id].is_deduced:
+                mask |= self.bit(node.out())  # Its inputs come from other Ifs, so it shares none.
             before[node.id] = mask
             added: Predicate | NodeRef | None = states.switches.get(node.id)
             if (
@@ -62,9 +64,9 @@ class Ancestry:
             ):
                 added = NodeRef(node.id)
             if added:
-                mask |= self._bit(added)
+                mask |= self.bit(added)
             if node.id in self.landmarks:
-                mask |= self._bit(NodeRef(node.id))
+                mask |= self.bit(NodeRef(node.id))
             after[node.id] = mask
             if narrator.recording:
                 shown[node.id] = self.state(before[node.id])
@@ -85,7 +87,7 @@ class Ancestry:
                 mask = other
         return mask
 
-    def _bit(self, member: Predicate | NodeRef) -> int:
+    def bit(self, member: Hashable) -> int:
         if member not in self._bits:
             self._bits[member] = len(self.universe)
             self.universe.append(member)

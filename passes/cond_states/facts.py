@@ -20,6 +20,8 @@ class CondStates:
     """Every Switch but a loop's own."""
     merges: dict[int, Choice] = field(default_factory=dict)
     """Every Merge that has exactly one live input, a loop's own excepted."""
+    settled: dict[int, int] = field(default_factory=dict)
+    """For a Switch in a loop that the conditions around the loop decide, its one live output."""
     branch_states: dict[Output, CondState] = field(default_factory=dict)
     """The state on each output of the `switches`."""
     interned: list[CondState] = field(default_factory=list)
@@ -38,8 +40,18 @@ class CondStates:
     def is_redundant(self, node_id: int) -> bool:
         """Whether this is a Switch whose way is already decided, or a Merge with one possible input."""
         if node_id in self.switches:
-            return self.switches[node_id] in self.of[node_id].branches
+            return node_id in self.settled or self.switches[node_id] in self.of[node_id].branches
         return node_id in self.merges and self.merges[node_id].predicate is None
+
+    def after_illegal_cycles(self, graph: Graph) -> set[int]:
+        """The nodes that wait for a cycle with no back edge, whose states mean little."""
+        pending = [node for flow in self.flows.values() for node in flow.cyclic]
+        found = set(pending)
+        while pending:
+            fresh = {edge.dst for edge in graph.out_edges(pending.pop())} - found
+            found |= fresh
+            pending += fresh
+        return found
 
     def path_to(self, graph: Graph, edge: Edge, predicate: Predicate) -> list[Edge]:
         """The edges along which a condition on `predicate` travels from its Switch to the end of `edge`."""

@@ -4,12 +4,16 @@ from collections import defaultdict
 
 from ...graph import Graph, Node, Output, kinds
 
+VARIABLES = frozenset({"Variable", "VariableV2"})
+
 
 class Flow:
     """A body with its back edges cut, each Recv joined to its Send, and each loop entered all at once."""
 
-    def __init__(self, graph: Graph, function: str) -> None:
+    def __init__(self, graph: Graph, function: str, literal: bool = False) -> None:
         self.nodes = graph.by_id
+        # Two reads of a variable can differ, though TensorFlow takes them for one predicate.
+        self._untraced = frozenset() if literal else VARIABLES
         self.function = function
         members = graph.nodes(function)
         self.enters: dict[str, list[Node]] = defaultdict(list)
@@ -27,6 +31,9 @@ class Flow:
         self.order = self._sort(members)
         self.loop_tests = self._loop_tests(graph)
         """The predicates of the loops' own Switches."""
+        switches = (node for node in members if node.op in kinds.ANY_SWITCH and len(node.inputs) == 2)
+        self.pivoted = {self.trace(node.inputs[1]) for node in switches if node.inputs[0] == node.inputs[1]}
+        """The predicates that are switched on themselves, as by `tf.cond` and not by hand."""
 
     def _survey(self, members: list[Node]) -> None:
         sends: dict[str, Output] = {}
@@ -103,7 +110,11 @@ class Flow:
         while tensor not in self._traced and tensor not in passed:
             passed[tensor] = None
             node = self.nodes[tensor.node]
-            if node.op == "Identity" and node.inputs:
+            if (
+                node.op == "Identity"
+                and node.inputs
+                and self.nodes[node.inputs[0].node].op not in self._untraced
+            ):
                 tensor = node.inputs[0]
             elif node.id in self.sent:
                 tensor = self.sent[node.id]

@@ -5,6 +5,7 @@ from ...graph.node import CONTROL_RESULT
 from ...graph.problems import Severity
 from ..engine.context import describe_problem
 from ..frames import frames_of
+from .deduction import Deduction
 from .facts import CondStates, control_port
 from .flow import Flow
 from .merges import decide, overlapping
@@ -15,11 +16,11 @@ _MOST_WAYS = 10_000  # A malformed `num_outs` must not exhaust memory.
 
 
 def infer_cond_states(graph: Graph, narrator: Narrator = SILENT, *, literal: bool = False) -> CondStates:
-    """`literal` asks for TensorFlow's answer in the two places where that is not what runs; see `_literal`."""
+    """`literal` asks for TensorFlow's answer even where that is not what runs; see `_literal`."""
     found, table = CondStates(), StateTable(narrator)
     for function in graph.bodies():
         with narrator.phase("Find the condition of each node in {}.", function or "the top level"):
-            found.flows[function] = Flow(graph, function)
+            found.flows[function] = Flow(graph, function, literal)
             _Inference(graph, narrator, found, table, found.flows[function]).run(literal)
     found.interned = list(table.listed)
     return found
@@ -32,6 +33,7 @@ class _Inference:
         self.graph, self.narrator, self.found, self.table, self.flow = graph, narrator, found, table, flow
         self.shown = narrator.table("CondState of each node", badge="when")
         self.last_join = narrator.table("Last join", key="value")
+        self.deduction = Deduction(graph, table, found.on)
         self.loop_states: dict[str, CondState] = {}
 
     def run(self, literal: bool) -> None:
@@ -94,15 +96,35 @@ class _Inference:
             predicate = Predicate(tested, "index", min(max(switch.attr("num_outs", 1), 1), _MOST_WAYS))
         self.found.switches[switch.id] = predicate
         limits.NESTING.check(len(state.conditions) + 1, "a conditional")
+        settled = self.settled_by_loop(switch, predicate, state)
         for port in range(predicate.ways):
-            self.found.branch_states[switch.out(port)] = self.table.extend(state, Condition(predicate, port))
-        if predicate in state.branches:
+            if settled is None:
+                onward = self.table.extend(state, Condition(predicate, port))
+            else:
+                onward = state if port == settled else DEAD
+            self.found.branch_states[switch.out(port)] = onward
+        if predicate in state.branches or settled is not None:
             template = "{} tests {}, which its own state already decides, so its other outputs are dead."
             self.narrator.step(template, switch, predicate, kind="redundant")
         elif self.narrator.recording and state is not DEAD:
             sides = [self.found.on(switch.out(port)) for port in range(predicate.ways)]
             template = "{} tests {}, so its outputs carry, in order: {}."
             self.narrator.step(template, switch, predicate, sides, kind="switch")
+
+    def settled_by_loop(self, switch: Node, predicate: Predicate, state: CondState) -> int | None:
+        """The way that a lone Switch in a loop goes, if it tests a copy of a condition around the loop.
+
+        Gradients add such Switches, and nothing merges their outputs again.
+        """
+        if not (state.conditions and self.loop_states) or predicate.tensor in self.flow.pivoted:
+            return None
+        frame = frames_of(self.graph).of.get(switch.id)
+        around = self.loop_states.get(frame.name, ALWAYS) if frame and frame.parent else ALWAYS
+        meaning = self.deduction.meaning
+        settled = next((b for p, b in around.conditions if meaning(p) == meaning(predicate)), None)
+        if settled is not None:
+            self.found.settled[switch.id] = settled
+        return settled
 
     def merge(self, merge: Node) -> CondState:
         """Control inputs are awaited, but their deadness is ignored, so they add no condition."""
@@ -114,6 +136,9 @@ class _Inference:
         if choice := decide(live, common):
             self.found.merges[merge.id] = choice
             return common
+        if deduced := self.deduction.choose(live):
+            self.found.merges[merge.id], state = deduced
+            return state
         if self.flow.has_unpaired_recv:  # The conditions were decided in another partition.
             return common
         self.report_merge(merge, live, common)
@@ -123,7 +148,7 @@ class _Inference:
         return self.table.extend(common, Condition(Predicate(merge.out(), "liveness"), kinds.TRUE_PORT))
 
     def _literal(self, merge: Node, state: CondState) -> CondState:
-        """TensorFlow lists a Merge that it bypasses as dead, and joins control inputs as if they were data."""
+        """TensorFlow lists a Merge that it bypasses as dead, and joins control inputs like data."""
         if self.found.is_redundant(merge.id) and len(merge.inputs) > 1:
             self.found.branch_states.update(dict.fromkeys(map(merge.out, (0, 1, CONTROL)), state))
             return DEAD
@@ -182,7 +207,7 @@ class _Inference:
             template = "{} can get two live inputs, and then timing picks its value: {} is {}, and {} is {}."
             self.fault("warning", "merge-of-live-inputs", template, merge, edges, open_predicates)
         else:
-            template = "The inputs of {} do not cover every case, so it can be dead: {} is {}, and {} is {}."
+            template = "{} can be dead, since its inputs do not cover every case: {} is {}, and {} is {}."
             self.fault("note", "merge-can-be-dead", template, merge, edges, open_predicates)
 
     def fault(

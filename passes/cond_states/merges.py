@@ -15,6 +15,8 @@ class Choice(NamedTuple):
 
     paths: Mapping[int, Path]
     """By input position, the further conditions that select it, outermost first. Dead inputs are absent."""
+    is_deduced: bool = False
+    """Whether this took `deduction`, so that the paths need not be the states of the inputs."""
 
     @property
     def predicate(self) -> Predicate | None:

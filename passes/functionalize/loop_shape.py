@@ -1,0 +1,202 @@
+"""Reads a frame as a `while`: its variables, its condition and its body."""
+
+from collections.abc import Container, Iterable
+from typing import Any, NamedTuple
+
+from ...graph import Node, Output, kinds
+from ..frames import Frame
+from .effects import Weight
+from .library import Library
+
+
+class Unconvertible(Exception):
+    """Takes a clause that says why, as a template and its arguments."""
+
+
+class Variable(NamedTuple):
+    enter: Node
+    merge: Node
+    next: Node
+
+
+class LoopShape:
+    """The *head* is what runs before the test, once more than the body does."""
+
+    def __init__(self, library: Library, frame: Frame, members: list[int]) -> None:
+        self.library, self.graph = library, library.graph
+        self.members = [self.graph[node_id] for node_id in members]
+        if len(frame.loop_conds) != 1 or len(self.graph[frame.loop_conds[0]].inputs) != 1:
+            raise Unconvertible("it does not have exactly one LoopCond to say when it ends")
+        self.loop_cond = self.graph[frame.loop_conds[0]]
+        self.enters = [self.graph[node_id] for node_id in frame.enters]
+        self.exits = [self.graph[node_id] for node_id in frame.exits]
+        for node in (*self.enters, *self.exits):
+            if len(node.inputs) != 1:
+                raise Unconvertible("{} does not have exactly one input", node)
+        self.variables = [self._variable(node) for node in self.members if self._is_loop_merge(node)]
+        self.sources = {node.id for node in self.enters} | {v.merge.id for v in self.variables}
+        """The nodes at which values arrive in an iteration."""
+        self.switches = [node for node in self.members if self._is_loop_switch(node)]
+        self.ends = [*{v.next.id: v.next for v in self.variables}.values(), *self.exits]
+
+        merge_controls = [src for variable in self.variables for src in variable.merge.controls]
+        roots = [self.loop_cond.id, *merge_controls, *(end.id for end in self.ends)]
+        self.needed = self.upstream(roots, stop=self.sources)
+        read = {src for node_id in self.needed for src in self.graph[node_id].producers()}
+        read.update(merge_controls)
+        self.invariants = [enter for enter in self.enters if enter.id in read]
+        self.unused = [n.id for n in self.members if n.id not in self.needed and n.id not in self.sources]
+
+        self.in_body = self.dying_with(switch.out(kinds.TRUE_PORT) for switch in self.switches)
+        """The nodes that are dead in the last iteration."""
+        self._check_ends()
+
+    def _is_loop_merge(self, node: Node) -> bool:
+        is_merge = node.op in kinds.MERGE
+        return is_merge and any(self.graph[src].op in kinds.NEXT_ITERATION for src, _ in node.inputs)
+
+    def _is_loop_switch(self, node: Node) -> bool:
+        is_switch = node.op in kinds.SWITCH and len(node.inputs) == 2
+        return is_switch and self.behind_identities(node.inputs[1]).node == self.loop_cond.id
+
+    def behind_identities(self, tensor: Output) -> Output:
+        while (node := self.graph[tensor.node]).op in kinds.IDENTITY and node.inputs:
+            tensor = node.inputs[0]
+        return tensor
+
+    def _variable(self, merge: Node) -> Variable:
+        enter, *rest = sorted(
+            (self.graph[src] for src, _ in merge.inputs), key=lambda n: n.op not in kinds.ENTER
+        )
+        if len(rest) != 1 or enter.op not in kinds.ENTER or enter.attr("is_constant", False):
+            raise Unconvertible("{} does not join just a variable's Enter and a NextIteration", merge)
+        if len(rest[0].inputs) != 1:
+            raise Unconvertible("{} does not have exactly one input", rest[0])
+        return Variable(enter, merge, rest[0])
+
+    def _check_ends(self) -> None:
+        for enter in self.invariants:
+            if not enter.attr("is_constant", False):
+                raise Unconvertible(
+                    "{} arrives only in the first iteration, yet feeds more than a Merge", enter
+                )
+        for variable in self.variables:
+            if variable.next.id not in self.in_body:
+                raise Unconvertible("{} stays live when the test fails, so it never ends", variable.next)
+            if any(edge.src_port == 1 for edge in self.graph.out_edges(variable.merge)):
+                raise Unconvertible("{} is read", variable.merge.out(1))
+        at_end = self.dying_with(switch.out(kinds.FALSE_PORT) for switch in self.switches)
+        for node in self.exits:
+            if node.id not in at_end or node.id in self.in_body:
+                raise Unconvertible("{} does not fire just once, when the test fails", node)
+        merges = {variable.merge.id for variable in self.variables}
+        for node in (node for node in self.members if node.op in kinds.NEXT_ITERATION):
+            for edge in self.graph.out_edges(node):
+                if edge.is_control or edge.dst not in merges:
+                    raise Unconvertible("{} carries something to the next iteration without a Merge", edge)
+
+    def upstream(self, roots: Iterable[int], stop: Container[int]) -> dict[int, None]:
+        """The roots and all that they read, up to but without the nodes in `stop`."""
+        found = {root: None for root in roots if root not in stop}
+        pending = list(found)
+        while pending:
+            for src in self.graph[pending.pop()].producers():
+                if src not in found and src not in stop:
+                    found[src] = None
+                    pending.append(src)
+        return found
+
+    def dying_with(self, tensors: Iterable[Output]) -> set[int]:
+        """The nodes that are dead in an iteration in which these tensors are."""
+        graph, dead = self.graph, set()
+        dead_inputs: dict[int, set[int]] = {}
+        edges = [e for tensor in tensors for e in graph.out_edges(tensor.node) if e.src_port == tensor.port]
+        while edges:
+            edge = edges.pop()
+            node = graph[edge.dst]
+            if node.id in dead or node.op == "ControlTrigger":
+                continue
+            if node.op in kinds.MERGE:
+                if edge.is_control:
+                    continue
+                dead_inputs.setdefault(node.id, set()).add(edge.dst_port)
+                if node.id not in self.sources and len(dead_inputs[node.id]) < len(node.inputs):
+                    continue
+            dead.add(node.id)
+            if node.op not in kinds.EXIT and node.op not in kinds.NEXT_ITERATION:
+                edges += graph.out_edges(node)
+        return dead
+
+    def is_stateful(self, node_id: int) -> bool:
+        return self.library.weights.of(self.graph[node_id]) > Weight.PURE
+
+
+class Parts(NamedTuple):
+    """A loop in the usual form, in which the head only decides and the Exits only pass variables on."""
+
+    condition: list[int]
+    awaited: list[int]
+    """Nodes of the head that the test, or the body, waits for without reading them."""
+    body: list[int]
+    """Some may be in `condition` too. Those are pure."""
+    exits: dict[int, int]
+    """For each Exit, the Merge or constant Enter whose last value it gives."""
+
+
+def split_in_parts(shape: LoopShape, is_certain: Any) -> Parts | None:
+    """None if the loop is not in the usual form. `is_certain(id)` says that a node is in no branch."""
+    graph, switches = (
+        shape.graph,
+        {switch.id: switch for switch in shape.switches if switch.id in shape.needed},
+    )
+    if any(
+        s.inputs[0].node not in shape.sources or s.inputs[1].node != shape.loop_cond.id
+        for s in switches.values()
+    ):
+        return None
+    nexts = [end for end in shape.ends if end.op in kinds.NEXT_ITERATION]
+    boundary = {*shape.sources, *switches, shape.loop_cond.id}
+    exits, waiting = {}, [shape.loop_cond, *switches.values(), *(v.merge for v in shape.variables)]
+    for node in shape.exits:
+        tensor = node.inputs[0]
+        waiting.append(node)
+        while graph[tensor.node].op in kinds.IDENTITY:
+            waiting.append(graph[tensor.node])
+            tensor = waiting[-1].inputs[0]
+        if tensor.node not in switches:
+            return None
+        exits[node.id] = switches[tensor.node].inputs[0].node
+
+    after_test = _downstream(shape, shape.loop_cond.id)
+    awaited = {src: None for node in waiting for src in node.controls if src not in shape.sources}
+    if not after_test.isdisjoint(awaited) or not all(map(is_certain, awaited)):
+        return None
+    body: dict[int, None] = {}
+    pending = list(nexts)
+    while pending:
+        for src, port, _, _ in pending.pop().in_edges():
+            if src == shape.loop_cond.id or (src in switches and port != kinds.TRUE_PORT):
+                return None
+            if src in boundary or src in body:
+                continue
+            if port < 0 and src not in after_test and is_certain(src):
+                awaited[src] = None
+            elif src not in shape.in_body and shape.is_stateful(src):
+                return None
+            else:
+                body[src] = None
+                pending.append(graph[src])
+    condition = shape.upstream([shape.loop_cond.inputs[0].node, *awaited], stop=shape.sources)
+    return Parts(sorted(condition), list(awaited), sorted(body), exits)
+
+
+def _downstream(shape: LoopShape, start: int) -> set[int]:
+    """What comes after a node within one iteration."""
+    found, pending = {start}, [start]
+    ends = {end.id for end in shape.ends}
+    while pending:
+        for edge in shape.graph.out_edges(pending.pop()):
+            if edge.dst not in found and edge.dst not in ends:
+                found.add(edge.dst)
+                pending.append(edge.dst)
+    return found

@@ -1,0 +1,85 @@
+"""What keeps a node from moving into a function."""
+
+from typing import Any
+
+from ...graph import TOP, Graph, Node, kinds
+from ...graph.graph import split_tensor_name
+from ...graph.node import MISSING, RESULT
+from ...graph.ops import op_def, output_ports
+from ..cond_states.flow import VARIABLES
+from .references import References
+
+Reason = tuple[Any, ...]
+"""A clause, as a template and its arguments."""
+
+_INPUTS = frozenset({"Placeholder", "PlaceholderV2", "_Arg"})
+_RESULTS = frozenset({RESULT, "_Retval"})
+
+
+class Obstacles:
+    def __init__(self, graph: Graph, references: References) -> None:
+        self.graph, self.references = graph, references
+        inputs = (tensor for signature in graph.info.signatures for tensor in signature.inputs.values())
+        self.fed = self._nodes_of([*graph.info.feeds, *inputs])
+        self.wanted = self._nodes_of(list(graph.info.wanted()))
+        self._plain_ops: set[str] = set()
+
+    def _nodes_of(self, tensors: list[str]) -> set[int]:
+        return {node.id for text in tensors if (node := self.graph.find(split_tensor_name(text)[0]))}
+
+    def in_body(self, function: str) -> Reason | None:
+        source = None if function == TOP else self.graph.functions[function].source
+        if source is not None and source.signature.attr:
+            return ("function ‘{}’ has attributes of its own, which a new function could not see", function)
+        return None
+
+    def of(self, node: Node) -> Reason | None:
+        if node.id in self.fed or node.op in _INPUTS:
+            return ("{} has to be fed, which is not possible inside a function", node)
+        for src in node.producers():
+            if self.graph[src].op == MISSING:
+                return ("{} reads {}, which is not in the graph", node, self.graph[src])
+        for src, port in node.inputs:
+            producer = self.graph[src]
+            if port and producer.op not in kinds.SWITCH and not self._can_name(producer, port):
+                return ("a function could not name {}, which {} reads", producer.out(port), node)
+        return None if node.op in self._plain_ops else self._of_op(node)
+
+    def _can_name(self, producer: Node, port: int) -> bool:
+        ports = output_ports(self.graph, producer)
+        return ports is None or port < len(ports)
+
+    def _of_op(self, node: Node) -> Reason | None:
+        graph, references = self.graph, self.references
+        if node.op in _RESULTS:
+            return ("{} returns a value that can be dead", node)
+        if node.op in kinds.SEND | kinds.RECV:
+            return ("{} is one end of a transfer between partitions", node)
+        if node.op in VARIABLES:
+            is_shared = node.attr("shared_name", "")
+            return None if is_shared else ("the variable {} is itself declared inside it", node)
+        for tensor in references.needed_by(node):
+            is_local = all(owner.op == "TemporaryVariable" for owner in references.owners(tensor))
+            if references.variable(tensor) is None and not (is_local and self._is_direct(tensor.node)):
+                return ("{} needs the reference {}, which is not to one known variable", node, tensor)
+        definition = op_def(graph, node.op)
+        if definition is not None and definition.output_arg:
+            if not any(argument.is_ref for argument in definition.input_arg):
+                self._plain_ops.add(node.op)
+            return None
+        ports = node.output_names or output_ports(graph, node)
+        if not ports and not node.is_implicit and any(not e.is_control for e in graph.out_edges(node)):
+            return (
+                "the op ‘{}’ has no known outputs, so a function could not name that of {}",
+                node.op,
+                node,
+            )
+        return None
+
+    def _is_direct(self, node_id: int) -> bool:
+        """Whether a reference has passed through no control flow since it was made."""
+        node, seen = self.graph[node_id], set()
+        while node.op not in kinds.CONTROL_FLOW and node.inputs and node.id not in seen:
+            seen.add(node.id)
+            node = self.graph[node.inputs[0].node]
+        return node.op not in kinds.CONTROL_FLOW

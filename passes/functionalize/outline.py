@@ -1,0 +1,105 @@
+"""Moving a set of nodes into a new function."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ...graph import Function, Node, Output
+from ...graph.dtypes import RESOURCE, DType
+from ...graph.functions import add_argument, add_control_result, add_result
+from ...graph.values import FunctionRef
+from .effects import Weight
+from .library import Library
+from .references import redeclaration
+
+_NOT_IN_PARAMETERS = re.compile(r"[^a-z0-9_]+")
+
+
+class Outline:
+    """A function under construction, whose nodes come from the body `source`."""
+
+    def __init__(self, library: Library, stem: str, source: str) -> None:
+        self.library, self.graph, self.source = library, library.graph, source
+        self.name = library.fresh_name(stem)
+        self.inside: dict[Output, Output] = {}
+        """What stands, in the function, for a tensor of the source body."""
+        self._arguments: list[int] = []
+        self._results: list[int] = []
+        self._suffixes: dict[str, int] = {}
+        self._by_value: list[int] = []
+
+    def _free_name(self, stem: str) -> str:
+        """Nodes keep their names as they move in, so a new one avoids those of the source body too."""
+        name = stem
+        while self.graph.find(name, self.name) or self.graph.find(name, self.source):
+            self._suffixes[stem] = self._suffixes.get(stem, 0) + 1
+            name = f"{stem}_{self._suffixes[stem]}"
+        return name
+
+    def _parameter_name(self, like: Node, role: str) -> str:
+        stem = _NOT_IN_PARAMETERS.sub("_", "_".join(like.name.lower().split("/")[-2:])).lstrip("_0123456789")
+        return self._free_name(f"{stem.removesuffix('_arg')}_{role}" if stem else role)
+
+    def add(self, name: str, origins: Iterable[int], **fields: Any) -> Node:
+        return self.graph.add(self._free_name(name), function=self.name, origins=origins, **fields)
+
+    def argument(self, tensor: Output, dtype: DType, named_after: Node | None = None) -> Output:
+        name = self._parameter_name(named_after or self.graph[tensor.node], "arg")
+        node = add_argument(self.graph, self.name, name, dtype, [tensor.node])
+        self._arguments.append(node.id)
+        if self.library.references.is_reference(tensor):
+            self._by_value.append(node.id)
+        self.inside[tensor] = node.out()
+        return node.out()
+
+    def redeclare(self, tensor: Output, variable: Node) -> None:
+        self.inside[tensor] = self.add(variable.name, [variable.id], **redeclaration(variable)).out()
+
+    def copy_constant(self, const: Node) -> None:
+        fields = {"op": const.op, "device": const.device, "attrs": const.attrs}
+        self.inside[const.out()] = self.add(const.name, [const.id], **fields).out()
+
+    def take(self, moved: Sequence[int], copied: Sequence[int] = ()) -> dict[int, int]:
+        """Bring nodes in, without their control inputs from elsewhere. Returns the id that each has here."""
+        graph, inside = self.graph, self.inside
+        ids = {node_id: node_id for node_id in moved} | {node_id: graph.fresh_id() for node_id in copied}
+        for old_id, new_id in ids.items():
+            node = graph[old_id]
+            inputs = tuple([self.translate(source, ids) for source in node.inputs])
+            controls = tuple([ids[src] for src in node.controls if src in ids])
+            # The graph re-indexes a node's edges only if it is handed other tuples.
+            if inputs != node.inputs or controls != node.controls:
+                node = node._replace(inputs=inputs, controls=controls)
+            if new_id != old_id:
+                node = node._replace(id=new_id, origins=(old_id,))
+            graph.put(new_id, node._replace(function=self.name))
+        for tensor, argument in inside.items():
+            if argument.node in self._by_value and tensor.node not in ids:
+                self.library.references.demote_readers(argument.node)
+        return ids
+
+    def translate(self, tensor: Output, ids: dict[int, int]) -> Output:
+        new_id = ids.get(tensor.node)
+        if new_id is None:
+            return self.inside[tensor]
+        return tensor if new_id == tensor.node else Output(new_id, tensor.port)
+
+    def result(self, value: Output, dtype: DType, like: Node) -> None:
+        name = self._parameter_name(like, "result")
+        self._results.append(add_result(self.graph, self.name, name, value, dtype, [like.id]).id)
+
+    def close(self, must_run: Iterable[int] = ()) -> FunctionRef:
+        graph = self.graph
+        controls = [
+            add_control_result(graph, self.name, self._parameter_name(graph[node], "done"), [node]).id
+            for node in dict.fromkeys(must_run)
+        ]
+        is_stateful = self.library.weights.weigh_function(self.name, graph.nodes(self.name)) > Weight.PURE
+        parameters = map(tuple, (self._arguments, self._results, controls))
+        graph.put_function(self.name, Function(self.name, *parameters, is_stateful=is_stateful))
+        return FunctionRef(self.name)
+
+
+def in_parameter_order(library: Library, dtypes: dict[Output, DType]) -> list[Output]:
+    """By name, with resources last, as XLA requires."""
+    return sorted(dtypes, key=lambda t: (dtypes[t] == RESOURCE, library.graph[t.node].name, t.port))

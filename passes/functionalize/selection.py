@@ -1,0 +1,160 @@
+"""Which conditionals can be converted, and which are left whole.
+
+A conditional is all that one predicate's condition flows through. One may be converted inside one that is
+left, but not around it, so the conditions that are left are always the outer ones of a node's state.
+"""
+
+from ...graph import Node, kinds
+from ...graph.wording import NodeRef
+from ..cond_states import ALWAYS, DEAD, CondState, CondStates, Predicate
+from ..frames import frames_of
+from .library import Library
+from .node_filter import NodeFilter
+from .obstacles import Reason
+
+Mark = tuple[int, Predicate | None]
+"""A node's part in the conditional on a predicate, or with None, in a stretch of dead nodes."""
+
+
+class Selection:
+    def __init__(self, library: Library, states: CondStates, function: str) -> None:
+        self.library, self.ctx, self.graph = library, library.ctx, library.graph
+        self.states, self.flow = states, states.flows[function]
+        self.marks: set[Mark] = set()
+        self.left: set[int] = set()
+        """The Switches, Merges and dead nodes that stay."""
+
+    def base_of(self, node_id: int) -> CondState:
+        """The part of a live node's state that stays in Switch and Merge form."""
+        state = self.states.of[node_id] if self.marks else ALWAYS
+        while state.parent and (node_id, state.conditions[-1].predicate) not in self.marks:
+            state = state.parent
+        return state
+
+    def choose(self, selected: NodeFilter, stuck: set[int]) -> "Selection":
+        """`stuck` holds the nodes that wait for an illegal cycle."""
+        states, flow = self.states, self.flow
+        own = [node for node in flow.order if self.is_switch_or_merge(node)]
+        for node in own if selected.only or selected.skip else ():
+            if not selected.accepts(node) and self.leave(node):
+                self.ctx.step("Leave the conditional of {}, as the filter asks.", node, kind="leave")
+        self.warn_of_enclosing([node for node in own if node.id in self.left], selected)
+
+        faults = {
+            p.nodes[0]: (p.message.rstrip("."), *map(NodeRef, p.nodes), p.path) for p in states.problems
+        }
+        whole_body = self.library.obstacles.in_body(flow.function)
+        if flow.sent or flow.has_unpaired_recv:
+            whole_body = ("its graph is partitioned, so that dead values cross between devices",)
+        for node in flow.order:
+            is_own = self.is_switch_or_merge(node)
+            if not is_own and states.of[node.id] is ALWAYS:
+                continue
+            if node.id in faults:
+                reason = ("{}", *faults[node.id])
+            elif node.id in stuck:
+                reason = ("{} waits for a cycle with no NextIteration", node)
+            else:
+                reason = whole_body or self.obstacle(node, is_own)
+            if reason and self.leave(node):
+                clause, *args = reason
+                template = f"A conditional is left as it is, because {clause}."
+                self.ctx.report("warning", "conditional-left", template, *args, node)
+                if whole_body:
+                    for each in own:
+                        self.leave(each)
+        return self
+
+    def is_switch_or_merge(self, node: Node) -> bool:
+        if node.op in kinds.MERGE:
+            return node.id not in self.flow.loop_merges
+        is_malformed = node.op in kinds.ANY_SWITCH and len(node.inputs) != 2
+        return node.id in self.states.switches or is_malformed
+
+    def obstacle(self, node: Node, is_own: bool) -> Reason | None:
+        obstacles, references = self.library.obstacles, self.library.references
+        is_dead = self.states.of[node.id] is DEAD
+        if node.op in kinds.CONTROL_FLOW and not is_own:
+            return ("{} belongs to a loop inside it, which functionalize-while has not converted", node)
+        if node.id in obstacles.wanted and (is_dead or node.op in kinds.ANY_SWITCH):
+            return ("{} is fetched, and no node of an If could stand for it", node)
+        if is_own and node.op in kinds.ANY_SWITCH:
+            if len(node.inputs) != 2:
+                return ("{} does not have two inputs", node)
+            ways = self.states.switches[node.id].ways
+            if any(edge.src_port >= ways for edge in self.graph.out_edges(node)):
+                return ("an output that {} does not have is read", node)
+        if is_own and self.flow.enters:
+            frame = frames_of(self.library.original).of.get(node.id)
+            if frame is None or (frame.is_broken and frame.parent):
+                return ("the frame of {} is malformed", node)
+        if node.op == "RefMerge" and not references.variable(node.out()) and references.is_needed(node.out()):
+            return ("{} gives a reference that is not always to the same variable", node)
+        return obstacles.of(node)
+
+    def warn_of_enclosing(self, left: list[Node], selected: NodeFilter) -> None:
+        """The filter may not ask for a conditional without those inside it."""
+        refused = {self.predicate_of(node) for node in left if not selected.accepts(node)}
+        for node in left:
+            if node.op in kinds.MERGE and self.predicate_of(node) not in refused:
+                refused.add(self.predicate_of(node))
+                template = "The conditional of {} is left as it is, because the filter leaves one inside it."
+                self.ctx.report("warning", "conditional-left", template, node)
+
+    def predicate_of(self, node: Node) -> Predicate | None:
+        choice = self.states.merges.get(node.id)
+        return choice.predicate if choice else self.states.switches.get(node.id)
+
+    def leave(self, node: Node) -> bool:
+        """Leave every conditional that `node` is part of. False if that changes nothing."""
+        known = len(self.marks) + len(self.left)
+        pending = self.marks_around(node)
+        while pending:
+            mark = pending.pop()
+            if mark not in self.marks:
+                self.marks.add(mark)
+                pending += self.spread(self.graph[mark[0]], mark[1])
+        return len(self.marks) + len(self.left) > known
+
+    def marks_around(self, node: Node) -> list[Mark]:
+        """All the conditions on a node's edges. For one that stays, each of them must."""
+        states = self.states
+        marks: list[Mark] = [(node.id, predicate) for predicate in _keys(states.of[node.id])]
+        if node.id not in self.left and (self.is_switch_or_merge(node) or states.of[node.id] is DEAD):
+            self.left.add(node.id)
+            edges = node.in_edges()[: len(node.inputs) if node.op in kinds.MERGE else None]
+            marks += [(edge.src, key) for edge in edges for key in _keys(states.on(edge.source))]
+            if node.id in states.switches:
+                marks.append((node.id, states.switches[node.id]))
+                tested = self.graph[node.inputs[1].node]
+                if tested.op == "Identity":  # tf.cond's `pred_id`, which ties its pivots to the rest.
+                    twins = (*self.graph.consumers(tested), *self.graph.consumers(tested.inputs[0].node))
+                    marks += [(n.id, states.switches[node.id]) for n in twins if self.is_twin(n, tested)]
+        return marks
+
+    def is_twin(self, node: Node, pred_id: Node) -> bool:
+        """Whether this is the Switch that makes the pivots of the `tf.cond` with this `pred_id`."""
+        is_pivot_switch = node.id in self.states.switches and node.inputs[0] == node.inputs[1]
+        return is_pivot_switch and node.name.rpartition("/")[0] == pred_id.name.rpartition("/")[0]
+
+    def spread(self, node: Node, predicate: Predicate | None) -> list[Mark]:
+        states = self.states
+        keys = _keys(states.of[node.id])
+        if predicate is None or predicate not in keys or states.switches.get(node.id) == predicate:
+            if node.op == "ControlTrigger" or node.is_implicit:
+                return []
+            marks = [] if node.id in self.left else self.marks_around(node)
+        else:
+            marks = [(node.id, outer) for outer in keys[: keys.index(predicate)][-1:]]
+        for edge in (*node.in_edges(), *self.graph.out_edges(node)):
+            carried = states.on(edge.source)
+            is_dead_output = carried is DEAD and edge.src == node.id and node.id in self.left
+            if predicate in carried.branches:
+                marks += [(edge.src, predicate), (edge.dst, predicate)]
+            elif is_dead_output or (carried is DEAD and predicate is None):
+                marks += [(edge.src, None), (edge.dst, None)]
+        return marks
+
+
+def _keys(state: CondState) -> list[Predicate | None]:
+    return [None] if state is DEAD else list(state.branches)
