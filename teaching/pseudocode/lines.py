@@ -1,6 +1,6 @@
 """Lines of pseudo-code."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 
@@ -13,6 +13,8 @@ class Line:
     own: list[int] = field(default_factory=list, repr=False)
     """The nodes of a run, or the Switches, Merges and so on that a heading stands for."""
     body: "list[Line]" = field(default_factory=list, repr=False)
+    remark: str = ""
+    """What tells it from others like it, such as a frame's name."""
 
     def __str__(self) -> str:
         return f"{self.keyword} {self.subject}".strip() + ":" * bool(self.keyword)
@@ -22,13 +24,16 @@ class Line:
         return [node for _, line in walk([self]) for node in line.own]
 
 
-def walk(lines: Iterable[Line]) -> Iterator[tuple[int, Line]]:
+def walk(
+    lines: Iterable[Line], enters: Callable[[Line], bool] = lambda _: True
+) -> Iterator[tuple[int, Line]]:
     """Each line with its depth, from top to bottom."""
     pending = [(0, line) for line in lines][::-1]
     while pending:
         depth, line = pending.pop()
         yield depth, line
-        pending += [(depth + 1, inner) for inner in reversed(line.body)]
+        if enters(line):
+            pending += [(depth + 1, inner) for inner in reversed(line.body)]
 
 
 def as_text(lines: Iterable[Line]) -> str:

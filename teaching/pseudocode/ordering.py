@@ -18,9 +18,20 @@ class Statement(NamedTuple):
     nodes: list[Node]
 
 
-def sequence(nodes: list[Node], subjects: Mapping[int, Hashable], closers: set[int]) -> list[Statement]:
-    """`subjects` gives the construct that each node is part of, or None. `closers` are the ends of an `if`."""
-    piece_of = _pieces(nodes, subjects, closers)
+class Part(NamedTuple):
+    """What a node is to the block that is being ordered."""
+
+    subject: Hashable
+    """The construct that it is part of, if any."""
+    whole: Hashable = None
+    """Something that must not be cut in two, such as a loop."""
+    ends: bool = False
+    """Whether its consumers are outside its construct, as a Merge's are."""
+
+
+def sequence(nodes: list[Node], parts: Mapping[int, Part]) -> list[Statement]:
+    subjects = {node_id: part.subject for node_id, part in parts.items()}
+    piece_of = _pieces(nodes, parts)
     needs: dict[int, set[int]] = {piece: set() for piece in piece_of.values()}
     for node in nodes:
         needs[piece_of[node.id]].update(piece_of[src] for src in node.producers() if src in piece_of)
@@ -32,16 +43,18 @@ def sequence(nodes: list[Node], subjects: Mapping[int, Hashable], closers: set[i
     return [Statement(subject, grouped[rank, subject]) for rank, subject in keys]
 
 
-def _pieces(nodes: list[Node], subjects: Mapping[int, Hashable], closers: set[int]) -> dict[int, int]:
-    """One node to stand for each piece. A predicate is a tuple; any other construct is all one piece."""
+def _pieces(nodes: list[Node], parts: Mapping[int, Part]) -> dict[int, int]:
+    """For each node, the first node of its piece."""
     neighbours: dict[int, list[int]] = defaultdict(list)
     firsts: dict[Hashable, int] = {}
     for node in nodes:
-        subject = subjects[node.id]
-        if isinstance(subject, tuple):
-            joined = [src for src in node.producers() if subjects.get(src) == subject and src not in closers]
-        else:
-            joined = [] if subject is None else [firsts.setdefault(subject, node.id)]
+        subject, whole, _ = parts[node.id]
+        if subject is None:
+            continue
+        inside = (src for src in node.producers() if src in parts and not parts[src].ends)
+        joined = [src for src in inside if parts[src].subject == subject]
+        if whole is not None:
+            joined.append(firsts.setdefault(whole, node.id))
         for other in joined:
             neighbours[node.id].append(other)
             neighbours[other].append(node.id)

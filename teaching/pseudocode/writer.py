@@ -10,7 +10,7 @@ from ...passes.cond_states import Condition, Predicate
 from ...passes.frames import Frame
 from .lines import Line
 from .nesting import NEVER, Nesting
-from .ordering import sequence
+from .ordering import Part, sequence
 
 _MOST_NAMED = 4
 _LONGEST_ALIAS_CHAIN = 50
@@ -46,9 +46,7 @@ class _Writer:
         return heading
 
     def fill(self, heading: Line, nodes: list[Node], depth: int) -> None:
-        subjects = {node.id: self.subject(node, depth) for node in nodes}
-        closers = {n.id for n in nodes if n.op in kinds.MERGE and len(self.nesting.around(n)) == depth}
-        for subject, members in sequence(nodes, subjects, closers):
+        for subject, members in sequence(nodes, {node.id: self.part(node, depth) for node in nodes}):
             match subject:
                 case None:
                     heading.body.append(_run(members))
@@ -62,6 +60,11 @@ class _Writer:
                     heading.body.append(self.block(Line(NEVER, ""), members, depth))
         if heading.keyword and not heading.body:
             heading.body.append(Line("", "pass"))
+
+    def part(self, node: Node, depth: int) -> Part:
+        subject, levels = self.subject(node, depth), self.nesting.around(node)[depth:]
+        whole = next((level for level in levels if not isinstance(level, Condition)), None)
+        return Part(subject, whole, ends=not levels and node.op in kinds.MERGE)
 
     def subject(self, node: Node, depth: int) -> Hashable:
         """The construct of this block that a node is part of. A node that calls functions is its own."""
@@ -84,6 +87,7 @@ class _Writer:
     def loop(self, frame: Frame, nodes: list[Node], depth: int) -> Line:
         tests = [self.graph[node_id].out() for node_id in frame.loop_conds]
         heading, inside = Line("while", self.name(tests[0]) if tests else "?"), []
+        heading.remark = printable(frame.name.removesuffix("/while_context"))
         for node in nodes:
             is_own = len(self.nesting.around(node)) == depth + 1 and self.subject(node, depth + 1) is None
             if is_own and node.op in kinds.CONTROL_FLOW:
@@ -105,6 +109,7 @@ class _Writer:
             cases = [self.block(Line("case", str(way)), branches[way], depth) for way in sorted(branches)]
             return [Line("match", name, own, cases)]
         lines = [self.block(Line("if", name, own), branches[kinds.TRUE_PORT], depth)]
+        lines[0].remark = printable(self.graph[own[-1]].name.rpartition("/")[0]) if own else ""
         if otherwise := branches[kinds.FALSE_PORT]:
             lines.append(self.block(Line("else", ""), otherwise, depth))
         return lines

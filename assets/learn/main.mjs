@@ -1,0 +1,33 @@
+/** The Learn view. The editor is large, so it is fetched only when a program is first on show. */
+
+import { api } from "../shell/api.js";
+import { mounted } from "../shell/dom.js";
+import { onPage } from "../shell/page.js";
+import { go, onChange, state } from "../shell/state.js";
+
+const opening = new URLSearchParams(location.search);
+let box = null;
+
+async function placeEditor() {
+  const wantsEditor = () => state.main === "learn" && Boolean(state.learn) && state.graph === "program:";
+  if (wantsEditor() && !box) {
+    ({ box } = await import("./playground.js"));
+    (await mounted("tab-learn")).append(box);
+  }
+  if (box) box.hidden = !wantsEditor();
+}
+
+onPage(placeEditor);
+onChange(placeEditor);
+
+// A link such as ?learn=frames is enough to start a lesson.
+if (opening.has("learn") && !opening.has("graph")) {
+  api("scene").then((scene) => scene.go && go(scene.go, { replace: true }));
+}
+
+addEventListener("click", (event) => {
+  const id = event.target.closest?.('#lesson a[href^="#node-"]')?.hash.replace("#node-", "");
+  if (!id) return;
+  event.preventDefault();
+  go({ sel: id, reveal: id }, { replace: true });
+});

@@ -1,0 +1,1 @@
+"""The Learn view: lessons, the playground, and the outline of any graph."""

@@ -1,0 +1,88 @@
+"""The playground's controls. The editor itself is in assets/learn/."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import html
+
+from ...teaching.samples import SAMPLES
+from ..shell.extensions import slot
+from ..shell.view import View
+from ..shell.widgets import button, facts, goes, hint, menu, pressed, prose, section
+from .programs import GRAPH
+
+PLAYGROUND = "playground"
+
+_SUBSET = {
+    "Inputs": "`def f(n: int = 3, x: float = 0.5, p: bool = True):` A run uses the defaults.",
+    "Operators": "`+ - * / // % **`, `< ==`, `and or not`, `a if p else b`, `abs min max int float bool`",
+    "Control": "`if elif else`, `while`, `for i in range(...)`, `break`, `continue`, `return a, b`",
+    "Devices": '`with device("GPU:0"):`',
+    "Schedule": "`with parallel_iterations(1):` around a loop",
+    "Effects": "`v = Variable(0)`, then `v += 1`; `assert n > 0`",
+}
+
+
+def plays(source: str, form: str = "switch", passes: str | None = None) -> dict[str, Any]:
+    """The parameters that open a program in the playground."""
+    return {
+        **dict.fromkeys(("mode", "step", "sel", "reveal", "only", "group", "left", "feeds", "open", "shut")),
+        "main": "learn",
+        "learn": PLAYGROUND,
+        "graph": GRAPH,
+        "program": source,
+        "form": "functional" if form == "functional" else None,
+        "passes": passes,
+        "stage": 0,
+        "single": True,
+    }
+
+
+def opens_playground(view: View) -> dict[str, Any]:
+    """With the program on show, if there is one, or else the first sample's."""
+    if view.graph_key == GRAPH:
+        return {"main": "learn", "learn": PLAYGROUND, "left": None}
+    sample = SAMPLES.get(view.graph_key.removeprefix("sample:"))
+    if not (sample and sample.source):
+        sample = next(iter(SAMPLES.values()))
+    return plays(sample.source or "", sample.form, sample.pipeline)
+
+
+@slot("graph-menu")
+def playground_item(view: View) -> dmc.MenuItem:
+    return dmc.MenuItem("Write a program…", **goes(**opens_playground(view)))
+
+
+def playground(view: View) -> list[Any]:
+    if view.graph_key != GRAPH:
+        return [button("Write a program", goes(**opens_playground(view)), "primary")]
+    is_running, is_functional = view.mode.name == "run", view["form"] == "functional"
+    forms = [
+        button("Switch and Merge", goes(form=None, sel=None, reveal=None) | pressed(not is_functional)),
+        button("If and While", goes(form="functional", sel=None, reveal=None) | pressed(is_functional)),
+    ]
+    run = button(
+        "■ Stop" if is_running else "▶ Run",
+        goes(mode=None if is_running else "run") | {"id": "run-program"},
+        "primary",
+    )
+    stages = [
+        button(name, goes(stage=number) | pressed(number == view.stage_number))
+        for number, name in enumerate(["as compiled", *(spec.name for spec in view.specs)])
+    ]
+    subset = facts((name, prose(text)) for name, text in _SUBSET.items())
+    return [
+        html.Div([run, *forms, _examples()], className="buttons-row"),
+        hint("Click a line to find its nodes, or a node to find its line."),
+        section("Show the graph after", html.Div(stages, className="buttons-row", id="program-stages")),
+        html.Details([html.Summary("What you can write"), subset]),
+    ]
+
+
+def _examples() -> dmc.Menu:
+    items = [
+        dmc.MenuItem(sample.title, **goes(**plays(sample.source, sample.form, sample.pipeline)))
+        for sample in SAMPLES.values()
+        if sample.source
+    ]
+    return menu("Examples", items, "program-examples")

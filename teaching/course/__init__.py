@@ -1,0 +1,1 @@
+"""Lessons: their file format, the measurements that answer their questions, and the firing rules."""
