@@ -46,7 +46,7 @@ function showTabs(bar, dock, panels, open) {
     bar.replaceChildren(
       ...panels.map(({ name, title, badge }) =>
         element(
-          "button.tab",
+          "button.dock-tab",
           { "data-tab": name, onclick: () => go({ [dock]: name }, { replace: true }) },
           title,
           badge && element("span.count", {}, badge),

@@ -9,7 +9,7 @@
 export function element(tag, props = {}, ...children) {
   const [name, ...classes] = tag.split(".");
   const made = document.createElement(name);
-  made.classList.add(...classes);
+  if (classes.length) made.classList.add(...classes);
   for (const [key, value] of Object.entries(props)) {
     if (key.startsWith("on")) made.addEventListener(key.slice(2), value);
     else if (value !== false && value != null) made.setAttribute(key, value);

@@ -13,7 +13,7 @@ THEME: Any = {
     "primaryColor": "blue",
     "primaryShade": 8,
     "defaultRadius": "sm",
-    "fontFamily": "system-ui, -apple-system, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif",
+    "fontFamily": "-apple-system, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif",
     "respectReducedMotion": True,
 }
 

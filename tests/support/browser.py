@@ -21,7 +21,7 @@ FLAGS = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
-PATIENCE_MS = 60_000
+PATIENCE_MS = int(os.environ.get("PASSLENS_PATIENCE_MS", 60_000))
 
 
 @contextmanager

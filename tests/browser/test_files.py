@@ -1,0 +1,74 @@
+"""Files in and out of the page."""
+
+import xml.etree.ElementTree as xml
+
+from playwright.sync_api import expect
+
+from passlens.formats.loading import load_bytes
+from support.reference import case_path
+
+HOSTILE = '<img src=x onerror=alert(1)>"\\033[31m 图'
+
+
+def test_a_dropped_file_opens_and_an_unreadable_one_leaves_it_open(app):
+    app.open().drop("loop.bin", case_path("while_nested").read_bytes())
+    expect(app.page.locator("#graph-menu")).to_have_text("loop.bin")
+    graph = app.state["graph"]
+    app.drop("notes.txt", b"node { name: oops")
+    expect(app.page.locator("#message")).to_contain_text("line 1")
+    assert app.state["graph"] == graph
+    assert "46 nodes" in app.text("#pane-after h2")
+
+
+def test_a_broken_graph_opens_with_its_fault_shown(app):
+    app.open().drop("broken.pbtxt", case_path("bad_missing_input").read_bytes())
+    expect(app.page.locator("#dock-explore")).to_contain_text("nowhere")
+    assert any("nowhere" in entry for entry in app.outline())
+
+
+def test_a_link_to_a_lost_upload_says_so(app):
+    app.open(graph="file:0123456789abcdef")
+    expect(app.page.locator("#message")).to_contain_text("Drop the same file")
+
+
+def test_markup_in_a_name_stays_text(app):
+    escaped = HOSTILE.replace('"', '\\"')
+    app.open().drop("<b>.pbtxt", f'node {{ name: "{escaped}" op: "<i>Op" }}'.encode()).find("<img")
+    expect(app.page.locator(".node-title")).to_contain_text("<img src=x onerror=alert(1)>")
+    app.press("ArrowRight", "ArrowRight")
+    expect(app.page.locator("#step-sentence")).to_contain_text("<img src=x")
+    assert app.page.locator("img").count() == 0
+
+
+def test_downloads(app):
+    app.open(stage="split").click("#export-menu")
+    name, content = app.download("text=GraphDef, binary")
+    assert name.endswith(".split.pb")
+    assert "_Send" in {node.op for node in load_bytes(content, name).nodes()}
+
+    def picture(kind):
+        app.click("#export-menu")
+        app.page.get_by_role("menuitem", name=kind).hover()
+        return app.download("[role=menuitem]:has-text('Both panes'):visible")[1]
+
+    assert {"Before split", "After split"} <= set(xml.fromstring(picture("SVG")).itertext())
+    assert picture("PNG").startswith(b"\x89PNG")
+
+
+def test_an_exported_page_steps_from_disk(app, tmp_path):
+    app.open().press("ArrowRight", "ArrowRight", "ArrowRight")
+    in_the_app = app.text("#step-sentence")
+    app.click("#export-menu")
+    (tmp_path / "page.html").write_bytes(app.download("text=A page that steps")[1])
+
+    requests = []
+    app.page.on("request", lambda request: requests.append(request.url.partition(":")[0]))
+    app.page.goto((tmp_path / "page.html").as_uri())
+    app.page.wait_for_selector("html[data-drawn]", state="attached")
+    for _ in range(3):
+        app.page.keyboard.press("ArrowRight")
+    assert app.text("#step-sentence") == in_the_app
+    expect(app.page.locator("#panel-state")).to_contain_text("DFS path")
+    app.page.get_by_role("button", name="split", exact=True).click()
+    assert any("_Recv" in entry for entry in app.outline())
+    assert "http" not in requests
