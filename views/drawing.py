@@ -40,13 +40,15 @@ def id_ranges(ids: Iterable[int]) -> list[int]:
 class Drawing:
     def __init__(self, library: Library, scene: Scene, highlight: Highlight, marks: Marks) -> None:
         self.library, self.scene, self.highlight, self.marks = library, scene, highlight, marks
-        self.has_lanes = bool(scene.root.outline.lanes)
+        self.has_lanes = scene.root.outline.lanes is not None
         self.shapes: dict[str, int] = {}
         self.entries_in_view: Counter[int] = Counter()
         """How many boxes show each entry of the highlight, by its `id`."""
         self.boxes = self._lanes()
         self.index: dict[Item, int] = {}
         for item in scene.items[1:]:
+            if item.node and item.node.id in marks.absent_nodes:
+                continue
             self.index[item] = len(self.boxes)
             self.boxes.append(self._box(item))
         self.links = [drawn for link in scene.links if (drawn := self._link(link))]
@@ -59,19 +61,17 @@ class Drawing:
         scene, boxes = self.scene, []
         tones = {entry.label: entry.tone for entry in self.highlight.entries if entry.is_device}
         height = scene.faces[scene.root].height
-        for lane, (left, width) in zip(scene.root.outline.lanes, scene.plans[scene.root].lanes, strict=False):
-            title = clipped(lane.title, LANE_TITLE)
-            box = {"kind": "lane", "x": left, "y": 0, "w": width, "h": height, "tone": "lane", "name": title}
-            box |= {"shape": self._shape(outline_path("open", width, height)), "nodes": id_ranges(lane.nodes)}
-            stripes = [[tones[lane.title], 8, 0, width - 16]] if lane.title in tones else []
-            boxes.append(
-                box
-                | {
-                    "texts": [(title, 10, 13, "heading")],
-                    "stripes": stripes,
-                    "hint": [summary(len(lane.nodes), lane.loops, lane.ifs)],
-                }
+        lanes = scene.root.outline.lanes
+        for lane, (left, width) in enumerate(scene.plans[scene.root].lanes if lanes else ()):
+            assert lanes
+            title, nodes = (
+                clipped(lanes.titles[lane], LANE_TITLE),
+                set(lanes.nodes[lane]) - self.marks.absent_nodes,
             )
+            box = {"kind": "lane", "x": left, "y": 0, "w": width, "h": height, "tone": "lane", "name": title}
+            box |= {"shape": self._shape(outline_path("open", width, height)), "nodes": id_ranges(nodes)}
+            box |= {"texts": [(title, 10, 13, "heading")], "hint": [summary(len(nodes), 0, 0)]}
+            boxes.append(box | {"stripes": [[tones[title], 8, 0, width - 16]] if title in tones else []})
         return boxes
 
     def _box(self, item: Item) -> Json:
@@ -168,6 +168,8 @@ class Drawing:
         ]
 
     def _link(self, link: Link) -> Json | None:
+        if link.source not in self.index or link.target not in self.index:
+            return None
         drawn: Json = {"from": self.index[link.source], "to": self.index[link.target], "style": link.style}
         edges = link.edges
         for mark, marked in self.marks.edges.items():

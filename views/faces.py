@@ -7,7 +7,7 @@ from ..graph import CONTROL, Node, kinds
 from ..graph.devices import short_name as device_name
 from .contents import Library
 from .items import Item
-from .labels import const_value, node_lines, short_name, summary
+from .labels import LONGEST_NAME, const_value, node_lines, short_name, summary
 from .shapes import PRIMITIVES, SHAPE_OF_OP, SLANT, Shape
 from .typeface import clipped, text_width
 
@@ -19,6 +19,7 @@ _PADDING = 8
 _PORT_ROOM = 13
 _MOST_NUMBERED_PORTS = 12
 _LONGEST_TITLE = 26
+_SHORT_NAME = 15
 HEADING_ROOM = 26
 """The room before a heading, for the sign that folds its group."""
 
@@ -81,9 +82,9 @@ def _scope_around(item: Item) -> str:
 
 def _node_face(item: Item, node: Node, used_ports: set[int]) -> Face:
     shape = SHAPE_OF_OP.get(node.op, "op")
-    name, op = node_lines(node, _scope_around(item))
+    name, op = node_lines(node, _scope_around(item), _SHORT_NAME if item.outline.is_flat else LONGEST_NAME)
     if shape == "const" and (value := const_value(node)):
-        width = _even(max(text_width(value, "value") + 12, 24))
+        width = _even(max(text_width(value, "value") + 12, 30))
         return Face(shape, width, 18, [(value, width / 2, 9, "value")])
     values = (const_value(operand) for operand in item.outline.body.absorbed.get(node.id, ()))
     detail = clipped(" ".join(filter(None, [op, *values])), 26)

@@ -31,6 +31,8 @@ class Group:
     """How many are inside, at any depth, not counting the group itself."""
     skeleton: frozenset[int] = frozenset()
     """The primitives that make it a loop or a conditional. They stay out of name scopes."""
+    whole: "Group | None" = field(default=None, repr=False)
+    """If this is one device's slice of a group, that group."""
 
     def add(self, member: "Member") -> None:
         """Add a node, or a group that is complete."""

@@ -112,11 +112,11 @@ def devices(graph: Graph, facts: Any = None) -> Highlight:
             control_loops.append(node.id)
     for number, name in enumerate(sorted(placed)):
         highlight.add(
-            Entry(name, series((0, 2, 4, 5, 6)[number % 5]), name[-5:], placed[name], is_device=True)
+            Entry(name, series((1, 2, 4, 5, 6)[number % 5]), name[-5:], placed[name], is_device=True)
         )
     if len(placed) == 1:
         highlight = Highlight(f"Every node is on {next(iter(placed))}.")
-    highlight.add(Entry("control loop", series(1), "↻", control_loops))
+    highlight.add(Entry("control loop", series(0), "↻", control_loops))
     highlight.add(Entry("Send and Recv", series(3), "→", transfers))
     for number, transfer in enumerate(getattr(facts, "transfers", ()), 1):
         highlight.tags.update(dict.fromkeys((transfer.send, transfer.recv), str(number)))

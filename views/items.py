@@ -24,8 +24,10 @@ class Item:
     caller: str = ""
     """The key of the innermost function body around it, which sets its keys apart from other calls'."""
     title: str = ""
-    lane: int = 0
     depth: int = 0
+    lane: int = 0
+    tie: int = 0
+    """Among lanes, the slices of one group share this number."""
     children: "list[Item]" = field(default_factory=list, repr=False)
     """Empty unless it is open."""
 
@@ -64,14 +66,15 @@ class Item:
         if self.group is None:
             return self._bodies(subject)
         if self.group is outline.root and outline.lanes:
-            lanes = enumerate(outline.lanes)
             return [
-                self._child(member, number) for number, lane in lanes for member in outline.children(lane)
+                self._child(piece, lane, tie)
+                for tie, member in enumerate(outline.children(self.group), 1)
+                for lane, piece in outline.lanes.slices(member).items()
             ]
         return [self._child(member) for member in outline.children(self.group)]
 
-    def _child(self, member: Member, lane: int = 0) -> "Item":
-        child = Item(self.outline, self, caller=self.caller, lane=lane, depth=self.depth + 1)
+    def _child(self, member: Member, lane: int = 0, tie: int = 0) -> "Item":
+        child = Item(self.outline, self, caller=self.caller, lane=lane, tie=tie, depth=self.depth + 1)
         if isinstance(member, Group):
             child.group, child.title = member, member.title
             child.key = short_key(self.caller, member.key) if self.caller else member.key
@@ -89,5 +92,5 @@ class Item:
             outline = subject.outline(function, "scope" if self.outline.grouping == "scope" else "control")
             key = short_key(self.key, role)
             title = function if len(calls) == 1 else _ROLE_TITLES.get(role, role)
-            bodies.append(Item(outline, self, outline.root, None, key, key, title, 0, self.depth + 1))
+            bodies.append(Item(outline, self, outline.root, None, key, key, title, self.depth + 1))
         return bodies

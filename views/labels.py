@@ -11,8 +11,9 @@ from ..graph.wording import counted
 from .typeface import clipped
 
 _IMPLICIT_TITLES = {ARGUMENT: "argument", RESULT: "result", CONTROL_RESULT: "must run", MISSING: "missing"}
+_SERIAL = re.compile(r"/_\d+$")
 _VERSION = re.compile(r"V\d+$")
-_LONGEST_NAME = 20
+LONGEST_NAME = 20
 _MOST_VALUES = 4
 _PACKING = {"float32": "f", "float64": "d", "int32": "i", "int64": "q", "bool": "?"}
 _FIELDS = {
@@ -29,7 +30,7 @@ def op_title(op: str) -> str:
     return _IMPLICIT_TITLES.get(op, op)
 
 
-def short_name(name: str, scope: str = "", most: int = _LONGEST_NAME) -> str:
+def short_name(name: str, scope: str = "", most: int = LONGEST_NAME) -> str:
     """The end of a name: what follows the scope, less as many leading parts as it takes to fit."""
     rest = name.removeprefix(scope) or name
     while len(rest) > most and "/" in rest[:-1]:
@@ -37,12 +38,18 @@ def short_name(name: str, scope: str = "", most: int = _LONGEST_NAME) -> str:
     return clipped(rest, most)
 
 
-def node_lines(node: Node, scope: str) -> tuple[str, str]:
-    """The name, and under it the op, unless the name already says that."""
-    name, op = short_name(node.name.removesuffix("_readvariableop_resource"), scope), op_title(node.op)
+def node_lines(node: Node, scope: str, most: int = LONGEST_NAME) -> tuple[str, str]:
+    """The name, and under it the op, unless the name already says that. A transfer says what it carries."""
+    if node.op in kinds.SEND or node.op in kinds.RECV:
+        return node.op.removeprefix("_").removeprefix("Host"), short_name(
+            _SERIAL.sub("", node.name), scope, 13
+        )
+    if node.name.startswith("_cloop"):
+        return clipped(node.op, most), ""
+    name, op = short_name(node.name.removesuffix("_readvariableop_resource"), scope, most), op_title(node.op)
     last = name.rpartition("/")[2].rstrip("0123456789").rstrip("_").replace("_", "").lower()
     says_op = last in (op.lower(), _VERSION.sub("", op).lower())
-    return name, "" if says_op else clipped(op, _LONGEST_NAME + 4)
+    return name, "" if says_op else clipped(op, LONGEST_NAME + 4)
 
 
 def summary(nodes: int, loops: int, ifs: int, devices: int = 1) -> str:
@@ -57,7 +64,7 @@ def const_value(node: Node) -> str:
     if not isinstance(tensor, Tensor):
         return ""
     dims, dtype = tensor.shape.dims, str(tensor.dtype)
-    described = clipped(str(tensor).replace(" ", "").replace("float", "f").replace("int", "i"), _LONGEST_NAME)
+    described = clipped(str(tensor).replace(" ", "").replace("float", "f").replace("int", "i"), LONGEST_NAME)
     if (
         dims is None
         or len(dims) > 1
@@ -75,7 +82,7 @@ def const_value(node: Node) -> str:
         nothing = {"bool": False, "string": b""}.get(dtype, 0)
         values += [values[-1] if values else nothing] * (count - len(values))
     spelled = ", ".join(map(_spell, values))
-    return clipped(f"[{spelled}]" if dims else spelled, _LONGEST_NAME - 2)
+    return clipped(f"[{spelled}]" if dims else spelled, LONGEST_NAME - 2)
 
 
 def _spell(value: object) -> str:

@@ -42,11 +42,11 @@ def links_of(root: Item, loud: Container[PlainEdge]) -> list[Link]:
     )
     for link in links:
         source, target = siblings_around(link)
-        if link.style in ("back", "transfer") or source.parent is None or source is target:
+        if link.style == "back" or source.parent is None or source is target or 0 < source.tie == target.tie:
             continue
         if "aside" in (source.kind, target.kind):
             link.is_quiet = True
-        elif len(source.parent.nodes) > SMALL:
+        elif len(source.parent.nodes) > SMALL and not source.outline.is_flat:
             crowds[source.parent][source, target].append(link)
     for parent, between in crowds.items():
         _thin_out(parent, between, loud)
@@ -109,22 +109,25 @@ def _style(link: Link) -> Style:
 
 def _thin_out(parent: Item, between: dict[tuple[Item, Item], list[Link]], loud: Container[PlainEdge]) -> None:
     """In a summary, quieten the links that close a cycle, then surplus ones that a longer path implies."""
-    index = {child: number for number, child in enumerate(parent.children)}
-    bundles = {(index[source], index[target]): links for (source, target), links in between.items()}
-    siblings = Siblings(parent.outline.body, [child.group or child.nodes[0] for child in index], set(bundles))
+    members = parent.outline.children(parent.group) if parent.group else []
+    index = {child: child.tie - 1 if child.tie else number for number, child in enumerate(parent.children)}
+    bundles: defaultdict[tuple[int, int], list[Link]] = defaultdict(list)
+    for (source, target), links in between.items():
+        bundles[index[source], index[target]] += links
+    siblings = Siblings(parent.outline.body, members, set(bundles))
     spans = {
         (source, target): siblings.position[target] - siblings.position[source] for source, target in bundles
     }
-    implied = [0] * len(index)
+    implied = [0] * len(members)
     for (source, target), span in spans.items():
         implied[source] |= siblings.below[target] if span > 0 else 0
-    excess = len(bundles) - int(_LINKS_PER_BOX * len(index)) - 2
+    excess = len(between) - int(_LINKS_PER_BOX * len(index)) - 2
     for source, target in sorted(bundles, key=lambda pair: (spans[pair] > 0, -spans[pair])):
         links = bundles[source, target]
         if spans[source, target] > 0 and not (excess > 0 and implied[source] >> target & 1):
             continue
         if not any(_is_wanted(link, loud) for link in links):
-            excess -= 1
+            excess -= len({siblings_around(link) for link in links})
             for link in links:
                 link.is_quiet = True
 

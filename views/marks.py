@@ -15,8 +15,9 @@ class Marks:
     """By the name of the mark, in the order of SIGNS."""
     edges: dict[str, set[Edge]] = field(default_factory=dict)
     messages: dict[int, list[str]] = field(default_factory=dict)
+    absent_nodes: set[int] = field(default_factory=set)
     absent_edges: set[tuple[int, int, int, int]] = field(default_factory=set)
-    """In a layout that both sides share, the edges that this side lacks."""
+    """In a layout that both sides share, these two hold what this side lacks."""
 
     def add_changes(self, changes: Changes, is_before: bool) -> None:
         if is_before:

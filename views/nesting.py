@@ -46,7 +46,7 @@ class Place:
 
 
 class Nesting:
-    def __init__(self, graph: Graph, function: str, with_conditionals: bool) -> None:
+    def __init__(self, graph: Graph, function: str) -> None:
         self.flow = Flow(graph, function)
         self.root = Place("body")
         self.of: dict[int, Place] = {}
@@ -55,7 +55,6 @@ class Nesting:
         self._onward: dict[int, Place] = {}
         self._switches: set[int] = set()
         self._frames: dict[str, Place] = {}
-        self._with_conditionals = with_conditionals
         for node in self.flow.order:
             if node.op in kinds.CONTROL_FLOW or node.op == "ControlTrigger":
                 self.of[node.id], self._onward[node.id] = self._place_primitive(node)
@@ -91,8 +90,6 @@ class Nesting:
         if node.op in kinds.ANY_SWITCH and len(node.inputs) == 2:
             tested = flow.trace(node.inputs[1])
             if tested not in flow.loop_tests:
-                if not self._with_conditionals:
-                    return outer, outer
                 self.skeleton.add(node.id)
                 self._switches.add(node.id)
                 return outer.child("if", (tested, node.op in kinds.SWITCH_N)), outer

@@ -4,11 +4,11 @@ from collections import defaultdict
 
 from ..graph import Graph
 from ..graph.cache import SharedCache
-from ..graph.devices import short_name
 from .body import Body
 from .constants import gather_constants
 from .groups import Group, Member, first_node, short_key
 from .housekeeping import set_aside
+from .lanes import Lanes
 from .options import Grouping
 from .parts import split_into_parts
 from .regions import Region
@@ -23,9 +23,8 @@ _MOST_WITHOUT_SCOPES = 30
 _MOST_IN_SMALL = 48
 _MOST_IN_LARGE = 18
 _PARTS = 12
-_MOST_IN_LANE = 9
-_MOST_IN_FLAT_LANES = 130
-_MOST_LANES = 12
+_MOST_IN_LANES = 12
+MOST_IN_FLAT_LANES = 110
 
 
 class Outline:
@@ -36,17 +35,12 @@ class Outline:
         self._children: dict[Group, list[Member]] = {}
         self.opening: frozenset[str] | None = None
         """The keys of the groups that are open at first, once that has been worked out."""
-        self.lanes: list[Group] = []
-        """One for each device, if the root is drawn as lanes."""
-        if grouping != "device":
-            self.root = self._nest(Group("body", "", body.function), list(body.nodes), regions)
-            return
-        self.root = Group("body", "", body.function)
-        self.is_flat = len(body.nodes) <= _MOST_IN_FLAT_LANES
-        for title, nodes in _by_device(body).items():
-            lane = self._nest(Group("body", short_key(title), title), nodes, {} if self.is_flat else regions)
-            self.lanes.append(lane)
-            self.root.add(lane)
+        self.lanes = Lanes(body) if grouping == "device" and body.nodes else None
+        self.is_flat = self.lanes is not None and len(body.nodes) <= MOST_IN_FLAT_LANES
+        """Loops that span lanes would cut each other's boxes, so small lanes have no groups."""
+        self.root = self._nest(
+            Group("body", "", body.function), list(body.nodes), {} if self.is_flat else regions
+        )
 
     def _nest(self, root: Group, nodes: list[int], regions: dict[int, Region]) -> Group:
         """Put the nodes, and the patterns made of them, into groups for their regions."""
@@ -92,17 +86,22 @@ class Outline:
         return self._children[group]
 
     def _tidy(self, group: Group) -> list[Member]:
-        body, members = self.body, group.contents
-        is_lane, is_large = group in self.lanes, len(group.nodes) > SMALL
-        if is_lane and self.is_flat:
-            return members
-        limit = _MOST_IN_LANE if is_lane else _MOST_IN_LARGE if is_large else _MOST_IN_SMALL
+        if group.whole and self.lanes:
+            lane = self.lanes.of[group.nodes[0]]
+            pieces = (self.lanes.slices(member).get(lane) for member in self.children(group.whole))
+            return [piece for piece in pieces if piece is not None]
+        if self.is_flat:
+            return group.contents
+        body, members, is_large = self.body, group.contents, len(group.nodes) > SMALL
+        limit = _MOST_IN_LARGE if is_large else _MOST_IN_SMALL
+        if self.lanes and group is self.root:
+            limit = _MOST_IN_LANES
         is_crowded = len(members) > min(limit, _MOST_WITHOUT_SCOPES)
         if group.kind not in ("repeat", "part", "aside", "pattern") and (
             is_crowded or self.grouping == "scope"
         ):
             members = by_scope(body, group, members)
-        if group.kind == "body" and is_large and not is_lane:
+        if group.kind == "body" and is_large:
             members = set_aside(body, group, members)
         aside = [member for member in members if isinstance(member, Group) and member.kind == "aside"]
         members = sorted((member for member in members if member not in aside), key=first_node)
@@ -128,16 +127,3 @@ def _updated(siblings: Siblings, members: list[Member]) -> Siblings:
 def outline_cache(graph: Graph) -> SharedCache[Outline]:
     """Room for every body a few times over."""
     return SharedCache(3 * len(graph.by_id) + 20_000, lambda outline: len(outline.body.nodes) + 1)
-
-
-def _by_device(body: Body) -> dict[str, list[int]]:
-    lanes: defaultdict[str, list[int]] = defaultdict(list)
-    names = {device: short_name(device) for device in {node.device for node in body.nodes.values()}}
-    for node in body.nodes.values():
-        lanes[names[node.device]].append(node.id)
-    ordered = sorted(lanes.items())
-    if len(ordered) <= _MOST_LANES:
-        return dict(ordered)
-    rest = ordered[_MOST_LANES - 1 :]
-    others = sorted(node_id for _, nodes in rest for node_id in nodes)
-    return dict(ordered[: _MOST_LANES - 1]) | {f"{len(rest)} other devices": others}

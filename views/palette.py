@@ -5,7 +5,7 @@ from typing import Any, Literal
 Theme = Literal["light", "dark"]
 
 _HUES = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b8a800"]
-_BLUE, _ORANGE, _GREEN, _PURPLE, _, _VERMILION, _ = _HUES
+_BLUE, _ORANGE, _GREEN, _, _, _VERMILION, _ = _HUES
 _BASES = {
     "light": {
         "paper": "#ffffff",
@@ -28,7 +28,7 @@ LINE_STYLES = {
     "predicate": {"ink": "line", "width": 1.1, "dash": []},
     "control": {"ink": "line", "width": 1.1, "dash": [4, 3]},
     "back": {"ink": "back", "width": 1.8, "dash": []},
-    "transfer": {"ink": "transfer", "width": 2, "dash": [1.5, 3]},
+    "transfer": {"ink": "transfer", "width": 2, "dash": [2, 2]},
 }
 
 
@@ -55,7 +55,7 @@ def palette(theme: Theme) -> dict[str, Any]:
         "error": "#d01c1c",
         "warning": _ORANGE,
     }
-    inks = base | {name: ink(hue) for name, hue in (marks | {"back": _BLUE, "transfer": _PURPLE}).items()}
+    inks = base | {name: ink(hue) for name, hue in (marks | {"back": _BLUE, "transfer": "#c0408f"}).items()}
     tones = {
         "op": [_mix(paper, line, 0.12 if is_dark else 0), line],
         "const": tone(line, 0.06, 0.5),

@@ -12,6 +12,7 @@ from ..graph.cache import SharedCache
 from ..graph.changes import differing_fields
 from ..graph.devices import short_name as device_name
 from ..passes.engine.stage import Stage
+from .body import transfers_among
 from .contents import Library
 from .drawing import Drawing, Json
 from .highlights import DEVICE_STAGES, Highlight, devices, highlight_of
@@ -19,6 +20,7 @@ from .legend import legend_of
 from .links import links_of
 from .marks import Marks
 from .options import Grouping, ViewOptions
+from .outline import MOST_IN_FLAT_LANES
 from .palette import LINE_STYLES, palette
 from .scene import Scene
 from .subject import Subject, default_function
@@ -74,8 +76,8 @@ def draw_graph(graph: Graph, options: ViewOptions = _DEFAULTS, problems: Iterabl
     def draw() -> Picture:
         marks = Marks()
         marks.add_problems(problems)
-        highlight = devices(graph) if options.grouping == "device" else Highlight()
-        return _draw(Subject(graph, options), options.grouping or "control", highlight, marks)
+        grouping = options.grouping or graph.cached(_natural_grouping)
+        return _draw(Subject(graph, options), grouping, Highlight(), marks)
 
     return graph.cached(_Kept).pictures.get((options, problems), draw)
 
@@ -86,7 +88,7 @@ def draw_stage(
     options: ViewOptions = _DEFAULTS,
     problems: Iterable[Problem] = (),
 ) -> Picture:
-    """If the pass only moved edges, both sides have one layout, as those of an analysis do."""
+    """Where they can, both sides have one layout, so that only what the pass changed differs."""
     is_before, problems = side == "before", tuple(problems)
     graph = stage.before if is_before else stage.after
 
@@ -94,12 +96,15 @@ def draw_stage(
         marks, history = Marks(), None
         marks.add_changes(stage.changes, is_before)
         marks.add_problems([*problems, *(() if is_before else stage.problems)])
-        if _only_moved_edges(stage) and not options.simplify:
+        grouping = _grouping(stage, options)
+        if _can_share_layout(stage, grouping) and not options.simplify:
             history = _history(stage)
+            marks.absent_nodes = set(history.versions).union(stage.changes.removed).difference(graph.by_id)
             marks.absent_edges = history.edges_missing_from(graph)
-            marks.edges["removed"] = stage.changes.removed_edges
+            if not stage.changes.added:
+                marks.edges["removed"] = stage.changes.removed_edges
         subject = Subject(stage.before if history else graph, options, history)
-        return _draw(subject, _grouping(stage, options), _highlight(stage, is_before), marks)
+        return _draw(subject, grouping, _highlight(stage, is_before), marks)
 
     return _kept(stage).pictures.get((side, options, problems), draw)
 
@@ -131,20 +136,32 @@ def _highlight(stage: Stage, is_before: bool) -> Highlight:
     )
 
 
-def _only_moved_edges(stage: Stage) -> bool:
+def _can_share_layout(stage: Stage, grouping: Grouping) -> bool:
+    """If only control edges moved, or if nodes came and went where no group would count them."""
     changes = stage.changes
-    if not changes.changed or changes.added or changes.removed or changes.functions:
+    if not changes or changes.functions:
         return False
-    return all(
-        {*differing_fields(*pair)} <= {"controls", "control_slots"} for pair in changes.changed.values()
-    )
+    fields = {field for pair in changes.changed.values() for field in differing_fields(*pair)}
+    if not changes.added and not changes.removed:
+        return fields <= {"controls", "control_slots"}
+    is_flat = grouping == "device" and len(stage.before.by_id) + len(changes.added) <= MOST_IN_FLAT_LANES
+    return is_flat and not stage.after.functions and fields <= {"inputs", "controls", "control_slots"}
 
 
 def _grouping(stage: Stage, options: ViewOptions) -> Grouping:
     if options.grouping or stage.name not in DEVICE_STAGES:
-        return options.grouping or "control"
+        return options.grouping or stage.after.cached(_natural_grouping)
     spellings = {node.device for graph in (stage.before, stage.after) for node in graph.by_id.values()}
     return "device" if len(set(map(device_name, spellings))) > 1 else "control"
+
+
+def _natural_grouping(graph: Graph) -> Grouping:
+    """Lanes, for a graph that is partitioned already."""
+    nodes = graph.by_id
+    is_split = any(
+        nodes[send].device != nodes[recv].device for send, _, recv, _ in transfers_among(nodes.values())
+    )
+    return "device" if is_split else "control"
 
 
 def _function(subject: Subject) -> str:
@@ -161,6 +178,8 @@ def _function(subject: Subject) -> str:
 
 def _draw(subject: Subject, grouping: Grouping, highlight: Highlight, marks: Marks) -> Picture:
     graph, function = subject.graph, _function(subject)
+    if grouping == "device" and not highlight.entries:
+        highlight = devices(graph)
     root, revealed = unfold(subject, function, grouping)
     links = links_of(root, {edge for edges in marks.edges.values() for edge in edges})
     library = graph.cached(Library)
@@ -168,7 +187,13 @@ def _draw(subject: Subject, grouping: Grouping, highlight: Highlight, marks: Mar
     drawing = Drawing(library, scene, highlight, marks)
     size = scene.faces[root]
     data = {"version": FORMAT_VERSION, "graph": graph.info.name, "function": function, "grouping": grouping}
-    data |= {"width": size.width, "height": size.height, "boxes": drawing.boxes, "links": drawing.links}
+    data |= {
+        "width": size.width,
+        "height": size.height,
+        "places": len(scene.items),
+        "boxes": drawing.boxes,
+        "links": drawing.links,
+    }
     data |= {
         "shapes": list(drawing.shapes),
         "legend": legend_of(drawing),

@@ -34,11 +34,11 @@ Piece = tuple[int, int | Region]
 """A node, or an inner region, with a node that stands for it."""
 
 
-def control_regions(graph: Graph, function: str, with_conditionals: bool = True) -> dict[int, Region]:
+def control_regions(graph: Graph, function: str) -> dict[int, Region]:
     """The innermost region of each node that is in one. Near linear."""
     if not any(node.op in kinds.CONTROL_FLOW for node in graph.nodes(function)):
         return {}
-    return _Regions(graph.by_id, Nesting(graph, function, with_conditionals)).of
+    return _Regions(graph.by_id, Nesting(graph, function)).of
 
 
 class _Regions:

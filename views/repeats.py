@@ -7,14 +7,14 @@ from collections.abc import Hashable
 from ..graph import kinds
 from ..graph.dtypes import RESOURCE
 from ..graph.node import ARGUMENT, CONTROL_RESULT
-from .groups import Group, Member, first_node
+from .groups import Group, Member, first_node, size_of
 from .labels import op_title
 from .siblings import Siblings
 
 _FEWEST = 3
 _FEWEST_INPUTS = 6
 _MOST_MEMBERS = 4000  # The test for a family that other members run through is quadratic.
-_NUMBERING = re.compile(r"[_-]?\d+")
+_NUMBERING = re.compile(r"[_-]?\d+(?![a-z])")
 _CHORE, _SKELETON, _INPUT = "chore", "skeleton", "input"
 
 
@@ -33,6 +33,9 @@ def fold_repeats(siblings: Siblings, group: Group, limit: int) -> list[Member]:
     for (title, trait), family in sorted(families.items(), key=lambda entry: -len(entry[1])):
         is_due = trait == _CHORE or len(members if trait == _SKELETON else result) > limit
         fewest = _FEWEST_INPUTS if trait == _INPUT else _FEWEST
+        is_most = 2 * sum(size_of(members[index]) for index in family) > len(group.nodes)
+        if is_most and isinstance(members[family[0]], Group):
+            continue  # Parts say more than one box that hides nearly everything.
         if is_due and fewest <= len(family) < len(members) and _is_convex(family, siblings.below):
             alike = [result.pop(index) for index in family]
             identity = siblings.body.nodes[first_node(alike[0])].name

@@ -17,6 +17,7 @@ from .typeface import clipped, text_width
 
 PADDING = 8
 HEADER = 14
+_LANE_HEADER = 20
 LANE_TITLE = 40
 _FEW = 14
 
@@ -87,7 +88,15 @@ class Scene:
     def _lay_out(self, item: Item) -> Face:
         index = {child: number for number, child in enumerate(item.children)}
         boxes = tuple(
-            Box(face.width, face.height, face.reach, _role(item, child), child.lane)
+            Box(
+                face.width,
+                face.height,
+                face.reach,
+                _role(item, child),
+                child.lane,
+                child.tie,
+                not child.children,
+            )
             for child in item.children
             for face in [self.faces[child]]
         )
@@ -102,12 +111,14 @@ class Scene:
             )
             for net, t in self._traffic[item].items()
         )
-        lanes = item.outline.lanes if item is self.root else []
-        least = tuple(round(text_width(clipped(lane.title, LANE_TITLE), "heading")) + 24 for lane in lanes)
-        plan = self.plans[item] = lay_out(Level(boxes, wires, least or (0,)))
+        lanes = item.outline.lanes.titles if item.outline.lanes and item is self.root else []
+        least = tuple(round(text_width(clipped(lane, LANE_TITLE), "heading")) + 24 for lane in lanes)
+        plan = self.plans[item] = lay_out(
+            Level(boxes, wires, least or (0,), is_roomy=len(self.items) <= _FEW)
+        )
         if item is self.root:
-            self._insets[item] = (0, HEADER if lanes else 0)
-            return Face("open", plan.width, plan.height + (HEADER if lanes else 0))
+            self._insets[item] = (0, _LANE_HEADER if lanes else 0)
+            return Face("open", plan.width, plan.height + (_LANE_HEADER if lanes else 0))
         title = heading(item)
         width = max(plan.width + 2 * PADDING, text_width(title, "heading") + HEADING_ROOM + PADDING)
         width = 2 * round(width / 2)
@@ -145,6 +156,8 @@ def _role(parent: Item, child: Item) -> Role:
         and len(parent.nodes) <= _FEW
     ):
         return "head" if child.node.op == ARGUMENT else "tail"
+    if child.outline.is_flat and child.node:
+        return "head" if child.node.op in kinds.MERGE | kinds.SWITCH | kinds.SEND else ""
     if child.kind == "aside":
         return "exit"
     if (

@@ -46,7 +46,7 @@ def _is_deeper(scope: str, prefix: str) -> bool:
 
 def _path(body: Body, member: Member) -> str:
     """A variable `v` goes with `v/read` and `v/Assign`, so a node's own name counts as a scope."""
-    return body.nodes[member].name + "/" if isinstance(member, int) else member.scope
+    return body.nodes[member].name.removeprefix("_cloop/") + "/" if isinstance(member, int) else member.scope
 
 
 def _buckets(prefix: str, members: list[Member], paths: dict[Member, str]) -> dict[str, list[Member]]:

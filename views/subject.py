@@ -28,7 +28,7 @@ class Subject:
             body = isolated(body, self.options.only)
         if self.options.simplify:
             body = simplified(body)
-        regions = {} if grouping == "scope" else control_regions(self.graph, function, grouping == "control")
+        regions = {} if grouping == "scope" else control_regions(self.graph, function)
         return Outline(body, regions, grouping, self.options.folds)
 
     def function_of(self, node_id: int) -> str | None:

@@ -141,10 +141,9 @@ export class Model {
     return this.boxes.findLast((box) => overlap(box, point));
   }
 
-  /** Whether another picture has the same boxes in the same places. @param {Model} other */
+  /** Whether another picture has the same layout, though it may leave other places empty. @param {Model} other */
   hasLayoutOf(other) {
-    const isSame = (/** @type {Box} */ box, /** @type {number} */ i) =>
-      box.x === other.boxes[i].x && box.y === other.boxes[i].y;
-    return this.boxes.length === other.boxes.length && this.boxes.every(isSame);
+    const [mine, theirs] = [this.data, other.data];
+    return mine.places === theirs.places && mine.width === theirs.width && mine.height === theirs.height;
   }
 }

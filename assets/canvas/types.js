@@ -52,6 +52,7 @@
  * @property {string} grouping
  * @property {number} width
  * @property {number} height
+ * @property {number} places how many boxes were laid out
  * @property {Box[]} boxes parents first
  * @property {Link[]} links
  * @property {string[]} shapes

@@ -18,6 +18,10 @@ class Box(NamedTuple):
     """How far from its centre an edge may meet its top."""
     role: Role = ""
     lane: int = 0
+    tie: int = 0
+    """Boxes in different lanes with the same tie, other than 0, share a row."""
+    is_closed: bool = True
+    """No wire runs inside it, so one may just as well leave by its top."""
 
 
 class End(NamedTuple):
@@ -41,6 +45,8 @@ class Level(NamedTuple):
     wires: tuple[Wire, ...]
     lane_widths: tuple[float, ...] = (0,)
     """The least width of each lane."""
+    is_roomy: bool = False
+    """Rows lie further apart, as they can in a tiny picture."""
 
 
 class Plan(NamedTuple):

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 
 from ..ordering import flow_order
-from .model import BORDER, Level
+from .model import BORDER, Box, Level
 
 _PANE_WIDTH = 560
 _SPACING = 18
@@ -12,13 +12,23 @@ _SPACING = 18
 
 def assign_ranks(level: Level) -> list[int]:
     """Rows are numbered from 1 with none empty; row 0 is the border."""
-    boxes = level.boxes
+    ties = [box.tie or -index - 1 for index, box in enumerate(level.boxes)]
+    leaders: dict[int, Box] = {}
+    for tie, box in zip(ties, level.boxes, strict=True):
+        leaders[tie] = max(leaders.get(tie, box), box)
+    vertex = {tie: index for index, tie in enumerate(leaders)}
     pairs = [
-        (wire.source.box, target.box)
+        (vertex[ties[wire.source.box]], vertex[ties[target.box]])
         for wire in level.wires
         for target in wire.targets
         if not wire.is_back and BORDER not in (wire.source.box, target.box)
     ]
+    ranks = _rank(level._replace(boxes=tuple(leaders.values())), pairs, is_tied=len(leaders) < len(ties))
+    return [ranks[vertex[tie]] for tie in ties]
+
+
+def _rank(level: Level, pairs: list[tuple[int, int]], is_tied: bool) -> list[int]:
+    boxes = level.boxes
     order = flow_order(len(boxes), set(pairs))
     position = {box: index for index, box in enumerate(order)}
     above: list[list[int]] = [[] for _ in boxes]
@@ -27,7 +37,7 @@ def assign_ranks(level: Level) -> list[int]:
         if position[source] < position[target]:
             above[target].append(source)
             below[source].append(target)
-    rows = _Rows(level)
+    rows = _Rows(level, is_tied)
     feeders = _feeders(level, order, above, below)
     for box in order:
         if box not in feeders:
@@ -58,14 +68,15 @@ def _feeders(level: Level, order: list[int], above: list[list[int]], below: list
 class _Rows:
     """The rows of each lane, which fill up."""
 
-    def __init__(self, level: Level) -> None:
-        self.boxes = level.boxes
+    def __init__(self, level: Level, is_tied: bool) -> None:
+        self.boxes = [box._replace(lane=0) for box in level.boxes] if is_tied else level.boxes
         self.of: dict[int, int] = {}
         self.used: defaultdict[tuple[int, int], float] = defaultdict(float)
         area = sum((box.width + _SPACING) * (box.height + 2 * _SPACING) for box in level.boxes)
         lanes = len(level.lane_widths)
         widest = max((box.width for box in level.boxes), default=0)
-        self.capacity = max(max(_PANE_WIDTH, math.sqrt(area)) / lanes**0.7, widest + 160)
+        capacity = max(_PANE_WIDTH, math.sqrt(area))
+        self.capacity = max(capacity / lanes, widest) if is_tied else max(capacity / lanes**0.5, widest + 160)
 
     def has_room(self, box: int, row: int) -> bool:
         shape = self.boxes[box]

@@ -4,9 +4,10 @@ from collections import defaultdict
 
 from .grid import Grid
 from .model import BORDER, Level, Plan, Point
-from .tracks import TRACK_GAP, Track, lay_tracks
+from .tracks import TRACK_GAP, Track, is_arch, lay_tracks
 
 _ROW_GAP = 16
+_ROOMY_GAP = 28
 _BORDER_GAP = 10
 _MOST_EXTRA_GAP = 34
 _LANE_PADDING = 10
@@ -114,7 +115,9 @@ class _Router:
                 over[row] = max(over[row], rise)
         tops, bottoms = [0.0], [0.0]
         for row in range(1, len(heights)):
-            gap = _BORDER_GAP if row in (1, grid.last_row) else _ROW_GAP
+            gap = (
+                _BORDER_GAP if row in (1, grid.last_row) else _ROOMY_GAP if self.level.is_roomy else _ROW_GAP
+            )
             gap += min(_MOST_EXTRA_GAP, round(drift[row] / 11)) + TRACK_GAP * (under[row] + over[row])
             tops.append(bottoms[-1] + gap)
             bottoms.append(tops[-1] + heights[row])
@@ -139,7 +142,12 @@ class _Router:
                 track = self.tracks[w]
                 low = self.bottoms[row] + 3 + TRACK_GAP * track.drop
                 high = self.tops[end_row] - _ARROW - TRACK_GAP * track.rises[end_row] - 2
-                points += [(x, low), (track.x, low), (track.x, high), (self.ports[w, t], high)]
+                if is_arch(self.level, grid, source, target):
+                    side = 1 if grid.lanes[target] > grid.lanes[source] else -1
+                    x = grid.xs[source] + side * (self.level.boxes[source].reach + 6)
+                    points = [(x, self.box_tops[source]), (x, high), (self.ports[w, t], high)]
+                else:
+                    points += [(x, low), (track.x, low), (track.x, high), (self.ports[w, t], high)]
         for row in range(first_row, end_row + (target == BORDER)):
             x = grid.xs[grid.trunks[w][row]]
             if points and points[-1][0] == x and len(points) > 1 and points[-2][0] == x:

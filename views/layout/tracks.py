@@ -23,6 +23,12 @@ class Track:
     """For each row with a target, how many shelves above the row it turns back in."""
 
 
+def is_arch(level: Level, grid: Grid, source: int, target: int) -> bool:
+    """Whether a wire just hops over to another lane, from top to top."""
+    is_across = grid.row_of(target) == grid.rows[source] and grid.lanes[target] != grid.lanes[source]
+    return is_across and level.boxes[source].is_closed
+
+
 def lay_tracks(level: Level, grid: Grid) -> dict[int, Track]:
     """Short and outer wires take the inner tracks, so that tracks nest and seldom cross."""
     reach: dict[tuple[int, int, int], float] = {}
@@ -51,6 +57,10 @@ def lay_tracks(level: Level, grid: Grid) -> dict[int, Track]:
         return min(shelves[place, row, side], _MOST_SHELVES)
 
     for _, _, index, side, lane, rows, boxes in sorted(climbs, key=lambda climb: climb[:3]):
+        source = level.wires[index].source.box
+        if all(is_arch(level, grid, source, box) for box in boxes):
+            tracks[index] = Track(lane, grid.xs[source], rows[0], 0, {rows[0]: shelf("over", rows[0], 1)})
+            continue
         distance = outside(lane, rows, side) + _CLEARANCE - 3
         reach.update({(lane, row, side): distance for row in rows})
         rises = {row: shelf("over", row, side) for row in {grid.rows[box] for box in boxes}}

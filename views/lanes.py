@@ -1,0 +1,49 @@
+"""Devices as lanes.
+
+A large body keeps its usual groups, and each is cut into one slice for each device that it runs on.
+The slices of a group stand in one row, so the picture reads as it did before there were lanes.
+"""
+
+from collections import defaultdict
+
+from ..graph.devices import short_name
+from .body import Body
+from .groups import Group, Member, short_key
+
+_MOST_LANES = 12
+
+
+class Lanes:
+    def __init__(self, body: Body) -> None:
+        placed: defaultdict[str, list[int]] = defaultdict(list)
+        names = {device: short_name(device) for device in {node.device for node in body.nodes.values()}}
+        for node in body.nodes.values():
+            placed[names[node.device]].append(node.id)
+        ordered = sorted(placed.items())
+        if len(ordered) > _MOST_LANES:
+            rest = ordered[_MOST_LANES - 1 :]
+            ordered[_MOST_LANES - 1 :] = [
+                (f"{len(rest)} other devices", [n for _, nodes in rest for n in nodes])
+            ]
+        self.titles = [title for title, _ in ordered]
+        self.nodes = [nodes for _, nodes in ordered]
+        self.of = {node_id: lane for lane, nodes in enumerate(self.nodes) for node_id in nodes}
+
+    def slices(self, member: Member) -> dict[int, Member]:
+        """By lane. A group on one device is its own slice, and a slice of one node is that node."""
+        if isinstance(member, int):
+            return {self.of[member]: member}
+        shares: defaultdict[int, list[int]] = defaultdict(list)
+        for node_id in member.nodes:
+            shares[self.of[node_id]].append(node_id)
+        if len(shares) == 1:
+            return dict.fromkeys(shares, member)
+        return {lane: self._slice(member, lane, shares[lane]) for lane in sorted(shares)}
+
+    def _slice(self, whole: Group, lane: int, nodes: list[int]) -> Member:
+        if len(nodes) == 1:
+            return nodes[0]
+        key = short_key(whole.key, self.titles[lane])
+        return Group(
+            whole.kind, key, whole.title, whole.scope, nodes=nodes, skeleton=whole.skeleton, whole=whole
+        )
