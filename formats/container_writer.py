@@ -45,18 +45,22 @@ def export(graph: Graph, path: str | os.PathLike[str]) -> list[Problem]:
     return []
 
 
-def download(graph: Graph) -> tuple[str, bytes, list[Problem]]:
-    """A suffix, the content and the notes: a MetaGraph, or a SavedModel's folder as a zip."""
+def export_notes(graph: Graph) -> list[Problem]:
+    """What `download` would leave out."""
+    return (_saved_model(graph) if container_kind(graph) == "SavedModel" else _meta_graph(graph))[-1]
+
+
+def download(graph: Graph) -> tuple[str, bytes]:
+    """A suffix and the content: a MetaGraph, or a SavedModel's folder as a zip."""
     if container_kind(graph) != "SavedModel":
-        meta_graph, notes = _meta_graph(graph)
-        return ".meta", serialize(meta_graph, ".meta"), notes
-    model, companions, notes = _saved_model(graph)
+        return ".meta", serialize(_meta_graph(graph)[0], ".meta")
+    model, companions, _ = _saved_model(graph)
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", strict_timestamps=False) as archive:
         archive.writestr("saved_model.pb", serialize(model, ".pb"), zipfile.ZIP_DEFLATED)
         for name, source in companions.items():
             archive.write(source, name)
-    return ".zip", packed.getvalue(), notes
+    return ".zip", packed.getvalue()
 
 
 def _meta_graph(graph: Graph) -> tuple[Proto, list[Problem]]:

@@ -14,10 +14,10 @@ from .loop_parts import lacks_loop_cond, loop_switches
 CROSSING = "inputs-from-different-frames"
 
 _CAUSES: dict[Lack, str] = {
-    "anchor": "It is constant, and lacks the control edge from a pivot that would put it in the loop.",
-    "enter": "It needs an Enter to get into the loop.",
-    "variable's enter": "It is a loop variable's first value, and needs an Enter.",
-    "exit": "It needs an Exit to get out of the loop.",
+    "anchor": "That value is constant, and lacks the control edge from a pivot that would put it in the loop.",
+    "enter": "That value needs an Enter to get into the loop.",
+    "variable's enter": "That is a loop variable's first value, and needs an Enter.",
+    "exit": "That value needs an Exit to get out of the loop.",
     "route": "Nothing can go straight from one loop to another; only through an Exit and then an Enter.",
 }
 

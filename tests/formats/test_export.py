@@ -149,7 +149,7 @@ def test_a_model_without_its_variables_says_so(tmp_path):
 
 
 def test_the_download_of_a_saved_model_is_a_zip_of_its_folder():
-    suffix, content, _ = download(passlens.load(CONTAINERS / "saved_model_tf2"))
+    suffix, content = download(passlens.load(CONTAINERS / "saved_model_tf2"))
     listed = zipfile.ZipFile(io.BytesIO(content)).namelist()
     assert (suffix, listed[0], listed[-1]) == (".zip", "saved_model.pb", "variables/variables.index")
 

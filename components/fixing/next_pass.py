@@ -1,0 +1,20 @@
+"""Buttons that rewrite the graph on show, by putting a pass into the pipeline."""
+
+from typing import Any
+
+from ..panels.pipeline import with_passes
+from ..shell.view import View
+from ..shell.widgets import goes
+
+
+def applies(view: View, spec: str) -> dict[str, Any]:
+    """Props that insert `spec` after the last stage up to here that changed the graph, and show it."""
+    own_stages = view.stages[len(view.source.stages) :]
+    at = max((number for number, stage in enumerate(own_stages, 1) if stage.changes), default=0)
+    specs = [*view.own_specs[:at], spec, *view.own_specs[at:]]
+    return goes(**with_passes(view, specs, at), mode=None, only=None, problem=None)
+
+
+def can_rewrite(view: View) -> bool:
+    """A user's passes come after all the stages of a folder of dumps, so not in the middle of those."""
+    return view.graph.info.dialect == "tensorflow" and view.stage_number >= len(view.source.stages)

@@ -1,0 +1,70 @@
+"""The Predicates panel, with a button to pin each value, and pruning to the selection."""
+
+from typing import Any
+
+from dash import html
+
+from ...graph import TOP, Graph, Node, kinds
+from ...graph.wording import counted, printable
+from ...passes.engine.specs import spell_spec
+from ...passes.pin.predicates import Guard, predicates_of
+from ..shell.extensions import panel, slot
+from ..shell.view import View
+from ..shell.widgets import button, hint, label, link, node_link, prose, selects
+from .next_pass import applies, can_rewrite
+
+MOST_LISTED = 25
+MOST_VALUES = 8
+_CHOOSERS = kinds.ANY_SWITCH | kinds.IF | kinds.CASE
+
+
+def _has_choices(graph: Graph) -> bool:
+    return any(node.op in _CHOOSERS for node in graph.by_id.values())
+
+
+def _is_shown(view: View) -> bool:
+    return view.mode.name == "passes" and can_rewrite(view) and view.graph.cached(_has_choices)
+
+
+@panel("predicates", "Predicates", "detail", shown=_is_shown, order=30)
+def predicates(view: View) -> list[Any]:
+    guards = predicates_of(view.graph)
+    if not guards:
+        return [hint("This graph has no branches. A loop's own test cannot be pinned.")]
+    rest = len(guards) - MOST_LISTED
+    return [
+        hint("Pin a predicate to a value, and the branches that can then never run are removed."),
+        html.Ul(
+            [_row(view, guard) for guard in guards[:MOST_LISTED]], className="plain-list", id="predicate-list"
+        ),
+        hint(*prose(f"And {rest:,} smaller ones, which the `pin` pass takes by name.")) if rest > 0 else None,
+    ]
+
+
+def _row(view: View, guard: Guard) -> html.Li:
+    graph = view.graph
+    node, name = graph[guard.tensor.node], graph.tensor_name(guard.tensor).removesuffix(":0")
+    body = {"function": node.function or "/"}
+    size = f"guards {counted(guard.guarded, 'node')}"
+    pins = [
+        button(
+            value, applies(view, guard.pin_spec(graph, value)) | label(f"Pin {printable(name)} to {value}")
+        )
+        for value in guard.values[:MOST_VALUES]
+    ]
+    drives = link(size, selects(guard.choosers, **body) | {"title": "Select the nodes that test it"}, "size")
+    where = html.Span(printable(f" in {node.function}"), className="hint") if node.function else None
+    return html.Li(
+        [node_link(node, name, **body), where, html.Div([drives, *pins], className="buttons-row")],
+        className="predicate",
+    )
+
+
+@slot("selection-tools", order=20)
+def prune_button(view: View, graph: Graph, nodes: list[Node]) -> html.Button | None:
+    names = [node.name for node in nodes]
+    can_be_named = all(node.function == TOP and node in view.graph and "," not in node.name for node in nodes)
+    if not (can_be_named and len(nodes) <= MOST_LISTED and can_rewrite(view)):
+        return None
+    props = applies(view, spell_spec("prune", {"outputs": ",".join(names)}))
+    return button("Prune to this", props | {"title": "Keep only what the selection needs"})

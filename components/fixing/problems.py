@@ -1,0 +1,132 @@
+"""The Problems panel: what `check` finds in the graph on show, and what its stage reported."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import html
+
+from ...graph import Graph, Problem
+from ...graph.wording import counted, printable
+from ...passes.check import SEVERITIES, problems_of
+from ...passes.check.catalogue import Entry, entry_for
+from ...passes.check.matching import codes_for, findings_for
+from ..shell.extensions import panel
+from ..shell.ids import spell_ids
+from ..shell.view import View
+from ..shell.widgets import MOST_REVEALED, bound, button, downloads, goes, hint, problem_text, prose
+from .next_pass import applies, can_rewrite
+
+PAGE = 20
+MOST_ISOLATED = 200
+
+_MARKS = {"error": "✕", "warning": "!", "note": "i"}
+
+
+def problems_shown(view: View) -> list[Problem]:
+    found = problems_of(view.graph)
+    # An analysis repeats the findings in its own words, and `repair` lists those that it left.
+    known = {(problem.code, problem.nodes[:1]) for problem in found}
+    reported = [p for p in (view.stage.problems if view.stage else ()) if (p.code, p.nodes[:1]) not in known]
+    return sorted([*reported, *found], key=lambda problem: SEVERITIES.index(problem.severity))
+
+
+def _badge(view: View) -> str:
+    return f"{sum(problem.severity != 'note' for problem in problems_shown(view)):,}"
+
+
+@panel("problems", "Problems", "explore", uses=("problem", "error"), badge=_badge, order=20)
+def problems(view: View) -> list[Any]:
+    everything = problems_shown(view)
+    listed = findings_for(view["error"], view.graph, everything) if view["error"].strip() else everything
+    # `problem` is the position of the open finding, and the page shown is the one that holds it.
+    opened = view.number("problem", -1) if view.number("problem") < len(listed) else -1
+    first = max(opened, 0) // PAGE * PAGE
+    rows = [_row(view, listed[at], at, at == opened) for at in range(first, min(first + PAGE, len(listed)))]
+    turns = [(first - PAGE, "‹ Earlier"), (first + PAGE, f"{len(listed) - first - PAGE:,} more ›")]
+    pager = [button(text, _opens(view, listed[to], to)) for to, text in turns if 0 <= to < len(listed)]
+    return [
+        dmc.TextInput(
+            id=bound("error"),
+            value=view["error"],
+            debounce=300,
+            size="xs",
+            placeholder="Paste an error message",
+            **{"aria-label": "Find the problem behind an error message"},  # pyright: ignore[reportArgumentType]
+        ),
+        *_summary(view, everything, listed),
+        html.Ul(rows, className="plain-list", id="problem-list"),
+        html.Div(pager, className="buttons-row"),
+    ]
+
+
+def _summary(view: View, everything: list[Problem], listed: list[Problem]) -> list[Any]:
+    if not view["error"].strip():
+        where = f"after `{view.stage.name}`" if view.stage and view.stage.changes else "in this graph"
+        return [] if everything else [hint(*prose(f"No problems found {where}."))]
+    if listed:
+        return [hint(f"{len(listed):,} of {counted(len(everything), 'finding')} can be behind that message.")]
+    entries = [entry_for(code) for code in codes_for(view["error"])]
+    if not entries:
+        return [hint("That is not a message that passlens knows, and it names no node with a problem.")]
+    meanings = (html.P([html.B(prose(f"{entry.title}. ")), *prose(entry.advice)]) for entry in entries)
+    return [hint("Nothing in this graph explains that message. It usually means:"), *meanings]
+
+
+def _row(view: View, problem: Problem, position: int, is_open: bool) -> html.Li:
+    graphs, entry = _graphs(view), entry_for(problem.code)
+    culprit = next((graph[node] for node in problem.nodes[:1] for graph in graphs if node in graph), None)
+    heading = html.Button(
+        [
+            html.Span(
+                _MARKS[problem.severity], className=f"severity {problem.severity}", title=problem.severity
+            ),
+            html.B(prose(entry.title)),
+            html.Code(printable(culprit.name), title=printable(culprit.name)) if culprit else None,
+        ],
+        className="choice problem-heading",
+        **(goes(problem=None, only=None) if is_open else _opens(view, problem, position)),
+        **{"aria-expanded": str(is_open).lower(), "aria-current": str(is_open).lower()},
+    )
+    return html.Li([heading, _details(view, problem, entry) if is_open else None])
+
+
+def _graphs(view: View) -> list[Graph]:
+    """A stage may report on nodes that it went on to remove."""
+    return [view.graph, *([view.stage.before] if view.stage else [])]
+
+
+def _opens(view: View, problem: Problem, position: int) -> dict[str, Any]:
+    """Props that isolate the offending path, with the inputs of the culprit for context."""
+    culprits = [graph[node] for node in problem.nodes[:1] for graph in _graphs(view) if node in graph]
+    if not culprits:
+        return goes(problem=position, only=None)
+    ends = (end for edge in problem.path for end in (edge.src, edge.dst))
+    shown = list(dict.fromkeys([*problem.nodes, *ends, *culprits[0].producers()]))[:MOST_ISOLATED]
+    return goes(
+        problem=position,
+        only=spell_ids(shown),
+        sel=spell_ids(problem.nodes[:1]),
+        reveal=spell_ids(shown[:MOST_REVEALED]),
+        function=culprits[0].function or "/",
+    )
+
+
+def _details(view: View, problem: Problem, entry: Entry) -> html.Div:
+    tools = []
+    was_tried = view.stage is not None and view.stage.name == entry.fix
+    if entry.fix == "repair" and can_rewrite(view) and not was_tried:
+        tools.append(button("Repair", applies(view, "repair") | {"title": "Add the repair pass"}, "primary"))
+    if problem.nodes and view.graph.info.dialect == "tensorflow":
+        title = "Save these nodes, and what they need, as a small graph"
+        nodes = spell_ids(problem.nodes[:MOST_ISOLATED])
+        tools.append(button("Reproducer", downloads("reproducer", _nodes=nodes) | {"title": title}))
+    return html.Div(
+        [
+            html.P(problem_text(problem, *_graphs(view))),
+            html.Div(tools, className="buttons-row"),
+            html.P([html.B("What to do: "), *prose(entry.advice)]) if entry.advice else None,
+            *(hint("TensorFlow says ", html.Q(wording)) for wording in entry.wording[:1]),
+            hint(f"{problem.severity.capitalize()} ", html.Code(printable(problem.code))),
+        ],
+        className="problem-details",
+    )
