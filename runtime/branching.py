@@ -2,9 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from ..graph import Node, kinds
+from .kernels.arithmetic import to_bool
 from .state import State
 from .tokens import Task
 from .values import Opaque, Value, dereferenced, is_array
@@ -27,10 +26,8 @@ def is_true(state: State, task: Task, predicate: Value, trip: int | None = None)
 
 
 def truthiness(value: Value) -> Value:
-    """If and While accept any tensor: a scalar is false if zero or "", and another if it has no elements."""
-    if not is_array(value):
-        return value
-    return value.astype(bool) if value.ndim == 0 else np.bool_(value.size)
+    """If and While accept any tensor as a predicate."""
+    return to_bool({}, value) if is_array(value) else value
 
 
 def branch_index(state: State, task: Task, index: Value, branches: int) -> int:

@@ -1,7 +1,8 @@
 """Decides opaque predicates.
 
 A choice depends only on the seed and the value, never on who asks or when. So two Switches on one predicate
-agree, across devices and across a rewrite. Seeds 2n and 2n+1 choose opposite branches.
+agree, across devices and across a rewrite. Seed 0 takes every predicate to be true, and seeds 2n and 2n+1
+choose opposite branches.
 """
 
 from collections.abc import Mapping, Sequence
@@ -62,7 +63,7 @@ class Chooser:
             die, face = value.operands
             low, high = map(int, die.operands)
             return low + self.index(die, high - low, node, tag) == face
-        drawn = (self._draw(value) < _OFTEN) != self._seed % 2
+        drawn = (self._seed < 2 or self._draw(value) < _OFTEN) != self._seed % 2
         return bool(self._decide(value, drawn, 2, node, tag))
 
     def index(self, value: Opaque, branches: int, node: int, tag: Tag) -> int:

@@ -12,12 +12,13 @@ Each firing costs its number of edges. Nothing outlives its iteration, so memory
 
 from collections.abc import Callable, Mapping, Sequence
 
-from ..graph import CONTROL, Narrator, kinds
+from ..graph import CONTROL, Narrator, kinds, limits
 from .faults import Fault, invalid
 from .observer import Observer
 from .plan import Actor, Plan
 from .rendezvous import Rendezvous
 from .scheduler import Scheduler
+from .settings import Settings
 from .state import State
 from .tokens import Activation, Frame, Iteration, Tag, Task
 from .values import DEAD, Value
@@ -40,7 +41,7 @@ class Executor:
         most = self.state.settings.step_limit
         while task := pop() or (self.rendezvous.deliver_one() and pop()):
             if self.firings >= most:
-                raise _endless(task, most)
+                raise _endless(task, self.state.settings)
             if not self.firings % _PROGRESS_INTERVAL:
                 narrator.progress(self.firings, most)
             self.firings += 1
@@ -186,8 +187,9 @@ class Executor:
             self.queue(activation.caller)
 
 
-def _endless(task: Task, most: int) -> Fault:
+def _endless(task: Task, settings: Settings) -> Fault:
     loops = [(number, name) for name, number in task.iteration.tag if number]
     where = "; ‘{1}’ had reached iteration {0:,} and may never end".format(*max(loops)) if loops else ""
-    message = f"The run was stopped at the limit of {most:,} node firings (--max-run-steps){where}."
+    flag = f" ({limits.RUN_STEPS.flag} raises it)" if settings.max_steps is None else ""
+    message = f"The run was stopped at the limit of {settings.step_limit:,} node firings{flag}{where}."
     return Fault("step-limit", message, task.actor.node)

@@ -168,3 +168,9 @@ def _product(a: Value, b: Value) -> Value:
         raise ValueError(f"matrices of shapes {list(a.shape)} and {list(b.shape)} cannot be multiplied")
     make_room((*np.broadcast_shapes(a.shape[:-2], b.shape[:-2]), a.shape[-2], b.shape[-1]))
     return a @ b
+
+
+@register_kernel("ToBool")
+def to_bool(attrs: Attributes, x: Value) -> Value:
+    """A scalar is false if it is zero or empty, and any other tensor if it has no elements."""
+    return np.bool_(x.size if x.ndim else x.item())

@@ -52,6 +52,12 @@ def identity(state: State, task: Task, *values: Value) -> Sequence[Value]:
     return values
 
 
+@stateful_kernel("ToBool")
+def opaque_to_bool(state: State, task: Task, value: Value) -> Sequence[Value]:
+    """An If takes an opaque predicate as it is, so its lowered form must decide the same value."""
+    return (value,)
+
+
 @stateful_kernel("NoOp")
 def no_op(state: State, task: Task, *ignored: Value) -> Sequence[Value]:
     return ()
@@ -79,3 +85,9 @@ def check_numerics(state: State, task: Task, value: Value) -> Sequence[Value]:
     if is_array(value) and not np.all(np.isfinite(value)):
         raise ValueError(f"{task.actor.node.attr('message', '')} the tensor has Inf or NaN values".strip())
     return (value,)
+
+
+@stateful_kernel("FakeParam")
+def fake_param(state: State, task: Task) -> Sequence[Value]:
+    """Fills a result that this branch has no value for. Nothing reads it."""
+    return (Opaque.input("no value"),)
