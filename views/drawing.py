@@ -49,6 +49,9 @@ class Drawing:
         for item in scene.items[1:]:
             if item.node and item.node.id in marks.absent_nodes:
                 continue
+            if item.group and not item.key and item.parent:
+                self.index[item] = self.index[item.parent]
+                continue
             self.index[item] = len(self.boxes)
             self.boxes.append(self._box(item))
         self.links = [drawn for link in scene.links if (drawn := self._link(link))]
@@ -94,11 +97,13 @@ class Drawing:
                 box["hint"].insert(0, clipped(item.outline.body.function, _LONGEST_HINT))
         if box["kind"] == "folded":
             chips += self._describe_inside(item, box)
-        right = face.width + 5
+        right = face.width + (12 if box["kind"] == "folded" else 6)
         for text, tone in reversed(chips):
             width = _chip_width(text)
             right -= width + 1
-            box.setdefault("chips", []).append([text, tone, right, -8, width])
+            box.setdefault("chips", []).append(
+                [text, tone, right, -9 if box["kind"] == "folded" else -7, width]
+            )
         return box
 
     def _describe_node(self, item: Item, box: Json) -> list[tuple[str, str]]:
@@ -110,6 +115,7 @@ class Drawing:
             "op": clipped(op_title(node.op), 80),
         }
         box["hint"] = [clipped(device_name(node.device), 80)] if node.device else []
+        box["hint"] += [clipped(f"{role}: {name}", 80) for role, name in item.calls[:_MOST_MESSAGES]]
         if absorbed := item.outline.body.absorbed.get(node.id):
             box["within"] = id_ranges(other.id for other in absorbed)
         chips = []
@@ -137,9 +143,7 @@ class Drawing:
         nodes = self.library.nodes_behind(item)
         if nodes:
             box["within"] = id_ranges(nodes)
-        if item.node:
-            box["hint"] += [clipped(f"{role}: {name}", 80) for role, name in item.calls[:_MOST_MESSAGES]]
-        else:
+        if item.group:
             nodes += item.nodes
             box["nodes"] = id_ranges(item.nodes)
             box["hint"] += (

@@ -63,10 +63,15 @@ def heading(item: Item) -> str:
             if item.kind == "scope"
             else clipped(item.title, _LONGEST_TITLE + 4)
         )
-    name, op = node_lines(item.node, _scope_around(item))
-    if item.node.op in kinds.CALL:
+    node, scope = item.node, _scope_around(item)
+    op = clipped(node.op.removeprefix("Stateless"), LONGEST_NAME)
+    if node.op in kinds.CALL or node.op == item.calls[0][1]:
         return f"call {clipped(item.calls[0][1].removeprefix('__inference_'), _LONGEST_TITLE - 4)}"
-    return f"{op.removeprefix('Stateless')} {short_name(name, most=16)}" if op else name
+    tested = item.outline.body.nodes.get(node.inputs[0].node) if node.inputs else None
+    if tested and (node.op in kinds.IF or node.op in kinds.CASE):
+        return f"{op} {short_name(tested.name.rpartition('/')[2], most=16)}"
+    name = short_name(node.name.removesuffix("/LoopCond"), scope, 18)
+    return op if name.lower() == op.lower() else f"{op} {name}"
 
 
 def devices_in(item: Item) -> list[str]:

@@ -91,6 +91,8 @@ class Item:
         for role, function in calls:
             outline = subject.outline(function, "scope" if self.outline.grouping == "scope" else "control")
             key = short_key(self.key, role)
-            title = function if len(calls) == 1 else _ROLE_TITLES.get(role, role)
+            title = _ROLE_TITLES.get(role, role)
             bodies.append(Item(outline, self, outline.root, None, key, key, title, self.depth + 1))
+        if len(bodies) == 1:  # It needs no box of its own.
+            bodies[0].key, bodies[0].children = "", bodies[0].inside(subject)
         return bodies

@@ -48,7 +48,9 @@ def node_lines(node: Node, scope: str, most: int = LONGEST_NAME) -> tuple[str, s
         return clipped(node.op, most), ""
     name, op = short_name(node.name.removesuffix("_readvariableop_resource"), scope, most), op_title(node.op)
     last = name.rpartition("/")[2].rstrip("0123456789").rstrip("_").replace("_", "").lower()
-    says_op = last in (op.lower(), _VERSION.sub("", op).lower())
+    says_op = last in (op.lower(), _VERSION.sub("", op).lower()) or name.rpartition("/")[2].startswith(
+        f"{op}_"
+    )
     return name, "" if says_op else clipped(op, LONGEST_NAME + 4)
 
 

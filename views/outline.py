@@ -13,7 +13,7 @@ from .options import Grouping
 from .parts import split_into_parts
 from .regions import Region
 from .repeats import fold_repeats
-from .scopes import by_scope
+from .scopes import by_scope, common_scope
 from .siblings import Siblings
 
 SMALL = 90
@@ -33,13 +33,15 @@ class Outline:
     ) -> None:
         self.body, self.grouping, self.folds = body, grouping, folds
         self._children: dict[Group, list[Member]] = {}
-        self.opening: frozenset[str] | None = None
-        """The keys of the groups that are open at first, once that has been worked out."""
+        self.opening: dict[str, bool] | None = None
+        """By key, whether each group is open at first, once that has been worked out."""
         self.lanes = Lanes(body) if grouping == "device" and body.nodes else None
         self.is_flat = self.lanes is not None and len(body.nodes) <= MOST_IN_FLAT_LANES
         """Loops that span lanes would cut each other's boxes, so small lanes have no groups."""
         self.root = self._nest(
-            Group("body", "", body.function), list(body.nodes), {} if self.is_flat else regions
+            Group("body", "", body.function, common_scope(body)),
+            list(body.nodes),
+            {} if self.is_flat else regions,
         )
 
     def _nest(self, root: Group, nodes: list[int], regions: dict[int, Region]) -> Group:

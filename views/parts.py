@@ -5,12 +5,18 @@ from collections import Counter
 from itertools import accumulate
 
 from ..graph import kinds
+from ..graph.node import ARGUMENT, RESULT
 from .body import Body
 from .groups import Group, Member, size_of
 from .labels import op_title
 from .siblings import Siblings
 
-_UNTELLING_OPS = kinds.CONST | kinds.IDENTITY | {"Shape", "Reshape", "Cast", "StridedSlice", "Pack"}
+_UNTELLING_OPS = (
+    kinds.CONST
+    | kinds.IDENTITY
+    | {"Constant", "Unsqueeze", "Shape", "Reshape", "Cast", "StridedSlice", "Pack"}
+)
+_INTERFACE = kinds.PLACEHOLDER | {ARGUMENT, RESULT}
 _LONGEST_END = 13
 _LANDMARK = 12
 _LOOP_WEIGHT = 6
@@ -32,14 +38,17 @@ def split_into_parts(siblings: Siblings, group: Group, count: int) -> list[Membe
         starts_and_ends[end] -= 1
     ordered = [members[index] for index in order]
     runs = _join_runs(
-        [_weight(group, member) for member in ordered], list(accumulate(starts_and_ends)), count
+        [_weight(body, group, member) for member in ordered], list(accumulate(starts_and_ends)), count
     )
     return [_part(body, group, ordered[run]) for run in runs]
 
 
-def _weight(group: Group, member: Member) -> float:
+def _weight(body: Body, group: Group, member: Member) -> float:
     if isinstance(member, int):
-        return _LANDMARK if member in group.skeleton else 1
+        node = body.nodes[member]
+        if member in body.calls:
+            return _LANDMARK * (2 * _LOOP_WEIGHT if node.op in kinds.WHILE else 3)
+        return _LANDMARK if member in group.skeleton or node.op in _INTERFACE else 1
     return (_LANDMARK + len(member.nodes)) * (_LOOP_WEIGHT if member.kind == "loop" else 1)
 
 

@@ -104,7 +104,9 @@ def draw_stage(
             if not stage.changes.added:
                 marks.edges["removed"] = stage.changes.removed_edges
         subject = Subject(stage.before if history else graph, options, history)
-        return _draw(subject, grouping, _highlight(stage, is_before), marks)
+        other = stage.after if is_before else stage.before
+        twin = None if history or other is graph else Subject(other, options)
+        return _draw(subject, grouping, _highlight(stage, is_before), marks, twin)
 
     return _kept(stage).pictures.get((side, options, problems), draw)
 
@@ -176,11 +178,13 @@ def _function(subject: Subject) -> str:
     return next((function for function in isolated if function is not None), default)
 
 
-def _draw(subject: Subject, grouping: Grouping, highlight: Highlight, marks: Marks) -> Picture:
+def _draw(
+    subject: Subject, grouping: Grouping, highlight: Highlight, marks: Marks, twin: Subject | None = None
+) -> Picture:
     graph, function = subject.graph, _function(subject)
     if grouping == "device" and not highlight.entries:
         highlight = devices(graph)
-    root, revealed = unfold(subject, function, grouping)
+    root, revealed = unfold(subject, function, grouping, twin)
     links = links_of(root, {edge for edges in marks.edges.values() for edge in edges})
     library = graph.cached(Library)
     scene = Scene(root, links, library)

@@ -116,9 +116,9 @@ class Scene:
         plan = self.plans[item] = lay_out(
             Level(boxes, wires, least or (0,), is_roomy=len(self.items) <= _FEW)
         )
-        if item is self.root:
+        if not item.key:
             self._insets[item] = (0, _LANE_HEADER if lanes else 0)
-            return Face("open", plan.width, plan.height + (_LANE_HEADER if lanes else 0))
+            return Face("open", 2 * round(plan.width / 2), plan.height + (_LANE_HEADER if lanes else 0))
         title = heading(item)
         width = max(plan.width + 2 * PADDING, text_width(title, "heading") + HEADING_ROOM + PADDING)
         width = 2 * round(width / 2)
@@ -147,7 +147,8 @@ def _ancestry(item: Item, top: Item) -> list[Item]:
 
 def _role(parent: Item, child: Item) -> Role:
     """Where a textbook would put it."""
-    if child.kind == "branch":
+    is_arm = parent.node is not None and parent.node.op not in kinds.WHILE and len(parent.children) <= 3
+    if child.kind == "branch" or is_arm:
         return "branch"
     if (
         child.node

@@ -64,5 +64,10 @@ def _shared_scope(paths: list[str]) -> str:
     return first[: first.rfind("/", 0, length) + 1]
 
 
+def common_scope(body: Body) -> str:
+    """The scope that every name in a body starts with."""
+    return _shared_scope([node.name for node in body.nodes.values() if not node.is_implicit] or [""])
+
+
 def scope_of(name: str) -> str:
     return name[: name.rfind("/") + 1]

@@ -10,7 +10,7 @@ from .groups import CONTROL_KINDS
 from .items import Item
 from .links import links_of
 from .options import Grouping
-from .outline import SMALL
+from .outline import SMALL, Outline
 from .scene import Scene
 from .subject import Subject
 
@@ -31,13 +31,21 @@ _MOST_BOXES = 200_000
 """Calls that each call twice would otherwise unfold to exponentially many."""
 
 
-def unfold(subject: Subject, function: str, grouping: Grouping) -> tuple[Item, frozenset[str]]:
-    """The root item, and the keys of the groups that are open only to reveal a node."""
+def unfold(
+    subject: Subject, function: str, grouping: Grouping, twin: Subject | None
+) -> tuple[Item, frozenset[str]]:
+    """The root item, and the keys of the groups that are open only to reveal a node.
+
+    What `twin`, the other side of a stage, leaves folded at first is folded here too.
+    """
     options = subject.options
     outline = subject.outline(function, grouping)
     root = Item(outline, group=outline.root)
     root.children = root.inside(subject)
-    by_default = set() if options.unfold_all else set(_opening(subject, root))
+    by_default: dict[str, bool] = {}
+    for side in () if options.unfold_all else filter(None, (twin, subject)):
+        opening = _opening(side, side.outline(function, grouping))
+        by_default |= {key: is_open and by_default.get(key, True) for key, is_open in opening.items()}
     callers = subject.callers_of(options.reveal, function)
     on_the_way = callers.union(options.reveal)
     forced: set[str] = set()
@@ -46,8 +54,9 @@ def unfold(subject: Subject, function: str, grouping: Grouping) -> tuple[Item, f
         item = pending.pop()
         boxes += 1
         if not item.key:
+            pending += item.children
             continue
-        is_due = item.key in by_default or (
+        is_due = by_default.get(item.key) or (
             options.unfold_all and boxes < _MOST_BOXES and not item.is_recursive
         )
         is_open = (is_due or item.key in options.opened) and item.key not in options.closed
@@ -65,9 +74,9 @@ def unfold(subject: Subject, function: str, grouping: Grouping) -> tuple[Item, f
     return root, frozenset(forced)
 
 
-def _opening(subject: Subject, root: Item) -> frozenset[str]:
+def _opening(subject: Subject, outline: Outline) -> dict[str, bool]:
     """The groups that the first picture has open. Each is tried in a real layout, to see that it fits."""
-    trial = Item(root.outline, group=root.group)
+    trial = Item(outline, group=outline.root)
     library = subject.graph.cached(Library)
     limit: list[float] = []
 
@@ -77,15 +86,15 @@ def _opening(subject: Subject, root: Item) -> frozenset[str]:
             limit.extend((max(allowance.width, face.width), max(allowance.height, face.height)))
         return face.width <= limit[0] and face.height <= limit[1]
 
-    if root.outline.opening is None:
-        root.outline.opening = _worth_opening(subject, trial, fits)
-    return root.outline.opening
+    if outline.opening is None:
+        outline.opening = _worth_opening(subject, trial, fits)
+    return outline.opening
 
 
-def _worth_opening(subject: Subject, top: Item, fits: Callable[[_Allowance], bool]) -> frozenset[str]:
-    """The keys of what to open inside `top`: outer groups first, and control flow before the rest."""
+def _worth_opening(subject: Subject, top: Item, fits: Callable[[_Allowance], bool]) -> dict[str, bool]:
+    """Whether to open each group inside `top`. Outer groups go first, and control flow before the rest."""
     library = subject.graph.cached(Library)
-    top.children = _opened(subject, top)
+    top.children = top.inside(subject)
     is_small = library.tally(top).nodes <= SMALL
     allowance = _WHOLE if is_small else _SUMMARY
     offers: list[tuple[tuple[float, ...], int, Item]] = []
@@ -106,7 +115,7 @@ def _worth_opening(subject: Subject, top: Item, fits: Callable[[_Allowance], boo
     boxes, failures = sum(1 for _ in top.walk()), 0
     while offers and boxes < allowance.boxes and failures < _MOST_TRIALS:
         item = heapq.heappop(offers)[2]
-        item.children = _opened(subject, item)
+        item.children = item.inside(subject)
         added = sum(1 for _ in item.walk()) - 1
         if boxes + added <= allowance.boxes and fits(allowance):
             boxes += added
@@ -114,18 +123,10 @@ def _worth_opening(subject: Subject, top: Item, fits: Callable[[_Allowance], boo
         else:
             item.children = []
             failures += 1
-    return frozenset(item.key for item in top.walk() if item.children)
+    return {item.key: bool(item.children) for item in top.walk() if item.key}
 
 
 def _may_open_unasked(item: Item, is_small: bool) -> bool:
     if item.kind in ("aside", "pattern") or item.is_recursive:
         return False
     return is_small or item.kind not in ("repeat", "part")
-
-
-def _opened(subject: Subject, item: Item) -> list[Item]:
-    """A call's one body opens with it, since folded it would say nothing new."""
-    children = item.inside(subject)
-    if item.node and len(children) == 1:
-        children[0].children = children[0].inside(subject)
-    return children

@@ -9,7 +9,7 @@ from .tracks import TRACK_GAP, Track, is_arch, lay_tracks
 _ROW_GAP = 16
 _ROOMY_GAP = 28
 _BORDER_GAP = 10
-_MOST_EXTRA_GAP = 34
+_MOST_EXTRA_GAP = 22
 _LANE_PADDING = 10
 _LANE_GAP = 10
 _PORT_GAP = 10
