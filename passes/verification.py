@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from ..graph import SILENT, Narrator, PasslensError
-from ..graph.graph import split_tensor_name
 from .engine.stage import Stage
 from .pin import parse_value
 
@@ -17,18 +16,10 @@ def verify_stage(stage: Stage, narrator: Narrator = SILENT) -> "Verdict":
 
     before, options = stage.before, stage.spec.arguments()
     fetches = options.get("outputs", ()) if stage.name == "prune" else ()
-    # An earlier stage may have removed an input.
-    feeds = {
-        name: value for name, value in before.info.feeds.items() if before.find(split_tensor_name(name)[0])
-    }
-    if stage.name == "pin" and options.get("tensor"):
-        pinned = before.tensor(options["tensor"], options.get("function", ""))
-        if before[pinned.node].function:
-            return Verdict(
-                "inconclusive", "Inconclusive: a tensor in a function cannot be fed its pinned value."
-            )
-        feeds = {name: value for name, value in feeds.items() if before.tensor(name) != pinned}
-        feeds[options["tensor"]] = parse_value(options["value"])
+    is_pinned = stage.name == "pin" and options.get("tensor")
+    if is_pinned and options.get("function"):
+        return Verdict("inconclusive", "Inconclusive: a tensor in a function cannot be fed its pinned value.")
+    feeds = {options["tensor"]: parse_value(options["value"])} if is_pinned else {}
     try:
         return verify(before, stage.after, fetches=fetches, feeds=feeds, narrator=narrator)
     except PasslensError as error:

@@ -41,7 +41,8 @@ class Decision(NamedTuple):
 
     value: Opaque
     branch: int
-    branches: int
+    branches: int | None
+    """How many there are, if the value is an index and not a truth."""
     node: int
     tag: Tag
 
@@ -56,7 +57,7 @@ class Chooser:
         if type(value) is not Opaque:
             return bool(np.all(value))
         if trip >= MOST_TRIPS:
-            return bool(self._decide(value, False, 2, node, tag))
+            return bool(self._decide(value, False, None, node, tag))
         if value.operands and value.origin in CONNECTIVES:
             return CONNECTIVES[value.origin]([self.truth(each, node, tag) for each in value.operands])
         if value.operands and value.origin == "Equal":
@@ -64,7 +65,7 @@ class Chooser:
             low, high = map(int, die.operands)
             return low + self.index(die, high - low, node, tag) == face
         drawn = (self._seed < 2 or self._draw(value) < _OFTEN) != self._seed % 2
-        return bool(self._decide(value, drawn, 2, node, tag))
+        return bool(self._decide(value, drawn, None, node, tag))
 
     def index(self, value: Opaque, branches: int, node: int, tag: Tag) -> int:
         drawn = (int(self._draw(value) * branches) + self._seed % 2) % branches
@@ -73,7 +74,7 @@ class Chooser:
     def _draw(self, value: Opaque) -> float:
         return int.from_bytes(digest([str(self._seed // 2).encode(), value.key])[:4]) / 2**32
 
-    def _decide(self, value: Opaque, drawn: int, branches: int, node: int, tag: Tag) -> int:
-        branch = min(max(int(self._chosen.get(value.name, drawn)), 0), branches - 1)
+    def _decide(self, value: Opaque, drawn: int, branches: int | None, node: int, tag: Tag) -> int:
+        branch = min(max(int(self._chosen.get(value.name, drawn)), 0), (branches or 2) - 1)
         self.decisions.setdefault(value.name, Decision(value, branch, branches, node, tag))
         return branch

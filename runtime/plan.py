@@ -127,6 +127,8 @@ def _link(graph: Graph, function: str, roots: list[int], feeds: dict[Output, Act
             counts = f"{len(node.inputs)} data inputs, but {node.op} takes {_ARITIES[node.op]}"
             raise invalid(f"`{node.name}` has {counts}.", node)
         for source in (*node.inputs, *(Output(src, CONTROL) for src in dict.fromkeys(node.controls))):
+            if source not in feeds and source.node not in actors:
+                raise invalid(f"`{graph[source.node].name}` has no output {source.port}.", node)
             actors[node.id].read(feeds.get(source) or actors[source.node], source.port)
     return actors
 

@@ -38,6 +38,10 @@ class Firing:
         return self.actor.node
 
     @property
+    def received_dead(self) -> bool:
+        return bool(self.sender and self.outputs and self.outputs[0] is DEAD)
+
+    @property
     def is_fetch(self) -> bool:
         return is_fetch(self.actor)
 

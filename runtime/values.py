@@ -143,7 +143,7 @@ def describe(value: Value) -> str:
     """A few characters, to label a token."""
     if not is_array(value):
         return "done" if value is None else repr(value)
-    if value.size > _LISTED_ELEMENTS or not value.size:
+    if value.size > _LISTED_ELEMENTS or (not value.size and value.ndim > 1):
         return f"{'string' if value.dtype == object else value.dtype}{list(value.shape)}"
     if value.ndim:
         return "[" + ", ".join(describe(value[index, ...]) for index in range(len(value))) + "]"

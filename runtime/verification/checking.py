@@ -1,6 +1,7 @@
 """Runs two graphs on the same inputs, several times, and gives a verdict.
 
-1. Inputs that the caller does not fix are drawn at random. Those that cannot be stay opaque.
+1. Inputs that the caller does not fix take the graph's example feeds in the first two runs, and are then
+   drawn at random. Those that cannot be drawn keep their example, or stay opaque.
 2. If branches remain uncovered, two last runs leave every input opaque and choose opposite branches.
 3. If loops run too long, both graphs have them cut short after a few trips.
 4. One differing run settles it. Otherwise any run that shows nothing either way makes it inconclusive.
@@ -13,7 +14,8 @@ from itertools import islice
 from random import Random
 from typing import Any
 
-from ...graph import SILENT, Graph, LimitError, Narrator, PasslensError
+from ...graph import SILENT, Graph, LimitError, Narrator, PasslensError, kinds
+from ...graph.graph import split_tensor_name
 from ...graph.wording import counted
 from ..feeds import resolve_feeds
 from ..running import names
@@ -30,6 +32,7 @@ from .verdict import Counterexample, Verdict
 _LEAST_RUN_FIRINGS, _RUN_FIRINGS_PER_NODE = 40_000, 12
 _TOTAL_FIRINGS = 500_000
 _SHORT_LOOPS = (3, 1)
+_EXAMPLE_RUNS = 2
 _SHOWN_FEEDS = 4
 
 
@@ -82,6 +85,7 @@ class _Check:
             self.scope = rest
         fixed = resolve_feeds(before, feeds)
         self.fixed = {before.tensor_name(tensor): value for tensor, value in fixed.items()}
+        self.examples = self.usable_examples()
         self.inputs = InputSource(before, nodes, fixed, self.is_computable)
         self.branches, self.covered = branches_of(nodes), set()
         self.most_steps = _LEAST_RUN_FIRINGS + _RUN_FIRINGS_PER_NODE * max(len(nodes), len(after.by_id))
@@ -99,7 +103,7 @@ class _Check:
             is_extra = number >= runs
             if (is_extra and self.covered >= self.branches) or (number > 1 and self.firings > _TOTAL_FIRINGS):
                 break
-            feeds = self.fixed | ({} if is_extra else self.inputs.draw(number, random))
+            feeds = ({} if is_extra else self.draw(number, random)) | self.fixed
             late = delays[number // 2 % len(delays)] if delays and not is_extra else ()
             try:
                 trial, finding = self.attempt(feeds, seed * 1000 + number, late)
@@ -121,6 +125,20 @@ class _Check:
         if doubt or not self.agreed:
             return self.verdict("inconclusive", f"Inconclusive: {doubt or 'nothing was run.'}")
         return self.verdict("same", f"Same results in {self.evidence()}.")
+
+    def usable_examples(self) -> dict[str, Any]:
+        """An earlier stage may have removed or pinned an input, and this one may move an inner tensor."""
+        known = self.before.info.feeds.items()
+        kept = {name: value for name, value in known if self.is_input_of_both(split_tensor_name(name)[0])}
+        return {self.before.tensor_name(t): value for t, value in resolve_feeds(self.before, kept).items()}
+
+    def is_input_of_both(self, name: str) -> bool:
+        nodes = self.before.find(name), self.after.find(name)
+        return all(node and node.op in kinds.PLACEHOLDER for node in nodes)
+
+    def draw(self, number: int, random: Random) -> dict[str, Any]:
+        drawn = self.inputs.draw(number, random)
+        return drawn | self.examples if number < _EXAMPLE_RUNS else self.examples | drawn
 
     def attempt(self, feeds: dict[str, Any], seed: int, late: Iterable[int]) -> tuple[Trial, Finding]:
         while True:
@@ -150,7 +168,7 @@ class _Check:
     def can_feed(self, graph: Graph, tensor: str) -> bool:
         old = self.before[self.before.tensor(tensor).node]
         twin = graph.find(old.name)
-        return twin is not None and (twin.op == old.op or twin.op not in ("Const", "HostConst"))
+        return twin is not None and (twin.op == old.op or twin.op not in kinds.CONST)
 
     def evidence(self) -> str:
         words = counted(self.agreed, "run")

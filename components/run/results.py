@@ -1,0 +1,60 @@
+"""How the run ended."""
+
+from typing import Any
+
+from dash import html
+
+from ...graph.wording import counted
+from ..shell.widgets import button, facts, goes, hint, link, node_link, problem_text, section
+from .parameters import MOST_FIRINGS, short_tensor
+from .reasons import explanation_block, value_text
+from .recording import Recording
+
+MOST_ROWS = 12
+MOST_WARNINGS = 3
+
+
+def outcome(recording: Recording) -> list[Any]:
+    result = recording.result
+    parts = _failure(recording) if result.failure else _values(recording)
+    if result.decisions and not recording.settings.probe:
+        chosen = counted(len(result.decisions), "chosen branch", "chosen branches")
+        parts.append(hint("This rests on ", link(chosen, goes(detail="choices", right=None)), "."))
+    for warning in result.warnings[:MOST_WARNINGS]:
+        parts.append(html.P(problem_text(warning, recording.graph), className="message warning"))
+    return [html.Div(section("Result", *parts), id="run-result")]
+
+
+def _values(recording: Recording) -> list[Any]:
+    result, graph = recording.result, recording.graph
+    fetched = [(name, value) for name, value in result.values.items() if value is not None]
+    rows = [
+        (node_link(graph[graph.tensor(name).node], short_tensor(name)), value_text(value))
+        for name, value in fetched[:MOST_ROWS]
+    ]
+    steps = counted(len(recording.timeline.replay), "step")
+    return [
+        hint("At ", link("the end", goes(step="end")), f", after {steps}:" if rows else f", after {steps}."),
+        facts(rows),
+        hint(f"… and {len(fetched) - MOST_ROWS:,} more.") if len(fetched) > MOST_ROWS else None,
+    ]
+
+
+def _failure(recording: Recording) -> list[Any]:
+    from ...runtime.explanations import explain_failure
+
+    failure, graph, limit = recording.result.failure, recording.graph, recording.settings.step_limit
+    assert failure
+    cause = explain_failure(graph, recording.trace, failure.code, graph[failure.nodes[0]])
+    longer = failure.code == "step-limit" and limit < MOST_FIRINGS and not recording.settings.probe
+    return [
+        html.P(problem_text(failure, graph), className="message error"),
+        explanation_block(recording, cause) if cause else None,
+        html.Div(
+            [
+                button("Go to the end", goes(step="end")),
+                button("Run for longer", goes(limit=5 * limit)) if longer else None,
+            ],
+            className="buttons-row",
+        ),
+    ]
