@@ -20,6 +20,13 @@ async function placeEditor() {
 onPage(placeEditor);
 onChange(placeEditor);
 
+// Learn folds the other panels away to make room, so leaving it gives them back.
+onChange((changed) => {
+  if (changed.includes("main") && state.main !== "learn" && state.graph === "program:") {
+    go({ single: null, right: null }, { replace: true });
+  }
+});
+
 // A link such as ?learn=frames is enough to start a lesson.
 if (opening.has("learn") && !opening.has("graph")) {
   api("scene").then((scene) => scene.go && go(scene.go, { replace: true }));

@@ -10,6 +10,8 @@ import { go, onChange, state } from "../shell/state.js";
 import { Editor } from "./editor.js";
 
 const TYPING_PAUSE = 60;
+/** Up to this many nodes, the whole graph can be read at once, so it is kept in view. */
+const MOST_FITTED = 40;
 
 const faultLine = element("p.message.error", { id: "program-fault", role: "status", hidden: "" });
 export const box = element("div", { id: "program" });
@@ -30,7 +32,7 @@ async function compile() {
   if (fault || error) return;
   accepted = program;
   // Node ids start afresh in each graph.
-  go({ program, sel: null, reveal: null, only: null, break: null, lines: null }, { replace: true });
+  go({ program, sel: null, reveal: null, only: null, break: null, folds: null, feed: null }, { replace: true });
 }
 
 function showFault(fault) {
@@ -67,10 +69,10 @@ function followUrl() {
 followUrl();
 onChange((changed) => changed.some((name) => ["program", "learn"].includes(name)) && followUrl());
 
-onPage(async ({ subject, graph }, changed) => {
+onPage(async ({ subject, graph, panes }, changed) => {
   if (graph !== "program:") return;
-  if (changed.some((name) => ["program", "form", "learn"].includes(name)) && !state.reveal)
-    (await panePair).fit();
+  const isNew = changed.some((name) => ["program", "form", "learn"].includes(name));
+  if (isNew && panes.at(-1).size <= MOST_FITTED) (await panePair).fit();
   if (subject !== known.subject) {
     const answer = await api("lines");
     if (answer.lines && subject === current.page.subject) known = { subject, ...answer };

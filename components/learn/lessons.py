@@ -11,7 +11,7 @@ from ...teaching.course.lesson import Lesson, Page
 from ...teaching.course.library import Library
 from ..shell.view import View
 from ..shell.widgets import button, goes, hint, link, prose
-from .playground import plays
+from .playground import PLAYGROUND, plays
 from .programs import GRAPH
 from .scenes import answer_to, parameters_of
 
@@ -61,9 +61,10 @@ def lesson_page(view: View, lesson: Lesson, number: int, choice: int | None) -> 
         asked = _question(view, lesson, number, choice)
     except PasslensError as error:
         asked, choice = [html.P(prose(f"This page has a fault: {error}"), className="message error")], 1
+    heading = html.H2([page.title, html.Span(f"{number} of {len(lesson.pages)}", className="count")])
     is_done = bool(choice) or not page.question
     return [
-        html.Article([html.H2(page.title), _markdown(view, page, page.text), *asked], id="lesson"),
+        html.Article([heading, _markdown(view, page, page.text), *asked], id="lesson"),
         _footer(view, lesson, number, choice, is_done),
     ]
 
@@ -108,7 +109,8 @@ def _footer(view: View, lesson: Lesson, number: int, choice: int | None, is_done
         parts.append(onward("Next ›" if is_done else "Skip ›", turns_to(view, lesson, number + 1)))
     else:
         scene = lesson.pages[-1].scene
-        playing = plays(scene.program, passes=scene.passes or None) | {"learn": f"playground/{lesson.name}"}
+        playing = plays(scene.program, passes=scene.passes or None)
+        playing |= {"learn": f"{PLAYGROUND}/{lesson.name}", "stage": "end" if scene.passes else 0}
         parts.append(onward("Try it in the playground ›", playing))
     return html.Div(parts, className="lesson-footer")
 

@@ -6,6 +6,7 @@ from typing import Any
 from dash import html
 
 from ...graph import Graph
+from ...graph.wording import counted
 from ...teaching.pseudocode import Line, pseudocode_of
 from ...teaching.pseudocode.lines import walk
 from ...views.picture import default_function
@@ -67,8 +68,8 @@ def _row(contents: _Contents, depth: int, line: Line, toggled: set[int], selecte
         props = goes(lines=flipped) | label(f"{'Fold' if is_open else 'Unfold'} {line}")
         fold = html.Button("▾" if is_open else "▸", className="fold", **props)
     about: dict[str, Any] = {
-        "title": f"{line.remark}\n{len(nodes):,} nodes".strip(),
-        "data-remark": f"{len(nodes):,}  {line.remark}" if line.keyword else "",
+        "title": f"{line} {line.remark} ({counted(len(nodes), 'node')})",
+        "data-remark": f"# {line.remark} ({len(nodes):,})" if line.keyword else "",
         **(goes(sel=spell_ids(sorted(nodes[:_MOST_SELECTED])), reveal=nodes[0]) if nodes else {}),
     }
     text = html.Button(str(line), className="heading" if line.keyword else "run", **about)

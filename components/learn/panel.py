@@ -18,7 +18,7 @@ from .playground import PLAYGROUND, opens_playground, playground
 def learn(view: View) -> list[Any]:
     library = open_library(view.workspace.lesson_folders)
     first, _, rest = view["learn"].partition("/")
-    progress = None
+    title = None
     if first == PLAYGROUND:
         body = playground(view)
         if rest in library.lessons:
@@ -26,7 +26,7 @@ def learn(view: View) -> list[Any]:
     elif place := place_in(view, library):
         lesson, number, choice = place
         body = lesson_page(view, lesson, number, choice)
-        progress = html.Span([html.B(lesson.title), f" {number}/{len(lesson.pages)}"], id="lesson-progress")
+        title = html.Span(lesson.title, id="lesson-title")
     else:
         body = lesson_list(view, library)
     tabs = [
@@ -36,7 +36,7 @@ def learn(view: View) -> list[Any]:
             goes(**opens_playground(view)) | pressed(first == PLAYGROUND) | {"id": "learn-playground"},
         ),
     ]
-    return [html.Div([*tabs, progress], className="learn-tabs"), html.Div(body, className="learn-body")]
+    return [html.Div([*tabs, title], className="learn-tabs"), html.Div(body, className="learn-body")]
 
 
 @route("scene")

@@ -6,12 +6,19 @@ import dash_mantine_components as dmc
 from dash import html
 
 from ...teaching.samples import SAMPLES
+from ..run.parameters import PARAMETERS as RUN_PARAMETERS
 from ..shell.extensions import slot
 from ..shell.view import View
 from ..shell.widgets import button, facts, goes, hint, menu, pressed, prose, section
 from .programs import GRAPH
 
 PLAYGROUND = "playground"
+
+# Every program is the graph `program:`, so the page does not clear these by itself.
+_LEFT_BEHIND = (
+    *("mode", "step", "break", "sel", "reveal", "only", "function", "group", "open", "shut", "folds"),
+    *("left", "right", *RUN_PARAMETERS),
+)
 
 _SUBSET = {
     "Inputs": "`def f(n: int = 3, x: float = 0.5, p: bool = True):` A run uses the defaults.",
@@ -26,7 +33,7 @@ _SUBSET = {
 def plays(source: str, form: str = "switch", passes: str | None = None) -> dict[str, Any]:
     """The parameters that open a program in the playground."""
     return {
-        **dict.fromkeys(("mode", "step", "sel", "reveal", "only", "group", "left", "feeds", "open", "shut")),
+        **dict.fromkeys(_LEFT_BEHIND),
         "main": "learn",
         "learn": PLAYGROUND,
         "graph": GRAPH,

@@ -23,11 +23,12 @@ def parameters_of(view: View, scene: Scene) -> dict[str, Any]:
     parameters = plays(scene.program, passes=scene.passes or "none") | {
         "stage": target.stage_number,
         "mode": "run" if scene.run else None,
-        "feeds": json.dumps(_feeds(target, scene.feeds)) if scene.feeds else None,
+        "feed": json.dumps(scene.feeds, default=str) if scene.feeds else None,
         "group": scene.group or None,
         "sel": selection or None,
         "reveal": selection or None,
         "simple": None,
+        "right": not scene.details,
     }
     if scene.step:
         parameters["step"] = _step(View(parameters | {"step": 0}, view.workspace), scene.step)

@@ -226,13 +226,12 @@ class _Checker:
         self.result_count = len(results)
 
     def assign(self, targets: list[ast.expr], value: ast.expr, names: frozenset[str]) -> frozenset[str]:
-        self.read(value, names)
-        if (initial := arguments_of(value, "Variable")) is not None:
-            match targets, initial:
-                case [ast.Name(name)], [_] if not self.nesting and name not in self.ever_set:
-                    self.variables.add(name)
-                case _:
-                    raise Unsupported(value, "write `NEW_NAME = Variable(VALUE)`, outside any branch or loop")
+        match targets, arguments_of(value, "Variable"):
+            case [ast.Name(name)], [initial] if not self.nesting and name not in self.ever_set:
+                self.read(initial, names)
+                self.variables.add(name)
+            case _:
+                self.read(value, names)
         for target in targets:
             parts = target.elts if isinstance(target, ast.Tuple) else [target]
             if len(parts) != (len(value.elts) if isinstance(value, ast.Tuple) else 1) or (
@@ -255,6 +254,10 @@ class _Checker:
                 )
             case ast.Name(name) if name not in names:
                 raise Unsupported(expression, f"`{name}` has no value yet")
+            case ast.Call() if arguments_of(expression, "Variable") is not None:
+                raise Unsupported(
+                    expression, "write `NEW_NAME = Variable(VALUE)`, outside any branch or loop"
+                )
             case ast.Call(args=parts) | ast.Tuple(elts=parts):
                 pass
             case ast.BinOp() | ast.BoolOp() | ast.UnaryOp() | ast.Compare() | ast.IfExp():

@@ -15,7 +15,15 @@ _HEADER = re.compile(r"\A\s*\+\+\+\n(.*?)^\+\+\+$", re.DOTALL | re.MULTILINE)
 _PIECE = re.compile(r"^```([^\n]*)\n(.*?)^```[ \t]*$|^## +([^\n]+)$", re.DOTALL | re.MULTILINE)
 
 _HEADER_KEYS = {"version": int, "title": str, "summary": str, "ops": list}
-_SHOW_KEYS = {"passes": str, "run": bool, "feeds": dict, "select": list, "step": dict | str, "group": str}
+_SHOW_KEYS = {
+    "passes": str,
+    "run": bool,
+    "feeds": dict,
+    "select": list,
+    "step": dict | str,
+    "group": str,
+    "details": bool,
+}
 _ASK_KEYS = {"question": str, "choices": list, "measure": str, "of": str, "passes": str, "feeds": dict}
 _STEP_KEYS = {"node": str, "kind": str, "nth": int}
 
@@ -31,6 +39,8 @@ class Scene:
     select: list[str] = field(default_factory=list)
     step: str | Mapping[str, Any] = ""
     group: str = ""
+    details: bool = False
+    """Whether the right-hand panels are open. They would often give the answer away."""
 
 
 @dataclass(frozen=True)
