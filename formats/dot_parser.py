@@ -22,8 +22,8 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _ANGLE = re.compile("[<>]")
-_ESCAPE = re.compile(r'\\(\r?\n|["\\n])')
-_ESCAPED = {'"': '"', "\\": "\\", "n": "\n"}
+_ESCAPE = re.compile(r'\\(\r?\n|["\\n]|x[01][0-9a-f])')
+_ESCAPED = {'"': '"', "\\": "\\", "n": "\n"} | {f"x{code:02x}": chr(code) for code in range(32)}
 _KEYWORDS = {"strict", "graph", "digraph", "subgraph", "node", "edge"}
 _DEEPEST = 200  # The parser recurses.
 _ID, _END = "id", "end"

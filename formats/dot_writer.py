@@ -11,6 +11,9 @@ from .weights import WEIGHTS_MISSING
 
 _LONGEST_TENSOR = 4096
 _LONGEST_RUN = 2048  # Graphviz cannot scan a long string, but it joins short ones.
+_ESCAPES = {code: f"\\x{code:02x}" for code in range(32)} | str.maketrans(
+    {"\\": r"\\", '"': r"\"", "\n": r"\n"}
+)
 _SHAPES = {
     **dict.fromkeys(kinds.ANY_SWITCH, "trapezium"),
     **dict.fromkeys(kinds.MERGE, "invtrapezium"),
@@ -81,5 +84,5 @@ def _label(*lines: str) -> str:
 
 def _quoted(text: str) -> str:
     runs = (text[start : start + _LONGEST_RUN] for start in range(0, len(text), _LONGEST_RUN))
-    escaped = (run.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") for run in runs)
+    escaped = (run.translate(_ESCAPES) for run in runs)
     return '"' + "\\\n".join(escaped) + '"'

@@ -58,7 +58,7 @@ class File:
         """The content, unzipped if it is gzipped."""
         limits.FILE_BYTES.check(self.size, self.name)
         with _unpacking(), self.open() as stream:
-            data = stream.read(self.size) if self.size else _drain(stream, limits.FILE_BYTES, self.name)
+            data = stream.read() if self.size else _drain(stream, limits.FILE_BYTES, self.name)
             for _ in range(2):  # A download may be gzipped once more on its way.
                 if data.startswith(_GZIP_MAGIC):
                     data = _drain(gzip.GzipFile(fileobj=io.BytesIO(data)), limits.UNPACKED_BYTES, self.name)

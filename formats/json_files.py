@@ -49,6 +49,8 @@ def well_formed() -> Iterator[None]:
         raise Unreadable(
             f"is not laid out as a graph: a part has the wrong type ({excerpt(error)})"
         ) from error
+    except SystemError:  # How protobuf fails on a key that cannot be encoded.
+        raise Unreadable("has a key with half a surrogate pair, which is not text") from None
     except RecursionError:
         raise Unreadable("is nested too deeply to be a graph") from None
 

@@ -26,7 +26,7 @@ _MOST_PORTS = 100_000
 def read_node_link(document: dict[str, Any], info: GraphInfo) -> Graph:
     header = dict(document.get("graph") or {})
     version, dialect = header.get("passlens", VERSION), header.get("dialect", "tensorflow")
-    if version != VERSION or dialect not in _DIALECTS:
+    if str(version) != str(VERSION) or dialect not in _DIALECTS:
         raise Unreadable(f"is in version {excerpt(version)} of passlens's format; a newer passlens reads it")
     if document.get("directed") is False:
         raise Unreadable("is an undirected graph, and data needs a direction to flow in")

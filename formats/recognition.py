@@ -20,6 +20,8 @@ ONNX, ONNX_GRAPH, GRAPHENGINE = "ONNX", "ONNX graph", "GraphEngine"
 _Data = bytes | memoryview
 _FIELDS_TRIED, _STATEMENTS_TRIED = 64, 5_000
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19\x1b-\x1f]")
+_CODE_FENCE = re.compile(rb"\s*+```\w*")
+_NODE_START = re.compile(rb'node\s*+\{\s*+name: *"[^"\n]*+"\s*+op:')
 _NAME = re.compile(rb"[^\x00-\x1f]+")
 _DOT_START = re.compile(
     rb"(?:\s++|(?://|#)[^\n]*+|/\*.*?\*/)*+(?:strict\s+)?(?:digraph\b|graph\b(?!\s*:?\s*[{<]\s*(?:node|op|name|attr)\s*[{:<]))",
@@ -54,19 +56,23 @@ def recognise(data: bytes) -> Recognised:
         return Recognised(EVENTS, data)
     if (text := _as_text(data)) is not None:
         return Recognised(_kind_of_text(text), text, is_text=True)
-    return Recognised(next((kind for kind, fits in _BINARY_KINDS.items() if fits(data)), None), data)
+    if kind := next((kind for kind, fits in _BINARY_KINDS.items() if fits(data)), None):
+        return Recognised(kind, data)
+    return Recognised(_kind_of_text(data), data, is_text=True)  # A string may hold a raw control character.
 
 
 def _as_text(data: bytes) -> bytes | None:
     encoding = json.detect_encoding(data)
-    if encoding == "utf-8-sig":
-        return data[3:]
     if encoding != "utf-8":
         try:
-            data = data.decode(encoding).encode()
+            data = data[3:] if encoding == "utf-8-sig" else data.decode(encoding).encode()
         except UnicodeError:
             return None
-    return None if _CONTROL_BYTE.search(data, 0, 4096) else data
+    if _CONTROL_BYTE.search(data, 0, 4096):
+        return None
+    if fence := _CODE_FENCE.match(data):  # Text copied from Markdown. Its lines keep their numbers.
+        return b"\n" * fence[0].count(b"\n") + data[fence.end() :].rstrip().removesuffix(b"```")
+    return data
 
 
 def _kind_of_text(text: bytes) -> str | None:
@@ -82,7 +88,8 @@ def _kind_of_text(text: bytes) -> str | None:
     if "node" in paths and "node.calculator" not in paths:
         return "GraphDef"
     # A fault in the first lines must be reported as one, not make the file unrecognisable.
-    return "GraphDef" if re.search(rb'(?m)^\W*node\s*\{\s*name: *"[^"]*"\s*op:', text[: 2**16]) else None
+    is_markup = text[:1024].lstrip().startswith(b"<")
+    return "GraphDef" if not is_markup and _NODE_START.search(text, 0, 2**16) else None
 
 
 def _at(data: _Data, *path: int) -> Iterator[_Data]:

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from ..graph import Graph, LoadError, Problem
+from ..graph.wording import printable
 from .assembly import unused_name
 from .contents import file_series
 from .dump_order import Dump, as_dump, as_numbered, in_sequences
@@ -82,8 +83,11 @@ def _folder_series(files: list[File], name: str) -> list[Series]:
 def _series_among(files: list[File], name: str, *, were_named: bool) -> list[Series]:
     kinds = {file: _kind_of(file) for file in files if were_named or not _COMPANION.fullmatch(file.name)}
     graphs = [file for file, kind in kinds.items() if kind and (were_named or kind != ARCHIVE)]
-    if len(files) == 1:
-        return file_series(files[0], files[0].name) if graphs or kinds else _nothing(files, name)
+    if len(files) == 1 and kinds:
+        try:
+            return file_series(files[0], files[0].name)
+        except LoadError as error:
+            raise LoadError(f"{printable(name)} holds one file, and {error}") from None
     dumps = {file: dump for file in graphs if (dump := as_dump(file))}
     numbered = {file: dump for file in graphs if file not in dumps and (dump := as_numbered(file))}
     if len(numbered) > 1 and not were_named:

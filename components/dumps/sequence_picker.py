@@ -24,16 +24,17 @@ def sequence_picker(view: View) -> dmc.Select | None:
     sequences = sequences_beside(view, view.graph_key)
     if len(sequences) < 2:
         return None
+    position = [sequence.name for sequence in sequences.values()].index(view.source.title)
     labelled: Any = {"aria-label": "Graph or sequence"}
     return dmc.Select(
         id=bound("graph"),
         data=[{"value": key, "label": _describe(sequence)} for key, sequence in sequences.items()],
-        value=next(key for key, sequence in sequences.items() if sequence.name == view.source.title),
+        placeholder=f"{position + 1} of {len(sequences):,} graphs",  # The menu beside it has the name.
         searchable=True,
         allowDeselect=False,
         limit=200,
         size="xs",
-        w=230,
+        w=140,
         maxDropdownHeight=420,
         comboboxProps={"width": 620, "position": "bottom-start"},
         **labelled,

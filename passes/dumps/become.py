@@ -1,13 +1,12 @@
 """Edits a graph into another, through the journal, so that a dump gets all that a real pass gets.
 
-Nodes are matched as `diff` matches them, and keep their ids. A new node's origins are those that its debug
-info names, or else the removed node whose name is a prefix of its own, as after inlining or lowering.
+Nodes are matched as `diff` matches them, and keep their ids.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
 
-from ...graph import TOP, Function, Graph, LoadError, Node, Output
+from ...graph import Function, Graph, LoadError, Node, Output
 from ...graph.changes import differing_fields
 from ...graph.wording import counted
 from ..diff import Difference, diff
@@ -15,6 +14,7 @@ from ..diff.details import describe
 from ..engine import Context
 from ..engine.registry import Pass
 from ..engine.specs import PassSpec
+from .origins import Origins
 
 
 def dump_stage(name: str, load: Callable[[], Graph]) -> PassSpec:
@@ -93,10 +93,9 @@ class _Editor:
             ctx.step("Function {} is gone, or has another name.", name, kind="remove")
 
     def add_nodes(self) -> None:
-        removed = {node.name: node.id for node in self.difference.removed if node.function == TOP}
-        incomplete = []
+        origins, incomplete = Origins(self.difference), []
         for added in self.difference.added:
-            node = self.translated(added)._replace(origins=self.origins(added, removed))
+            node = self.translated(added)._replace(origins=origins.of(added))
             if all(source in self.graph for source in node.producers()):
                 self.graph.put(node.id, node)
             else:
@@ -166,13 +165,6 @@ class _Editor:
         has_moved = entry._replace(source=None) != self.graph.functions[function.name]._replace(source=None)
         if has_moved or function.name in self.difference.changed_functions:
             self.graph.put_function(function.name, entry)
-
-    def origins(self, node: Node, removed: dict[str, int]) -> tuple[int, ...]:
-        source = node.attrs.source
-        named = () if source is None else source.experimental_debug_info.original_node_names
-        earlier = [removed[name] for name in named if name in removed]
-        scope = node.name
-        while not earlier and "/" in scope:
-            scope = scope.rpartition("/")[0]
-            earlier = [removed[scope]] if scope in removed else []
-        return tuple(earlier)
+            self.ctx.step(
+                "Function {} takes the signature that it has in this file.", function.name, kind="change"
+            )

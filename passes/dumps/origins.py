@@ -1,0 +1,50 @@
+"""What a new node in a dump was made from. A dump does not say, so this goes by TensorFlow's habits.
+
+1. Its debug info may name the original nodes.
+2. A node inlined from a function keeps its name there as a suffix, and its op.
+3. What replaces a node is named under that node's scope.
+"""
+
+from collections import defaultdict
+
+from ...graph import TOP, Node
+from ..diff import Difference
+
+
+class Origins:
+    def __init__(self, difference: Difference) -> None:
+        replaced = [change.old for change in difference.changed if change.old.op != change.new.op]
+        self._gone: dict[str, list[Node]] = defaultdict(list)
+        for node in (*difference.removed, *replaced):
+            self._gone[node.name].append(node)
+
+    def of(self, node: Node) -> tuple[int, ...]:
+        found = self._by_debug_info(node) or self._by_suffix(node) or self._by_scope(node)
+        return tuple(dict.fromkeys(origin.id for origin in found))
+
+    def _by_debug_info(self, node: Node) -> list[Node]:
+        if node.attrs.source is None:
+            return []
+        info = node.attrs.source.experimental_debug_info
+        bodies = {*info.original_func_names, node.function}
+        return [
+            old for name in info.original_node_names for old in self._named(name) if old.function in bodies
+        ]
+
+    def _by_suffix(self, node: Node) -> list[Node]:
+        name = node.name
+        while name := name.partition("/")[2]:
+            inlined = [old for old in self._named(name) if old.function != TOP and old.op == node.op]
+            if inlined:
+                return inlined if len(inlined) == 1 else []
+        return []
+
+    def _by_scope(self, node: Node) -> list[Node]:
+        scope = node.name.removeprefix("Func/")
+        while scope := scope.rpartition("/")[0]:
+            if replaced := [old for old in self._named(scope) if old.function == node.function]:
+                return replaced
+        return []
+
+    def _named(self, name: str) -> list[Node]:
+        return self._gone.get(name, [])
