@@ -54,7 +54,7 @@ def _convert(selection: Selection, states: CondStates) -> None:
     with ctx.phase("Cluster the Merges, and assign each node in a branch to an If."):
         plan = Plan(dissolver, ancestry, stand_ins).run()
     copied |= plan.scattered
-    for planned in sorted(reversed(plan.ifs), key=lambda each: -len(each.parent.conditions)):
+    for planned in sorted(plan.ifs[::-1], key=lambda each: -len(each.parent.conditions)):
         with ctx.phase("Build {}.", graph[planned.node or 0]):
             BranchBuilder(selection.library, planned, copied).build()
     for node_id in sorted(plan.scattered):

@@ -1,7 +1,7 @@
 """Reads a frame as a `while`: its variables, its condition and its body."""
 
-from collections.abc import Container, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Container, Iterable
+from typing import NamedTuple
 
 from ...graph import Node, Output, kinds
 from ..frames import Frame
@@ -34,11 +34,17 @@ class LoopShape:
             if len(node.inputs) != 1:
                 raise Unconvertible("{} does not have exactly one input", node)
         self.variables = [self._variable(node) for node in self.members if self._is_loop_merge(node)]
+        self.switches = [node for node in self.members if self._is_loop_switch(node)]
         self.sources = {node.id for node in self.enters} | {v.merge.id for v in self.variables}
         """The nodes at which values arrive in an iteration."""
-        self.switches = [node for node in self.members if self._is_loop_switch(node)]
-        self.ends = [*{v.next.id: v.next for v in self.variables}.values(), *self.exits]
+        self.in_body = self.dying_with(switch.out(kinds.TRUE_PORT) for switch in self.switches)
+        """The nodes that are dead in the last iteration."""
+        self.at_end = self.dying_with(switch.out(kinds.FALSE_PORT) for switch in self.switches)
+        """The nodes that are dead in every other one."""
+        self.effects = [n for n in self.members if library.weights.of(n) == Weight.EFFECT]
+        self._forget_unread()
 
+        self.ends = [*{v.next.id: v.next for v in self.variables}.values(), *self.exits]
         merge_controls = [src for variable in self.variables for src in variable.merge.controls]
         roots = [self.loop_cond.id, *merge_controls, *(end.id for end in self.ends)]
         self.needed = self.upstream(roots, stop=self.sources)
@@ -46,10 +52,31 @@ class LoopShape:
         read.update(merge_controls)
         self.invariants = [enter for enter in self.enters if enter.id in read]
         self.unused = [n.id for n in self.members if n.id not in self.needed and n.id not in self.sources]
-
-        self.in_body = self.dying_with(switch.out(kinds.TRUE_PORT) for switch in self.switches)
-        """The nodes that are dead in the last iteration."""
         self._check_ends()
+
+    def _forget_unread(self) -> None:
+        """Unread Exits, and variables, stay unless they would make the While do what the frame did not."""
+        never_live = self.in_body & self.at_end  # A gradient can leave such an Exit.
+        self.exits = [node for node in self.exits if node.id not in never_live or self.is_read(node)]
+        if self.effects and self.exits:
+            read = [node for node in self.exits if self.is_read(node)] or self.exits
+            needed = self.needed_for(read)
+            if any(effect.id not in needed for effect in self.effects):
+                harmless = [n for n in self.exits if all(e.id in needed for e in self.effects_for([n]))]
+                needed = self.needed_for(harmless)
+                self.exits = harmless
+                self.variables = [variable for variable in self.variables if variable.merge.id in needed]
+
+    def needed_for(self, exits: list[Node]) -> dict[int, None]:
+        """All that runs, in any iteration, when these Exits are fetched."""
+        return self.upstream([self.loop_cond.id, *(n.id for n in exits)], stop={n.id for n in self.enters})
+
+    def effects_for(self, exits: list[Node]) -> list[Node]:
+        needed = self.needed_for(exits)
+        return [effect for effect in self.effects if effect.id in needed]
+
+    def is_read(self, node: Node) -> bool:
+        return self.graph.has_consumers(node) or node.id in self.library.obstacles.wanted
 
     def _is_loop_merge(self, node: Node) -> bool:
         is_merge = node.op in kinds.MERGE
@@ -85,14 +112,12 @@ class LoopShape:
                 raise Unconvertible("{} stays live when the test fails, so it never ends", variable.next)
             if any(edge.src_port == 1 for edge in self.graph.out_edges(variable.merge)):
                 raise Unconvertible("{} is read", variable.merge.out(1))
-        at_end = self.dying_with(switch.out(kinds.FALSE_PORT) for switch in self.switches)
         for node in self.exits:
-            if node.id not in at_end or node.id in self.in_body:
+            if node.id not in self.at_end or node.id in self.in_body:
                 raise Unconvertible("{} does not fire just once, when the test fails", node)
-        merges = {variable.merge.id for variable in self.variables}
         for node in (node for node in self.members if node.op in kinds.NEXT_ITERATION):
             for edge in self.graph.out_edges(node):
-                if edge.is_control or edge.dst not in merges:
+                if edge.is_control or edge.dst not in self.sources:
                     raise Unconvertible("{} carries something to the next iteration without a Merge", edge)
 
     def upstream(self, roots: Iterable[int], stop: Container[int]) -> dict[int, None]:
@@ -143,7 +168,7 @@ class Parts(NamedTuple):
     """For each Exit, the Merge or constant Enter whose last value it gives."""
 
 
-def split_in_parts(shape: LoopShape, is_certain: Any) -> Parts | None:
+def split_in_parts(shape: LoopShape, is_certain: Callable[[int], bool]) -> Parts | None:
     """None if the loop is not in the usual form. `is_certain(id)` says that a node is in no branch."""
     graph, switches = (
         shape.graph,

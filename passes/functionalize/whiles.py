@@ -18,7 +18,6 @@ from ..cond_states import ALWAYS, DEAD, Condition, CondState, cond_states_of
 from ..cond_states.facts import control_port
 from ..engine import Context, rewrite
 from ..frames import Frame, frames_of
-from .effects import Weight
 from .library import Library
 from .loop_builder import LoopBuilder
 from .loop_shape import LoopShape, Unconvertible, split_in_parts
@@ -49,7 +48,7 @@ class _Loops:
     def convert_all(self) -> None:
         ctx = self.ctx
         pending = ctx.stack("Frames still to convert", value="value")
-        pending.extend(sorted(reversed(self.frames.loops), key=lambda frame: frame.depth))
+        pending.extend(sorted(self.frames.loops[::-1], key=lambda frame: frame.depth))
         while pending:
             ctx.progress(len(self.members) - len(pending), len(self.members))
             frame = pending.pop()
@@ -86,10 +85,11 @@ class _Loops:
         template = "Each Merge with a back edge is a variable: {}. Constant Enters bring the invariants: {}."
         ctx.step(template, merges, shape.invariants, kind="variables")
 
-        unread = {node.id for node in shape.exits if not self.is_read(node)}
+        unread = {node.id for node in shape.exits if not shape.is_read(node)}
         is_hidden = frame.depth > 1 or frame.function or state is not ALWAYS
         unwanted = unread if is_hidden and len(unread) < len(shape.exits) else set()
-        set_aside(self.library, shape.unused, "no NextIteration, Exit or test needs it")
+        self.note_shared_effects(shape)
+        set_aside(self.library, shape.unused, "neither the test nor any Exit that is read needs it")
         builder = LoopBuilder(self.library, shape)
         loop = builder.replace_frame(*(builder.build(parts) if parts else builder.build_rotated()), unwanted)
         self.state_of_new.update(dict.fromkeys(builder.added, state))
@@ -101,9 +101,6 @@ class _Loops:
 
     def state_of(self, node_id: int) -> CondState:
         return self.state_of_new.get(node_id) or self.states.of[node_id]
-
-    def is_read(self, node: Node) -> bool:
-        return self.graph.has_consumers(node) or node.id in self.library.obstacles.wanted
 
     def check_frame(self, frame: Frame) -> None:
         if inner := [child for child in frame.children if child in self.left]:
@@ -141,15 +138,23 @@ class _Loops:
         for node in (shape.loop_cond, *shape.ends) if None not in brought else ():
             if own := [each for each in _conditions(self.states.of[node.id]) if each not in brought]:
                 raise Unconvertible("{} is in a branch of its own: {}", node, own[0] or DEAD)
-        noticed = [node for node in shape.exits if self.is_read(node)]
-        noticed += [
-            n for n in shape.members if n.id in shape.needed and self.library.weights.of(n) == Weight.EFFECT
-        ]
+        noticed = [node for node in shape.exits if shape.is_read(node)]
+        noticed += [effect for effect in shape.effects if effect.id in shape.needed]
         for enters in {tuple(enters) for enters in brought.values()} if noticed else ():
             if len(enters) < len(shape.variables) + len(shape.invariants):
                 dead = shape.dying_with(enters)
                 if alive := [node for node in noticed if node.id not in dead]:
                     raise Unconvertible("{} can be dead while {} still runs", enters[0], alive[0])
+
+    def note_shared_effects(self, shape: LoopShape) -> None:
+        read = [node for node in shape.exits if shape.is_read(node)]
+        effects = shape.effects_for(read) if shape.effects and len(read) > 1 else []
+        for node in read if effects else ():
+            own = {effect.id for effect in shape.effects_for([node])}
+            if extra := [effect for effect in effects if effect.id not in own]:
+                template = "A While runs as a whole, so fetching {} alone now runs {} too."
+                self.ctx.report("note", "loop-runs-whole", template, node, extra)
+                return
 
     def settle(self, frame: Frame, shape: LoopShape) -> LoopShape:
         """Apply what the conditions around a loop decide in it, since its functions will not know them."""
