@@ -38,7 +38,8 @@ def run(args: Namespace) -> int:
     feeds = arguments.parse_feeds(args.feed)
     graph = load(args.file)
     if args.output:
-        arguments.protect_input(args.output, args.file, graph.info.path, *args.plugin, force=args.force)
+        for target in (args.output, Path(args.output, "saved_model.pb")):
+            arguments.protect_input(target, args.file, graph.info.path, *args.plugin, force=args.force)
     for tensor in feeds:
         graph.tensor(tensor)
     say_problems(graph.info.problems)
@@ -52,7 +53,7 @@ def run(args: Namespace) -> int:
 
     parts = _partition_files(result.graph, args) if args.split else {}
     if args.output:
-        export(result.graph, args.output)
+        say_problems(export(result.graph, args.output))
         say(f"wrote {args.output}")
     for path, content in parts.items():
         write_atomically(path, content)

@@ -8,7 +8,7 @@ from .shell.view import View
 
 @source_kind("sample")
 def sample_source(view: View, name: str) -> Source:
-    sample = SAMPLES.get(name or next(iter(SAMPLES)))
+    sample = SAMPLES.get(name)
     if sample is None:
         raise PasslensError(f"There is no sample named `{name}`.")
     return Source(

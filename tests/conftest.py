@@ -3,6 +3,7 @@ import os
 import pytest
 
 from passlens.graph import limits
+from passlens.passes.engine.registry import catalogue
 from support.needs import HAS_TENSORFLOW
 
 
@@ -32,3 +33,11 @@ def restore_limits():
     yield
     for limit, value in saved:
         limit.value = value
+
+
+@pytest.fixture(autouse=True)
+def forget_test_passes():
+    known = dict(catalogue())
+    yield
+    catalogue().clear()
+    catalogue().update(known)

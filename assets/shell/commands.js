@@ -70,6 +70,10 @@ bindKey("Picture", ["f"], "Fit", async () => (await panePair).fit());
 bindKey("Picture", ["g"], "Next grouping", () =>
   go({ group: GROUPINGS[GROUPINGS.indexOf(state.group) + 1] }),
 );
+bindKey("Picture", ["z"], "Unfold everything", () => go({ unfold: true, shut: null }));
+bindKey("Picture", ["Z"], "Fold as at first", () =>
+  go({ unfold: null, open: null, shut: null, reveal: null }),
+);
 bindKey("Picture", ["m"], "Fold constants and pivots into their users", () => flip("simple"));
 bindKey("Picture", ["w"], "One pane or two", () => flip("single"));
 bindKey("Picture", ["i"], "Show only what is near the selection", () => isolate("near"));

@@ -73,7 +73,7 @@ function show(page, held) {
 function fail(error) {
   if (lastGood) restore(lastGood);
   else if (state.passes && error) restore({ ...state, passes: "" });
-  else restore(Object.keys(state).length && error ? {} : { graph: "sample:" });
+  else restore(Object.keys(state).length && error ? {} : { graph: "sample:tour" });
   if (error) tell(error);
 }
 

@@ -38,28 +38,12 @@ def changes(view: View) -> list[Any]:
     if stage is None:
         return []
     return [
-        *failure_report(stage),
         hint(*prose(stage.spec.definition.summary)),
         *(html.P(prose(paragraph), className="message") for paragraph in explanation(stage)),
         *_reports(stage, serious=True),
         _list_of_changes(view, stage),
         *_reports(stage, serious=False),
     ]
-
-
-def failure_report(stage: Stage) -> list[Any]:
-    if stage.failure is None:
-        return []
-    text = [
-        html.B(f"{stage.name} stopped, and the graph was rolled back. "),
-        *problem_text(stage.failure, stage.before),
-    ]
-    trace = (
-        html.Pre("\n".join(map(printable, stage.traceback.splitlines())), tabIndex=0)
-        if stage.traceback
-        else None
-    )
-    return [html.Div([*text, trace], className="message error", id="failure")]
 
 
 def _reports(stage: Stage, serious: bool) -> list[Any]:

@@ -36,7 +36,9 @@ def move_dialog(view: View) -> list[Any]:
     return [
         html.P(prose(f"Put {subject} on this device, and partition the graph again:")),
         html.Div(choices, className="buttons-row"),
-        dmc.TextInput(id="move-device", label="Or another device", placeholder="GPU:1, then Enter"),
+        dmc.TextInput(
+            id="move-device", label="Or another device", placeholder="GPU:1, then Enter", debounce=True
+        ),
         html.Div(id="move-error", role="alert"),
         hint(
             "Nodes that must share a device go together, and Switches, Enters and the like follow their data."

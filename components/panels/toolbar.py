@@ -17,7 +17,7 @@ _ISOLATIONS = {"near": "a neighbourhood", "inputs": "inputs", "outputs": "output
     "toolbar",
     "Toolbar",
     "toolbar",
-    uses=("mode", "group", "simple", "single", "only", "open", "shut", "reveal"),
+    uses=("mode", "group", "simple", "single", "only"),
 )
 def toolbar(view: View) -> html.Div:
     number, names = view.stage_number, [view.source.first_name, *(spec.name for spec in view.specs)]
@@ -63,9 +63,9 @@ def _grouping_menu(view: View) -> dmc.Menu:
         dmc.MenuItem("Whatever suits the stage", **goes(group=None)),
         *(dmc.MenuItem(title, **goes(group=name)) for name, title in GROUPINGS.items()),
     ]
-    if view["open"] or view["shut"] or view["reveal"]:
-        items += [
-            dmc.MenuDivider(),
-            dmc.MenuItem("Fold as at first", **goes(open=None, shut=None, reveal=None)),
-        ]
+    items += [
+        dmc.MenuDivider(),
+        dmc.MenuItem("Unfold everything (z)", **goes(unfold=True, shut=None)),
+        dmc.MenuItem("Fold as at first (Z)", **goes(unfold=None, open=None, shut=None, reveal=None)),
+    ]
     return menu(f"Group: {GROUPINGS.get(view['group'], 'auto').lower()}", items, "group-menu")

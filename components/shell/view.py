@@ -8,6 +8,7 @@ from ...graph import Graph, Node, PasslensError
 from ...passes.engine.presets import PRESETS
 from ...passes.engine.specs import PassSpec, parse_pipeline
 from ...passes.engine.stage import Stage
+from ...teaching.samples import SAMPLES
 from ...views.neighbourhood import isolate
 from ...views.picture import ViewOptions
 from ...views.provenance import follow
@@ -38,7 +39,7 @@ class View:
     @cached_property
     def graph_key(self) -> str:
         first_named = next(iter(self.workspace.files.named), None)
-        return self["graph"] or (f"file:{first_named}" if first_named else "sample:")
+        return self["graph"] or (f"file:{first_named}" if first_named else f"sample:{next(iter(SAMPLES))}")
 
     @cached_property
     def source(self) -> Source:
@@ -119,6 +120,7 @@ class View:
             opened=frozenset(filter(None, self["open"].split(","))),
             closed=frozenset(filter(None, self["shut"].split(","))),
             reveal=tuple(dict.fromkeys([*followed(self["reveal"]), *parse_ids(self["_reveal"])])),
+            unfold_all=bool(self["unfold"]),
             simplify=bool(self["simple"]),
             only=isolate(graph, how, followed(ids)) or None,
             folds=tuple(filter(None, map(parse_ids, self["folds"].split(";")))),

@@ -42,13 +42,10 @@ def test_tarjans_state_is_live_and_clickable_and_nothing_moves(app):
     node = load_sample("tour").find("cond/Mul").id
     app.open(step=4)
     expect(table(app, "DFS path").locator("li")).to_have_text(["cond/Mul", "cond/Switch_x", "x"])
-    where = lambda: app.page.evaluate(
-        "id => document.querySelector('#pane-after .pane-body').pane.screenBox(id)", node
-    )  # noqa: E731
-    before = where()
+    before = app.box(node)
     app.press("ArrowLeft")
     expect(table(app, "DFS path").locator("li")).to_have_text(["cond/Switch_x", "x"])
-    assert where() == before
+    assert app.box(node) == before
     table(app, "Tarjan's stack").locator("button").first.click()
     expect(app.page.locator(".node-title")).to_have_text("cond/Switch_x")
     app.page.wait_for_url("**step=3**")
@@ -120,7 +117,7 @@ def test_a_users_pass_fails_in_place_and_is_reloaded_on_save(app, tmp_path):
     with serving(SCALE / "random_1k.pb.gz", "--plugin", plugin, "-p", "loops", "-p", "mine") as url:
         app.open(url, stage=2)
         expect(app.page.locator("#step-sentence")).to_contain_text("ZeroDivisionError")
-        expect(app.page.locator("#failure")).to_contain_text('mine.py", line 7, in mine')
+        expect(app.page.locator("#panel-failure")).to_contain_text('mine.py", line 7, in mine')
         plugin.write_text(PLUGIN.format(""))
         expect(app.page.locator(".stage.current .stage-size")).to_have_text("~1")
 

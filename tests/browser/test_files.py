@@ -22,7 +22,7 @@ def test_a_dropped_file_opens_and_an_unreadable_one_leaves_it_open(app):
 
 def test_a_broken_graph_opens_with_its_fault_shown(app):
     app.open().drop("broken.pbtxt", case_path("bad_missing_input").read_bytes())
-    expect(app.page.locator("#dock-explore")).to_contain_text("nowhere")
+    expect(app.page.locator("#dock-explore")).to_contain_text("cond/add")
     assert any("nowhere" in entry for entry in app.outline())
 
 

@@ -103,9 +103,14 @@ class App:
         self.page.locator("#search-matches .name", has_text=name).first.wait_for()
         return self.press("Enter")
 
+    def box(self, key, side="after"):
+        """Where a node (by id) or a group (by key) is on the screen."""
+        return self.page.locator(f"#pane-{side} .pane-body").evaluate(
+            "(e, key) => e.pane.screenBox(key)", key
+        )
+
     def click_box(self, key, side="after", **options):
-        """Clicks a node (by id) or a folded group (by key) on the canvas."""
-        box = self.page.locator(f"#pane-{side} .pane-body").evaluate("(e, key) => e.pane.screenBox(key)", key)
+        box = self.box(key, side)
         self.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, **options)
         return self.settle()
 
