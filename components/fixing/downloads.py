@@ -19,7 +19,7 @@ from ..shell.widgets import button, downloads, goes, prose
 
 _TITLES = {"SavedModel": "SavedModel, zipped (.zip)", "MetaGraphDef": "MetaGraph (.meta)"}
 _CONTENTS = {
-    "SavedModel": "The zip holds the model's folder: this stage's graph, with the signatures, variables and assets.",
+    "SavedModel": "The zip holds this stage's graph, with the model's signatures, variables and assets.",
     "MetaGraphDef": "The file holds this stage's graph, with the saver and collections. Restore it from the "
     "checkpoint that you have.",
 }

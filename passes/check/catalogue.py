@@ -1,6 +1,6 @@
 """What each code means, what to do about it, and how TensorFlow words it.
 
-The entries are in catalogue.toml, from which docs/problems.md is made.
+The entries are in codes/*.toml, from which docs/problems.md is made.
 """
 
 import tomllib
@@ -21,10 +21,11 @@ class Entry(NamedTuple):
 
 @cache
 def catalogue() -> dict[str, Entry]:
-    sections = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+    files = sorted(Path(__file__).with_name("codes").glob("*.toml"))
     return {
         code: Entry(**{**fields, "wording": tuple(fields.get("wording", ()))}, section=section)
-        for section, entries in sections.items()
+        for file in files
+        for section, entries in tomllib.loads(file.read_text(encoding="utf-8")).items()
         for code, fields in entries.items()
     }
 

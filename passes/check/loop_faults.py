@@ -14,7 +14,7 @@ from .loop_parts import lacks_loop_cond, loop_switches
 CROSSING = "inputs-from-different-frames"
 
 _CAUSES: dict[Lack, str] = {
-    "anchor": "That value is constant, and lacks the control edge from a pivot that would put it in the loop.",
+    "anchor": "That value is constant, and lacks the control edge from a pivot that puts it in the loop.",
     "enter": "That value needs an Enter to get into the loop.",
     "variable's enter": "That is a loop variable's first value, and needs an Enter.",
     "exit": "That value needs an Exit to get out of the loop.",

@@ -33,7 +33,8 @@ class PortTable:
         if node.is_implicit or node.op in self._graph.functions:
             return self._derive(node)
         get = node.attrs.get
-        key = (node.op, *[get(name) for name in self._deciding_attributes(node.op)])
+        values = map(get, self._deciding_attributes(node.op))
+        key = (node.op, *[tuple(value) if type(value) is list else value for value in values])
         if key not in self._known:
             self._known[key] = None if self.missing_attributes(node) else self._derive(node)
         return self._known[key]
