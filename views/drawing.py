@@ -1,13 +1,12 @@
 """A scene as plain data, for the canvas and for SVG. Neither has any geometry left to work out."""
 
 from collections import Counter
-from collections.abc import Iterable
 from typing import Any
 
 from ..graph import kinds
 from ..graph.devices import short_name as device_name
 from .contents import Library
-from .faces import devices_in
+from .groups import id_ranges
 from .highlights import Entry, Highlight
 from .items import Item
 from .labels import op_title, summary
@@ -24,17 +23,6 @@ _MOST_LISTED_EDGES = 16
 _MOST_STRIPES = 8
 _MOST_MESSAGES = 3
 _LONGEST_HINT = 300
-
-
-def id_ranges(ids: Iterable[int]) -> list[int]:
-    """Start, end, start, end, ... with each end excluded. The nodes of a group are mostly consecutive."""
-    ranges: list[int] = []
-    for node_id in sorted(ids):
-        if ranges and ranges[-1] >= node_id:
-            ranges[-1] = node_id + 1
-        else:
-            ranges += (node_id, node_id + 1)
-    return ranges
 
 
 class Drawing:
@@ -145,9 +133,11 @@ class Drawing:
             box["within"] = id_ranges(nodes)
         if item.group:
             nodes += item.nodes
-            box["nodes"] = id_ranges(item.nodes)
+            box["nodes"] = item.group.ranges
             box["hint"] += (
-                [clipped(", ".join(devices), _LONGEST_HINT)] if (devices := devices_in(item)) else []
+                [clipped(", ".join(devices), _LONGEST_HINT)]
+                if (devices := item.outline.devices_in(item.group))
+                else []
             )
         entries = [entry for entry in map(self._entry, nodes) if entry] if self.highlight.of else []
         self.entries_in_view.update({id(entry) for entry in entries})

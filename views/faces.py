@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, field
 
 from ..graph import CONTROL, Node, kinds
-from ..graph.devices import short_name as device_name
 from .contents import Library
 from .items import Item
 from .labels import LONGEST_NAME, const_value, node_lines, short_name, summary
@@ -46,7 +45,7 @@ def face_of(item: Item, used_ports: set[int], library: Library) -> Face:
     if item.node and not item.key:
         face = _node_face(item, item.node, used_ports)
     else:
-        detail = summary(*library.tally(item), len(devices_in(item)))
+        detail = summary(*library.tally(item), len(item.outline.devices_in(item.group)) if item.group else 1)
         face = _stacked("folded", [(heading(item), "strong"), (detail, "detail")], 0)
         face.height += 7
         face.texts = [(text, x, y + 1, font) for text, x, y, font in face.texts]
@@ -72,13 +71,6 @@ def heading(item: Item) -> str:
         return f"{op} {short_name(tested.name.rpartition('/')[2], most=16)}"
     name = short_name(node.name.removesuffix("/LoopCond"), scope, 18)
     return op if name.lower() == op.lower() else f"{op} {name}"
-
-
-def devices_in(item: Item) -> list[str]:
-    nodes = item.outline.body.nodes
-    return sorted(
-        {device_name(device) for device in {nodes[node_id].device for node_id in item.nodes} if device}
-    )
 
 
 def _scope_around(item: Item) -> str:

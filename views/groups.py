@@ -2,7 +2,9 @@
 
 import base64
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 Kind = Literal["body", "loop", "if", "branch", "scope", "repeat", "part", "aside", "pattern"]
@@ -13,6 +15,17 @@ def short_key(*identity: str) -> str:
     """Eight URL-safe characters that depend on nothing but the words given."""
     digest = hashlib.blake2b("\0".join(identity).encode(errors="replace"), digest_size=5).digest()
     return base64.b32encode(digest).decode().lower()
+
+
+def id_ranges(ids: Iterable[int]) -> list[int]:
+    """Start, end, start, end, ... with each end excluded. The nodes of a group are mostly consecutive."""
+    ranges: list[int] = []
+    for node_id in sorted(ids):
+        if ranges and ranges[-1] >= node_id:
+            ranges[-1] = node_id + 1
+        else:
+            ranges += (node_id, node_id + 1)
+    return ranges
 
 
 @dataclass(eq=False)
@@ -33,6 +46,10 @@ class Group:
     """The primitives that make it a loop or a conditional. They stay out of name scopes."""
     whole: "Group | None" = field(default=None, repr=False)
     """If this is one device's slice of a group, that group."""
+
+    @cached_property
+    def ranges(self) -> list[int]:
+        return id_ranges(self.nodes)
 
     def add(self, member: "Member") -> None:
         """Add a node, or a group that is complete."""

@@ -1,7 +1,8 @@
 """The legend of a picture: its highlight, its marks, and the kinds of line that it has."""
 
 from ..graph.wording import counted
-from .drawing import Drawing, Json, id_ranges
+from .drawing import Drawing, Json
+from .groups import id_ranges
 from .marks import SIGNS
 from .typeface import clipped
 

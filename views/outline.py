@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from ..graph import Graph
 from ..graph.cache import SharedCache
+from ..graph.devices import short_name
 from .body import Body
 from .constants import gather_constants
 from .groups import Group, Member, first_node, short_key
@@ -33,6 +34,7 @@ class Outline:
     ) -> None:
         self.body, self.grouping, self.folds = body, grouping, folds
         self._children: dict[Group, list[Member]] = {}
+        self._devices: dict[Group, list[str]] = {}
         self.opening: dict[str, bool] | None = None
         """By key, whether each group is open at first, once that has been worked out."""
         self.lanes = Lanes(body) if grouping == "device" and body.nodes else None
@@ -81,6 +83,14 @@ class Outline:
         )
         pattern.scope = nodes[-1].name + "/"
         return pattern
+
+    def devices_in(self, group: Group) -> list[str]:
+        """Those that its nodes ask for."""
+        if group not in self._devices:
+            nodes = self.body.nodes
+            asked = {nodes[node_id].device for node_id in group.nodes} - {""}
+            self._devices[group] = sorted(set(map(short_name, asked)))
+        return self._devices[group]
 
     def children(self, group: Group) -> list[Member]:
         if group not in self._children:

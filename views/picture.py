@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 from ..graph import Graph, Problem
 from ..graph.cache import SharedCache
 from ..graph.changes import differing_fields
+from ..graph.collector import collector_paused
 from ..graph.devices import short_name as device_name
 from ..passes.engine.stage import Stage
 from .body import transfers_among
@@ -178,6 +179,7 @@ def _function(subject: Subject) -> str:
     return next((function for function in isolated if function is not None), default)
 
 
+@collector_paused()
 def _draw(
     subject: Subject, grouping: Grouping, highlight: Highlight, marks: Marks, twin: Subject | None = None
 ) -> Picture:

@@ -20,6 +20,7 @@ HEADER = 14
 _LANE_HEADER = 20
 LANE_TITLE = 40
 _FEW = 14
+_MANY = 2000
 
 Stop = tuple[Item, Link | None] | None
 """Where a net goes within a group: to a child (with the link, if it ends there), or out."""
@@ -114,7 +115,7 @@ class Scene:
         lanes = item.outline.lanes.titles if item.outline.lanes and item is self.root else []
         least = tuple(round(text_width(clipped(lane, LANE_TITLE), "heading")) + 24 for lane in lanes)
         plan = self.plans[item] = lay_out(
-            Level(boxes, wires, least or (0,), is_roomy=len(self.items) <= _FEW)
+            Level(boxes, wires, least or (0,), len(self.items) <= _FEW, len(self.items) > _MANY)
         )
         if not item.key:
             self._insets[item] = (0, _LANE_HEADER if lanes else 0)

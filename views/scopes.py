@@ -60,8 +60,9 @@ def _buckets(prefix: str, members: list[Member], paths: dict[Member, str]) -> di
 
 def _shared_scope(paths: list[str]) -> str:
     first, last = min(paths), max(paths)
-    length = next((i for i, (a, b) in enumerate(zip(first, last, strict=False)) if a != b), len(first))
-    return first[: first.rfind("/", 0, length) + 1]
+    if not last.startswith(first):
+        first = first[: next(i for i, (a, b) in enumerate(zip(first, last, strict=False)) if a != b)]
+    return scope_of(first)
 
 
 def common_scope(body: Body) -> str:

@@ -49,22 +49,23 @@ def build_grid(level: Level, ranks: list[int]) -> Grid:
         segments += [Segment(*stops[ranks[box] - 1], box, at or 0) for box, at in ahead if box != BORDER]
     grid.xs = [0.0] * len(grid.rows)
     for lane in range(len(level.lane_widths)):
-        _arrange_lane(grid, lane, segments, len(level.boxes))
+        _arrange_lane(level, grid, lane, segments)
     return grid
 
 
-def _arrange_lane(grid: Grid, lane: int, segments: list[Segment], box_count: int) -> None:
+def _arrange_lane(level: Level, grid: Grid, lane: int, segments: list[Segment]) -> None:
     members = [slot for slot, slot_lane in enumerate(grid.lanes) if slot_lane == lane]
     index = {slot: number for number, slot in enumerate(members)}
     slots = Slots(
         [grid.rows[slot] for slot in members],
         [grid.widths[slot] for slot in members],
-        sum(slot < box_count for slot in members),
+        sum(slot < len(level.boxes) for slot in members),
         [
             Segment(index[upper], upper_at, index[lower], lower_at)
             for upper, upper_at, lower, lower_at in dict.fromkeys(segments)
             if upper in index and lower in index
         ],
     )
-    for slot, x in zip(members, dot.arrange(slots) or sweeps.arrange(slots), strict=True):
+    searched = None if level.is_hurried else dot.arrange(slots)
+    for slot, x in zip(members, searched or sweeps.arrange(slots), strict=True):
         grid.xs[slot] = x

@@ -47,6 +47,8 @@ class Level(NamedTuple):
     """The least width of each lane."""
     is_roomy: bool = False
     """Rows lie further apart, as they can in a tiny picture."""
+    is_hurried: bool = False
+    """One of so many levels that there is no time to ask dot about each."""
 
 
 class Plan(NamedTuple):
