@@ -6,6 +6,7 @@ from ..passes.cond_states import CondStates
 from ..passes.engine.stage import Stage
 from ..passes.frames import Frames, frames_of
 from ..passes.loops import Loops, find_loops
+from ..passes.patterns.search import Patterns
 
 
 def tally(stage: Stage) -> str:
@@ -15,6 +16,8 @@ def tally(stage: Stage) -> str:
             return counted(len(loops), "loop")
         case Frames(loops=frames):
             return counted(len(frames), "frame")
+        case Patterns(patterns=found):
+            return counted(len(found), "pattern")
         case CondStates() as states:
             return counted(len(set(states.of.values())), "state")
     return "done" if stage.spec.definition.kind == "analysis" else ""

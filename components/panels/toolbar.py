@@ -17,7 +17,7 @@ _ISOLATIONS = {"near": "a neighbourhood", "inputs": "inputs", "outputs": "output
     "toolbar",
     "Toolbar",
     "toolbar",
-    uses=("mode", "group", "simple", "single", "only"),
+    uses=("mode", "group", "simple", "single", "only", "folds"),
 )
 def toolbar(view: View) -> html.Div:
     number, names = view.stage_number, [view.source.first_name, *(spec.name for spec in view.specs)]

@@ -10,7 +10,8 @@ import json, urllib.parse, urllib.request
 parts = urllib.parse.urlsplit(shown.url)
 state = json.dumps(dict(urllib.parse.parse_qsl(parts.query))).encode()
 request = urllib.request.Request(f"http://{parts.netloc}/api/page", state, {"Content-Type": "application/json"})
-json.load(urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request))["panes"][1]["size"]
+opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+json.load(opener.open(request))["panes"][1]["size"]
 """,
 ]
 

@@ -1,0 +1,107 @@
+"""What a user waits for in the browser, from the key or click to the frame that shows the result."""
+
+import statistics
+from collections.abc import Iterator
+
+from harness import SIZES, App, Result, at_most, browser_page, graph_path, percentile, serving
+
+STEPPED_PASSES = ("loops", "cond-states", "split")
+STEPS_EACH = 40
+FRAMES = 60
+
+# Resolves in the task after the first frame in which `isDone` holds, which is once that frame is painted.
+_TIMED = """
+window.timed = (act, isDone) => new Promise((resolve) => {
+  const start = performance.now();
+  const look = () => isDone() ? setTimeout(() => resolve(performance.now() - start)) : requestAnimationFrame(look);
+  act();
+  requestAnimationFrame(look);
+});
+window.press = (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
+window.status_ = document.documentElement.dataset;
+window.pane = document.querySelector("#pane-after .pane-body").pane;
+0;
+"""
+_STEP = """() => {
+  const next = String(Number(status_.step) + 1);
+  return timed(() => press("ArrowRight"), () => status_.step === next);
+}"""
+_GO = "changes => timed(() => passlens.go(changes), () => !('busy' in status_))"
+_SEARCH = """query => {
+  const input = document.querySelector("#search input"), list = document.getElementById("search-matches");
+  const old = list.firstChild;
+  const type = () => { input.value = query; input.dispatchEvent(new Event("input")); };
+  return timed(type, () => list.firstChild !== old);
+}"""
+_PAN = """async (frames) => {
+  const times = [];
+  for (let frame = 0, last = await new Promise(requestAnimationFrame); frame < frames; frame++) {
+    pane.panBy(frame % 40 < 20 ? -25 : 25, -12);
+    const now = await new Promise(requestAnimationFrame);
+    times.push(now - last);
+    last = now;
+  }
+  return times;
+}"""
+
+
+def _steps(app: App, size: str) -> Iterator[Result]:
+    """From the middle of each pass. Steps that have to open a folded group are counted too."""
+    times = []
+    for name in STEPPED_PASSES:
+        app.go(stage=name).go(step="end")
+        app.go(step=int(app.state["step"]) // 2)
+        times += [app.page.evaluate(_STEP) for _ in range(STEPS_EACH)]
+    yield at_most(f"A debugger step, {size}, median", statistics.median(times), 100, "ms")
+    slow = percentile(times, 95)
+    title = f"A debugger step, {size}, 95th percentile"
+    yield Result(title, f"{slow:.0f} ms") if size == "100k" else at_most(title, slow, 200, "ms")
+
+
+def _browsing(app: App) -> Iterator[Result]:
+    def timed_go(**changes: object) -> float:
+        milliseconds = app.page.evaluate(_GO, changes)
+        app.settle()
+        return milliseconds
+
+    app.go(stage=1, step=None)
+    opened, unfolds = [], []
+    for _ in range(9):
+        opened.append(app.page.locator("#pane-after li[data-open=false]").first.get_attribute("data-group"))
+        unfolds.append(timed_go(open=",".join(opened)))
+    yield at_most("Unfold a group, 10k", statistics.median(unfolds), 300, "ms")
+    app.go(open=None)
+    stages = [timed_go(stage=stage) for stage in (2, 3, 4, 5, 6, 7, 8)]
+    yield at_most("Change to a computed stage, 10k", statistics.median(stages), 300, "ms")
+    queries = (
+        "Merge",
+        "op:Switch",
+        "/layer_3.*Exit/",
+        "frame:while_2",
+        "device:CPU:1",
+        "attr:is_constant=true",
+        "x",
+    )
+    yield at_most("Search, 10k", statistics.median(app.page.evaluate(_SEARCH, q) for q in queries), 300, "ms")
+
+    app.go(stage=1, unfold=True)
+    medians = []
+    for _ in range(7):
+        medians.append(statistics.median(app.page.evaluate(_PAN, FRAMES)))
+        app.page.evaluate("pane.zoomBy(2.5)")
+    yield at_most("Frame while panning, 10k unfolded, worst zoom", round(max(medians)), 33, "ms")
+
+
+def measure() -> Iterator[Result]:
+    for size in SIZES:
+        with serving(graph_path(size)) as url, browser_page() as page:
+            app = App(page, url)
+            page.set_default_timeout(600_000)
+            app.open()
+            page.wait_for_function("!document.querySelector('.stages')?.textContent.includes('…')")
+            page.evaluate(_TIMED)
+            if size == "10k":
+                yield from _browsing(app)
+                app.go(unfold=None)
+            yield from _steps(app, size)
+            assert not app.faults, app.faults
