@@ -59,7 +59,7 @@ def browser_page() -> Iterator[Page]:
 
 
 def in_fresh_process(module: str, function: str, *arguments: object) -> Any:
-    """The result of a benchmark module's function, from a process with empty caches and its own peak memory."""
+    """A benchmark function's result, from a process with empty caches and its own peak memory."""
     program = f"import json, {module}; print(json.dumps({module}.{function}(*{list(arguments)!r})))"
     return json.loads(subprocess.check_output([sys.executable, "-c", program], cwd=HERE))
 

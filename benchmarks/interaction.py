@@ -13,7 +13,8 @@ FRAMES = 60
 _TIMED = """
 window.timed = (act, isDone) => new Promise((resolve) => {
   const start = performance.now();
-  const look = () => isDone() ? setTimeout(() => resolve(performance.now() - start)) : requestAnimationFrame(look);
+  const finish = () => resolve(performance.now() - start);
+  const look = () => isDone() ? setTimeout(finish) : requestAnimationFrame(look);
   act();
   requestAnimationFrame(look);
 });

@@ -36,7 +36,8 @@ REPEATS = 3
 _BUILD = """
 import subprocess, sys, tensorflow as tf
 lib = tf.sysconfig.get_lib()
-subprocess.run(["g++", "-O1", "-w", "-DNDEBUG", *tf.sysconfig.get_compile_flags(), sys.argv[1], "-o", sys.argv[2],
+flags = tf.sysconfig.get_compile_flags()
+subprocess.run(["g++", "-O1", "-w", "-DNDEBUG", *flags, sys.argv[1], "-o", sys.argv[2],
     f"-L{lib}", "-l:libtensorflow_cc.so.2", "-l:libtensorflow_framework.so.2", f"-Wl,-rpath,{lib}",
     "-Wl,--allow-shlib-undefined"], check=True)
 """

@@ -49,7 +49,11 @@ class Attrs(Mapping[str, Any]):
     def __eq__(self, other: object) -> bool:
         if self is other:
             return True
-        if not isinstance(other, Attrs) or set(self) != set(other):
+        if not isinstance(other, Attrs):
+            return False
+        if not self._values and not other._values and self.source == other.source:
+            return True
+        if set(self) != set(other):
             return False
         if self.source is other.source:  # Only what is laid over it can differ, so spare the weights.
             names = {*(self._values or ()), *(other._values or ())}

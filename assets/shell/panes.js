@@ -7,7 +7,7 @@ import { PanePair } from "./pane_pair.js";
 import { go, state } from "./state.js";
 
 /** A picture of something else needs a camera of its own. */
-const REFITS = ["graph", "function", "group", "only", "single", "unfold"];
+const REFITS = ["only", "unfold"];
 
 /** @type {Promise<PanePair>} */
 export const panePair = mounted("panes").then((parent) => {

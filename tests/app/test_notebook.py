@@ -9,7 +9,8 @@ CELLS = [
 import json, urllib.parse, urllib.request
 parts = urllib.parse.urlsplit(shown.url)
 state = json.dumps(dict(urllib.parse.parse_qsl(parts.query))).encode()
-request = urllib.request.Request(f"http://{parts.netloc}/api/page", state, {"Content-Type": "application/json"})
+headers = {"Content-Type": "application/json"}
+request = urllib.request.Request(f"http://{parts.netloc}/api/page", state, headers)
 opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 json.load(opener.open(request))["panes"][1]["size"]
 """,

@@ -1,0 +1,106 @@
+"""Mutated graphs through every pass, view and the executor: no traceback, hang or invalid output.
+
+PASSLENS_MUTANTS=FIRST:END chooses the seeds. Each seed is one graph and one of the trials, in turn.
+"""
+
+import faulthandler
+import os
+import xml.etree.ElementTree as xml
+from contextlib import suppress
+
+import pytest
+
+import passlens
+from passlens.formats.graphdef_reader import read_graph_def
+from passlens.formats.graphdef_writer import to_graph_def
+from passlens.graph.replay import Replay
+from passlens.passes.check import problems_of
+from passlens.passes.engine.specs import parse_pipeline
+from passlens.passes.engine.stage import run_stage
+from passlens.teaching.pseudocode import pseudocode_of
+from passlens.views.moments import moment
+from passlens.views.picture import ViewOptions, draw_recording, draw_stage
+from passlens.views.svg import to_svg
+from passlens.views.timeline import Timeline
+from support.mutations import mutant
+
+FIRST, END = map(int, os.environ.get("PASSLENS_MUTANTS", "0:900").split(":"))
+HANG_SECONDS = 120
+
+
+def errors(graph):
+    return [problem for problem in problems_of(graph) if problem.severity == "error"]
+
+
+def rewriting(passes):
+    def trial(graph, seed):
+        result = passlens.run_pipeline(graph, passes)
+        assert not result.stages[-1].traceback, result.stages[-1].traceback
+        assert not result.failure or result.failure.code != "invalid-edit", result.failure
+        if result.graph is not graph and not result.failure:
+            reloaded = read_graph_def(to_graph_def(result.graph))
+            assert errors(graph) or not errors(reloaded), errors(reloaded)
+
+    return trial
+
+
+def running(graph, seed):
+    with suppress(passlens.PasslensError):
+        passlens.run(graph, seed=seed, max_steps=2000)
+
+
+def comparing(graph, seed):
+    assert not passlens.diff(graph, read_graph_def(to_graph_def(graph)))
+    pseudocode_of(graph)
+
+
+def drawing(graph, seed):
+    specs = parse_pipeline(
+        "loops frames cond-states transfer-control-edges partition functionalize lower repair"
+    )
+    stage = run_stage(graph, specs[seed // len(TRIALS) % len(specs)], record=True)
+    options = ViewOptions(grouping=(None, "device", "scope")[seed % 7 % 3], simplify=seed % 5 == 0)
+    xml.fromstring(to_svg([("after", draw_stage(stage, "after", options, problems_of(stage.after)))]))
+    timeline = Timeline(Replay(graph, stage.journal))
+    moment(timeline, seed % (len(timeline.replay) + 1), draw_recording(stage, options))
+
+
+PIPELINES = [
+    "loops frames cond-states check",
+    "patterns{size=3}",
+    "transfer-control-edges",
+    "functionalize",
+    "functionalize-cond",
+    "functionalize lower",
+    "partition",
+    "partition{control_loops=leaderless}",
+    "lower partition",
+    "pin",
+    "pin{tensor=p value=true}",
+    "prune{outputs=out0}",
+    "repair",
+]
+TRIALS = {
+    **{passes: rewriting(passes) for passes in PIPELINES},
+    "run": running,
+    "diff": comparing,
+    "draw": drawing,
+}
+
+
+@pytest.mark.parametrize("name", TRIALS)
+def test_a_mutant_gets_a_result_or_a_diagnosis(name):
+    failures = {}
+    for seed in range(FIRST, END):
+        if seed % len(TRIALS) == list(TRIALS).index(name):
+            faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
+            try:
+                TRIALS[name](mutant(seed), seed)
+            except Exception as error:
+                failures.setdefault(repr(error)[-160:], (seed, error))
+            finally:
+                faulthandler.cancel_dump_traceback_later()
+    for seed, error in failures.values():
+        error.add_note(f"seed {seed}")
+    if failures:
+        raise ExceptionGroup(f"{len(failures)} kinds of failure", [error for _, error in failures.values()])
