@@ -24,6 +24,8 @@ class Body:
     edges: list[PlainEdge]
     calls: dict[int, list[tuple[str, str]]] = field(default_factory=dict)
     """(role, function) for each library function that a node calls."""
+    sizes: dict[int, int] = field(default_factory=dict)
+    """How many nodes are in the functions that each of those nodes reaches."""
     stand_ins: dict[int, int] = field(default_factory=dict)
     """For a node that the analysed graph lacks, one that it has and whose groups it joins."""
     absorbed: dict[int, list[Node]] = field(default_factory=dict)

@@ -1,11 +1,14 @@
 """What a folded box hides, in the functions that it calls as well."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..graph import Graph, kinds
 from .body import calls_among
-from .items import Item
+
+if TYPE_CHECKING:
+    from .items import Item
 
 _CONDITIONALS = kinds.IF | kinds.CASE
 _LOOPS = kinds.WHILE | {"Loop", "Scan"}
@@ -35,10 +38,15 @@ class Library:
         for caller, calls in calls_among(graph, inside).items():
             self.callees[graph[caller].function] += [name for _, name in calls]
 
-    def functions_behind(self, item: Item) -> list[str]:
+    def functions_behind(self, item: "Item") -> list[str]:
         calls = item.outline.body.calls
-        direct = (name for caller in _callers_in(item) for _, name in calls[caller])
-        reached = list(dict.fromkeys(direct))
+        return self._reach(name for caller in _callers_in(item) for _, name in calls[caller])
+
+    def size_behind(self, calls: list[tuple[str, str]]) -> int:
+        return sum(len(self.members.get(function, ())) for function in self._reach(name for _, name in calls))
+
+    def _reach(self, functions: Iterable[str]) -> list[str]:
+        reached = list(dict.fromkeys(functions))
         seen = set(reached)
         for function in reached:
             fresh = [name for name in dict.fromkeys(self.callees.get(function, ())) if name not in seen]
@@ -46,10 +54,10 @@ class Library:
             reached += fresh
         return reached
 
-    def nodes_behind(self, item: Item) -> list[int]:
+    def nodes_behind(self, item: "Item") -> list[int]:
         return [node for function in self.functions_behind(item) for node in self.members.get(function, ())]
 
-    def tally(self, item: Item) -> Tally:
+    def tally(self, item: "Item") -> Tally:
         """The box itself is not counted, if it is a loop or a conditional."""
         functions, group = self.functions_behind(item), item.group
         ops = [item.outline.body.nodes[caller].op for caller in _callers_in(item)] if group else []
@@ -65,6 +73,6 @@ class Library:
         )
 
 
-def _callers_in(item: Item) -> list[int]:
+def _callers_in(item: "Item") -> list[int]:
     calls = item.outline.body.calls
     return [node_id for node_id in item.nodes if node_id in calls] if calls else []

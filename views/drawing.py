@@ -22,6 +22,7 @@ Json = dict[str, Any]
 _MOST_LISTED_EDGES = 16
 _MOST_STRIPES = 8
 _MOST_MESSAGES = 3
+_MOST_TAGS = 4
 _LONGEST_HINT = 300
 
 
@@ -145,9 +146,19 @@ class Drawing:
         left, room = 7.0, box["w"] - 14 - 5 * len(shares)
         for tone, count in shares:
             width = round(5 + room * count / len(nodes), 1)
-            box.setdefault("stripes", []).append([tone, left, box["h"] - 7.5, width])
+            box.setdefault("stripes", []).append([tone, left, box["h"] - 8, width])
             left += width
-        labels = list(dict.fromkeys(entry.label for entry in entries))
+        distinct = list({id(entry): entry for entry in entries}.values())
+        if len(distinct) == 1 and 2 * len(entries) > len(nodes):
+            box["highlight"] = distinct[0].tone
+        tagged = [(entry.tag, entry.tone) for entry in distinct if not entry.is_device]
+        if len(tagged) > _MOST_TAGS:
+            tagged[_MOST_TAGS - 1 :] = [("…", "op")]
+        left = -6.0
+        for tag, tone in () if "chips" in box else tagged:
+            box.setdefault("chips", []).append([tag, tone, left, -9, _chip_width(tag)])
+            left += _chip_width(tag) + 1
+        labels = [entry.label for entry in distinct]
         box["hint"] += [clipped(label, 60) for label in labels[:_MOST_MESSAGES]] + ["…"] * (
             len(labels) > _MOST_MESSAGES
         )

@@ -13,8 +13,8 @@ from .typeface import clipped, text_width
 Text = tuple[str, float, float, str]
 """Words, their anchor relative to the box's top left, and their font."""
 
-_LINE, _SECOND_LINE = 22, 11
-_PADDING = 8
+_LINE, _SECOND_LINE = 21, 11
+_PADDING = 6
 _PORT_ROOM = 13
 _MOST_NUMBERED_PORTS = 12
 _LONGEST_TITLE = 26
@@ -46,9 +46,9 @@ def face_of(item: Item, used_ports: set[int], library: Library) -> Face:
         face = _node_face(item, item.node, used_ports)
     else:
         detail = summary(*library.tally(item), len(item.outline.devices_in(item.group)) if item.group else 1)
-        face = _stacked("folded", [(heading(item), "strong"), (detail, "detail")], 0)
-        face.height += 7
-        face.texts = [(text, x, y + 1, font) for text, x, y, font in face.texts]
+        face = _stacked("folded", [(heading(item), "strong"), (detail, "detail")], 2)
+        face.height += 9
+        face.texts = [(text, x, y + 2, font) for text, x, y, font in face.texts]
     if CONTROL in used_ports and len(used_ports) > 1 and not face.ports:
         face.ports[CONTROL] = 0 if face.shape == "enter" else 10
     return face
@@ -87,7 +87,7 @@ def _node_face(item: Item, node: Node, used_ports: set[int]) -> Face:
     detail = clipped(" ".join(filter(None, [op, *values])), 26)
     lines = [(name, "title"), *([(detail, "detail")] if detail else [])]
     if node.op in kinds.SWITCH:
-        face = _stacked(shape, lines, _PORT_ROOM + 1)
+        face = _stacked(shape, lines, _PORT_ROOM + 2)
         offset = face.width / 2 - _PORT_ROOM
         face.ports = {kinds.FALSE_PORT: -offset, kinds.TRUE_PORT: offset}
         face.texts += [
@@ -108,7 +108,7 @@ def _node_face(item: Item, node: Node, used_ports: set[int]) -> Face:
 def _stacked(shape: Shape, lines: list[tuple[str, str]], margin: float) -> Face:
     width = _even(max(max(text_width(*line) for line in lines) + 2 * (_PADDING + margin), 36))
     texts = [
-        (text, width / 2, 11 + 12.5 * row - (len(lines) - 1), font) for row, (text, font) in enumerate(lines)
+        (text, width / 2, 10.5 + 13 * row - (len(lines) - 1), font) for row, (text, font) in enumerate(lines)
     ]
     return Face(shape, width, _LINE + _SECOND_LINE * (len(lines) - 1), texts)
 

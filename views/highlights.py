@@ -52,7 +52,7 @@ def highlight_of(name: str, facts: Any, graph: Graph, is_before: bool) -> Highli
 
 
 def _cycles(graph: Graph, found: Loops) -> Highlight:
-    highlight = Highlight("Each back edge makes one loop in its SCC.")
+    highlight = Highlight("Each back edge makes one loop.")
     loops = defaultdict(list)
     for loop in found.loops:
         loops[loop.component].append(loop)
@@ -61,11 +61,15 @@ def _cycles(graph: Graph, found: Loops) -> Highlight:
         if not loops[index]:
             highlight.add(Entry("illegal cycle", "error", str(number), nodes))
             continue
+        names = [short_name(graph[loop.back_edge].name.rpartition("/")[2]) for loop in loops[index]]
+        if len(names) == 1:
+            highlight.add(Entry(f"SCC {number}: loop of {names[0]}", series(number - 1), str(number), nodes))
+            continue
         highlight.add(Entry(f"SCC {number}", series(number - 1), str(number), nodes))
         letters: defaultdict[int, list[str]] = defaultdict(list)
         for position, loop in enumerate(loops[index]):
             letter = ascii_lowercase[position % 26] + "′" * min(position // 26, 2)
-            label = f"loop of {short_name(graph[loop.back_edge].name.rpartition('/')[2])}"
+            label = f"loop of {names[position]}"
             entry = Entry(label, series(number - 1), f"{number}{letter}", loop.nodes or [loop.back_edge])
             highlight.entries.append(entry._replace(label=label if loop.nodes else f"{label} (empty)"))
             for node_id in loop.nodes:
@@ -86,7 +90,7 @@ def _frames(_: Graph, found: Frames) -> Highlight:
 
 
 def _conditions(graph: Graph, found: CondStates) -> Highlight:
-    highlight = Highlight("A coloured node runs only when its condition holds.")
+    highlight = Highlight("A node runs only if its condition holds.")
     members: defaultdict[CondState, list[int]] = defaultdict(list)
     for node_id, state in found.of.items():
         members[state].append(node_id)

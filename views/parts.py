@@ -1,13 +1,14 @@
 """Cuts a group with too many members into stretches of its flow."""
 
 import heapq
+import math
 from collections import Counter
 from itertools import accumulate
 
 from ..graph import kinds
 from ..graph.node import ARGUMENT, RESULT
 from .body import Body
-from .groups import Group, Member, size_of
+from .groups import Group, Member, nodes_in, size_of
 from .labels import op_title
 from .siblings import Siblings
 
@@ -21,6 +22,7 @@ _LONGEST_END = 13
 _LANDMARK = 12
 _LOOP_WEIGHT = 6
 _STRANGERS = 3
+_MOST_KEPT = 12
 
 
 def split_into_parts(siblings: Siblings, group: Group, count: int) -> list[Member]:
@@ -37,19 +39,28 @@ def split_into_parts(siblings: Siblings, group: Group, count: int) -> list[Membe
         starts_and_ends[start] += 1
         starts_and_ends[end] -= 1
     ordered = [members[index] for index in order]
-    runs = _join_runs(
-        [_weight(body, group, member) for member in ordered], list(accumulate(starts_and_ends)), count
-    )
+    weights = _weights(body, group, ordered)
+    runs = _join_runs(weights, list(accumulate(starts_and_ends)), count + weights.count(math.inf) // 2)
     return [_part(body, group, ordered[run]) for run in runs]
 
 
-def _weight(body: Body, group: Group, member: Member) -> float:
-    if isinstance(member, int):
-        node = body.nodes[member]
-        if member in body.calls:
-            return _LANDMARK * (2 * _LOOP_WEIGHT if node.op in kinds.WHILE else 3)
-        return _LANDMARK if member in group.skeleton or node.op in _INTERFACE else 1
-    return (_LANDMARK + len(member.nodes)) * (_LOOP_WEIGHT if member.kind == "loop" else 1)
+def _weights(body: Body, group: Group, members: list[Member]) -> list[float]:
+    """The primitives of a loop or a conditional are what shows its shape, so a few are never joined."""
+    steering = {
+        m for m in members if size_of(m) <= len(group.skeleton) and group.skeleton.issuperset(nodes_in(m))
+    }
+    kept = steering if len(steering) <= _MOST_KEPT else set()
+    return [math.inf if member in kept else _weight(body, member) for member in members]
+
+
+def _weight(body: Body, member: Member) -> float:
+    size = size_of(member) + (
+        sum(body.sizes.get(node_id, 0) for node_id in nodes_in(member)) if body.sizes else 0
+    )
+    if isinstance(member, Group):
+        return (_LANDMARK + size) * (_LOOP_WEIGHT if member.kind == "loop" else 1)
+    op = body.nodes[member].op
+    return size * (_LOOP_WEIGHT if op in kinds.WHILE else 1) + _LANDMARK * (size > 1 or op in _INTERFACE)
 
 
 def _join_runs(weights: list[float], crossing: list[int], count: int) -> list[slice]:
@@ -71,6 +82,8 @@ def _join_runs(weights: list[float], crossing: list[int], count: int) -> list[sl
                 if offered == (current := cost(run)):
                     break
                 heapq.heappush(offers, (current, run))
+        if offered == math.inf:
+            break
         joined = following[run]
         gone[joined] = True
         weights[run] += weights[joined]

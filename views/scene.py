@@ -159,7 +159,8 @@ def _role(parent: Item, child: Item) -> Role:
     ):
         return "head" if child.node.op == ARGUMENT else "tail"
     if child.outline.is_flat and child.node:
-        return "head" if child.node.op in kinds.MERGE | kinds.SWITCH | kinds.SEND else ""
+        is_steering = child.node.op in kinds.MERGE | kinds.SWITCH | kinds.SEND
+        return "head" if is_steering and not child.node.name.startswith("_cloop") else ""
     if child.kind == "aside":
         return "exit"
     if (

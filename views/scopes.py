@@ -6,6 +6,7 @@ from .body import Body
 from .groups import Group, Member, size_of
 
 _SMALLEST_SCOPE = 3
+_MOST_BESIDE_REGION = 6
 _NEARLY_ALL = 0.85
 
 
@@ -23,6 +24,9 @@ def by_scope(body: Body, group: Group, members: list[Member]) -> list[Member]:
                 loose += bucket
                 continue
             scope = _shared_scope([paths[member] for member in bucket])
+            if len(bucket) <= _MOST_BESIDE_REGION and any(_is_region_of(scope, member) for member in bucket):
+                loose += bucket
+                continue
             if (
                 size >= _NEARLY_ALL * total
                 and len(bucket) >= _NEARLY_ALL * len(paths)
@@ -38,6 +42,11 @@ def by_scope(body: Body, group: Group, members: list[Member]) -> list[Member]:
 
 def _stays_loose(body: Body, group: Group, member: Member) -> bool:
     return isinstance(member, int) and (member in group.skeleton or body.nodes[member].is_implicit)
+
+
+def _is_region_of(scope: str, member: Member) -> bool:
+    """A scope `while` around the loop `while` and its start values would be one box too many."""
+    return isinstance(member, Group) and member.kind in ("loop", "if") and member.scope == scope
 
 
 def _is_deeper(scope: str, prefix: str) -> bool:

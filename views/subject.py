@@ -3,6 +3,7 @@
 from ..graph import TOP, Graph, kinds
 from ..graph.graph import split_tensor_name
 from .body import body_of
+from .contents import Library
 from .filters import isolated, simplified
 from .options import Grouping, ViewOptions
 from .outline import Outline, outline_cache
@@ -24,6 +25,8 @@ class Subject:
 
     def _build(self, function: str, grouping: Grouping) -> Outline:
         body = self.history.body(function) if self.history else body_of(self.graph, function)
+        library = self.graph.cached(Library)
+        body.sizes = {caller: library.size_behind(calls) for caller, calls in body.calls.items()}
         if self.options.only is not None:
             body = isolated(body, self.options.only)
         if self.options.simplify:

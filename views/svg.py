@@ -71,7 +71,7 @@ class _Painter:
         for text, x, y, font in box["texts"]:
             yield self.text(text, 8 if box["kind"] == "open" else x, y, font, halo)
         for tone, x, y, width in box.get("stripes", ()):
-            yield f'<rect x="{x:g}" y="{y:g}" width="{width:g}" height="3" fill="{self.tones[tone][1]}"/>'
+            yield f'<rect x="{x:g}" y="{y:g}" width="{width:g}" height="4" fill="{self.tones[tone][1]}"/>'
         yield from (self.chip(*chip) for chip in box.get("chips", ()))
 
     def chip(self, text: str, tone: str, x: float, y: float, width: float) -> str:

@@ -18,11 +18,11 @@ class Font(NamedTuple):
 
 
 FONTS = {
-    "title": Font(13, 400, "text"),
-    "strong": Font(13, 700, "text"),
-    "detail": Font(11, 400, "muted"),
-    "value": Font(12, 400, "text"),
-    "heading": Font(12, 700, "text", "left"),
+    "title": Font(14, 400, "text"),
+    "strong": Font(14, 700, "text"),
+    "detail": Font(11.5, 400, "muted"),
+    "value": Font(13, 400, "text"),
+    "heading": Font(13.5, 700, "text", "left"),
     "port": Font(10, 700, "muted"),
     "chip": Font(10, 700, "text"),
 }

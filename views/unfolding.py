@@ -23,8 +23,10 @@ class _Allowance(NamedTuple):
 
 _WHOLE = _Allowance(70, 1000, 1400)
 """A small graph is worth some scrolling to see whole."""
-_SUMMARY = _Allowance(32, 760, 840)
+_SUMMARY = _Allowance(36, 680, 850)
 """A large one must fit half of a laptop's screen at a zoom that can be read."""
+_ON_REQUEST = _SUMMARY._replace(boxes=14)
+"""A large group that the user opens shows little more than what was asked for."""
 
 _MOST_TRIALS = 5
 _MOST_BOXES = 200_000
@@ -96,7 +98,7 @@ def _worth_opening(subject: Subject, top: Item, fits: Callable[[_Allowance], boo
     library = subject.graph.cached(Library)
     top.children = top.inside(subject)
     is_small = library.tally(top).nodes <= SMALL
-    allowance = _WHOLE if is_small else _SUMMARY
+    allowance = _WHOLE if is_small else _ON_REQUEST if top.parent else _SUMMARY
     offers: list[tuple[tuple[float, ...], int, Item]] = []
     arrival = count()
 

@@ -3,23 +3,33 @@
 /** @import { Model } from "./model.js" */
 /** @import { Box } from "./types.js" */
 import { LEGIBLE } from "./camera.js";
-import { isRegion, overlap } from "./model.js";
+import { boundsOf, isRegion, overlap } from "./model.js";
 
 /** A picture that nearly fits at a legible zoom is better shown whole. */
-const WHOLE_FROM = 0.52;
+const WHOLE_FROM = 0.46;
 
 /** Whole if it can be read that way, or else from the top. @param {Camera} camera @param {Model} model */
 export function openingZoom(camera, model) {
   const whole = camera.fitting(model.bounds);
   if (whole >= WHOLE_FROM) return whole;
-  return Math.max(LEGIBLE, Math.min(0.8, camera.fitting({ ...model.bounds, h: 1 })));
+  const across = camera.fitting({ ...model.bounds, h: 1 });
+  return across >= WHOLE_FROM ? Math.min(0.8, across) : LEGIBLE;
 }
 
-/** @param {Camera} camera @param {Model} model @param {number} zoom */
-export function frameOpening(camera, model, zoom) {
+/** The boxes that a stage marks or colours. @param {Model} model */
+export const pointsOfInterest = (model) => model.boxes.filter((box) => box.chips && !isRegion(box));
+
+/**
+ * A picture that does not fit opens where the stage has something to show, or else at its start.
+ * @param {Camera} camera @param {Model} model @param {number} zoom @param {Box[]} interesting
+ */
+export function frameOpening(camera, model, zoom, interesting) {
   camera.frame(model.bounds, zoom);
-  if (model.bounds.w * zoom <= 1.5 * camera.width) return;
-  const first = model.boxes.filter((box) => !isRegion(box)).reduce((a, b) => (b.y < a.y ? b : a));
+  if (zoom <= camera.fitting(model.bounds)) return;
+  const candidates = interesting.length ? interesting : model.boxes.filter((box) => !isRegion(box));
+  if (interesting.length)
+    camera.reveal({ ...boundsOf(interesting), x: camera.view.x + camera.view.w / 2, w: 0 }, 30);
+  const first = candidates.reduce((a, b) => (b.y < a.y ? b : a));
   camera.reveal(first, camera.width / 3);
 }
 

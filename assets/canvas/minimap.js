@@ -4,8 +4,8 @@
 import { currentTheme } from "./brush.js";
 import { make } from "./dom.js";
 
-const LONGEST = 104;
-const SHORTEST = 28;
+const LONGEST = 76;
+const SHORTEST = 24;
 
 /** The whole picture with a frame around what is in view. It hides while everything is. */
 export class Minimap {

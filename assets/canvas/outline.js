@@ -1,6 +1,7 @@
 /** What is drawn, as a nested list for screen readers and tests. */
 /** @import { Box } from "./types.js" */
 /** @import { Model } from "./model.js" */
+/** @import { Moment } from "./moment.js" */
 import { button, make } from "./dom.js";
 
 const MOST_LISTED = 600;
@@ -12,16 +13,17 @@ export function describe(box) {
 }
 
 /**
- * @param {HTMLElement} element @param {Model} model
+ * @param {HTMLElement} element @param {Model} model @param {Moment | null} moment
  * @param {{choose: (box: Box) => void, toggle: (box: Box) => void}} actions
  */
-export function showOutline(element, model, { choose, toggle }) {
+export function showOutline(element, model, moment, { choose, toggle }) {
   const top = make("ul");
   let listed = 0;
   // Breadth first, so that a picture too large to list keeps its outer levels.
   const pending = [{ boxes: model.childrenOf(undefined), list: top }];
   for (const { boxes, list } of pending) {
     for (const box of boxes.slice(0, Math.max(0, MOST_LISTED - listed))) {
+      if (moment?.absent.has(box)) continue;
       const isOpen = box.kind === "open";
       const facts = {
         "data-node": box.id,
@@ -30,7 +32,13 @@ export function showOutline(element, model, { choose, toggle }) {
         "data-tag": box.tag,
       };
       const item = make("li", { ...facts, "data-open": box.key && isOpen });
-      item.append(button({ tabindex: -1 }, () => choose(box), describe(box)));
+      item.append(
+        button(
+          { tabindex: -1 },
+          () => choose(box),
+          describe({ ...box, ...moment?.data.labels?.[box.id ?? -1] }),
+        ),
+      );
       if (box.key) {
         const words = `${isOpen ? "Fold" : "Unfold"} ${box.name}`;
         item.append(button({ tabindex: -1, "aria-expanded": String(isOpen) }, () => toggle(box), words));

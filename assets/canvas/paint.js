@@ -66,7 +66,7 @@ function paintBody(brush, box, moment) {
   if (moment?.data.dimHighlight && box.kind !== "lane") return;
   for (const [tone, x, y, width] of box.stripes ?? []) {
     context.fillStyle = brush.tones[tone][1];
-    context.fillRect(box.x + x, box.y + y, width, 3);
+    context.fillRect(box.x + x, box.y + y, width, 4);
   }
 }
 

@@ -2,9 +2,16 @@
 /** @import { Box, MomentData, PictureData, Rect } from "./types.js" */
 import { Camera, LEGIBLE } from "./camera.js";
 import { button, make } from "./dom.js";
-import { frameOpening, holdStill, makeRoomFor, namesInView, openingZoom } from "./framing.js";
+import {
+  frameOpening,
+  holdStill,
+  makeRoomFor,
+  namesInView,
+  openingZoom,
+  pointsOfInterest,
+} from "./framing.js";
 import { ZOOM_STEP, listenToKeyboard } from "./keyboard.js";
-import { showLegend } from "./legend.js";
+import { Legend } from "./legend.js";
 import { Minimap } from "./minimap.js";
 import { Model, boundsOf } from "./model.js";
 import { Moment } from "./moment.js";
@@ -45,7 +52,7 @@ export class Pane {
   #renderer = new Renderer(this.canvas, this.camera, () => this.#redraw());
   #tooltip = new Tooltip();
   #minimap = new Minimap((x, y) => this.#move((camera) => camera.centreOn(x, y)));
-  #legend = make("div", { class: "pane-legend", role: "group", "aria-label": "Legend", tabindex: 0 });
+  #legend = new Legend((ids, isAdding) => this.choose(ids, isAdding));
   #outline = make("div", { class: "pane-outline", role: "group", "aria-label": "Outline of the graph" });
   #spoken = make("div", { class: "pane-spoken", "aria-live": "polite" });
   #empty = make("p", { class: "pane-empty", hidden: "" }, "There are no nodes here.");
@@ -71,16 +78,11 @@ export class Pane {
       tool("+", "Zoom in (+, or Ctrl and the wheel)", () => this.zoomBy(ZOOM_STEP)),
       tool("Fit", "Fit the whole graph (0)", () => this.fit()),
     );
-    const stage = make(
-      "div",
-      { class: "pane-stage" },
-      this.canvas,
-      this.#empty,
-      this.#minimap.element,
-      this.#tooltip.element,
+    const stage = make("div", { class: "pane-stage" }, this.canvas, this.#empty, tools);
+    stage.append(this.#minimap.element, this.#tooltip.element);
+    element.replaceChildren(
+      make("div", { class: "pane-frame" }, stage, this.#legend.element, this.#outline, this.#spoken),
     );
-    const footer = make("div", { class: "pane-footer" }, this.#legend, tools);
-    element.replaceChildren(make("div", { class: "pane-frame" }, stage, footer, this.#outline, this.#spoken));
     listenToPointer(this);
     listenToKeyboard(this);
     this.#resizes.observe(stage);
@@ -108,10 +110,7 @@ export class Pane {
     };
     this.#tooltip.hide();
     this.#empty.hidden = data.boxes.length > 0;
-    showOutline(this.#outline, model, {
-      choose: (box) => this.visit(box),
-      toggle: (box) => this.toggle(box),
-    });
+    this.#list();
     this.#restyle();
     this.#measure();
     this.#reframe(old, model);
@@ -138,6 +137,7 @@ export class Pane {
     const old = this.#overlay.moment;
     const moment = data && this.model && new Moment(this.model, data);
     [this.#moment, this.#overlay.moment] = [data, moment];
+    if (old?.altersPicture || moment?.altersPicture) this.#list();
     const isDimmingSame = Boolean(old?.data.dimHighlight) === Boolean(data?.dimHighlight);
     if (old?.altersPicture || moment?.altersPicture || !isDimmingSame) this.#renderer.refresh();
     this.#redraw();
@@ -188,7 +188,7 @@ export class Pane {
     return { x: left + x, y: top + y, width: w, height: h };
   }
 
-  /** The whole picture with its legend, as a data URL. */
+  /** The whole picture, as a data URL. */
   toPng() {
     if (!this.model) return "";
     const { w, h } = this.model.bounds;
@@ -301,10 +301,17 @@ export class Pane {
     );
     const zooms = panes.map(({ pane, model }) => openingZoom(pane.camera, model));
     const least = Math.min(...zooms);
-    panes.forEach(({ pane, model }, i) =>
-      frameOpening(pane.camera, model, zooms[i] < 1.15 * least ? least : zooms[i]),
-    );
+    const interesting = panes.map(({ model }) => pointsOfInterest(model));
+    for (const [i, { pane, model }] of panes.entries()) {
+      const zoom = zooms[i] < 1.15 * least ? least : zooms[i];
+      frameOpening(pane.camera, model, zoom, this.#sharesLayout ? interesting.flat() : interesting[i]);
+    }
     this.#redrawBoth();
+  }
+
+  #list() {
+    const actions = { choose: this.visit.bind(this), toggle: this.toggle.bind(this) };
+    if (this.model) showOutline(this.#outline, this.model, this.#overlay.moment, actions);
   }
 
   #measure() {
@@ -313,6 +320,7 @@ export class Pane {
 
   #resize() {
     const { width } = this.camera;
+    this.#legend.measure();
     this.#measure();
     if (this.#isUntouched) this.#open();
     else this.camera.pan((this.camera.width - width) / 2, 0);
@@ -320,7 +328,7 @@ export class Pane {
   }
 
   #restyle() {
-    if (this.model) showLegend(this.#legend, this.model.data, (ids, isAdding) => this.choose(ids, isAdding));
+    if (this.model) this.#legend.show(this.model.data);
     this.#renderer.forget();
     this.#redraw();
   }
