@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from ..graph import Graph, GraphInfo
+from ..graph.collector import collector_paused
 from ..graph.schema import Proto, message
 from .containers import read_meta_graph, saved_model_series
 from .faults import Unreadable, reading, with_problems
@@ -30,7 +31,7 @@ KIND_OF_MESSAGE = {f"tensorflow.{kind}": kind for kind in _TENSORFLOW_KINDS} | {
 
 def file_series(file: File, name: str, content: Recognised | None = None) -> list[Series]:
     """The graphs in a file, the best default first. The file is parsed now, and each graph built later."""
-    with reading(name):
+    with reading(name), collector_paused():
         content = content or recognise(file.read())
         if content.kind is None:
             raise explain(content.data, file.base_name)

@@ -59,7 +59,7 @@ def _tokens(text: str) -> Iterator[_Token]:
         group, position = str(match.lastgroup), match.end()
         value, start = match[group], match.start(group)
         if group == "quoted":
-            yield _Token(_ID, _ESCAPE.sub(lambda escape: _ESCAPED.get(escape[1], ""), value), start)
+            yield _Token(_ID, _unescaped(value), start)
         elif group == "word":
             yield _Token(value.lower() if value.lower() in _KEYWORDS else _ID, value, start)
         elif value == "<":
@@ -67,6 +67,12 @@ def _tokens(text: str) -> Iterator[_Token]:
             yield _Token(_ID, text[start + 1 : position - 1], start)
         else:
             yield _Token(value or _END, value, start)
+
+
+def _unescaped(text: str) -> str:
+    if "\\" not in (plain := text.replace('\\"', '"')):  # Most strings have no other escape.
+        return plain
+    return _ESCAPE.sub(lambda escape: _ESCAPED.get(escape[1], ""), text)
 
 
 def _end_of_html(text: str, start: int) -> int:

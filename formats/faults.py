@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import AnyStr
 
 from ..graph import Graph, GraphInfo, LoadError, Problem
 from ..graph.wording import MOST_LISTED, printable
@@ -30,9 +29,9 @@ def syntax_error(line: int, cause: str) -> Unreadable:
     return Unreadable(f"has an error on line {line}: {cause}")
 
 
-def line_at(text: AnyStr, position: int) -> int:
-    feed, carriage_return = ("\n", "\r") if isinstance(text, str) else (b"\n", b"\r")
-    return 1 + (text.count(feed, 0, position) or text.count(carriage_return, 0, position))
+def line_at(text: str | bytes, position: int) -> int:
+    before = text[:position].encode() if isinstance(text, str) else text[:position]
+    return 1 + (before.count(b"\n") or before.count(b"\r"))
 
 
 def excerpt(value: object) -> str:

@@ -10,6 +10,7 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from ...graph import TOP, Attrs, Function, Graph, Node, PasslensError, kinds
+from ...graph.collector import collector_paused
 from ...graph.values import FunctionRef, Tensor
 from .details import Detail
 from .labels import COLOCATION, FRAME_NAME, positions, settings
@@ -40,6 +41,7 @@ class Difference:
         return bool(self.added or self.removed or self.changed or self.changed_functions)
 
 
+@collector_paused()
 def diff(old: Graph, new: Graph) -> Difference:
     """Compare two graphs, function bodies included."""
     difference = _difference(Matching(old, new))

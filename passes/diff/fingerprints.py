@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ...graph import Graph, Node, kinds
-from .labels import Labels, kind_of
+from .labels import FRAME_NAME, Labels, kind_of
 
 
 class Link(NamedTuple):
@@ -39,6 +39,7 @@ class Fingerprints:
         self.ancestry = self._sweep(order, self.label, over_inputs=True)
         self.progeny = self._sweep(order[::-1], self.label, over_inputs=False)
         both = {node: hash((self.ancestry[node], self.progeny[node])) for node in self.links}
+        _mix_in_frames(both, [node for node in nodes if node.op in kinds.ENTER])
         self.whole = self._sweep(order[::-1], self._sweep(order, both, over_inputs=True), over_inputs=False)
 
     def is_inner(self, node: int) -> bool:
@@ -73,3 +74,12 @@ class Fingerprints:
                     )
             swept[node] = hash((start[node], total))
         return swept
+
+
+def _mix_in_frames(numbers: dict[int, int], enters: list[Node]) -> None:
+    """Enters that share a frame belong together, even where no edge says so."""
+    frames: Counter[str] = Counter()
+    for node in enters:
+        frames[node.attr(FRAME_NAME, "")] += numbers[node.id]
+    for node in enters:
+        numbers[node.id] = hash((numbers[node.id], frames[node.attr(FRAME_NAME, "")]))

@@ -66,7 +66,9 @@ def test_a_renamed_and_reordered_graph_is_the_same(case):
     assert summary(diff(graph, disguised(graph))) == ([], [], {})
 
 
-@pytest.mark.parametrize("name", ["mtcnn_frozen.pb.gz", "guesslang.saved_model.pb", "tfnet_vd_cnn.meta.gz"])
+@pytest.mark.parametrize(
+    "name", ["mtcnn_frozen.pb.gz", "guesslang.saved_model.pb", "tfnet_lstm_crf_ner.meta.gz"]
+)
 def test_a_renamed_public_model_is_the_same(name):
     graph = load_public(name)
     assert summary(diff(graph, disguised(graph))) == ([], [], {})

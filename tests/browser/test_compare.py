@@ -1,0 +1,41 @@
+from playwright.sync_api import expect
+
+from support.files import pbtxt
+
+PASTE = """text => {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text/plain", text);
+    document.body.dispatchEvent(new ClipboardEvent("paste", {clipboardData, bubbles: true}));
+}"""
+
+
+def test_pasted_text_opens_and_is_compared_with_other_files(app, tmp_path):
+    page = app.open().page
+    app.click("#graph-menu").click("#paste-text")
+    page.get_by_label("Graph as text").fill('node { name: "x" op: "Placeholder" }\nnode { name: y }')
+    app.click("#open-pasted")
+    expect(page.locator("#message")).to_contain_text("pasted text has an error on line 2")
+
+    page.evaluate(PASTE, "digraph { a [op=Placeholder]; b [op=Neg]; c [op=Exp]; a -> b -> c }")
+    expect(page.locator("#graph-menu")).to_have_text("pasted text")
+    pasted = app.settle().state["graph"]
+
+    app.drop("renamed.pbtxt", pbtxt("z Exp y", "y Neg x", "x Placeholder").encode())
+    expect(page.locator("#graph-menu")).to_have_text("renamed.pbtxt")
+    app.click("#graph-menu").click("#compare-with").click(".choice:has-text('pasted text')")
+    expect(page.locator("#verdict")).to_contain_text("the same")
+    assert app.state["with"] == pasted
+
+    (tmp_path / "other.pbtxt").write_text(pbtxt("x Placeholder", "y Abs x", "z Exp y", "more Log z"))
+    app.click("#graph-menu").click("#compare-with")
+    with page.expect_file_chooser() as chooser:
+        page.click("#compare-file")
+    chooser.value.set_files(tmp_path / "other.pbtxt")
+    expect(page.locator("#verdict")).to_contain_text("differ")
+    legend = " ".join(app.settle().legend())
+    assert "1 added" in legend
+    assert "1 changed" in legend
+
+    app.click("#swap")
+    expect(page.locator("#graph-menu")).to_have_text("other.pbtxt → renamed.pbtxt")
+    assert "1 removed" in " ".join(app.settle().legend("before"))

@@ -1,0 +1,51 @@
+from playwright.sync_api import expect
+
+from support.browser import serving
+from support.files import dump_with_tensorflow, pbtxt, zipped
+from support.needs import needs_tensorflow
+
+STAGES = ".stages .stage-name"
+
+
+@needs_tensorflow
+def test_a_folder_dumped_by_tensorflow_opens_in_order(app, tmp_path):
+    folder = dump_with_tensorflow(tmp_path)
+    dumped = [
+        path for path in folder.glob("__inference_total_*") if "_partition_" not in path.name.split(".")[0]
+    ]
+    with serving(folder) as url:
+        app.open(url)
+        expect(app.page.locator(STAGES)).to_have_count(len(dumped) + 1)
+        *names, last = app.page.locator(STAGES).all_text_contents()
+        assert [int(name.split()[0]) for name in names] == list(range(len(dumped)))
+        assert (names[0], names[-1].split()[1], last) == ("0 initial", "before_partition", "partitions")
+
+        app.click("#hide-unchanged")
+        expect(app.page.locator(STAGES, has_text="before_pre_placement_passes")).to_have_count(0)
+        app.click(".stage-button:has-text('LowerFunctionalOpsPass')")
+        assert not any("Switch" in entry for entry in app.outline("before"))
+        assert any("Switch" in entry for entry in app.outline("after"))
+
+        app.click(".stage-button:has-text('partitions') >> nth=-1")
+        for entry in ("CPU:0", "CPU:1", "Send to Recv"):
+            assert entry in " ".join(app.legend())
+
+        app.page.get_by_label("Graph or sequence").first.click()
+        app.page.get_by_role("option", name="Grappler").first.click()
+        expect(app.page.locator(STAGES).first).to_have_text("before round 0")
+        expect(app.page.locator(STAGES).nth(1)).to_have_text("model_pruner, round 0")
+        app.settle()
+
+
+def test_the_stage_where_a_node_vanishes_or_check_fails_is_one_click(app):
+    whole = ["x Input", "kept Mine x", "doomed Other x"]
+    graphs = [whole, whole, whole[:2], whole[:2], [*whole[:2], "bad Mine absent"], whole[:2]]
+    dumps = {f"f.000{index}.main.s{index}.pbtxt": pbtxt(*lines) for index, lines in enumerate(graphs)}
+    app.open().drop("dumps.zip", zipped(dumps))
+    app.find("doomed").click("#vanishing")
+    expect(app.page.locator("#message")).to_contain_text("doomed vanishes at 2 s2")
+    assert app.state["stage"] == "2"
+    app.settle().click("#first-failure")
+    expect(app.page.locator("#message")).to_contain_text("first fails at 4 s4")
+    assert app.state["stage"] == "4"
+    app.settle()
