@@ -61,9 +61,7 @@ class Device(NamedTuple):
         return "/".join(words + self._unit()) or str(self)
 
     def __str__(self) -> str:
-        parts = zip(self._fields[:3], self, strict=False)
-        words = [f"/{part}:{value}" for part, value in parts if value is not None]
-        return "".join(words + [f"/device:{unit}" for unit in self._unit()])
+        return _full_name(self)
 
     def words(self) -> tuple[str, str]:
         return "{}", self.short or "any device"
@@ -77,6 +75,13 @@ class Device(NamedTuple):
 ANY_DEVICE = Device()
 LOCAL_CPU = Device("localhost", 0, 0, "CPU", 0)
 """Where a node runs if it asks for nothing."""
+
+
+@lru_cache(maxsize=4096)
+def _full_name(device: Device) -> str:
+    parts = zip(Device._fields[:3], device, strict=False)
+    words = [f"/{part}:{value}" for part, value in parts if value is not None]
+    return "".join(words + [f"/device:{unit}" for unit in device._unit()])
 
 
 @lru_cache(maxsize=4096)

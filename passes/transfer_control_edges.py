@@ -112,26 +112,32 @@ def _is_result(graph: Graph, const: Node) -> bool:
 
 
 def _move(ctx: Context, found: EdgeTransfer, leaving: dict[int, tuple[int, ...]]) -> None:
-    graph, before = ctx.graph, ctx.graph.fork()
+    graph = ctx.graph
     moved_edges = ctx.table("Edges moved")
     served: set[int] = set()
-    for const_id, sources in leaving.items():
-        for user in before.consumers(const_id):
-            # A constant that gives up its edge from this one hands the new edges on as well.
-            if user.id not in served and const_id not in leaving.get(user.id, ()):
-                served.add(user.id)
-                found.new_edges += _inherit(ctx, user, leaving)
+
+    def release(const_id: int) -> None:
+        sources = leaving[const_id]
         gone = set(sources)
-        const = graph.update(const_id, controls=[s for s in graph[const_id].controls if s not in gone])
+        const = graph.update(const_id, controls=[src for src in graph[const_id].controls if src not in gone])
         old = moved_edges[const_id] = tuple(Edge(src, CONTROL, const_id, CONTROL) for src in sources)
         found.old_edges += old
         found.moved.append(const_id)
-        ctx.step(
-            "{} no longer waits for {}; that is now up to its consumers.",
-            const,
-            refs(sources),
-            kind="release",
-        )
+        template = "{} no longer waits for {}, since that is now up to its consumers."
+        ctx.step(template, const, refs(sources), kind="release")
+
+    # An edge from one constant to another, which gives it up, leads on to the consumers of the second.
+    chained = {(src, const) for const, sources in leaving.items() for src in sources if src in leaving}
+    upstream = {src for src, _ in chained}
+    for const_id, users in [(const_id, graph.consumer_ids(const_id)) for const_id in leaving]:
+        for user in users:
+            if user not in served and (const_id, user) not in chained:
+                served.add(user)
+                found.new_edges += _inherit(ctx, graph[user], leaving)
+        if const_id not in upstream:
+            release(const_id)
+    for const_id in sorted(upstream):
+        release(const_id)
 
 
 def _inherit(ctx: Context, user: Node, leaving: dict[int, tuple[int, ...]]) -> list[Edge]:

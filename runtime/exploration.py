@@ -201,8 +201,9 @@ class _Run(Observer):
         self.firings += 1
         outputs = task.outputs or ()
         for value in outputs:
-            if type(value) is Ref or type(value) is Variable:
-                self.variables.add(value.variable if type(value) is Ref else value)
+            held = value.variable if type(value) is Ref else value
+            if type(held) is Variable:
+                self.variables.add(held)
         if self.chosen < len(self.path):
             return  # Still replaying, and the state that the path leaves from has all of this.
         place = encoded(f"{task.actor.node.id} {task.iteration.tag} {task.dead}")

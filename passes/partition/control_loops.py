@@ -61,6 +61,9 @@ def add_control_loops(ctx: Context, control_loops: Encoding = "leader") -> Contr
     survey = survey_of(ctx)
     builder = LoopBuilder(ctx, survey, control_loops)
     builder.add_missing()
+    if not builder.loops:
+        reason = "they are switched off" if control_loops == "off" else "no loop spans two devices"
+        ctx.step("No control loop is added, because {}.", reason, kind="nothing")
     hand_on(ctx.graph, survey)
     return ControlLoops(list(builder.loops.values()))
 
@@ -99,7 +102,7 @@ class LoopBuilder:
         with self.ctx.phase(reason + ", so it needs a control loop.", *args):
             for frame in reversed(missing):
                 if frame is not site[0]:
-                    template = "{} runs afresh in each iteration of {}, so {} has to follow that frame too."
+                    template = "Since {} starts afresh in each iteration of {}, {} has to follow that too."
                     self.ctx.step(template, site[0], frame, device, kind="enclosing-frame")
                 self.add_loop((frame, device))
 
@@ -165,15 +168,15 @@ class LoopBuilder:
         for frame in self.survey.frames.loops:
             driven = self.own_merges(frame)
             invariants = {e for e in frame.enters if locations[e] not in driven and is_invariant(graph[e])}
-            for enter in sorted(invariants) if driven else ():
-                device = locations[enter]
-                for user in graph.consumers(enter):
-                    if locations[user.id] != device:
-                        yield (frame, device), graph[enter]
-                    elif user.producers()[0] == enter and all(
-                        src in invariants and locations[src] == device for src in user.producers()
-                    ):
-                        yield (frame, device), user
+            if not driven:
+                continue  # With no loop variable anywhere, the frame has just one iteration.
+            for user in sorted({user for enter in invariants for user in graph.consumer_ids(enter)}):
+                device, sources = locations[user], graph[user].producers()
+                sent = [src for src in sources if src in invariants and locations[src] != device]
+                for enter in sent:
+                    yield (frame, locations[enter]), graph[enter]
+                if not sent and invariants.issuperset(sources):
+                    yield (frame, device), graph[user]
 
     def _own_merges(self, frame: Frame) -> dict[Device, int]:
         """The Merge of one of the program's own loop variables, for each device that has any."""

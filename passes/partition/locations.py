@@ -5,7 +5,6 @@ from the device of the first caller, so a body that asks for nothing runs wherev
 """
 
 from collections.abc import Callable
-from functools import cache
 
 from ...graph import TOP, Graph, Node, kinds
 from ...graph.devices import LOCAL_CPU, Device, parse_device
@@ -27,8 +26,14 @@ def request_of(node: Node) -> Device:
 
 
 def as_requested(nodes: list[Node], home: Device) -> Locations:
-    complete = cache(lambda request: request.completed(home))
-    return {node.id: complete(request_of(node)) for node in nodes}
+    by_text: dict[str, Device] = {}
+    locations: Locations = {}
+    for node in nodes:
+        device = by_text.get(node.device) if node.op not in _OWN_END else request_of(node).completed(home)
+        if device is None:
+            device = by_text[node.device] = request_of(node).completed(home)
+        locations[node.id] = device
+    return locations
 
 
 def locate(

@@ -79,7 +79,7 @@ class _Placer:
                 self.found.groups.append(group.members)
                 for member in group.members:
                     locations[member] = device
-                    reasons.setdefault(member, "its colocation group does")
+                    reasons.setdefault(member, "its colocation group goes there")
             if self.follow:
                 self.follow_neighbours(nodes, locations, reasons)
             self.write(nodes, locations, reasons)

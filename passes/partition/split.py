@@ -101,6 +101,8 @@ class _Cutter:
             self.ctx.progress(done, len(arriving))
             self.cut_inputs(self.graph[consumer], arriving[consumer])
         self.keep_sends_in_functions()
+        if not arriving:
+            self.ctx.step("Nothing is cut, because no edge joins two devices.", kind="nothing")
 
     def cut_inputs(self, consumer: Node, edges: list[Edge]) -> None:
         """One edit for all of a node's inputs, however many it has."""
@@ -173,7 +175,7 @@ class _Cutter:
         send, recv = self.graph[transfer.send], self.graph[transfer.recv]
         ends = NodeRef(edge.dst), transfer.receiver, edge.source if not edge.is_control else NodeRef(edge.src)
         if edge.is_control:
-            template = "{} on {} waits for {} on {}, so {} sends an empty constant, dead if that is, to {}."
+            template = "{} on {} waits for {} on {}, so {} sends an empty constant to {} as a signal."
         else:
             template = "{} on {} needs {} from {}, so {} sends it to {}."
         self.ctx.step(template, *ends, transfer.sender, send, recv, refs(transfer.nodes), kind="transfer")

@@ -108,7 +108,7 @@ class Growth:
         if len(members) + len(lacking) > self.size:
             outcome, fits = "and they do not all fit, so this set is given up.", False
         elif not lacking <= self.allowed:
-            outcome, fits = "but sets with all of them are not this branch's to find.", False
+            outcome, fits = "but the sets with all of them are found elsewhere.", False
         else:
             members.extend(sorted(lacking))
             outcome, fits = "so the rest join too.", True

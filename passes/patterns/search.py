@@ -8,6 +8,7 @@ The budget counts units of work, about one for each set tried, so a cut-off fall
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Annotated
 
 from ...graph import PasslensError
@@ -37,6 +38,7 @@ class Pattern:
     def count(self) -> int:
         return len(self.occurrences)
 
+    @cached_property
     def disjoint_occurrences(self) -> list[tuple[int, ...]]:
         """Occurrences that share no node, picked greedily from the start of the file."""
         picked, used = [], set()

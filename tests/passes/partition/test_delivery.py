@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 from passlens import runtime
+from passlens.graph.dtypes import INT32
 from passlens.runtime.exploration import explore
 from passlens.runtime.settings import Settings
 from passlens.teaching.random_programs import random_program
@@ -172,3 +173,17 @@ def test_messages_per_iteration(case, leader, leaderless):
         return more - few
 
     assert (per_iteration("leader"), per_iteration("leaderless")) == (leader, leaderless)
+
+
+def test_a_variable_is_read_after_its_update_across_devices():
+    lines = [
+        "v VariableV2",
+        "zero Const",
+        "set Assign v zero",
+        "one_more Const ^set",
+        "bump Assign v one_more",
+    ]
+    graph = counting_loop(*lines, "read Identity v ^bump", read="CPU:1")
+    graph.update(graph.find("v"), attrs={"dtype": INT32})
+    graph = partitioned(graph)
+    assert [runtime.run(graph, {}, "read", seed=seed).values for seed in range(5)] == [{"read": 1}] * 5

@@ -132,7 +132,7 @@ def test_recording_changes_nothing():
 def test_occurrences_that_overlap_are_not_folded_together():
     graph = sketch("n0 Neg", *(f"n{i} Neg n{i - 1}" for i in range(1, 5)))
     [pattern] = search(graph, 2).patterns
-    assert (pattern.count, list(map(sorted, pattern.disjoint_occurrences()))) == (4, [[0, 1], [2, 3]])
+    assert (pattern.count, list(map(sorted, pattern.disjoint_occurrences))) == (4, [[0, 1], [2, 3]])
 
 
 def test_functions_are_searched_on_request():

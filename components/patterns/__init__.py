@@ -1,0 +1,1 @@
+"""The patterns that recur in a graph, and the port model behind them."""
