@@ -24,7 +24,7 @@ class TableSpec(NamedTuple):
     key: Cell
     value: Cell
     badge: str = ""
-    """If set, the short label under which each value is also shown on its node."""
+    """If set, each value is also shown on its node: a number under this short label."""
     is_stack: bool = False
 
 

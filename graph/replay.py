@@ -11,7 +11,7 @@ from .journal import FUNCTIONS, NODES, Edit, Journal, Step
 from .node import Edge, Node
 from .wording import Fragment, mentions, refs, sentence
 
-_NOT_NARRATION = ("phase", "problem", "failure")
+_NOT_NARRATION = ("phase", "note", "problem", "failure")
 _FIELD_WORDS = {
     "inputs": "data inputs",
     "controls": "control inputs",

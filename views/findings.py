@@ -33,6 +33,11 @@ def explanation(stage: Stage) -> list[str]:
                 _loops_and_frames(stage.before.cached(find_loops), frames),
                 *_functional_note(stage.before),
             ]
+        case CondStates():
+            return [
+                "A node's state lists the predicates that must hold for it to run. A Switch adds one to the "
+                "edges that leave it, and a Merge of both sides takes it off. A dead node can never run."
+            ]
     return []
 
 

@@ -74,7 +74,7 @@ def _badges(replay: Replay, drawn: Collection[int]) -> dict[int, str]:
             table = replay.tables[spec.title]
             for node in (node for node in drawn if node in table):
                 text = "".join(text for text, _ in _cell(replay, spec.value, table[node]))
-                parts.setdefault(node, []).append(f"{spec.badge} {text}".strip())
+                parts.setdefault(node, []).append(f"{spec.badge} {text}" if text.isdecimal() else text)
     return {node: " · ".join(texts) for node, texts in parts.items()}
 
 

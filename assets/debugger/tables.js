@@ -42,6 +42,7 @@ export function showTables(parent, tables, onNode) {
       element(isStack ? "ol.stack" : "ol", {}, ...items),
     );
   });
+  parent.style.setProperty("--tables", Math.max(tables.filter((table) => table.size).length, 1));
   parent.replaceChildren(
     ...(sections.length ? sections : [element("p.hint", {}, "This pass keeps no tables.")]),
   );

@@ -21,7 +21,11 @@ FIELD_WORDS = {"controls": "control inputs", "attrs": "attributes", "control_slo
 
 def changed_nodes(stage: Stage) -> list[int]:
     changes = stage.changes
-    return [*changes.changed, *changes.added, *changes.removed]
+    return [
+        *sorted(changes.added, key=lambda node: changes.added[node].is_implicit),
+        *changes.removed,
+        *changes.changed,
+    ]
 
 
 def _is_shown(view: View) -> bool:
@@ -29,7 +33,8 @@ def _is_shown(view: View) -> bool:
 
 
 def _badge(view: View) -> str:
-    return f"{len(ids):,}" if view.stage and (ids := changed_nodes(view.stage)) else ""
+    changes = view.stage and view.stage.changes
+    return f"{len(changes.added) + len(changes.removed) + len(changes.changed):,}" if changes else ""
 
 
 @panel("changes", "Changes", "detail", uses=("from",), shown=_is_shown, badge=_badge, order=20)
@@ -114,8 +119,6 @@ def describe_change(old: Node, new: Node) -> str:
             case "device":
                 was, now = (short_name(node.device) if node.device else "unplaced" for node in (old, new))
                 return f"{was} → {now}" if was != now else "device spelled in full"
-            case "function":
-                return f"moved to {new.function or 'the top level'}"
             case "attrs":
                 names = [
                     key for key in {**old.attrs, **new.attrs} if old.attrs.get(key) != new.attrs.get(key)
@@ -123,6 +126,8 @@ def describe_change(old: Node, new: Node) -> str:
                 return ", ".join(names) or "attributes"
         return FIELD_WORDS.get(field, field)
 
+    if old.function != new.function:
+        return f"moved to {new.function or 'the top level'}"
     return "; ".join(map(words, differing_fields(old, new)))
 
 

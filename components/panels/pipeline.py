@@ -78,7 +78,9 @@ def _row(
     props = goes(stage=number) | {"title": printable(f"{name}: {summary}" if summary else name)}
     props["aria-current"] = str(is_current).lower()
     main = html.Button(
-        [html.Span(printable(name), className="stage-name"), *figures], className="stage-button", **props
+        [html.Span(printable(name), className="stage-name"), html.Span(figures, className="stage-figures")],
+        className="stage-button",
+        **props,
     )
     return html.Li([main, *extras], className="stage current" if is_current else "stage")
 

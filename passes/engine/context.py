@@ -27,7 +27,7 @@ class Context(Narrator):
     def report(self, severity: Severity, code: str, template: str, *args: Any) -> None:
         """Tell the user of a problem, which is also a step. A rewrite's `warning` says it left a region."""
         self.problems.append(describe_problem(self.graph, severity, code, template, *args))
-        self.step(template, *args, kind="problem")
+        self.step(template, *args, kind="note" if severity == "note" else "problem")
 
     def report_all(self, problems: Iterable[Problem]) -> None:
         """Pass on the problems that an analysis found and has narrated itself."""

@@ -31,6 +31,7 @@ class Stage:
     traceback: str = ""
     """Set if the failure was an exception in the pass's own code."""
     seconds: float = 0.0
+    """Processor time, so that other work on the server does not count."""
 
     @property
     def name(self) -> str:
@@ -53,7 +54,7 @@ def run_stage(
     stage = Stage(spec, graph, working, working.journal, problems=ctx.problems)
     if watch:
         watch(ctx)
-    started = time.perf_counter()
+    started = time.thread_time()
     try:
         _check_dialect(graph, spec)
         with collector_paused():
@@ -69,7 +70,7 @@ def run_stage(
         _fail(stage, ctx, Refusal("The pass raised {}: {}", type(error).__name__, str(error), code="crashed"))
         own_frames = error.__traceback__ and error.__traceback__.tb_next
         stage.traceback = "".join(traceback.format_exception(type(error), error, own_frames))
-    stage.seconds = time.perf_counter() - started
+    stage.seconds = time.thread_time() - started
     if not any(edit.store in (NODES, FUNCTIONS) for edit in working.journal.edits):
         stage.after = graph  # The same object, so that analyses and layouts cached for it serve again.
     return stage

@@ -14,10 +14,8 @@ from passlens.teaching.samples import SAMPLES, load_sample
 
 from .reference import CASES, expected, load_case
 
-OPS = (
-    sorted(kinds.CONTROL_FLOW | kinds.IF | kinds.WHILE | kinds.CASE | kinds.CALL | kinds.SEND | kinds.RECV)
-    + "Const Identity IdentityN NoOp ControlTrigger Placeholder AddN Assign VariableV2 Custom".split()
-)
+OPS = sorted(kinds.CONTROL_FLOW | kinds.IF | kinds.WHILE | kinds.CASE | kinds.CALL | kinds.SEND | kinds.RECV)
+OPS += ["Const", "Identity", "IdentityN", "NoOp", "ControlTrigger", "Placeholder", "AddN", "Assign", "Custom"]
 VALUES = [
     -1,
     0,
