@@ -42,6 +42,12 @@ class Body:
         return found
 
     @cached_property
+    def recv_users(self) -> dict[int, int]:
+        """A user of each Recv. A Recv is named for the far end of its transfer, but belongs at the near one."""
+        recvs = {node.id for node in self.nodes.values() if node.op in kinds.RECV}
+        return {src: dst for src, _, dst, _ in self.edges if src in recvs} if recvs else {}
+
+    @cached_property
     def depths(self) -> dict[int, int]:
         """The length of the longest path to each node."""
         sources = self.sources

@@ -57,11 +57,10 @@ def face_of(item: Item, used_ports: set[int], library: Library) -> Face:
 def heading(item: Item) -> str:
     """The title of a group or a call."""
     if item.node is None:
-        return (
-            short_name(item.title, most=_LONGEST_TITLE)
-            if item.kind == "scope"
-            else clipped(item.title, _LONGEST_TITLE + 4)
-        )
+        most = LONGEST_NAME if item.tie else _LONGEST_TITLE
+        if item.kind == "part" and len(item.title) > most + 3:
+            return clipped(f"{item.title.partition(' …')[0][: most - 2]} …", most)
+        return short_name(item.title, most=most) if item.kind == "scope" else clipped(item.title, most + 3)
     node, scope = item.node, _scope_around(item)
     op = clipped(node.op.removeprefix("Stateless"), LONGEST_NAME)
     if node.op in kinds.CALL or node.op == item.calls[0][1]:

@@ -24,7 +24,7 @@ def simplified(body: Body) -> Body:
         users[src].append(dst)
     hidden = {node.id for node in body.nodes.values() if _is_plumbing(body, node, users)}
     for node_id in sorted(hidden, reverse=True):
-        if _is_pivot_switch(body, body.nodes[node_id]) and not hidden.issuperset(users[node_id]):
+        if is_pivot_switch(body.nodes[node_id]) and not hidden.issuperset(users[node_id]):
             hidden.remove(node_id)
     origins: dict[int, tuple[int, int] | None] = {}
 
@@ -67,8 +67,8 @@ def _is_plumbing(body: Body, node: Node, users: dict[int, list[int]]) -> bool:
     if node.op in kinds.IDENTITY and len(node.inputs) == 1 and not node.controls:
         source = body.nodes.get(node.inputs[0].node)
         return source is not None and (bool(users[node.id]) or source.op in kinds.SWITCH)
-    return _is_pivot_switch(body, node)
+    return is_pivot_switch(node)
 
 
-def _is_pivot_switch(body: Body, node: Node) -> bool:
+def is_pivot_switch(node: Node) -> bool:
     return node.op in kinds.SWITCH and len(node.inputs) == 2 and node.inputs[0] == node.inputs[1]

@@ -22,7 +22,8 @@ SMALL = 90
 
 _MOST_WITHOUT_SCOPES = 30
 _MOST_IN_SMALL = 48
-_MOST_IN_LARGE = 18
+_MOST_IN_LARGE = 24
+_MOST_AT_TOP = 18
 _PARTS = 12
 _MOST_IN_LANES = 12
 MOST_IN_FLAT_LANES = 110
@@ -105,15 +106,20 @@ class Outline:
         if self.is_flat:
             return group.contents
         body, members, is_large = self.body, group.contents, len(group.nodes) > SMALL
-        limit = _MOST_IN_LARGE if is_large else _MOST_IN_SMALL
-        if self.lanes and group is self.root:
-            limit = _MOST_IN_LANES
+        is_top = group is self.root and is_large
+        limit = (
+            (_MOST_IN_LANES if self.lanes else _MOST_AT_TOP)
+            if is_top
+            else _MOST_IN_LARGE
+            if is_large
+            else _MOST_IN_SMALL
+        )
         is_crowded = len(members) > min(limit, _MOST_WITHOUT_SCOPES)
         if group.kind not in ("repeat", "part", "aside", "pattern") and (
             is_crowded or self.grouping == "scope"
         ):
             members = by_scope(body, group, members)
-        if group.kind == "body" and is_large:
+        if is_top:
             members = set_aside(body, group, members)
         aside = [member for member in members if isinstance(member, Group) and member.kind == "aside"]
         members = sorted((member for member in members if member not in aside), key=first_node)
@@ -123,7 +129,7 @@ class Outline:
         if group.kind != "repeat":
             siblings = _updated(siblings, fold_repeats(siblings, group, limit))
         members = siblings.members
-        if len(members) > limit or (is_large and siblings.longest_path() > _PARTS + 1):
+        if len(members) > limit or (is_top and siblings.longest_path() > _PARTS + 1):
             members = split_into_parts(siblings, group, min(limit - 1, _PARTS))
         return members + aside
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ..graph import CONTROL, Graph, Node, Output, kinds
+from .filters import is_pivot_switch
 from .labels import short_name
 from .nesting import Nesting, Place
 from .scopes import scope_of
@@ -108,13 +109,7 @@ class _Regions:
         self.pieces[place.parent].append((pieces[0][0], region))
 
     def close_conditionals(self, place: Place) -> None:
-        primitives = [self.nodes[node_id] for node_id, _ in self.pieces[place]]
-        pivots = {
-            scope_of(n.name): n.id for n in primitives if n.op in kinds.SWITCH and n.inputs[0] == n.inputs[1]
-        }
-        for node in primitives:
-            if (scope := scope_of(node.name)) and scope in pivots:
-                self.join(pivots[scope], node.id)
+        self.join_by_scope(place)
         parts: defaultdict[int, defaultdict[Place, list[Piece]]] = defaultdict(lambda: defaultdict(list))
         for where in (place, *sorted(place.inner.values(), key=lambda branch: str(branch.subject))):
             for piece in self.pieces[where]:
@@ -135,6 +130,18 @@ class _Regions:
                 self.adopt(branch, pieces)
             self.pieces[place.parent].append((leader, region))
             self.adopt_predicate_copy(region, own, place.parent)
+
+    def join_by_scope(self, place: Place) -> None:
+        """Whatever is named under a pivot's scope was written in that one `tf.cond`."""
+        switches = (self.nodes[node_id] for node_id, _ in self.pieces[place])
+        pivots = {scope_of(node.name): node.id for node in switches if is_pivot_switch(node)}
+        for where in (place, *place.inner.values()) if pivots else ():
+            for node_id, _ in self.pieces[where]:
+                scope = scope_of(self.nodes[node_id].name)
+                while scope and scope not in pivots:
+                    scope = scope_of(scope[:-1])
+                if scope:
+                    self.join(pivots[scope], node_id)
 
     def adopt_predicate_copy(self, region: Region, own: list[Node], outer: Place) -> None:
         """`tf.cond` reads its predicate through an Identity of its own, which belongs with it."""

@@ -55,7 +55,9 @@ def _is_deeper(scope: str, prefix: str) -> bool:
 
 def _path(body: Body, member: Member) -> str:
     """A variable `v` goes with `v/read` and `v/Assign`, so a node's own name counts as a scope."""
-    return body.nodes[member].name.removeprefix("_cloop/") + "/" if isinstance(member, int) else member.scope
+    if isinstance(member, Group):
+        return member.scope
+    return body.nodes[body.recv_users.get(member, member)].name.removeprefix("_cloop/") + "/"
 
 
 def _buckets(prefix: str, members: list[Member], paths: dict[Member, str]) -> dict[str, list[Member]]:

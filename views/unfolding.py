@@ -25,8 +25,6 @@ _WHOLE = _Allowance(70, 1000, 1400)
 """A small graph is worth some scrolling to see whole."""
 _SUMMARY = _Allowance(36, 680, 850)
 """A large one must fit half of a laptop's screen at a zoom that can be read."""
-_ON_REQUEST = _SUMMARY._replace(boxes=14)
-"""A large group that the user opens shows little more than what was asked for."""
 
 _MOST_TRIALS = 5
 _MOST_BOXES = 200_000
@@ -98,7 +96,9 @@ def _worth_opening(subject: Subject, top: Item, fits: Callable[[_Allowance], boo
     library = subject.graph.cached(Library)
     top.children = top.inside(subject)
     is_small = library.tally(top).nodes <= SMALL
-    allowance = _WHOLE if is_small else _ON_REQUEST if top.parent else _SUMMARY
+    allowance = _WHOLE if is_small else _SUMMARY
+    if top.parent:  # A group that the user opens shows little more than what was asked for.
+        allowance = allowance._replace(boxes=allowance.boxes * 2 // 5)
     offers: list[tuple[tuple[float, ...], int, Item]] = []
     arrival = count()
 

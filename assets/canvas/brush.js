@@ -40,6 +40,11 @@ export class Brush {
     context.translate(-box.x, -box.y);
   }
 
+  /** For after the context has been restored. */
+  forgetFont() {
+    this.#font = "";
+  }
+
   /** @param {string} name @param {number} [size] */
   useFont(name, size) {
     const font = this.style.fonts[name];

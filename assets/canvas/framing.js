@@ -6,7 +6,7 @@ import { LEGIBLE } from "./camera.js";
 import { boundsOf, isRegion, overlap } from "./model.js";
 
 /** A picture that nearly fits at a legible zoom is better shown whole. */
-const WHOLE_FROM = 0.46;
+const WHOLE_FROM = 0.5;
 
 /** Whole if it can be read that way, or else from the top. @param {Camera} camera @param {Model} model */
 export function openingZoom(camera, model) {

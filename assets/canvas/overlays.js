@@ -2,9 +2,10 @@
 /** @import { Box, Link, Rect } from "./types.js" */
 /** @import { Brush } from "./brush.js" */
 /** @import { Moment } from "./moment.js" */
-import { overlap } from "./model.js";
+import { isRegion, overlap } from "./model.js";
 
 const MOST_TRACED_BOXES = 12;
+const MOST_IN_TRAIL = 3;
 const BADGES_FROM = 0.4;
 const LONGEST_NOTE = 26;
 
@@ -24,12 +25,46 @@ export function paintOverlays(brush, view, { selected, hovered, moment, marquee 
   }
   for (const box of selected) if (overlap(box, view)) ring(brush, box, inks.focus);
   if (hovered && hovered.kind !== "lane") brush.shape(hovered, null, inks.text, 1.5);
+  paintBearings(brush, view);
   if (moment) paintMoment(brush, view, moment);
   if (marquee) {
     context.strokeStyle = inks.focus;
     context.lineWidth = 1 / brush.zoom;
     context.strokeRect(marquee.x, marquee.y, marquee.w, marquee.h);
   }
+}
+
+/**
+ * Headings that have scrolled off the top stay in view: each lane's, and a trail of the groups around the middle.
+ * @param {Brush} brush @param {Rect} view
+ */
+function paintBearings(brush, view) {
+  const { context, model, zoom } = brush;
+  const edge = { x: view.x, y: view.y, w: view.w, h: 0 };
+  const cut = model.boxes.filter((box) => isRegion(box) && box.y + 10 < view.y && overlap(box, edge));
+  const middle = view.x + view.w / 2;
+  const lanes = cut.filter((box) => box.kind === "lane");
+  const around = cut.filter((box) => box.kind === "open" && box.x < middle && middle < box.x + box.w);
+  context.save();
+  context.translate(view.x, view.y);
+  context.scale(1 / zoom, 1 / zoom);
+  for (const lane of lanes) {
+    const left = Math.max(0, lane.x - view.x) * zoom + 4;
+    brush.chip(
+      lane.name,
+      brush.tones[lane.stripes?.[0]?.[0] ?? "folded"],
+      left,
+      4,
+      brush.chipWidth(lane.name),
+    );
+  }
+  const trail = around
+    .slice(-MOST_IN_TRAIL)
+    .map((box) => box.texts[0][0])
+    .join("  ›  ");
+  if (trail) brush.chip(trail, brush.tones.folded, 4, lanes.length ? 21 : 4, brush.chipWidth(trail));
+  context.restore();
+  brush.forgetFont();
 }
 
 /** @param {Brush} brush @param {Box} box @param {string} ink */
