@@ -16,16 +16,18 @@ function. [Fixing a model](fixing-a-model.md) is a worked example.
 
 | Severity | From `check` | From a rewrite |
 | --- | --- | --- |
-| error | TensorFlow refuses the graph, or the node can never run. `check` exits 1 | The pass was rolled back |
-| warning | It fails or races for some feeds, or a converter refuses it | Something was left; `apply` exits 1 |
+| error | TensorFlow refuses it, or the node can never run; `check` exits 1 | The pass was rolled back |
+| warning | It fails or races for some feeds, or a converter refuses it | Something is left; `apply` exits 1 |
 | note | A remark | A remark |
 
-| Option of `check` | Effect |
+| Option | Effect |
 | --- | --- |
-| `--fetch T` | Also checks that `T` is outside every loop and cannot be dead. The default is the signatures' \
-outputs, or with no signature, the unread values of branches that no Merge closes |
-| `--error TEXT` | Lists only the findings that can be behind this error message, or says what it usually means |
+| `--fetch T` | Also checks that `T` is outside every loop and cannot be dead |
+| `--error TEXT` | Lists only the findings that can be behind this message, or says what it usually means |
 | `--json` | `{"problems": [{"severity", "code", "message", "nodes"}]}`, with the culprit first in `nodes` |
+
+Without `--fetch`, the signatures' outputs count as fetched, or else the unread values of branches that no
+Merge closes.
 
 In the app, paste the message into the Problems panel. A click on a finding shows only its path. The URL
 parameters are `error` (the pasted text) and `problem` (the position of the open finding).

@@ -13,7 +13,7 @@ from ...passes.check.matching import codes_for, findings_for
 from ..shell.extensions import panel
 from ..shell.ids import spell_ids
 from ..shell.view import View
-from ..shell.widgets import MOST_REVEALED, bound, button, downloads, goes, hint, problem_text, prose
+from ..shell.widgets import MOST_REVEALED, bound, button, downloads, goes, hint, label, problem_text, prose
 from .next_pass import applies, can_rewrite
 
 PAGE = 20
@@ -51,7 +51,7 @@ def problems(view: View) -> list[Any]:
             debounce=300,
             size="xs",
             placeholder="Paste an error message",
-            **{"aria-label": "Find the problem behind an error message"},  # pyright: ignore[reportArgumentType]
+            **label("Find the problem behind an error message"),
         ),
         *_summary(view, everything, listed),
         html.Ul(rows, className="plain-list", id="problem-list"),
@@ -75,6 +75,7 @@ def _summary(view: View, everything: list[Problem], listed: list[Problem]) -> li
 def _row(view: View, problem: Problem, position: int, is_open: bool) -> html.Li:
     graphs, entry = _graphs(view), entry_for(problem.code)
     culprit = next((graph[node] for node in problem.nodes[:1] for graph in graphs if node in graph), None)
+    state: dict[str, Any] = dict.fromkeys(("aria-expanded", "aria-current"), str(is_open).lower())
     heading = html.Button(
         [
             html.Span(
@@ -85,7 +86,7 @@ def _row(view: View, problem: Problem, position: int, is_open: bool) -> html.Li:
         ],
         className="choice problem-heading",
         **(goes(problem=None, only=None) if is_open else _opens(view, problem, position)),
-        **{"aria-expanded": str(is_open).lower(), "aria-current": str(is_open).lower()},
+        **state,
     )
     return html.Li([heading, _details(view, problem, entry) if is_open else None])
 

@@ -25,7 +25,7 @@ def lower_conditional(cond: Expansion) -> None:
     @cache
     def switch(value: Output) -> Node:
         op, attrs = ("Switch", {}) if is_if else ("_SwitchN", {"num_outs": len(branches)})
-        added = cond.add("Switch", op, [value, selector], T=cond.type_of(value), **attrs)
+        added = cond.add("Switch", op, [value, selector], (), T=cond.type_of(value), **attrs)
         ctx.step(
             "{} sends {} to the branch that {} chooses, and no other.", added, value, selector, kind="switch"
         )

@@ -77,15 +77,23 @@ class Expansion:
 
     def awaited(self, arguments: Iterable[Output]) -> list[int]:
         """What the copy must wait for, beyond the values that each of its nodes reads."""
-        graph = self.ctx.graph
-        if not self.scope.is_mixed and not self.has_effects():
-            return list(self.node.controls)
-        late = [
-            v for v in dict.fromkeys(arguments) if graph[v.node].producers() or graph[v.node].op in kinds.RECV
-        ]
-        if not self.scope.is_mixed:  # Then any Switch is that of an enclosing copy, which has waited already.
-            late = [value for value in late if graph[value.node].op not in kinds.ANY_SWITCH]
-        return [*self.node.controls, *map(self.signal, late)]
+        graph, node = self.ctx.graph, self.node
+        read = set().union(*(self.obstacles.arguments_read(ref.name) for ref in functions_of(graph, node)))
+        has_effects = self.has_effects()
+
+        def is_awaited(position: int, producer: Node) -> bool:
+            if not producer.producers() and producer.op not in kinds.RECV:
+                return False
+            if self.scope.is_mixed:
+                return True
+            # An argument that nothing reads was still computed, with any side effect that this had.
+            if position not in read and node.op not in kinds.WHILE:
+                return True
+            # Here any Switch is that of an enclosing copy, which has waited already.
+            return has_effects and producer.op not in kinds.ANY_SWITCH
+
+        late = (value for position, value in enumerate(arguments) if is_awaited(position, graph[value.node]))
+        return [*node.controls, *map(self.signal, dict.fromkeys(late))]
 
     def has_effects(self) -> bool:
         graph = self.ctx.graph

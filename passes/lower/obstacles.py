@@ -8,6 +8,7 @@ from ...graph.functions import callees
 from ...graph.node import MISSING
 from ...graph.ops import output_ports
 from ...graph.problems import Severity
+from ...graph.reach import reach
 from ...graph.values import FunctionRef
 from ..scc import strong_components
 
@@ -42,6 +43,7 @@ class Obstacles:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self.has_switches = cache(self._has_switches)
+        self.arguments_read = cache(self._arguments_read)
         self._flaw_of = cache(self._find_flaw)
 
     def to_lowering(self, node: Node) -> Obstacle | None:
@@ -62,6 +64,13 @@ class Obstacles:
     def _has_switches(self, function: str) -> bool:
         """Whether some values in a body can be dead while others are live."""
         return not _SOURCES_OF_DEADNESS.isdisjoint(node.op for node in self._graph.nodes(function))
+
+    def _arguments_read(self, name: str) -> set[int]:
+        """The positions of the arguments whose values a function's results or effects need."""
+        graph, function = self._graph, self._graph.functions[name]
+        needed = reach([*function.results, *function.control_results], lambda node: graph[node].producers())
+        sources = {source.node for node in needed for source in graph[node].inputs}
+        return {position for position, argument in enumerate(function.arguments) if argument in sources}
 
     def _find_flaw(self, name: str) -> str:
         graph = self._graph

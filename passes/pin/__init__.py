@@ -4,6 +4,7 @@
 2. Constant values are followed to the predicates, and deadness from the side not taken (`fates`).
 3. Dead nodes are removed. A decided Switch is bypassed, a Merge with one input left becomes an Identity,
    and a decided If or Case is replaced by its branch (`folding`).
+4. A side effect outside a dead branch that only that branch waited for still runs (`effects`).
 
 A loop's own test is never folded. The pass refuses if a fetch or a function's result would be dead.
 Linear, for each level of If that it opens.
@@ -31,13 +32,14 @@ def pin(
     tensor: Annotated[str, "the tensor to fix, such as is_training:0; with none, only constants fold"] = "",
     value: Annotated[str, "its value in JSON, such as false or 2"] = "",
     function: Annotated[str, "the function that the tensor is in, if it is not at the top level"] = TOP,
+    keep_effects: Annotated[bool, "still run the updates that only a removed branch waited for"] = True,
 ) -> None:
     """Fix a tensor such as `is_training` to a value, and remove the branches that can then never run."""
     graph = ctx.graph
     if bool(tensor) != bool(value):
         raise PasslensError("`pin` needs both options, as in pin{tensor=is_training:0 value=false}")
     pinned = _make_constant(ctx, _output(graph, tensor, function), value) if tensor else None
-    fold_constant_predicates(ctx, graph.info.wanted())
+    fold_constant_predicates(ctx, graph.info.wanted(), keep_effects)
     mend_colocation(ctx)
     if pinned and (calls := [reader for reader in graph.consumers(pinned) if callees(graph, reader)]):
         template = (

@@ -61,13 +61,15 @@ class Fates:
         sources = self.flow.sources(node)
         if node.op in kinds.MERGE:
             return sources[0] if sources and all(map(self.is_dead, sources)) else None
+        if cause := next(filter(self.is_dead, (*node.inputs, *sources)), None):
+            return cause
         if node.op in kinds.ENTER:
             return self._dead_input(node) or self._dead_entry(self.flow.frame_name[node.id])
         if node.op in IGNORES_DEADNESS:
             frame = frames_of(self.graph).of.get(node.id)
             return self._dead_entry(frame.name) if frame and frame.parent else None
         if node.op in kinds.SEND or node.op in kinds.RECV:  # Only dead data crosses between devices.
-            return next(filter(self.is_dead, sources), None)
+            return None
         return self._dead_input(node)
 
     def _dead_input(self, node: Node) -> Output | None:

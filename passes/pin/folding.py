@@ -17,10 +17,11 @@ from ..lower.branch import take_branch
 from ..pivots import beside, signal_of
 from ..scalars import constant_attrs
 from ..unused_functions import called_functions, remove_unused_functions
+from .effects import Effects
 from .fates import FUNCTIONAL_CHOICE, Fates, selector_of
 
 
-def fold_constant_predicates(ctx: Context, fetches: Iterable[str]) -> bool:
+def fold_constant_predicates(ctx: Context, fetches: Iterable[str], keep_effects: bool = True) -> bool:
     """Returns whether there was any."""
     graph, folded = ctx.graph, False
     called = called_functions(graph)
@@ -32,9 +33,12 @@ def fold_constant_predicates(ctx: Context, fetches: Iterable[str]) -> bool:
                 fates = Fates(graph, Flow(graph, function), ctx, fed).settle()
             if not fates.taken:
                 break
+            if fates.flow.cyclic:
+                template = "{} is on an illegal cycle, so what is dead after it cannot be told."
+                raise Refusal(template, graph[fates.flow.cyclic[0]], code="illegal-cycle")
             folded = True
             with ctx.phase("Remove what is decided."):
-                if not _Folding(ctx, fates, wanted if function == TOP else []).run():
+                if not _Folding(ctx, fates, wanted if function == TOP else []).run(keep_effects):
                     break
     remove_unused_functions(ctx, called)
     return folded
@@ -56,13 +60,14 @@ class _Folding:
         self.named = {tensor.node for tensor in wanted}
         self.order = fates.flow.order
 
-    def run(self) -> bool:
+    def run(self, keep_effects: bool) -> bool:
         """Returns whether it has uncovered a function's body, in which there may be more to fold."""
         graph, fates = self.graph, self.fates
         self.refuse_if_needed_values_die()
         survivors = [node for node in self.order if node.id not in fates.dead and self.reads_the_dead(node)]
         if survivors:
             self.states, self.frames = cond_states_of(graph), frames_of(graph)
+            self.await_effects(survivors, keep_effects)
         for node in survivors:
             if node.op in kinds.MERGE:
                 self.shrink_merge(graph[node])
@@ -103,6 +108,25 @@ class _Folding:
 
     def reads_the_dead(self, node: Node) -> bool:
         return any(self.fates.is_dead(edge.source) for edge in node.in_edges())
+
+    def await_effects(self, survivors: list[Node], is_wanted: bool) -> None:
+        effects, frames = Effects(self.graph, self.fates), self.frames
+        for node, behind in [(node, effects.behind(node)) for node in survivors]:
+            if not behind:
+                continue
+            cause = "{} depends on the side effects at or before {} only through a branch that is never taken"
+            args = (node, refs(behind))
+            if not is_wanted:
+                self.ctx.report(
+                    "note", "effect-behind-branch", cause + ", and no longer waits for them.", *args
+                )
+            elif all(frames.output_frame(self.graph[src]) is frames.input_frame(node) for src in behind):
+                self.graph.add_controls(node, behind)
+                self.ctx.report(
+                    "note", "effect-behind-branch", cause + ". They ran anyway, and still do.", *args
+                )
+            else:
+                raise Refusal(cause + ", and cannot wait across a loop.", *args, code="effect-behind-branch")
 
     def drop_dead_controls(self, node: Node) -> None:
         controls = [src for src in node.controls if src not in self.fates.dead]
@@ -194,7 +218,9 @@ class _Folding:
                 refs(sorted(pivots)),
                 kind="remove",
             )
-        for switch in (graph[node_id] for node_id in switches if node_id not in self.named):
+        for switch in (
+            graph[node_id] for node_id in switches if node_id in graph and node_id not in self.named
+        ):
             reads_variable = switch.op == "Identity" and output_type(graph, switch.inputs[0]).is_ref
             is_awaited = any(edge.is_control for edge in graph.out_edges(switch))
             if not graph.has_consumers(switch) or not (switch.controls or is_awaited or reads_variable):

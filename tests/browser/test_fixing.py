@@ -8,7 +8,8 @@ from passlens.passes.check import problems_of
 from support.browser import serving
 from support.reference import REFERENCE, ROOT
 
-MESSAGE = "ValueError: Input 0 of node norm/update/Switch was passed float from moving_mean:0\n incompatible with expected float_ref."
+MESSAGE = """ValueError: Input 0 of node norm/update/Switch was passed float from moving_mean:0
+    incompatible with expected float_ref."""
 
 
 def test_from_an_error_message_to_a_fixed_file(app):

@@ -143,3 +143,10 @@ def test_growth_stops_at_the_limit_on_nodes():
     limits.NODES.value = len(graph.by_id)
     with pytest.raises(passlens.PasslensError, match="--max-nodes"):
         passlens.run_pipeline(graph, "lower")
+
+
+def test_an_argument_that_the_function_ignores_is_still_computed():
+    graph = with_unary_function(calling("f", "v VariableV2", "set Assign v x", argument="set"), "f", "Neg")
+    graph.update(graph.find("node", "f"), op="Const", inputs=(), attrs=constant(5))
+    run = runtime.run(applied(graph, "lower"), {}, ["out"])
+    assert (run.values, run.variables) == ({"out": 5}, {"v": 1})

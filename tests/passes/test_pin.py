@@ -155,3 +155,12 @@ def test_a_loop_s_own_test_is_neither_listed_nor_folded():
     graph = doubling_loop("less Const ^merge", less=constant(False, BOOL))
     assert predicates_of(graph) == []
     assert applied(graph, "pin") is graph
+
+
+@pytest.mark.parametrize(("option", "variables"), [("", {"v": 1}), ("keep_effects=false", {})])
+def test_an_update_outside_the_dead_branch_still_runs_unless_let_go(option, variables):
+    update = ("v VariableV2", "one Const", "set Assign v one")
+    graph = typed("p Placeholder", *update, *COND, "t Switch set p", "both Merge else t:1")
+    result = passlens.run_pipeline(graph, f"pin{{tensor=p value=false {option}}}")
+    assert [problem.code for problem in result.problems] == ["effect-behind-branch"]
+    assert runtime.run(result.graph, {}, ["both"]).variables == variables
