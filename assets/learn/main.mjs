@@ -23,7 +23,7 @@ onChange(placeEditor);
 // Learn folds the other panels away to make room, so leaving it gives them back.
 onChange((changed) => {
   if (changed.includes("main") && state.main !== "learn" && state.graph === "program:") {
-    go({ single: null, right: null }, { replace: true });
+    go({ single: null, right: null, charts: null }, { replace: true });
   }
 });
 

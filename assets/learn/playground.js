@@ -32,7 +32,10 @@ async function compile() {
   if (fault || error) return;
   accepted = program;
   // Node ids start afresh in each graph.
-  go({ program, sel: null, reveal: null, only: null, break: null, folds: null, feed: null }, { replace: true });
+  go(
+    { program, sel: null, reveal: null, only: null, break: null, folds: null, feed: null },
+    { replace: true },
+  );
 }
 
 function showFault(fault) {
@@ -58,6 +61,10 @@ function markLines() {
   editor.mark([...new Set(lines.filter(Boolean))]);
 }
 
+async function keepInView() {
+  if (!box.hidden && current.page?.panes.at(-1).size <= MOST_FITTED) (await panePair).fit();
+}
+
 function followUrl() {
   editor.setLocked(!state.learn?.startsWith("playground"));
   if (!state.program || state.program === accepted) return;
@@ -67,12 +74,13 @@ function followUrl() {
 }
 
 followUrl();
+// The debugger and the side panels come and go between the pages of a lesson.
+new ResizeObserver(() => requestAnimationFrame(keepInView)).observe(document.getElementById("panes"));
 onChange((changed) => changed.some((name) => ["program", "learn"].includes(name)) && followUrl());
 
-onPage(async ({ subject, graph, panes }, changed) => {
+onPage(async ({ subject, graph }, changed) => {
   if (graph !== "program:") return;
-  const isNew = changed.some((name) => ["program", "form", "learn"].includes(name));
-  if (isNew && panes.at(-1).size <= MOST_FITTED) (await panePair).fit();
+  if (changed.some((name) => ["program", "form", "learn"].includes(name))) keepInView();
   if (subject !== known.subject) {
     const answer = await api("lines");
     if (answer.lines && subject === current.page.subject) known = { subject, ...answer };

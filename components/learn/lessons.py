@@ -89,7 +89,7 @@ def _question(view: View, lesson: Lesson, number: int, choice: int | None) -> li
     verdict = (
         ["✓ Yes: ", html.B(answer)]
         if guess == answer
-        else [f"✗ You said {guess}. The answer: ", html.B(answer)]
+        else [f"✗ You said “{guess}”. The answer is ", html.B(answer)]
     )
     said = html.P(verdict, id="verdict", role="status", className="added" if guess == answer else "removed")
     explanation = _markdown(view, page, page.revealed_text.replace("{answer}", answer))
@@ -108,16 +108,16 @@ def _footer(view: View, lesson: Lesson, number: int, choice: int | None, is_done
     if number < len(lesson.pages):
         parts.append(onward("Next ›" if is_done else "Skip ›", turns_to(view, lesson, number + 1)))
     else:
-        scene = lesson.pages[-1].scene
+        scene = lesson.exercise.scene
         playing = plays(scene.program, passes=scene.passes or None)
         playing |= {"learn": f"{PLAYGROUND}/{lesson.name}", "stage": "end" if scene.passes else 0}
-        parts.append(onward("Try it in the playground ›", playing))
+        parts.append(onward("Your turn ›", playing))
     return html.Div(parts, className="lesson-footer")
 
 
 def homework(view: View, library: Library, lesson: Lesson) -> list[Any]:
-    """A lesson's last page stays beside the playground, with the way on."""
-    lessons, page = list(library.lessons.values()), lesson.pages[-1]
+    """A lesson's exercise stands beside the playground, with the way on."""
+    lessons, page = list(library.lessons.values()), lesson.exercise
     following = [
         button(f"Next lesson: {each.title} ›", goes(**turns_to(view, each)) | {"id": "next-lesson"})
         for each in lessons[lessons.index(lesson) + 1 :][:1]

@@ -17,7 +17,7 @@ PLAYGROUND = "playground"
 # Every program is the graph `program:`, so the page does not clear these by itself.
 _LEFT_BEHIND = (
     *("mode", "step", "break", "sel", "reveal", "only", "function", "group", "open", "shut", "folds"),
-    *("left", "right", *RUN_PARAMETERS),
+    *("left", "right", "pattern", "occurrence", *RUN_PARAMETERS),
 )
 
 _SUBSET = {
@@ -42,6 +42,7 @@ def plays(source: str, form: str = "switch", passes: str | None = None) -> dict[
         "passes": passes,
         "stage": 0,
         "single": True,
+        "charts": "off",
     }
 
 

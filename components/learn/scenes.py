@@ -28,6 +28,7 @@ def parameters_of(view: View, scene: Scene) -> dict[str, Any]:
         "sel": selection or None,
         "reveal": selection or None,
         "simple": None,
+        "charts": None if scene.charts else "off",
         "right": not scene.details,
     }
     if scene.step:

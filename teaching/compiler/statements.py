@@ -86,9 +86,7 @@ class Statements(Expressions):
                         if part.id in self.variables:
                             self.write("AssignVariableOp", part, each)
                         else:
-                            self.values[part.id] = (
-                                each if each.name and "#" in part.id else each._replace(name=part.id)
-                            )
+                            self.values[part.id] = _named(each, part.id)
 
     def declare(self, name: str, initial: Value) -> None:
         label = self.top.build.graph.unique_name(f"var_{label_of(name)}")
@@ -134,3 +132,9 @@ class Statements(Expressions):
 
 def _parts(node: ast.expr) -> list[ast.expr]:
     return node.elts if isinstance(node, ast.Tuple) else [node]
+
+
+def _named(value: Value, name: str) -> Value:
+    """A value keeps the first name that the program gave it."""
+    is_better = not value.name or ("#" in value.name and "#" not in name)
+    return value._replace(name=name) if is_better else value

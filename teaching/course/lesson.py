@@ -23,6 +23,7 @@ _SHOW_KEYS = {
     "step": dict | str,
     "group": str,
     "details": bool,
+    "charts": bool,
 }
 _ASK_KEYS = {"question": str, "choices": list, "measure": str, "of": str, "passes": str, "feeds": dict}
 _STEP_KEYS = {"node": str, "kind": str, "nth": int}
@@ -41,6 +42,7 @@ class Scene:
     group: str = ""
     details: bool = False
     """Whether the right-hand panels are open. They would often give the answer away."""
+    charts: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,8 @@ class Lesson:
     ops: list[str]
     """The ops whose inspector links here."""
     pages: list[Page]
+    exercise: Page
+    """What the playground opens with at the end."""
 
 
 def parse_lesson(name: str, text: str) -> Lesson:
@@ -83,9 +87,10 @@ def parse_lesson(name: str, text: str) -> Lesson:
             f"its header must say `version = {VERSION}`, the only version that this passlens reads"
         )
     _checked(about, "the header", _HEADER_KEYS, "title")
-    return Lesson(
-        name, about["title"], about.get("summary", ""), about.get("ops", []), _pages(text[header.end() :])
-    )
+    pages = _pages(text[header.end() :])
+    is_exercise = len(pages) > 1 and not pages[-1].question
+    exercise = pages.pop() if is_exercise else Page("Your turn", pages[-1].scene)
+    return Lesson(name, about["title"], about.get("summary", ""), about.get("ops", []), pages, exercise)
 
 
 def _pages(body: str) -> list[Page]:

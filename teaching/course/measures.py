@@ -46,11 +46,16 @@ def _result(subject: Subject) -> Any:
     result = subject.run.result
     if result.failure:
         return _FAILURES.get(result.failure.code, "it fails")
-    return subject.words([str(value) for value in result.values.values()])
+    return subject.words(subject.run.values)
 
 
 def _tokens(subject: Subject) -> list[str]:
     return subject.run.tokens.get(subject.graph.tensor(subject.of), [])
+
+
+def _is_on_cycle(subject: Subject) -> str:
+    components = find_loops(subject.graph).components
+    return "yes" if any(subject.node.id in component for component in components) else "no"
 
 
 def _most_repeats(subject: Subject) -> int:
@@ -71,6 +76,7 @@ MEASURES: dict[str, Callable[[Subject], Any]] = {
     "messages": lambda subject: subject.run.result.messages.total(),
     "count": lambda subject: Counter(node.op for node in subject.graph.all_nodes())[subject.of],
     "components": lambda subject: len(find_loops(subject.graph).components),
+    "on-cycle": _is_on_cycle,
     "loops": lambda subject: len(find_loops(subject.graph).loops),
     "frames": lambda subject: len(frames_of(subject.graph).loops),
     "condition": lambda subject: subject.words(cond_states_of(subject.graph).of[subject.node.id]),

@@ -14,6 +14,11 @@ from ...runtime.values import DEAD
 _MOST_FIRINGS = 100_000
 
 
+def spelled(value: object) -> str:
+    """As the Run view and JSON spell it."""
+    return "dead" if value is DEAD else {"True": "true", "False": "false"}.get(str(value), str(value))
+
+
 class Tally(Observer):
     def __init__(self, graph: Graph, feeds: Mapping[str, Any]) -> None:
         self.tokens: dict[Output, list[str]] = defaultdict(list)
@@ -24,6 +29,7 @@ class Tally(Observer):
         self.most_open = 0
         """The most iterations that one frame had open at once."""
         self.result = execute(graph, Settings(feeds, max_steps=_MOST_FIRINGS), observer=self)
+        self.values = [spelled(value) for value in self.result.values.values()]
 
     def opened(self, iteration: Iteration) -> None:
         if iteration.frame.parent:
@@ -33,4 +39,4 @@ class Tally(Observer):
 
     def fired(self, task: Task) -> None:
         for port, value in enumerate(task.outputs or ()):
-            self.tokens[task.actor.node.out(port)].append("dead" if value is DEAD else str(value))
+            self.tokens[task.actor.node.out(port)].append(spelled(value))
