@@ -36,7 +36,7 @@ def file_series(file: File, name: str, content: Recognised | None = None) -> lis
         if content.kind is None:
             raise explain(content.data, file.base_name)
         if content.kind == ARCHIVE:
-            raise Unreadable("is an archive among other files; open it alone")
+            raise Unreadable("is itself an archive; unpack the one that holds it")
         series = parse_series(content, GraphInfo(name, path=file.path), file)
     if len(series) == 1 and len(series[0].snapshots) == 1:
         return [Series.single(name, series[0].snapshots[0].load)]

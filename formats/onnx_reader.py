@@ -25,8 +25,17 @@ def read_onnx(model: Proto, info: GraphInfo) -> Graph:
     reader.body(model.graph, TOP)
     for function in model.functions:
         reader.body(_as_graph(function), reader.local_functions[_identity(function, function.name)])
-    if model.training_info:
-        info = with_problems(info, Problem("note", "skipped", "The model's training graphs are not shown."))
+    unshown = {
+        "training graphs": model.training_info,
+        "the inferred types of inner values": model.graph.value_info,
+        "metadata": model.metadata_props
+        or model.doc_string
+        or any(node.doc_string for node in model.graph.node),
+    }
+    if present := [what for what, content in unshown.items() if content]:
+        info = with_problems(
+            info, Problem("note", "skipped", f"Not shown or compared: {', '.join(present)}.")
+        )
     inputs, outputs = (
         [as_text(value.name) for value in side] for side in (model.graph.input, model.graph.output)
     )

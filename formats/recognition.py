@@ -24,8 +24,7 @@ _CODE_FENCE = re.compile(rb"\s*+```\w*")
 _NODE_START = re.compile(rb'node\s*+\{\s*+name: *"[^"\n]*+"\s*+op:')
 _NAME = re.compile(rb"[^\x00-\x1f]+")
 _DOT_START = re.compile(
-    rb"(?:\s++|(?://|#)[^\n]*+|/\*.*?\*/)*+(?:strict\s+)?(?:digraph\b|graph\b(?!\s*:?\s*[{<]\s*(?:node|op|name|attr)\s*[{:<]))",
-    re.DOTALL | re.IGNORECASE,
+    rb"(?:\s++|(?://|#)[^\r\n]*+|/\*.*?\*/)*+(?:strict\s+)?(di)?graph\b", re.DOTALL | re.IGNORECASE
 )
 _TELLING_FIELDS = {
     "GraphDef": "node.op node.attr library versions debug_info",
@@ -78,13 +77,16 @@ def _as_text(data: bytes) -> bytes | None:
 def _kind_of_text(text: bytes) -> str | None:
     if re.match(rb"(?:\s|//[^\n]*+)*+\{(?!\\rtf)", text):
         return JSON
-    if _DOT_START.match(text):
+    dot = _DOT_START.match(text)
+    if dot and dot[1]:
         return DOT
     paths = set()
     for path in islice(field_paths(text), _STATEMENTS_TRIED):
         if path in _KIND_BY_FIELD:
             return _KIND_BY_FIELD[path]
         paths.add(path)
+    if dot:  # `graph {` may also start protobuf text.
+        return DOT
     if "node" in paths and "node.calculator" not in paths:
         return "GraphDef"
     # A fault in the first lines must be reported as one, not make the file unrecognisable.
@@ -143,15 +145,27 @@ def _is_graph(data: _Data) -> bool:
     return _has(_NAME.fullmatch, 2, 1, 1, 1)(data) or (is_whole and _has(_is_versions, 4)(data))
 
 
+def _is_onnx(data: _Data) -> bool:
+    """A version, then a graph that has a node with an op, or else a name."""
+    return _starts_with_number(data) and (
+        _has(_NAME.fullmatch, 7, 1, 4)(data) or _has(_NAME.fullmatch, 7, 2)(data)
+    )
+
+
+def _is_meta_graph(data: _Data) -> bool:
+    """Its list of ops comes before its graph, and may fill the head of the file."""
+    return _has(_is_graph, 2)(data) or _has(_NAME.fullmatch, 1, 2, 1, 1)(data)
+
+
 def _is_run_metadata(data: _Data) -> bool:
     return any(_has(_is_graph, *path)(data) for path in ((3,), (4, 1), (4, 2), (4, 3)))
 
 
 # In order: a wrapper comes before what it might be mistaken for.
 _BINARY_KINDS: dict[str, Callable[[_Data], bool]] = {
-    ONNX: lambda data: _starts_with_number(data) and any(True for _ in _at(data, 7, 1)),
-    "SavedModel": _has(_is_graph, 2, 2),
-    "MetaGraphDef": _has(_is_graph, 2),
+    ONNX: _is_onnx,
+    "SavedModel": _has(_is_meta_graph, 2),
+    "MetaGraphDef": _is_meta_graph,
     GRAPHENGINE: _has(_is_node, 7, 6),
     "RunMetadata": _is_run_metadata,
     "FunctionDef": _is_function,

@@ -4,6 +4,7 @@ A file that stands alone is parsed at once. Among many, only its first bytes are
 """
 
 import os
+import posixpath
 import re
 from collections.abc import Iterable
 from dataclasses import replace
@@ -28,7 +29,7 @@ _COMPANION = re.compile(
     r"(?:.*/)?(?:(?:variables|assets|assets\.extra)/.*|fingerprint\.pb|keras_metadata\.pb|checkpoint"
     r"|.*\.index|.*\.data-\d+-of-\d+|.*shard\d+of\d+.*)"
 )
-_JSON_GRAPH = re.compile(rb'"(?:modelTopology|nodes?|passlens)"\s*:|"graph-model"')
+_JSON_GRAPH = re.compile(rb'"(?:modelTopology|weightsManifest|nodes?|passlens)"\s*:|"graph-model"')
 
 
 def find_series(paths: Iterable[str | os.PathLike[str]]) -> list[Series]:
@@ -70,14 +71,12 @@ def _told_apart(files: list[File]) -> list[File]:
 
 
 def _folder_series(files: list[File], name: str) -> list[Series]:
-    models = [file for file in files if _SAVED_MODEL.fullmatch(file.base_name)]
-    if models and not any(file.folder for file in models):
-        return file_series(models[0], name)
-    if len({file.name.partition("/")[0] for file in files}) == 1 and files[0].folder:  # A zip of one folder.
-        inner = [replace(file, name=file.name.partition("/")[2]) for file in files]
-        if inner[0].name.count("/") < 50:
-            return _folder_series(inner, name)
-    return _series_among(files, name, were_named=False)
+    # An archive often holds just one folder.
+    if root := files and posixpath.commonpath([file.folder for file in files]):
+        files = [replace(file, name=file.name.removeprefix(f"{root}/")) for file in files]
+    if model := next((file for file in files if _SAVED_MODEL.fullmatch(file.name)), None):
+        return file_series(model, name)
+    return _series_among(sorted(files, key=lambda file: file.name.count("/")), name, were_named=False)
 
 
 def _series_among(files: list[File], name: str, *, were_named: bool) -> list[Series]:

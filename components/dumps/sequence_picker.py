@@ -30,6 +30,7 @@ def sequence_picker(view: View) -> dmc.Select | None:
         id=bound("graph"),
         data=[{"value": key, "label": _describe(sequence)} for key, sequence in sequences.items()],
         placeholder=f"{position + 1} of {len(sequences):,} graphs",  # The menu beside it has the name.
+        className="sequence-picker",
         searchable=True,
         allowDeselect=False,
         limit=200,

@@ -137,3 +137,12 @@ def test_a_graph_is_found_in_a_trace_summary(tmp_path):
     stages = [(name, load().size()) for name, load in series.snapshots]
     assert stages == [("before optimization", 36), ("after optimization", 1), ("partitions", 4)]
     assert passlens.load(tmp_path).size() == 36
+
+
+def test_a_meta_graph_with_a_long_list_of_ops_is_found_in_a_folder(tmp_path):
+    ops = [{"name": f"Op{index}", "summary": "x" * 100} for index in range(1000)]
+    meta_graph = message("MetaGraphDef")(meta_info_def={"stripped_op_list": {"op": ops}})
+    meta_graph.graph_def.MergeFromString(PLAIN)
+    (tmp_path / "model.meta").write_bytes(meta_graph.SerializeToString())
+    (tmp_path / "checkpoint").write_text('model_checkpoint_path: "model"')
+    assert passlens.load(tmp_path).size() == 36

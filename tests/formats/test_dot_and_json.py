@@ -1,4 +1,5 @@
 import json
+import re
 
 import networkx
 import numpy as np
@@ -20,7 +21,7 @@ from passlens.graph.tensors import from_array, to_array
 from passlens.graph.values import AttrPlaceholder, FunctionRef, Shape
 from passlens.passes.diff import diff
 from support.files import CONTAINERS, DOT, GE_PROTO, read, refusal, remarks, wiring
-from support.reference import load_case
+from support.reference import ROOT, load_case
 
 ODD_NAMES = [
     'say "hi"',
@@ -192,3 +193,10 @@ def test_networkx_inputs_come_in_the_order_that_they_were_added():
 def test_a_graph_def_in_json_opens():
     graph = passlens.load(CONTAINERS / "saved_model_tf2")
     assert not diff(graph, read(json_format.MessageToJson(to_graph_def(graph))))
+
+
+def test_the_examples_in_the_manual_open():
+    manual = (ROOT / "docs" / "formats.md").read_text()
+    dot, document = (read(block) for block in re.findall(r"^```(?:dot|json)\n.*?^```", manual, re.S | re.M))
+    assert wiring(dot)["m"] == "Merge s:0 neg:0"
+    assert wiring(document) == {"two": "Const", "y": "Neg two:0"}
