@@ -36,8 +36,8 @@ class Outline:
         self.body, self.grouping, self.folds = body, grouping, folds
         self._children: dict[Group, list[Member]] = {}
         self._devices: dict[Group, list[str]] = {}
-        self.opening: dict[str, bool] | None = None
-        """By key, whether each group is open at first, once that has been worked out."""
+        self.openings = SharedCache[dict[str, bool]](8)
+        """For the focus of each stage: by key, whether each group is open at first."""
         self.lanes = Lanes(body) if grouping == "device" and body.nodes else None
         self.is_flat = self.lanes is not None and len(body.nodes) <= MOST_IN_FLAT_LANES
         """Loops that span lanes would cut each other's boxes, so small lanes have no groups."""

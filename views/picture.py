@@ -34,6 +34,7 @@ __all__ = ["Picture", "ViewOptions", "default_function", "draw_graph", "draw_rec
 FORMAT_VERSION = 1
 _DEFAULTS = ViewOptions()
 _BOXES_KEPT = 4000
+_NEARLY_ALL = 0.95
 _STYLE = {
     "family": FAMILY,
     "fonts": {name: font._asdict() for name, font in FONTS.items()},
@@ -64,6 +65,7 @@ class _Kept:
     def __init__(self, _: object = None) -> None:
         self.pictures = SharedCache[Picture](_BOXES_KEPT, lambda picture: len(picture.data["boxes"]) + 200)
         self.highlights = SharedCache[Highlight](2)
+        self.focus = SharedCache[frozenset[int]](1)
         self.history = SharedCache[History](1)
 
 
@@ -104,9 +106,9 @@ def draw_stage(
             marks.absent_edges = history.edges_missing_from(graph)
             if not stage.changes.added:
                 marks.edges["removed"] = stage.changes.removed_edges
-        subject = Subject(stage.before if history else graph, options, history)
+        subject = Subject(stage.before if history else graph, options, history, _focus(stage))
         other = stage.after if is_before else stage.before
-        twin = None if history or other is graph else Subject(other, options)
+        twin = None if history or other is graph else Subject(other, options, focus=subject.focus)
         return _draw(subject, grouping, _highlight(stage, is_before), marks, twin)
 
     return _kept(stage).pictures.get((side, options, problems), draw)
@@ -117,7 +119,7 @@ def draw_recording(stage: Stage, options: ViewOptions = _DEFAULTS) -> Picture:
 
     def draw() -> Picture:
         history = _history(stage) if stage.after is not stage.before or stage.failure else None
-        subject = Subject(stage.before, options, history)
+        subject = Subject(stage.before, options, history, _focus(stage))
         return _draw(subject, _grouping(stage, options), _highlight(stage, is_before=False), Marks())
 
     return _kept(stage).pictures.get(("recording", options), draw)
@@ -137,6 +139,18 @@ def _highlight(stage: Stage, is_before: bool) -> Highlight:
     return _kept(stage).highlights.get(
         is_before, lambda: highlight_of(stage.name, stage.facts, graph, is_before)
     )
+
+
+def _focus(stage: Stage) -> frozenset[int]:
+    """What a rewrite changed or an analysis found, unless that is nearly everything."""
+
+    def find() -> frozenset[int]:
+        changes = stage.changes
+        found = (entry.nodes for entry in _highlight(stage, is_before=False).entries if not entry.is_device)
+        nodes = frozenset([*changes.added, *changes.removed, *changes.changed]) or frozenset().union(*found)
+        return nodes if len(nodes) < _NEARLY_ALL * len(stage.after.by_id) else frozenset()
+
+    return _kept(stage).focus.get(None, find)
 
 
 def _can_share_layout(stage: Stage, grouping: Grouping) -> bool:

@@ -1,5 +1,7 @@
 """What a picture is of: a graph, or the whole history of a stage, seen with some options."""
 
+from dataclasses import dataclass
+
 from ..graph import TOP, Graph, kinds
 from ..graph.graph import split_tensor_name
 from .body import body_of
@@ -13,9 +15,13 @@ from .union import History
 _WRAPPING_OPS = kinds.IDENTITY | kinds.CONST | {"NoOp"}
 
 
+@dataclass(frozen=True, eq=False)
 class Subject:
-    def __init__(self, graph: Graph, options: ViewOptions, history: History | None = None) -> None:
-        self.graph, self.options, self.history = graph, options, history
+    graph: Graph
+    options: ViewOptions
+    history: History | None = None
+    focus: frozenset[int] = frozenset()
+    """The nodes that the stage is about."""
 
     def outline(self, function: str, grouping: Grouping) -> Outline:
         options = self.options

@@ -23,8 +23,10 @@ class _Allowance(NamedTuple):
 
 _WHOLE = _Allowance(70, 1000, 1400)
 """A small graph is worth some scrolling to see whole."""
-_SUMMARY = _Allowance(36, 680, 850)
+_SUMMARY = _Allowance(32, 560, 740)
 """A large one must fit half of a laptop's screen at a zoom that can be read."""
+_FOCUSED = _Allowance(44, 620, 1150)
+"""It may grow beyond that to show what a stage is about."""
 
 _MOST_TRIALS = 5
 _MOST_BOXES = 200_000
@@ -86,9 +88,7 @@ def _opening(subject: Subject, outline: Outline) -> dict[str, bool]:
             limit.extend((max(allowance.width, face.width), max(allowance.height, face.height)))
         return face.width <= limit[0] and face.height <= limit[1]
 
-    if outline.opening is None:
-        outline.opening = _worth_opening(subject, trial, fits)
-    return outline.opening
+    return outline.openings.get(subject.focus, lambda: _worth_opening(subject, trial, fits))
 
 
 def _worth_opening(subject: Subject, top: Item, fits: Callable[[_Allowance], bool]) -> dict[str, bool]:
@@ -96,7 +96,8 @@ def _worth_opening(subject: Subject, top: Item, fits: Callable[[_Allowance], boo
     library = subject.graph.cached(Library)
     top.children = top.inside(subject)
     is_small = library.tally(top).nodes <= SMALL
-    allowance = _WHOLE if is_small else _SUMMARY
+    focus = frozenset() if is_small or top.parent or top.outline.lanes else subject.focus
+    allowance = _WHOLE if is_small else _FOCUSED if focus else _SUMMARY
     if top.parent:  # A group that the user opens shows little more than what was asked for.
         allowance = allowance._replace(boxes=allowance.boxes * 2 // 5)
     offers: list[tuple[tuple[float, ...], int, Item]] = []
@@ -107,7 +108,12 @@ def _worth_opening(subject: Subject, top: Item, fits: Callable[[_Allowance], boo
             if item.key and not item.children and _may_open_unasked(item, is_small):
                 nodes, loops, ifs = library.tally(item)
                 is_control = item.kind in CONTROL_KINDS or item.kind == "call"
-                if is_small or is_control or loops or ifs or len(top.children) < allowance.boxes / 4:
+                if focus:
+                    # Depth first, so that one loop or conditional is reached before a second is begun.
+                    share = len(focus.intersection([*item.nodes, *library.nodes_behind(item)]))
+                    if share and (is_control or loops or ifs) and item.kind != "branch":
+                        heapq.heappush(offers, ((-item.depth, -share), next(arrival), item))
+                elif is_small or is_control or loops or ifs or len(top.children) < allowance.boxes / 4:
                     urgency = (item.depth, item.kind != "loop" and not loops, not is_control, -nodes)
                     heapq.heappush(offers, (urgency, next(arrival), item))
 

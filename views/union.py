@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from dataclasses import replace
 
-from ..graph import Graph, Node
+from ..graph import Graph, Node, kinds
 from ..graph.journal import NODES
 from ..passes.engine.stage import Stage
 from .body import Body, PlainEdge, body_of, edges_into, transfers_among
@@ -33,14 +33,13 @@ class History:
         return function if function in self.graph.functions else ""
 
     def _find_stand_ins(self) -> dict[int, int]:
-        """A new node goes where its origin is, or else where its nearest old neighbour is."""
+        """A new node goes with its origin, or else its nearest old neighbour. An argument prefers its user."""
         old = self.graph.by_id
         stand_ins: dict[int, int] = {}
         neighbours: defaultdict[int, list[int]] = defaultdict(list)
         for node_id, versions in self.versions.items():
-            origin = next((origin for origin in versions[0].origins if origin in old), None)
-            if node_id not in old and origin is not None and self._may_join(node_id, origin):
-                stand_ins[node_id] = origin
+            if node_id not in old and not versions[0].is_implicit:
+                stand_ins |= self._origin_of(node_id)
             for src in {src for version in versions for src in version.producers()}:
                 neighbours[src].append(node_id)
                 neighbours[node_id].append(src)
@@ -57,7 +56,17 @@ class History:
                 ):
                     stand_ins[other] = host
                     pending.append(other)
+        for node_id in self.versions.keys() - old.keys() - stand_ins.keys():
+            stand_ins |= self._origin_of(node_id)
         return stand_ins
+
+    def _origin_of(self, node_id: int) -> dict[int, int]:
+        """The node with its origin, if it has one. An If or a While goes with the Merges that it replaces."""
+        old = self.graph.by_id
+        origins = [o for o in self.versions[node_id][0].origins if o in old and self._may_join(node_id, o)]
+        return (
+            {node_id: min(origins, key=lambda origin: old[origin].op not in kinds.MERGE)} if origins else {}
+        )
 
     def _may_join(self, new: int, old: int) -> bool:
         """A copy that was made in another existing body, as by inlining, belongs there."""

@@ -6,14 +6,15 @@ import { LEGIBLE } from "./camera.js";
 import { boundsOf, isRegion, overlap } from "./model.js";
 
 /** A picture that nearly fits at a legible zoom is better shown whole. */
-const WHOLE_FROM = 0.5;
+const WHOLE_FROM = 0.56;
+const WHOLE_WIDTH_FROM = 0.5;
 
 /** Whole if it can be read that way, or else from the top. @param {Camera} camera @param {Model} model */
 export function openingZoom(camera, model) {
   const whole = camera.fitting(model.bounds);
   if (whole >= WHOLE_FROM) return whole;
   const across = camera.fitting({ ...model.bounds, h: 1 });
-  return across >= WHOLE_FROM ? Math.min(0.8, across) : LEGIBLE;
+  return across >= WHOLE_WIDTH_FROM ? Math.min(0.8, across) : LEGIBLE;
 }
 
 /** The boxes that a stage marks or colours. @param {Model} model */

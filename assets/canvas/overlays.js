@@ -100,13 +100,33 @@ function paintMoment(brush, view, moment) {
     context.fill();
   }
   if (brush.zoom < BADGES_FROM) return;
-  for (const box of moment.data.badges ? model.boxes : []) {
-    const badge = moment.data.badges?.[box.id ?? -1];
-    if (badge && overlap(box, view) && !moment.absent.has(box)) {
-      note(brush, badge, brush.tones.series6, box.x + box.w / 2, box.y + box.h - 3);
-    }
-  }
+  if (moment.data.badges) paintBadges(brush, view, moment);
   paintTokens(brush, moment);
+}
+
+/** A badge takes the first free place around its node. @param {Brush} brush @param {Rect} view @param {Moment} moment */
+function paintBadges(brush, view, moment) {
+  const boxes = brush.model.boxes.filter(
+    (box) => !isRegion(box) && overlap(box, view) && !moment.absent.has(box),
+  );
+  /** @type {Rect[]} */
+  const taken = [...boxes];
+  for (const box of boxes) {
+    const badge = moment.data.badges?.[box.id ?? -1];
+    if (!badge) continue;
+    const [w, h] = [brush.chipWidth(clip(badge)), 12];
+    const [level, middle] = [box.y + (box.h - h) / 2, box.x + (box.w - w) / 2];
+    const corners = [
+      [box.x + box.w + 2, level],
+      [box.x - w - 2, level],
+      [middle, box.y + box.h + 1],
+      [middle, box.y - h - 2],
+    ];
+    const places = corners.map(([x, y]) => ({ x, y, w, h }));
+    const place = places.find((free) => !taken.some((other) => overlap(other, free))) ?? places[2];
+    taken.push(place);
+    brush.chip(clip(badge), brush.tones.series6, place.x, place.y, w);
+  }
 }
 
 /** Tokens wait at the end of their edge; several stack up along it. @param {Brush} brush @param {Moment} moment */
@@ -133,12 +153,6 @@ function paintTokens(brush, moment) {
     const colours = dead ? [inks.paper, inks.muted, inks.muted] : [inks.back, inks.back, inks.paper];
     brush.chip(words, colours, place.x, place.y, width);
   }
-}
-
-/** @param {Brush} brush @param {string} words @param {string[]} colours @param {number} middle @param {number} top */
-function note(brush, words, colours, middle, top) {
-  const width = brush.chipWidth(clip(words));
-  brush.chip(clip(words), colours, middle - width / 2, top, width);
 }
 
 /** @param {string} words */

@@ -78,7 +78,8 @@ export class Pane {
       tool("+", "Zoom in (+, or Ctrl and the wheel)", () => this.zoomBy(ZOOM_STEP)),
       tool("Fit", "Fit the whole graph (0)", () => this.fit()),
     );
-    const stage = make("div", { class: "pane-stage" }, this.canvas, this.#empty, tools);
+    const stage = make("div", { class: "pane-stage" }, this.canvas, this.#empty);
+    this.#legend.element.append(tools);
     stage.append(this.#minimap.element, this.#tooltip.element);
     element.replaceChildren(
       make("div", { class: "pane-frame" }, stage, this.#legend.element, this.#outline, this.#spoken),
