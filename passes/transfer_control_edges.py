@@ -23,6 +23,9 @@ from ..graph.wording import refs
 from .engine import Context, rewrite
 from .frames import frames_of
 
+_Sources = dict[int, tuple[int, ...]]
+"""Some of the control inputs of each of some nodes."""
+
 _GRAPHENGINE_CONST = frozenset({"Const", "Constant"})
 _IN_LOOP = "it would fall out of its loop, and its consumers would have inputs from two frames"
 
@@ -51,7 +54,7 @@ def transfer_control_edges(
     return found
 
 
-def _judge(ctx: Context, found: EdgeTransfer, guard: bool, partial: bool) -> dict[int, tuple[int, ...]]:
+def _judge(ctx: Context, found: EdgeTransfer, guard: bool, partial: bool) -> _Sources:
     """The control inputs that each constant is to give up."""
     graph, leaving = ctx.graph, {}
     is_tensorflow = graph.info.dialect == "tensorflow"
@@ -111,17 +114,18 @@ def _is_result(graph: Graph, const: Node) -> bool:
     return any(user.op == RESULT for user in graph.consumers(const))
 
 
-def _move(ctx: Context, found: EdgeTransfer, leaving: dict[int, tuple[int, ...]]) -> None:
+def _move(ctx: Context, found: EdgeTransfer, leaving: _Sources) -> None:
     graph = ctx.graph
-    moved_edges = ctx.table("Edges moved")
+    given_up = ctx.table("Control inputs given up", value="nodes")
+    taken_on = ctx.table("Control inputs taken on", value="nodes")
     served: set[int] = set()
 
     def release(const_id: int) -> None:
         sources = leaving[const_id]
         gone = set(sources)
         const = graph.update(const_id, controls=[src for src in graph[const_id].controls if src not in gone])
-        old = moved_edges[const_id] = tuple(Edge(src, CONTROL, const_id, CONTROL) for src in sources)
-        found.old_edges += old
+        given_up[const_id] = sources
+        found.old_edges += [Edge(src, CONTROL, const_id, CONTROL) for src in sources]
         found.moved.append(const_id)
         template = "{} no longer waits for {}, since that is now up to its consumers."
         ctx.step(template, const, refs(sources), kind="release")
@@ -133,14 +137,14 @@ def _move(ctx: Context, found: EdgeTransfer, leaving: dict[int, tuple[int, ...]]
         for user in users:
             if user not in served and (const_id, user) not in chained:
                 served.add(user)
-                found.new_edges += _inherit(ctx, graph[user], leaving)
+                found.new_edges += _inherit(ctx, graph[user], leaving, taken_on)
         if const_id not in upstream:
             release(const_id)
     for const_id in sorted(upstream):
         release(const_id)
 
 
-def _inherit(ctx: Context, user: Node, leaving: dict[int, tuple[int, ...]]) -> list[Edge]:
+def _inherit(ctx: Context, user: Node, leaving: _Sources, taken_on: _Sources) -> list[Edge]:
     """Give `user` all that it waited for by way of constants, in one edit."""
     own = set(leaving.get(user.id, ()))
     direct = [src for src in dict.fromkeys(user.producers()) if src in leaving and src not in own]
@@ -154,8 +158,9 @@ def _inherit(ctx: Context, user: Node, leaving: dict[int, tuple[int, ...]]) -> l
     edges = [Edge(src, CONTROL, user.id, CONTROL) for src in inherited if src not in present]
     ctx.graph.add_controls(user, inherited)
     if edges:
+        taken_on[user.id] = tuple(edge.src for edge in edges)
         template = "{} now waits for {} itself, as it did by way of {}."
-        ctx.step(template, user, refs(edge.src for edge in edges), refs(direct), edges, kind="transfer")
+        ctx.step(template, user, refs(taken_on[user.id]), refs(direct), edges, kind="transfer")
     else:
         ctx.step("{} already waits for {}, so it needs no new edge.", user, refs(inherited), kind="transfer")
     return edges

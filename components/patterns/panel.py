@@ -5,7 +5,7 @@
 
 from typing import Any
 
-from dash import Dash, Input, State, dcc, html, no_update
+from dash import Dash, Input, Output, State, dcc, html, no_update
 
 from ...graph.wording import counted
 from ...passes.engine.specs import spell_spec
@@ -25,6 +25,7 @@ _FORGET = dict.fromkeys(("pattern", "occurrence", "sel", "reveal", "folds"))
 _SCROLL_TO_CHOSEN = """({layout: {meta: [top, bottom]}}) => {
     const rows = document.querySelector(".pattern-rows");
     if (rows) rows.scrollTop = Math.min(top, Math.max(rows.scrollTop, bottom - rows.clientHeight));
+    return window.dash_clientside.no_update;
 }"""
 
 
@@ -65,12 +66,13 @@ def patterns(view: View) -> list[Any]:
     if not page:
         return [_search_bar(view, found), hint(f"No connected set of {counted(found.size, 'node')} counts.")]
     figure = pattern_chart(page, found.patterns[0].count, rank)
+    room = {"height": figure["layout"]["height"]}  # Held while Plotly loads, so that nothing jumps.
     chart = dcc.Graph(
         id="pattern-chart",
         figure=figure,
         config={"displayModeBar": False},
         responsive=True,
-        style={"height": figure["layout"]["height"]},
+        style={"height": "100%"},
     )
     more = (
         link("Rarer patterns ›", goes(**_choice(found, first + _PAGE + 1)))
@@ -80,7 +82,7 @@ def patterns(view: View) -> list[Any]:
     return [
         _search_bar(view, found),
         _choice_bar(view, found, rank),
-        html.Div([chart, more], className="pattern-rows"),
+        html.Div([html.Div(chart, style=room), more], className="pattern-rows"),
     ]
 
 
@@ -179,7 +181,9 @@ def _choice(found: Patterns, rank: int) -> dict[str, Any]:
 
 @setup
 def connect_chart(app: Dash) -> None:
-    app.clientside_callback(_SCROLL_TO_CHOSEN, Input("pattern-chart", "figure"))
+    app.clientside_callback(
+        _SCROLL_TO_CHOSEN, Output("pattern-chart", "className"), Input("pattern-chart", "figure")
+    )
 
     @app.callback(
         navigate(), Input("pattern-chart", "clickData"), State("state", "data"), prevent_initial_call=True

@@ -46,7 +46,7 @@ class Transfer(NamedTuple):
     """All of its nodes, from the source's end to the consumer's."""
 
     def words(self) -> tuple[object, ...]:
-        return "{} on {} → {}", NodeRef(self.send), self.sender, NodeRef(self.recv)
+        return "{} → {}", NodeRef(self.send), NodeRef(self.recv)
 
 
 class _Demand(NamedTuple):

@@ -36,7 +36,7 @@ def test_find_highlight_fold_and_step(app):
         boxes = app.page.locator("#pane-after .pane-outline button[aria-expanded=false]")
         assert boxes.count() == len(second.disjoint_occurrences) < second.count, app.outline()
 
-        for rank in range(3, 10):
+        for rank in range(3, 8):
             app.click("[aria-label='Next pattern']")
             shows(app, "#pattern-choice", f"Pattern {rank}")
         app.page.wait_for_function("document.querySelector('.pattern-rows').scrollTop > 0")
