@@ -1,21 +1,34 @@
 """The order in which conditions flow through one body, and the edges that they take."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from ...graph import Graph, Node, Output, kinds
+from ...graph.graph import split_tensor_name
 
 VARIABLES = frozenset({"Variable", "VariableV2"})
+
+
+def nodes_named(graph: Graph, tensors: Iterable[str]) -> set[int]:
+    return {node.id for text in tensors if (node := graph.find(split_tensor_name(text)[0]))}
+
+
+def fed_nodes(graph: Graph) -> set[int]:
+    """The top-level nodes that the user, or a signature, is known to feed."""
+    inputs = (tensor for signature in graph.info.signatures for tensor in signature.inputs.values())
+    return nodes_named(graph, [*graph.info.feeds, *inputs])
 
 
 class Flow:
     """A body with its back edges cut, each Recv joined to its Send, and each loop entered all at once."""
 
     def __init__(self, graph: Graph, function: str, literal: bool = False) -> None:
-        self.nodes = graph.by_id
+        members = graph.nodes(function)
+        self.nodes = {node.id: node for node in members}  # Not the graph's own table, which may be edited.
         # Two reads of a variable can differ, though TensorFlow takes them for one predicate.
         self._untraced = frozenset() if literal else VARIABLES
+        self._fed = set() if literal or function else fed_nodes(graph)
         self.function = function
-        members = graph.nodes(function)
         self.enters: dict[str, list[Node]] = defaultdict(list)
         """By frame name."""
         self.frame_name: dict[int, str] = {}
@@ -110,6 +123,8 @@ class Flow:
         while tensor not in self._traced and tensor not in passed:
             passed[tensor] = None
             node = self.nodes[tensor.node]
+            if node.id in self._fed:
+                break
             if (
                 node.op == "Identity"
                 and node.inputs

@@ -60,11 +60,10 @@ class BranchBuilder:
         ]
 
         dtypes = [*(merge.attr("T", UNKNOWN).base for merge in self.results), *self.exports.values()]
-        device, attrs = self.library.placement(
-            self.graph[self.node.inputs[0].node], [f.name for f in functions]
-        )
+        tested, taken = self.graph[self.node.inputs[0].node], tuple(self.arguments[t] for t in arguments)
+        device, attrs = self.library.placement.of_caller(tested, [f.name for f in functions], taken)
         attrs |= {
-            "Tin": tuple(self.arguments[tensor] for tensor in arguments),
+            "Tin": taken,
             "Tout": tuple(dtypes),
             "output_shapes": (*map(recorded_shape, self.results), *[UNKNOWN_SHAPE] * len(self.exports)),
         }
@@ -96,20 +95,19 @@ class BranchBuilder:
                     self.must_run[block].append(src)
                 elif dst in merges:
                     continue
-                elif variable := self.references.needed_by(graph[dst]) and self.shared_variable(
-                    Output(src, port)
-                ):
-                    self.reach_directly(graph[dst], Output(src, port), variable)
-                    self.must_run[block].append(src)
                 else:
-                    self.exports[Output(src, port)] = self.library.type_of(Output(src, port))
+                    self.pass_out(Output(src, port), graph[dst], block)
                 self.readers[dst] = None
 
-    def shared_variable(self, tensor: Output) -> Node | None:
-        variable = self.references.variable(tensor)
-        if variable is None and self.references.is_reference(tensor):
+    def pass_out(self, tensor: Output, reader: Node, block: Block) -> None:
+        references = self.references
+        if variable := references.variable(tensor):
+            self.reach_directly(reader, tensor, variable)
+            self.must_run[block].append(tensor.node)
+        elif references.is_reference(tensor) and references.needed_by(reader):
             raise Refusal("{} is a reference to temporary storage, which two Ifs cannot share.", tensor)
-        return variable
+        else:
+            self.exports[tensor] = self.library.type_of(tensor)
 
     def reach_directly(self, reader: Node, tensor: Output, variable: Node) -> None:
         """A reference cannot be a result, so its reader takes the variable and waits for the If."""
@@ -164,6 +162,8 @@ class BranchBuilder:
         for reader in map(graph.__getitem__, self.readers):
             controls = dict.fromkeys(me.id if src in self.branch_of else src for src in reader.controls)
             graph.update(reader, inputs=(exported.get(s, s) for s in reader.inputs), controls=controls)
+        if any(map(self.references.is_reference, self.exports)):
+            self.references.demote_readers(me.id)
         for merge in self.merges:
             if variable := self.redeclared.get(merge.id):
                 graph.update(merge, inputs=(), **redeclaration(variable))

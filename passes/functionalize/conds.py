@@ -54,7 +54,7 @@ def _convert(selection: Selection, states: CondStates) -> None:
     with ctx.phase("Cluster the Merges, and assign each node in a branch to an If."):
         plan = Plan(dissolver, ancestry, stand_ins).run()
     copied |= plan.scattered
-    for planned in sorted(plan.ifs[::-1], key=lambda each: -len(each.parent.conditions)):
+    for planned in sorted(plan.ifs, key=lambda each: len(each.parent.conditions))[::-1]:
         with ctx.phase("Build {}.", graph[planned.node or 0]):
             BranchBuilder(selection.library, planned, copied).build()
     for node_id in sorted(plan.scattered):
@@ -69,7 +69,7 @@ def _unswitched_constants(selection: Selection, inside: set[int]) -> set[int]:
     """The outside constants that a branch reads with no Switch between. One that is fed stays an argument."""
     graph, switches = selection.graph, selection.states.switches
     read = {src for node in inside if node not in switches for src, _ in graph[node].inputs}
-    constants = {node for node in read if graph[node].op in kinds.CONST and not graph[node].controls}
+    constants = {node for node in read if graph[node].op in kinds.CONST and not graph[node].producers()}
     return constants - selection.library.obstacles.fed
 
 

@@ -50,7 +50,7 @@ class Dissolver:
                 is_tested = self.flow.trace(source) == self.flow.trace(self.resolve(predicate.tensor))
                 self.stands_for[node.id] = [(source.node, predicate if is_tested else None)]
                 gone[predicate].append(node)
-            elif node.op in kinds.CONST and node.id in self.inside and node.id not in self.named:
+            elif self.is_free_constant(node):
                 self.waits[node.id], self.stands_for[node.id] = self.controls_for(node), []
                 self.free_constants.add(node.id)
             elif not self.waits.keys().isdisjoint(node.producers()):
@@ -84,6 +84,10 @@ class Dissolver:
             self.stands_for[switch.id] = [(switch.id, None), self.stands_for[switch.id][1]]
         self.passed_on.update((switch.out(port), data) for port in range(predicate.ways))
         return [] if data.node == switch.id else [switch]
+
+    def is_free_constant(self, node: Node) -> bool:
+        is_constant = node.op in kinds.CONST and not node.inputs
+        return is_constant and node.id in self.inside and node.id not in self.named
 
     def is_pivot(self, node: Node) -> bool:
         """An Identity of a Switch that nothing reads, so that it can only anchor control edges."""

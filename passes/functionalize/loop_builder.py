@@ -146,9 +146,10 @@ class LoopBuilder:
         for node in shape.members:
             if node.id in graph and graph[node].function == self.function and node.id not in survivors:
                 graph.remove(node)
-        device, attrs = self.library.placement(loop_cond, [condition.name, body.name])
+        dtypes = tuple(slot.dtype for slot in self.slots)
+        device, attrs = self.library.placement.of_caller(loop_cond, [condition.name, body.name], dtypes)
         attrs |= {
-            "T": tuple(slot.dtype for slot in self.slots),
+            "T": dtypes,
             "cond": condition,
             "body": body,
             # Left empty, this would promise that no variable ever changes its shape.

@@ -3,10 +3,9 @@
 from typing import Any
 
 from ...graph import TOP, Graph, Node, kinds
-from ...graph.graph import split_tensor_name
 from ...graph.node import MISSING, RESULT
 from ...graph.ops import op_def, output_ports
-from ..cond_states.flow import VARIABLES
+from ..cond_states.flow import VARIABLES, fed_nodes, nodes_named
 from .references import References
 
 Reason = tuple[Any, ...]
@@ -19,13 +18,9 @@ _RESULTS = frozenset({RESULT, "_Retval"})
 class Obstacles:
     def __init__(self, graph: Graph, references: References) -> None:
         self.graph, self.references = graph, references
-        inputs = (tensor for signature in graph.info.signatures for tensor in signature.inputs.values())
-        self.fed = self._nodes_of([*graph.info.feeds, *inputs])
-        self.wanted = self._nodes_of(list(graph.info.wanted()))
+        self.fed = fed_nodes(graph)
+        self.wanted = nodes_named(graph, graph.info.wanted())
         self._plain_ops: set[str] = set()
-
-    def _nodes_of(self, tensors: list[str]) -> set[int]:
-        return {node.id for text in tensors if (node := self.graph.find(split_tensor_name(text)[0]))}
 
     def in_body(self, function: str) -> Reason | None:
         source = None if function == TOP else self.graph.functions[function].source
@@ -36,16 +31,16 @@ class Obstacles:
     def of(self, node: Node) -> Reason | None:
         if node.id in self.fed or node.op in _INPUTS:
             return ("{} has to be fed, which is not possible inside a function", node)
-        for src in node.producers():
-            if self.graph[src].op == MISSING:
-                return ("{} reads {}, which is not in the graph", node, self.graph[src])
-        for src, port in node.inputs:
-            producer = self.graph[src]
-            if port and producer.op not in kinds.SWITCH and not self._can_name(producer, port):
-                return ("a function could not name {}, which {} reads", producer.out(port), node)
+        nodes = self.graph.by_id
+        for src, port in (*node.inputs, *((src, 0) for src in node.controls)):
+            producer = nodes[src]
+            if producer.op == MISSING:
+                return ("{} reads {}, which is not in the graph", node, producer)
+            if port > (producer.op in kinds.SWITCH) and not self._has_output(producer, port):
+                return ("{} reads {}, which does not exist", node, producer.out(port))
         return None if node.op in self._plain_ops else self._of_op(node)
 
-    def _can_name(self, producer: Node, port: int) -> bool:
+    def _has_output(self, producer: Node, port: int) -> bool:
         ports = output_ports(self.graph, producer)
         return ports is None or port < len(ports)
 
@@ -63,7 +58,8 @@ class Obstacles:
             if references.variable(tensor) is None and not (is_local and self._is_direct(tensor.node)):
                 return ("{} needs the reference {}, which is not to one known variable", node, tensor)
         definition = op_def(graph, node.op)
-        if definition is not None and definition.output_arg:
+        outputs = definition.output_arg if definition is not None else ()
+        if any(not (argument.number_attr or argument.type_list_attr) for argument in outputs):
             if not any(argument.is_ref for argument in definition.input_arg):
                 self._plain_ops.add(node.op)
             return None

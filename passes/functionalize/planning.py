@@ -25,7 +25,7 @@ from .unreachable import set_aside
 
 
 def landmarks(selection: Selection) -> set[int]:
-    """The nodes that count as ancestors here, besides Merges: side effects, and the other ways out of an If."""
+    """The nodes that count as ancestors here: side effects, and every way out of an If."""
     states, flow, weights = selection.states, selection.flow, selection.library.weights
     nested: dict[tuple[CondState, CondState], bool] = {}
     found = set()

@@ -4,6 +4,8 @@ A conditional is all that one predicate's condition flows through. One may be co
 left, but not around it, so the conditions that are left are always the outer ones of a node's state.
 """
 
+from functools import cached_property
+
 from ...graph import Node, kinds
 from ...graph.wording import NodeRef
 from ..cond_states import ALWAYS, DEAD, CondState, CondStates, Predicate
@@ -38,7 +40,7 @@ class Selection:
         for node in own if selected.only or selected.skip else ():
             if not selected.accepts(node) and self.leave(node):
                 self.ctx.step("Leave the conditional of {}, as the filter asks.", node, kind="leave")
-        self.warn_of_enclosing([node for node in own if node.id in self.left], selected)
+        self.warn_of_enclosing([n for n in own if n.id in self.left and n.id in states.merges], selected)
 
         faults = {
             p.nodes[0]: (p.message.rstrip("."), *map(NodeRef, p.nodes), p.path) for p in states.problems
@@ -92,18 +94,15 @@ class Selection:
             return ("{} gives a reference that is not always to the same variable", node)
         return obstacles.of(node)
 
-    def warn_of_enclosing(self, left: list[Node], selected: NodeFilter) -> None:
-        """The filter may not ask for a conditional without those inside it."""
-        refused = {self.predicate_of(node) for node in left if not selected.accepts(node)}
-        for node in left:
-            if node.op in kinds.MERGE and self.predicate_of(node) not in refused:
-                refused.add(self.predicate_of(node))
-                template = "The conditional of {} is left as it is, because the filter leaves one inside it."
-                self.ctx.report("warning", "conditional-left", template, node)
-
-    def predicate_of(self, node: Node) -> Predicate | None:
-        choice = self.states.merges.get(node.id)
-        return choice.predicate if choice else self.states.switches.get(node.id)
+    def warn_of_enclosing(self, merges: list[Node], selected: NodeFilter) -> None:
+        """The filter may not ask for a conditional without all that is in it."""
+        choices = self.states.merges
+        told = {choices[merge.id].predicate for merge in merges if not selected.accepts(merge)}
+        for merge in merges:
+            if choices[merge.id].predicate not in told:
+                told.add(choices[merge.id].predicate)
+                template = "The conditional of {} is left as it is, because the filter leaves out part of it."
+                self.ctx.report("warning", "conditional-left", template, merge)
 
     def leave(self, node: Node) -> bool:
         """Leave every conditional that `node` is part of. False if that changes nothing."""
@@ -126,16 +125,18 @@ class Selection:
             marks += [(edge.src, key) for edge in edges for key in _keys(states.on(edge.source))]
             if node.id in states.switches:
                 marks.append((node.id, states.switches[node.id]))
-                tested = self.graph[node.inputs[1].node]
-                if tested.op == "Identity":  # tf.cond's `pred_id`, which ties its pivots to the rest.
-                    twins = (*self.graph.consumers(tested), *self.graph.consumers(tested.inputs[0].node))
-                    marks += [(n.id, states.switches[node.id]) for n in twins if self.is_twin(n, tested)]
+                twin = self.pivot_switches.get(self.call_of(self.graph[node.inputs[1].node], node))
+                marks += [(twin, states.switches[node.id])] if twin is not None else []
         return marks
 
-    def is_twin(self, node: Node, pred_id: Node) -> bool:
-        """Whether this is the Switch that makes the pivots of the `tf.cond` with this `pred_id`."""
-        is_pivot_switch = node.id in self.states.switches and node.inputs[0] == node.inputs[1]
-        return is_pivot_switch and node.name.rpartition("/")[0] == pred_id.name.rpartition("/")[0]
+    @cached_property
+    def pivot_switches(self) -> dict[tuple[str, Predicate], int]:
+        """The Switch that makes a `tf.cond`'s pivots. If they are unused, no edge ties it to the rest."""
+        switches = (node for node in self.flow.order if node.id in self.states.switches)
+        return {self.call_of(node, node): node.id for node in switches if node.inputs[0] == node.inputs[1]}
+
+    def call_of(self, in_scope: Node, switch: Node) -> tuple[str, Predicate]:
+        return in_scope.name.rpartition("/")[0], self.states.switches[switch.id]
 
     def spread(self, node: Node, predicate: Predicate | None) -> list[Mark]:
         states = self.states

@@ -12,7 +12,7 @@ _SCAFFOLDING = kinds.IDENTITY | kinds.CONST | kinds.CONTROL_FLOW
 
 
 def set_aside(library: Library, node_ids: Sequence[int], why: str) -> None:
-    """Remove the pure nodes. The stateful ones are never dropped: they go to a function that nothing calls."""
+    """Remove the pure nodes. Stateful ones are never dropped: they go to a function that nothing calls."""
     ctx, graph = library.ctx, library.graph
     nodes = [graph[node_id] for node_id in node_ids]
     kept = [node for node in nodes if library.weights.of(node) > Weight.PURE]

@@ -11,7 +11,7 @@ part of it can be dead, or if a frame inside it is left. Each node moves once: l
 
 from collections.abc import Set
 
-from ...graph import Node, Output, kinds
+from ...graph import Output, kinds
 from ...graph.dtypes import UNKNOWN
 from ...graph.wording import NodeRef
 from ..cond_states import ALWAYS, DEAD, Condition, CondState, cond_states_of
@@ -48,14 +48,14 @@ class _Loops:
     def convert_all(self) -> None:
         ctx = self.ctx
         pending = ctx.stack("Frames still to convert", value="value")
-        pending.extend(sorted(self.frames.loops[::-1], key=lambda frame: frame.depth))
+        pending.extend(sorted(self.frames.loops, key=lambda frame: (frame.depth, -frame.nodes[0])))
         while pending:
             ctx.progress(len(self.members) - len(pending), len(self.members))
             frame = pending.pop()
-            nodes = (self.graph[node] for node in frame.nodes)
-            if unselected := [n for n in nodes if n.op in _LOOP_OPS and not self.selected.accepts(n)]:
+            tests = [self.graph[node] for node in frame.loop_conds or frame.enters]
+            if not all(map(self.selected.accepts, tests)):
                 self.left.add(frame)
-                ctx.step("Leave {}, because the filter leaves out {}.", frame, unselected, kind="leave")
+                ctx.step("Leave {}, because the filter leaves out {}.", frame, tests, kind="leave")
                 continue
             with ctx.phase("Convert {}.", frame):
                 try:
@@ -105,6 +105,9 @@ class _Loops:
     def check_frame(self, frame: Frame) -> None:
         if inner := [child for child in frame.children if child in self.left]:
             raise Unconvertible("{} inside it is left too", inner)
+        own = (self.graph[node] for node in frame.nodes if self.graph[node].op in _LOOP_OPS)
+        if unselected := [node for node in own if not self.selected.accepts(node)]:
+            raise Unconvertible("the filter leaves out {}", unselected)
         if frame.is_broken:
             members = set(frame.nodes)
             fault = next((p for p in self.frames.problems if not members.isdisjoint(p.nodes)), None)
