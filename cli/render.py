@@ -11,6 +11,7 @@ from ..graph import PasslensError
 from ..passes.engine.pipeline import run_pipeline
 from ..passes.engine.plugins import load_plugins
 from ..passes.engine.presets import PRESETS
+from ..passes.engine.specs import parse_pipeline
 from ..views.figures import pipeline_svg
 from ..views.picture import ViewOptions
 from ..views.standalone import pipeline_scenes, standalone_page
@@ -41,7 +42,10 @@ def run(args: Namespace) -> int:
     load_plugins(args.plugin)
     graph = load(args.file)
     arguments.protect_input(args.output, args.file, graph.info.path, force=args.force)
-    result = run_pipeline(graph, args.passes or (PRESETS["default"].passes if suffix == ".html" else ""))
+    usual = [
+        str(spec) for spec in parse_pipeline(PRESETS["default"].passes) if spec.definition.applies_to(graph)
+    ]
+    result = run_pipeline(graph, args.passes or (usual if suffix == ".html" else ()))
     if result.failure:
         say_problem(result.failure, sys.stderr)
     if args.function and args.function not in result.graph.functions:

@@ -62,6 +62,8 @@ def _stage_row(view: View, number: int, spec: PassSpec, stage: Stage | None) -> 
     if stage is None:
         stopped = bool(view.finished_stages and view.finished_stages[-1].failure)
         figures = [html.Span("not run" if stopped else "…", className="stage-time")]
+    elif number <= len(view.source.stages):  # A dump's time would only be that of reading it.
+        figures = [_outcome(stage)]
     else:
         figures = [_outcome(stage), html.Span(_duration(stage.seconds), className="stage-time")]
     extras = fill("stage-row", view, number, stage) if stage else []

@@ -23,7 +23,10 @@ def node_history(view: View, graph: Graph, node: Node) -> html.Section:
     lines = [html.Li(_line(view, node, event)) for event in events]
     if node.id in view.input_graph:
         first = link(printable(view.source.first_name), selects([node.id], stage=0))
-        lines.insert(0, html.Li(["In the ", first, "." if events else "; no pass changes it."]))
+        is_untouched = not events and len(view.finished_stages) == len(view.specs)
+        lines.insert(
+            0, html.Li(["There from the start, in ", first, "; no pass changes it." if is_untouched else "."])
+        )
     return section("History", html.Ul(lines, className="plain-list", id="history"))
 
 

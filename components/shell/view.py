@@ -61,7 +61,8 @@ class View:
         """The passes that the user can edit. `passes=none` is the empty pipeline."""
         default = PRESETS["default"].passes if self.source.passes is None else self.source.passes
         text = self.passes_text or default
-        return [] if text == "none" else parse_pipeline(text)
+        specs = [] if text == "none" else parse_pipeline(text)
+        return specs if self.passes_text else [s for s in specs if s.definition.applies_to(self.input_graph)]
 
     @cached_property
     def specs(self) -> list[PassSpec]:

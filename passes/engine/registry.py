@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from ...graph import PasslensError
+from ...graph import Graph, PasslensError
 from .options import Option, options_of
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -29,6 +29,9 @@ class Pass:
     options: dict[str, Option]
     dialects: tuple[str, ...] | None = None
     """The kinds of graph that it understands; None for all."""
+
+    def applies_to(self, graph: Graph) -> bool:
+        return self.dialects is None or graph.info.dialect in self.dialects
 
 
 @dataclass(frozen=True)

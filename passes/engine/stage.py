@@ -84,8 +84,7 @@ def _fail(stage: Stage, ctx: Context, refusal: Refusal) -> None:
 
 
 def _check_dialect(graph: Graph, spec: PassSpec) -> None:
-    dialects = spec.definition.dialects
-    if dialects is not None and graph.info.dialect not in dialects:
+    if not spec.definition.applies_to(graph):
         raise Refusal("{} does not apply to a graph read from {}.", spec.name, graph.info.format)
 
 

@@ -1,0 +1,28 @@
+import pytest
+
+from support.reference import ROOT
+
+AXE = ROOT / "node_modules" / "axe-core" / "axe.min.js"
+SCREENS = [
+    {"stage": "split", "sel": 12},
+    {"stage": "cond-states", "step": 9, "explore": "outline"},
+    {"dialog": "add"},
+    {"dialog": None, "mode": "run", "step": 20},
+    {"mode": None, "main": "learn"},
+    {"graph": "sample:missing_enter", "main": None, "explore": "problems", "detail": "predicates"},
+]
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_axe_finds_nothing_serious(app, theme):
+    if not AXE.exists():
+        pytest.skip("axe-core is not installed; run `npm install`")
+    app.page.emulate_media(color_scheme=theme, reduced_motion="reduce")
+    app.open().page.add_script_tag(path=AXE)
+    serious = set()
+    for screen in SCREENS:
+        app.go(**screen).page.wait_for_timeout(400)
+        for violation in app.page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]:
+            if violation["impact"] in ("serious", "critical"):
+                serious |= {(violation["id"], node["html"][:140]) for node in violation["nodes"][:3]}
+    assert sorted(serious) == []
