@@ -32,7 +32,8 @@ def busy(n: int = 9, x: float = 0.5, p: bool = True):
 _PRESS = """() => new Promise((resolve) => {
   const [old, start] = [passlens.state.program, performance.now()];
   const isDone = () => passlens.state.program !== old && !("busy" in document.documentElement.dataset);
-  const look = () => isDone() ? setTimeout(() => resolve(performance.now() - start)) : requestAnimationFrame(look);
+  const finish = () => resolve(performance.now() - start);
+  const look = () => isDone() ? setTimeout(finish) : requestAnimationFrame(look);
   document.execCommand("insertText", false, "-");
   requestAnimationFrame(look);
 })"""

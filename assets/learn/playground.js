@@ -66,8 +66,9 @@ async function keepInView() {
 }
 
 function followUrl() {
-  editor.setLocked(!state.learn?.startsWith("playground"));
-  if (!state.program || state.program === accepted) return;
+  const isLesson = Boolean(state.learn) && !state.learn.startsWith("playground");
+  editor.setLocked(isLesson);
+  if (!state.program || (state.program === accepted && !isLesson)) return;
   accepted = state.program;
   editor.load(accepted.trimEnd());
   showFault();

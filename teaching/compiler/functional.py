@@ -51,7 +51,7 @@ class _Body(Scope):
             value = self.call.inputs[position]
             name = value.label.lower() if value.label[0].isalpha() else "value"
             node = add_argument(self.build.graph, self.function, name, value.dtype)
-            self.build.lines[node.id] = self.call.place.line
+            self.build.note(node.id, self.call.place)
             self.arguments[position] = value._replace(output=node.out(), scope=self)
         return self.arguments[position]
 
@@ -66,7 +66,7 @@ class _Body(Scope):
         for value in results:
             name = graph.unique_name("result", self.function)
             ids.append(add_result(graph, self.function, name, value.output, value.dtype).id)
-            self.build.lines[ids[-1]] = self.call.place.line
+            self.build.note(ids[-1], self.call.place)
         arguments = tuple(value.output.node for value in self.all_arguments())
         stateful = any(is_stateful(graph, node) for node in graph.nodes(self.function))
         graph.put_function(

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ...graph import CONTROL, TOP, Graph, Output, kinds
+from ...graph import CONTROL, TOP, Graph, LimitError, Output, kinds, limits
 from ...graph.dtypes import BOOL, DType
 from ...graph.tensors import from_array
 
@@ -48,6 +48,14 @@ class Build:
     graph: Graph
     lines: dict[int, int] = field(default_factory=dict)
     prefixes: set[str] = field(default_factory=set)
+
+    def note(self, node_id: int, place: Place) -> None:
+        """Deep nesting multiplies nodes, so the limit on the text bounds their number too."""
+        self.lines[node_id], limit = place.line, limits.PROGRAM_CHARACTERS
+        if len(self.lines) > limit.value:
+            raise LimitError(
+                f"the program makes more than {limit.value:,} nodes; {limit.flag} raises that limit"
+            )
 
     def fresh_prefix(self, stem: str) -> str:
         name, count = stem, 0
@@ -115,7 +123,7 @@ class Scope:
         node = self.build.graph.add(
             self.prefix + name, op, inputs, controls, device=place.device, attrs=attrs, function=self.function
         )
-        self.build.lines[node.id] = place.line
+        self.build.note(node.id, place)
         return node.id
 
     def constant(

@@ -123,7 +123,11 @@ class Statements(Expressions):
                 if widest(value.dtype, self.values[name].dtype) != value.dtype:
                     self.loop_types[statement, name], self.widened = self.values[name].dtype, statement
             following = {name: self.value_of(name, value.dtype) for name, value in initial.items()}
-        self.values.update(loop.finish(following))
+        for name, value in loop.finish(following).items():
+            # Passing the wider type on lets one attempt find it for every enclosing loop.
+            self.values[name] = value._replace(
+                dtype=widest(value.dtype, self.loop_types.get((statement, name), BOOL))
+            )
 
     def has_effects(self, statement: ast.stmt) -> bool:
         asserts = any(isinstance(part, ast.Assert) for part in ast.walk(statement))

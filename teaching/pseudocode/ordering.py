@@ -72,7 +72,7 @@ def _ranks(needs: Mapping[int, set[int]], subjects: Mapping[int, Hashable]) -> d
     """Longest paths by depth-first search. An edge that closes a cycle counts for nothing."""
     ranks: dict[int, int] = {}
     seen: set[int] = set()
-    pending = list(reversed(needs))
+    pending = list(needs)[::-1]
     while pending:
         piece = pending[-1]
         if piece not in seen:

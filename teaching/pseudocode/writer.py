@@ -4,6 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Hashable
 
 from ...graph import TOP, Graph, Node, Output, kinds
+from ...graph.collector import collector_paused
 from ...graph.functions import callees
 from ...graph.wording import printable
 from ...passes.cond_states import Condition, Predicate
@@ -19,7 +20,8 @@ _FORWARDING = kinds.ANY_SWITCH | kinds.ENTER | kinds.IDENTITY | kinds.LOOP_COND
 
 def pseudocode_of(graph: Graph, function: str = TOP) -> list[Line]:
     """The lines of one body, and of all that it calls. Each node is on exactly one line."""
-    return _Writer(graph).write(function)
+    with collector_paused():
+        return _Writer(graph).write(function)
 
 
 class _Writer:

@@ -56,7 +56,7 @@ def test_an_answer_follows_the_program_and_the_feeds(view):
     assert answer_to(view, program, Question("", [], "iterations")) == "3"
     assert answer_to(view, program, Question("", [], "iterations", feeds={"n": 6})) == "7"
     assert answer_to(view, program, Question("", [], "live-tokens", of="while/Add")) == "2"
-    assert answer_to(view, program, Question("", [], "loops")) == "1"
+    assert answer_to(view, program, Question("", [], "loops")) == "2"
 
 
 def test_every_control_flow_op_has_a_rule_and_a_lesson():

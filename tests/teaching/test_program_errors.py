@@ -70,6 +70,25 @@ def test_a_long_program_names_the_limit():
         compile_program("#" * (limits.PROGRAM_CHARACTERS.value + 1))
 
 
+def nested_loops(depth, body):
+    return (
+        "def f(x: int):\n"
+        + "".join(f"{' ' * level}while x < 9:\n" for level in range(1, depth))
+        + (f"{' ' * depth}{body}\n return x")
+    )
+
+
+def test_a_short_program_cannot_make_a_huge_graph():
+    limits.PROGRAM_CHARACTERS.value = 1000
+    with pytest.raises(LimitError, match="more than 1,000 nodes"):
+        compile_program(nested_loops(30, "return x"))
+
+
+def test_a_type_widens_through_any_number_of_loops():
+    graph = compile_program(nested_loops(20, "x += 0.5")).graph
+    assert str(graph.find("out0").attrs["T"]) == "float64"
+
+
 def test_a_damaged_program_compiles_to_a_sound_graph_or_is_refused():
     generator, compiled = random.Random(0), 0
     extras = [
