@@ -52,7 +52,7 @@ def highlight_of(name: str, facts: Any, graph: Graph, is_before: bool) -> Highli
 
 
 def _cycles(graph: Graph, found: Loops) -> Highlight:
-    highlight = Highlight("Each back edge makes one loop.")
+    highlight = Highlight("Each NextIteration makes one loop.")
     loops = defaultdict(list)
     for loop in found.loops:
         loops[loop.component].append(loop)
@@ -63,13 +63,13 @@ def _cycles(graph: Graph, found: Loops) -> Highlight:
             continue
         names = [short_name(graph[loop.back_edge].name.rpartition("/")[2]) for loop in loops[index]]
         if len(names) == 1:
-            highlight.add(Entry(f"SCC {number}: loop of {names[0]}", series(number - 1), str(number), nodes))
+            highlight.add(Entry(f"SCC {number}: {names[0]}", series(number - 1), str(number), nodes))
             continue
         highlight.add(Entry(f"SCC {number}", series(number - 1), str(number), nodes))
         letters: defaultdict[int, list[str]] = defaultdict(list)
         for position, loop in enumerate(loops[index]):
             letter = ascii_lowercase[position % 26] + "′" * min(position // 26, 2)
-            label = f"loop of {names[position]}"
+            label = names[position]
             entry = Entry(label, series(number - 1), f"{number}{letter}", loop.nodes or [loop.back_edge])
             highlight.entries.append(entry._replace(label=label if loop.nodes else f"{label} (empty)"))
             for node_id in loop.nodes:
@@ -78,7 +78,7 @@ def _cycles(graph: Graph, found: Loops) -> Highlight:
             highlight.tags[node_id] = (
                 f"{number}{''.join(own[:_MOST_LETTERS])}{'…' * (len(own) > _MOST_LETTERS)}"
             )
-    return highlight if found.components else Highlight("This graph has no cycles.")
+    return highlight if found.components else Highlight("No cycles. A While node loops without one.")
 
 
 def _frames(_: Graph, found: Frames) -> Highlight:
@@ -129,8 +129,8 @@ def devices(graph: Graph, facts: Any = None) -> Highlight:
 
 def _constants(moved: Iterable[int], kept: Iterable[int]) -> Highlight:
     highlight = Highlight()
-    highlight.add(Entry("Const that hands on its control inputs", series(0), "↓", list(moved)))
-    highlight.add(Entry("Const that must keep them", series(3), "=", list(kept)))
+    highlight.add(Entry("Const, inputs moved", series(0), "↓", list(moved)))
+    highlight.add(Entry("Const, must keep them", series(3), "=", list(kept)))
     return highlight if highlight.entries else Highlight("No constant has a control input.")
 
 

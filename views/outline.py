@@ -118,13 +118,13 @@ class Outline:
         if group.kind not in ("repeat", "part", "aside", "pattern") and (
             is_crowded or self.grouping == "scope"
         ):
-            members = by_scope(body, group, members)
+            members = by_scope(body, group, members, is_literal=self.grouping == "scope" and not is_large)
         if is_top:
             members = set_aside(body, group, members)
         aside = [member for member in members if isinstance(member, Group) and member.kind == "aside"]
         members = sorted((member for member in members if member not in aside), key=first_node)
         siblings = Siblings(body, members)
-        if len(members) > limit and group.kind != "repeat":
+        if (is_large or len(members) > limit) and group.kind != "repeat":
             siblings = _updated(siblings, gather_constants(siblings, group))
         if group.kind != "repeat":
             siblings = _updated(siblings, fold_repeats(siblings, group, limit))

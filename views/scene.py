@@ -16,7 +16,7 @@ from .links import Link, Net, siblings_around
 from .typeface import clipped, text_width
 
 PADDING = 8
-HEADER = 14
+HEADER = 17
 _LANE_HEADER = 20
 LANE_TITLE = 40
 _FEW = 14

@@ -1,5 +1,6 @@
 """Groups the contents of a group by the next part of their names."""
 
+import math
 from collections import defaultdict
 
 from .body import Body
@@ -10,11 +11,11 @@ _MOST_BESIDE_REGION = 6
 _NEARLY_ALL = 0.85
 
 
-def by_scope(body: Body, group: Group, members: list[Member]) -> list[Member]:
-    """A scope with too little in it is left out, and so is one that holds nearly everything."""
+def by_scope(body: Body, group: Group, members: list[Member], is_literal: bool) -> list[Member]:
+    """A scope with too little in it is left out. Unless `is_literal`, so is one that holds nearly everything."""
     paths = {m: _path(body, m) for m in members if not _stays_loose(body, group, m)}
     loose = [member for member in members if member not in paths]
-    total = sum(map(size_of, paths))
+    total = math.inf if is_literal else sum(map(size_of, paths))
     pending = [(group.scope, list(paths))]
     while pending:
         prefix, inside = pending.pop()

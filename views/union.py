@@ -43,7 +43,10 @@ class History:
             for src in {src for version in versions for src in version.producers()}:
                 neighbours[src].append(node_id)
                 neighbours[node_id].append(src)
-        pending = deque([*stand_ins, *(node_id for node_id in sorted(neighbours) if node_id in old)])
+        anchors = sorted(
+            neighbours.keys() & old.keys(), key=lambda n: (old[n].op not in kinds.MERGE | kinds.EXIT, n)
+        )
+        pending = deque([*anchors, *stand_ins])
         while pending:
             placed = pending.popleft()
             host = stand_ins.get(placed, placed)

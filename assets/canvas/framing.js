@@ -9,10 +9,14 @@ import { boundsOf, isRegion, overlap } from "./model.js";
 const WHOLE_FROM = 0.56;
 const WHOLE_WIDTH_FROM = 0.5;
 
-/** Whole if it can be read that way, or else from the top. @param {Camera} camera @param {Model} model */
-export function openingZoom(camera, model) {
+/**
+ * Whole if it can be read that way, or else as wide as the pane. What a stage points at is worth a closer look.
+ * @param {Camera} camera @param {Model} model @param {Box[]} interesting
+ */
+export function openingZoom(camera, model, interesting) {
   const whole = camera.fitting(model.bounds);
-  if (whole >= WHOLE_FROM) return whole;
+  const isCompact = interesting.length > 0 && camera.fitting(boundsOf(interesting)) > 1.25 * whole;
+  if (whole >= (isCompact ? LEGIBLE : WHOLE_FROM)) return whole;
   const across = camera.fitting({ ...model.bounds, h: 1 });
   return across >= WHOLE_WIDTH_FROM ? Math.min(0.8, across) : LEGIBLE;
 }

@@ -300,12 +300,12 @@ export class Pane {
     const panes = [this, this.partner].flatMap((pane) =>
       pane?.model && pane.#isUntouched && pane.camera.width ? [{ pane, model: pane.model }] : [],
     );
-    const zooms = panes.map(({ pane, model }) => openingZoom(pane.camera, model));
+    const own = panes.map(({ model }) => pointsOfInterest(model));
+    const interesting = this.#sharesLayout ? own.map(() => own.flat()) : own;
+    const zooms = panes.map(({ pane, model }, i) => openingZoom(pane.camera, model, interesting[i]));
     const least = Math.min(...zooms);
-    const interesting = panes.map(({ model }) => pointsOfInterest(model));
     for (const [i, { pane, model }] of panes.entries()) {
-      const zoom = zooms[i] < 1.15 * least ? least : zooms[i];
-      frameOpening(pane.camera, model, zoom, this.#sharesLayout ? interesting.flat() : interesting[i]);
+      frameOpening(pane.camera, model, zooms[i] < 1.15 * least ? least : zooms[i], interesting[i]);
     }
     this.#redrawBoth();
   }
