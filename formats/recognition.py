@@ -112,16 +112,12 @@ def _starts_with_number(data: _Data) -> bool:
 
 
 def _is_node(data: _Data) -> bool:
-    """A name, then an op or an input. A faulty node may lack either."""
-    first = list(islice(wire.fields(data), 2))
-    return (
-        bool(first)
-        and first[0].number <= 2
-        and all(
-            field.wire_type == wire.SIZED and field.number <= 3 and _NAME.fullmatch(field.payload)
-            for field in first[1:] or first
-        )
-    )
+    """It has an op. A faulty node has only a name, and perhaps an input, a device or an attribute."""
+    if _has(_NAME.fullmatch, 2)(data):
+        return True
+    is_alone = len(list(islice(wire.fields(data), 2))) == 1
+    has_more = any(_has(_NAME.fullmatch, *path)(data) for path in ((3,), (4,), (5, 1)))
+    return _has(_NAME.fullmatch, 1)(data) and (is_alone or has_more)
 
 
 def _is_versions(data: _Data) -> bool:

@@ -18,7 +18,7 @@ _PREFIX = "diff:"
 _MOST_CHOICES = 40
 
 # A stage is cached by the identity of its pass, so each request has to get the same passes.
-_comparisons: SharedCache[Source] = SharedCache(16)
+_comparisons: SharedCache[tuple[Source, int]] = SharedCache(500_000, lambda entry: 5_000 + entry[1])
 
 
 @source_kind("diff")
@@ -27,14 +27,13 @@ def comparison_source(view: View, first: str) -> Source:
         raise PasslensError("This link does not name two graphs to compare.")
     old, new = (view.but(graph=key).source for key in (first, view["with"]))
 
-    def compare() -> Source:
-        stages = compare_with(view.workspace.graph(new))
-        title = f"{old.title} → {new.title}"
-        return Source(
-            ("diff", stages), title, old.load, stages, old.title, passes="", opening_stage=stages[-1].name
-        )
+    def compare() -> tuple[Source, int]:
+        other = view.workspace.graph(new)
+        stages, title = compare_with(other), f"{old.title} → {new.title}"
+        source = Source(("diff", stages), title, old.load, stages, old.title, "", stages[-1].name)
+        return source, len(other.by_id)
 
-    return _comparisons.get((view.workspace, old.key, new.key), compare)
+    return _comparisons.get((view.workspace, old.key, new.key), compare)[0]
 
 
 def _first_key(view: View) -> str:

@@ -102,7 +102,7 @@ class _Editor:
                 self.graph.put(node.id, node._replace(inputs=(), controls=()))
                 incomplete.append(node)
             self.ctx.step(
-                "{}, a {}, is new: no earlier node has its name or its place.", node, node.op, kind="add"
+                "{} ({}) is new: no earlier node has its name or its place.", node, node.op, kind="add"
             )
         for node in incomplete:
             self.graph.put(node.id, node)

@@ -23,8 +23,8 @@ def test_a_folder_dumped_by_tensorflow_opens_in_order(app, tmp_path):
         app.click("#hide-unchanged")
         expect(app.page.locator(STAGES, has_text="before_pre_placement_passes")).to_have_count(0)
         app.click(".stage-button:has-text('LowerFunctionalOpsPass')")
-        assert not any("Switch" in entry for entry in app.outline("before"))
-        assert any("Switch" in entry for entry in app.outline("after"))
+        expect(app.page.locator("#panel-changes")).to_contain_text("LoopCond")
+        assert "added" in " ".join(app.legend("after"))
 
         app.click(".stage-button:has-text('partitions') >> nth=-1")
         for entry in ("CPU:0", "CPU:1", "Send to Recv"):

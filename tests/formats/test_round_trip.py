@@ -33,6 +33,7 @@ ODD_GRAPHS = {
     "dangling inputs": pbtxt("b AddV2 a:3 ^c"),
     "control before data": pbtxt("a Const", "b Neg ^a a ^a"),
     "no op or no name": 'node { name: "a" } node { op: "Neg" input: "a" input: "" }',
+    "attributes but no op": 'node { name: "a" attr { key: "n" value { i: 1 } } }',
     "bytes that are not text": r'node { name: "a" op: "Mine" attr { key: "s" value { s: "\377\000é" } } }',
     "library alone": FUNCTIONS,
     "a function twice": FUNCTIONS + FUNCTIONS.replace("Mystery", "Other"),
