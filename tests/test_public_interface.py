@@ -12,7 +12,7 @@ from support.reference import ROOT
 
 SIGNATURES = {
     "analysis": "name",
-    "diff": "a b",
+    "diff": "old new",
     "load": "source",
     "register_kernel": "",
     "rewrite": "name",

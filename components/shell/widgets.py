@@ -109,9 +109,9 @@ def downloads(route: str, **extra: Any) -> dict[str, Any]:
 
 
 def menu(text: str, items: list[Any], button_id: str) -> dmc.Menu:
-    target = button(html.Span(text, className="ellipsis"), {"id": button_id}, "menu-button")
-    # The wrapper that Mantine would decorate is a plain box, for which ARIA's menu attributes are invalid.
-    wrapper: Any = {"style": {"minWidth": 0, "display": "flex"}, "role": "presentation"}
+    target = html.Span(text, className="ellipsis", id=button_id)
+    # Mantine puts the menu's ARIA attributes and the focus on this wrapper, so it has to be the button.
+    wrapper: Any = {"component": "button", "className": "button menu-button", "w": "auto"}
     dropdown = dmc.MenuDropdown(items, className="menu-list")
     return dmc.Menu(
         [dmc.MenuTarget(target, boxWrapperProps=wrapper), dropdown], position="bottom-start", shadow="md"

@@ -25,4 +25,4 @@ def test_axe_finds_nothing_serious(app, theme):
         for violation in app.page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]:
             if violation["impact"] in ("serious", "critical"):
                 serious |= {(violation["id"], node["html"][:140]) for node in violation["nodes"][:3]}
-    assert sorted(serious) == []
+    assert not serious, "\n".join(map(str, sorted(serious)))
