@@ -1,4 +1,4 @@
-"""Verifies a stage by running the graphs before and after it, allowing for what the pass is meant to change."""
+"""Verifies a stage by running the graphs before and after it, allowing for what it is meant to change."""
 
 from typing import TYPE_CHECKING
 

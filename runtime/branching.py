@@ -1,17 +1,9 @@
 """Reads a predicate or a branch index, whether it is a number or opaque."""
 
-from typing import Any
-
-from ..graph import Node, kinds
 from .kernels.arithmetic import to_bool
 from .state import State
 from .tokens import Task
 from .values import Opaque, Value, dereferenced, is_array
-
-
-def site_of(node: Node) -> Any:
-    """What is said to be covered when a node branches. Switches on one predicate count once."""
-    return node.inputs[1] if node.op in kinds.ANY_SWITCH else node.id
 
 
 def is_true(state: State, task: Task, predicate: Value, trip: int | None = None) -> bool:

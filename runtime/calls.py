@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 from ..graph import kinds, limits
 from ..graph.values import FunctionRef
-from .branching import branch_index, is_true, site_of, truthiness
+from .branching import branch_index, is_true, truthiness
 from .executor import Executor
 from .faults import Fault, invalid
 from .opaque import opaque_outputs
 from .plan import function_plan
 from .state import State
 from .tokens import Activation, Task
-from .values import DEAD, Value, dereferenced
+from .values import DEAD, Opaque, Value, dereferenced
 
 
 class Call(NamedTuple):
@@ -43,7 +43,8 @@ def call(executor: Executor, task: Task) -> None:
         program, results = task.resume.program, _results(task, task.resume.callee)
     else:
         inputs = [dereferenced(value) for value in task.inputs]
-        program, results = FUNCTIONAL.get(task.actor.op, _direct_call)(state, task, inputs), None
+        start = FUNCTIONAL.get(task.actor.op, _direct_call if task.actor.is_call else _trial_calls)
+        program, results = start(state, task, inputs), None
     try:
         wanted = next(program) if results is None else program.send(results)
     except StopIteration as end:
@@ -87,14 +88,14 @@ def _selector(task: Task, values: Sequence[Value]) -> Value:
 
 def _if(state: State, task: Task, inputs: list[Value]) -> Program:
     taken = is_true(state, task, truthiness(_selector(task, inputs)))
-    state.covered.add((site_of(task.actor.node), taken))
+    state.covered.add((task.actor.site, taken))
     return (yield Call(task.actor.operation.attrs.get("then_branch" if taken else "else_branch"), inputs[1:]))
 
 
 def _case(state: State, task: Task, inputs: list[Value]) -> Program:
     branches = task.actor.node.attr("branches", ()) or (None,)
     taken = branch_index(state, task, _selector(task, inputs), len(branches))
-    state.covered.add((site_of(task.actor.node), taken))
+    state.covered.add((task.actor.site, taken))
     return (yield Call(branches[taken], inputs[1:]))
 
 
@@ -103,7 +104,7 @@ def _while(state: State, task: Task, inputs: list[Value]) -> Program:
     for trip in count():
         predicate = _selector(task, (yield Call(attrs.get("cond"), values, trip)))
         goes_on = is_true(state, task, truthiness(predicate), trip)
-        state.covered.add((site_of(task.actor.node), goes_on))
+        state.covered.add((task.actor.site, goes_on))
         if not goes_on:
             break
         values = yield Call(attrs.get("body"), values, trip)
@@ -119,6 +120,16 @@ def _partitioned_call(state: State, task: Task, inputs: list[Value]) -> Program:
 
 def _direct_call(state: State, task: Task, inputs: list[Value]) -> Program:
     return (yield Call(FunctionRef(task.actor.op), inputs))
+
+
+def _trial_calls(state: State, task: Task, inputs: list[Value]) -> Program:
+    """For verification: an op with no kernel, such as MapDataset, depends on what its functions compute."""
+    results: list[Value] = []
+    for name in task.actor.operation.functions:
+        positions = range(len(state.graph.functions[name].arguments))
+        arguments = [Opaque.input(f"argument {at} of {name}") for at in positions]
+        results += yield Call(FunctionRef(name), arguments)
+    return opaque_outputs(state, task, [*inputs, *results])
 
 
 FUNCTIONAL = {

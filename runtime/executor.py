@@ -91,14 +91,19 @@ class Executor:
             self.queue(waiting)
 
     def _merge_is_ready(self, merge: Task, source: Actor, slot: int) -> bool:
-        live = sum(value is not None and value is not DEAD for value in merge.inputs)
+        live = absent = 0
+        for value in merge.inputs:
+            if value is None:
+                absent += 1
+            elif value is not DEAD:
+                live += 1
         if live > 1:
             self.state.warn("two-live-inputs", "gets two live inputs, so timing decides its value", merge)
         merge.missing -= slot == CONTROL
         if merge.missing:
             return False
         is_dead_entry = slot != CONTROL and source.op in kinds.ENTER
-        if not (live or is_dead_entry or all(value is DEAD for value in merge.inputs)):
+        if absent and not (live or is_dead_entry):
             return False
         merge.missing, merge.dead = -1, not live
         return True
@@ -176,6 +181,7 @@ class Executor:
                 return
             for task in frame.dead_exits:
                 self.emit(task, frame.parent)
+            frame.dead_exits.clear()
             del frame.parent.children[frame.name]
             frame.parent.unfinished -= 1
             frame = frame.parent.frame

@@ -34,7 +34,11 @@ def why_dead(firing: Firing) -> Explanation:
         if firing.sender and not dead:
             firing = firing.sender
             continue
-        token = min(dead, key=lambda each: each.edge.is_control and firing.actor.is_merge)
+        if not dead:
+            return Explanation(
+                [Reason("{} has no input that could be live.", (firing.node,), firing.number)], path[::-1]
+            )
+        token = min(dead, key=lambda each: each.edge.is_control)
         path += [] if firing.is_fetch else [token.edge]
         firing = token.source
     cause, args = switch_reason(firing)

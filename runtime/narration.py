@@ -4,7 +4,7 @@ import bisect
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ..graph import Edge, Narrator, Node, Problem
+from ..graph import Edge, Narrator, Node, Problem, kinds
 from ..graph.wording import NodeRef, refs
 from .plan import Actor
 from .rendezvous import Message
@@ -13,7 +13,7 @@ from .tokens import Iteration, Tag, Task, tag_words
 from .trace import Firing, Token, Trace, is_fetch
 from .values import Ref, Variable, describe
 
-ITERATIONS, TOKENS = "Frames and iterations", "Tokens"
+ITERATIONS, MESSAGES, TOKENS = "Frames and iterations", "Messages in flight", "Tokens"
 
 
 class Place(NamedTuple):
@@ -43,6 +43,7 @@ class Narration(Trace):
         self._iterations = narrator.table(ITERATIONS, key="value")
         self._ready = narrator.table("Ready queue", key="value")
         self._waiting = narrator.table("Waiting Recvs", key="value")
+        self._messages = narrator.table(MESSAGES, key="value")
         self._variables = narrator.table("Variables", key="value")
         self._tokens = narrator.table(TOKENS, key="value")
         self._unconsumed: dict[Iteration, list[tuple[Edge, Tag]]] = {}
@@ -108,6 +109,10 @@ class Narration(Trace):
             self._tokens.pop((token.edge, firing.tag), None)
         if task.outputs is None and task.resume is None:
             self._waiting[place] = f"from {Message.of(task).source}"
+        if firing.sender:
+            self._messages.pop(Place(firing.sender.node.id, firing.tag))
+        elif task.actor.op in kinds.SEND and not task.actor.node.attr("client_terminated", False):
+            self._messages[place] = describe(task.inputs[0])
         for value in task.inputs:
             variable = value.variable if type(value) is Ref else value
             if type(variable) is Variable and variable.is_set:

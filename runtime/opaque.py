@@ -43,11 +43,11 @@ def opaque_outputs(state: State, task: Task, inputs: Sequence[Value]) -> list[Va
         depth = 1 + max(each.depth if type(each) is Opaque else 0 for each in operands)
         return [Opaque(key, actor.op, operands=operands, depth=depth)]
     outputs: list[Value] = [made(str(port)) for port in range(actor.width or 1)]
-    if touched and operation.output_types and operation.output_types[0].is_ref:
+    if touched and operation.returns_reference:
         outputs[0] = Ref(touched[0])
     return outputs if operation.output_types or operation.definition is None else []
 
 
 def _only_makes_a_value(task: Task) -> bool:
     op = task.actor.op
-    return "Random" in op or op in ("Multinomial", "TruncatedNormal", "Timestamp", "_Arg", "RestoreV2")
+    return "Random" in op or op in ("Multinomial", "TruncatedNormal", "Timestamp", "RestoreV2")

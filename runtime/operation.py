@@ -1,12 +1,14 @@
 """What a node computes, whatever its name, device and place in the graph."""
 
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
 from ..graph import Attrs, Graph, Node
-from ..graph.dtypes import RESOURCE, DType
-from ..graph.ops import input_ports, is_stateful, op_def, output_ports
-from ..graph.values import decode
+from ..graph.dtypes import RESOURCE, STRING, DType
+from ..graph.functions import callees
+from ..graph.ops import attr_or_default, input_ports, is_stateful, op_def, output_ports
+from ..graph.schema import Proto
 from .values import digest, encoded
 
 # These take a resource or a reference without changing it.
@@ -30,21 +32,39 @@ _READS_ONLY = frozenset(
 _HINTS = frozenset({"use_locking", "validate_shape", "bad_indices_policy"})
 
 
+class Attributes(Mapping[str, Any]):
+    """A node's attributes, decoded when first read, with the defaults that SavedModels strip filled in."""
+
+    __slots__ = ("_definition", "_known", "_node")
+
+    def __init__(self, node: Node, definition: Proto) -> None:
+        self._node, self._definition = node, definition
+        self._known: dict[str, Any] = {}
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._known:
+            self._known[name] = attr_or_default(self._node, self._definition, name)
+        if (value := self._known[name]) is None:
+            raise KeyError(name)
+        return value
+
+    def __iter__(self) -> Iterator[str]:
+        declared = () if self._definition is None else (attr.name for attr in self._definition.attr)
+        return (name for name in dict.fromkeys([*self._node.attrs, *declared]) if name in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
 class Operation:
     """Each fact is worked out when first needed, and once."""
 
     def __init__(self, graph: Graph, node: Node) -> None:
         self.graph, self.node = graph, node
         self.definition = op_def(graph, node.op)
+        self.attrs = Attributes(node, self.definition)
         self.constants: dict[int, Any] = {}
         """A Const's decoded value, by the size above which it is left opaque."""
-
-    @cached_property
-    def attrs(self) -> dict[str, Any]:
-        """With the op's defaults filled in, since SavedModels strip them."""
-        declared = () if self.definition is None else self.definition.attr
-        defaults = {a.name: decode(a.default_value) for a in declared if a.HasField("default_value")}
-        return defaults | dict(self.node.attrs)
 
     @cached_property
     def is_stateful(self) -> bool:
@@ -54,9 +74,13 @@ class Operation:
     @cached_property
     def state_slots(self) -> frozenset[int]:
         """The inputs through which the op reaches state: references, and the handles of a stateful op."""
+        declared = () if self.definition is None else self.definition.input_arg
+        references = {argument.name for argument in declared if argument.is_ref}
         ports = enumerate(input_ports(self.graph, self.node) or ())
         return frozenset(
-            slot for slot, port in ports if port.dtype.is_ref or (port.dtype == RESOURCE and self.is_stateful)
+            slot
+            for slot, port in ports
+            if port.argument in references or (port.dtype == RESOURCE and self.is_stateful)
         )
 
     @cached_property
@@ -68,9 +92,19 @@ class Operation:
         return [port.dtype for port in output_ports(self.graph, self.node) or ()]
 
     @cached_property
+    def returns_reference(self) -> bool:
+        return self.definition is not None and any(each.is_ref for each in self.definition.output_arg[:1])
+
+    @cached_property
+    def functions(self) -> list[str]:
+        """The library functions that its attributes name."""
+        named = callees(self.graph, self.node) if self.graph.functions else ()
+        return [name for _, name in named if name in self.graph.functions]
+
+    @cached_property
     def name(self) -> str:
-        """The op, with an update of a resource variable spelled like the same update through a reference."""
-        return self.node.op.removeprefix("Resource")
+        """The op. Those that differ only in version, or in the kind of variable that they take, share one."""
+        return "Add" if self.node.op == "AddV2" else self.node.op.removeprefix("Resource")
 
     @cached_property
     def identity(self) -> bytes:
@@ -86,4 +120,5 @@ class Operation:
 
     @cached_property
     def is_commutative(self) -> bool:
-        return self.definition is not None and self.definition.is_commutative
+        is_sum = self.name == "Add" and self.attrs.get("T") != STRING
+        return is_sum or (self.definition is not None and self.definition.is_commutative)

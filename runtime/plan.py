@@ -17,10 +17,23 @@ from .values import DEAD
 
 MOST_OUTPUTS = 100_000
 _KEPT_PLANS = 256
+_MOST_IDENTITIES = 4
 _ARITIES = {
     **dict.fromkeys(kinds.ANY_SWITCH, 2),
     **dict.fromkeys(kinds.ENTER | kinds.EXIT | kinds.NEXT_ITERATION | kinds.LOOP_COND | kinds.SEND, 1),
 }
+
+
+def site_of(graph: Graph, node: Node) -> Output:
+    """What is said to be covered when a node branches. Switches on one predicate count once."""
+    if node.op not in kinds.ANY_SWITCH:
+        return Output(node.id, CONTROL)
+    predicate = node.inputs[1]
+    for _ in range(_MOST_IDENTITIES):
+        source = graph[predicate.node]
+        if source.op in kinds.IDENTITY and source.inputs:
+            predicate = source.inputs[0]
+    return predicate
 
 
 class Actor:
@@ -33,6 +46,7 @@ class Actor:
         self.device = short_name(node.device)
         self.partition = ""
         self.is_merge = op in kinds.MERGE
+        self.is_call = op in graph.functions
         self.arity = self.controls = self.width = 0
         self.sources: list[tuple[Actor, Edge]] = []
         self.readers: list[tuple[int, Actor, int]] = []
@@ -41,6 +55,17 @@ class Actor:
     @cached_property
     def operation(self) -> Operation:
         return Operation(self.graph, self.node)
+
+    @cached_property
+    def entry(self) -> tuple[str, int, bool]:
+        """An Enter's frame, its `parallel_iterations`, and whether it is constant."""
+        attr = self.node.attr
+        window = attr("parallel_iterations", kinds.DEFAULT_PARALLEL_ITERATIONS)
+        return attr("frame_name", ""), window, attr("is_constant", False)
+
+    @cached_property
+    def site(self) -> Output:
+        return site_of(self.graph, self.node)
 
     @cached_property
     def all_dead(self) -> tuple[Any, ...]:
@@ -147,7 +172,7 @@ def _finished(plan: Plan) -> Plan:
         if not actor.sources:
             plan.starters.append(actor)
         if actor.op in kinds.ENTER:
-            plan.enters.setdefault((actor.partition, actor.node.attr("frame_name", "")), []).append(actor)
+            plan.enters.setdefault((actor.partition, actor.entry[0]), []).append(actor)
         if actor.width > MOST_OUTPUTS:
             raise invalid(f"`{actor.node.name}` has no output {actor.width - 1}.", actor.node)
     return plan

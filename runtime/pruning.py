@@ -4,8 +4,10 @@ from collections.abc import Collection, Iterable
 
 from ..graph import TOP, Graph, Node, Output, kinds
 from ..graph.node import MISSING
-from ..graph.ops import output_ports
+from ..graph.ops import is_stateful, output_ports
 from .survey import CONTROL_LOOP, ROOT, channel_of, survey_of
+
+INSTANTIATED_RESULTS = frozenset({"_Retval", "_DeviceRetval"})
 
 
 def needed_nodes(graph: Graph, function: str, roots: Iterable[int], fed: Collection[Output]) -> list[Node]:
@@ -40,16 +42,22 @@ def _control_loops(graph: Graph, function: str) -> dict[tuple[str, str], list[in
 
 
 def sinks(graph: Graph) -> list[Node]:
-    """The top-level nodes that nothing reads. A Send is read by its Recv."""
+    """The top-level nodes that nothing reads. A Send is read by its Recv.
+
+    In a dump of a function, which says what its results are, only those and side effects count.
+    """
     nodes = graph.nodes()
     received = {channel_of(node) for node in nodes if node.op in kinds.RECV}
-    return [
+    unread = [
         node
         for node in nodes
         if not graph.has_consumers(node)
         and node.op != MISSING
         and not (node.op in kinds.SEND and channel_of(node) in received)
     ]
+    if any(node.op in INSTANTIATED_RESULTS for node in unread):
+        return [node for node in unread if node.op == "NoOp" or (node.inputs and is_stateful(graph, node))]
+    return unread
 
 
 def value_fetches(graph: Graph, node: Node) -> list[str]:

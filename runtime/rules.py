@@ -5,7 +5,7 @@ import numpy as np
 from ..graph import kinds
 from ..graph.dtypes import UNKNOWN
 from ..graph.node import ARGUMENT, CONTROL_RESULT, RESULT
-from .branching import branch_index, is_true, site_of
+from .branching import branch_index, is_true
 from .calls import FUNCTIONAL, call
 from .evaluation import evaluate
 from .executor import Executor, Rule
@@ -21,7 +21,7 @@ KEEPS_REFERENCES = frozenset(op for op in kinds.CONTROL_FLOW | kinds.IDENTITY if
 def compute(executor: Executor, task: Task) -> None:
     if task.dead:
         executor.complete(task, task.actor.all_dead)
-    elif task.actor.op in executor.state.graph.functions:
+    elif task.actor.is_call or (executor.state.probe and task.actor.operation.functions):
         call(executor, task)
     else:
         executor.complete(task, evaluate(executor.state, task))
@@ -47,7 +47,7 @@ def switch(executor: Executor, task: Task) -> None:
         else:
             taken = branch_index(state, task, task.inputs[1], branches)
         outputs[taken] = _passed_on(task)
-        state.covered.add((site_of(node), taken))
+        state.covered.add((task.actor.site, taken))
     executor.complete(task, outputs)
 
 
@@ -64,19 +64,18 @@ def merge(executor: Executor, task: Task) -> None:
 
 def enter(executor: Executor, task: Task) -> None:
     """Delivers to the first iteration of a frame or, if constant, to every iteration present and future."""
-    attrs = task.actor.operation.attrs
-    window = attrs["parallel_iterations"]
-    if type(window) is not int or window < 1:
+    name, window, is_constant = task.actor.entry
+    if window < 1:
         node = task.actor.node
         raise invalid(f"`{node.name}` allows {window} parallel iterations; at least 1 is needed.", node)
-    frame = executor.child_frame(task.iteration, attrs["frame_name"], window)
+    frame = executor.child_frame(task.iteration, name, window)
     if frame.window != window:
         complaint = f"asks for {window} parallel iterations, but the first Enter set {frame.window}"
         executor.state.warn("parallel-iterations-differ", complaint, task)
     task.outputs = (_passed_on(task),)
-    if attrs["is_constant"]:
+    if is_constant:
         frame.invariants.append(task)
-    for iteration in frame.iterations if attrs["is_constant"] else (frame.iterations[0],):
+    for iteration in frame.iterations if is_constant else (frame.iterations[0],):
         executor.emit(task, iteration)
     executor.note_entry(frame, task.actor)
     executor.release(task.iteration)

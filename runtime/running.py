@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..graph import CONTROL, SILENT, Graph, Narrator, Output, PasslensError, Problem
+from ..graph.collector import collector_paused
 from .choices import Decision
 from .executor import Executor
 from .faults import Fault
@@ -53,7 +54,7 @@ def run(
     max_steps: int | None = None,
     deliver: Delivery | None = None,
 ) -> RunResult:
-    """Run the `init` nodes on fresh state, then compute `fetches`: by default the signatures' outputs or sinks.
+    """Run the `init` nodes on fresh state, then compute `fetches`: by default the outputs or sinks.
 
     `seed` orders the ready nodes and decides opaque predicates, except those that `choices` names.
     Unusable arguments raise PasslensError. A run that fails does not raise: see the result's `failure`.
@@ -87,7 +88,7 @@ def execute(
     result = RunResult()
     restore = LARGEST.set(settings.probe and settings.probe.largest)
     try:
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), collector_paused():
             if initializers:
                 _evaluate(executor, fed, initializers, narrator)
             result.values = dict(zip(fetches, _evaluate(executor, fed, fetched, narrator), strict=True))

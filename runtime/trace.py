@@ -9,7 +9,7 @@ from .observer import Observer
 from .plan import Actor
 from .rendezvous import Message
 from .tokens import Iteration, Tag, Task
-from .values import DEAD, Value
+from .values import DEAD, Value, describe
 
 
 class Token(NamedTuple):
@@ -20,13 +20,16 @@ class Token(NamedTuple):
     since: int
     """The number of the firing during which it arrived."""
 
+    def words(self) -> tuple[str, str]:
+        return ("{}", describe(self.value))
+
 
 @dataclass(eq=False, slots=True)
 class Firing:
     number: int
     actor: Actor
     tag: Tag
-    inputs: list[Token]
+    inputs: list[Token] = field(repr=False)
     dead: bool = False
     outputs: tuple[Value, ...] | None = None
     """None if the node now waits, for a message or for a function."""

@@ -105,7 +105,7 @@ def fingerprint(value: Value) -> bytes:
         return value.key
     if is_array(value):
         content = value.ravel().tolist() if value.dtype == object else [value.tobytes()]
-        return digest([f"{value.dtype}{value.shape}".encode(), *content])
+        return digest([f"{value.dtype.str}{value.shape}".encode(), *content])
     if type(value) is Ref:
         return fingerprint(value.variable)
     return digest([encoded(repr(value))])

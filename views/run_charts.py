@@ -143,6 +143,7 @@ def traffic_figure(trace: Narration) -> Figure:
         xaxis={"fixedrange": True, "showgrid": False},
         yaxis={
             "type": "category",
+            "categoryorder": "category ascending",
             "autorange": "reversed",
             "fixedrange": True,
             "automargin": True,
@@ -162,6 +163,5 @@ def message_summary(trace: Narration) -> str:
         f"{count / iterations[name]:.3g} per iteration of ‘{name}’"
         for name, count in in_loop.most_common(_MOST_LOOPS_NAMED)
     ]
-    return (
-        f"{counted(len(sends), 'message') if sends else 'No messages'}{': ' * bool(rates)}{', '.join(rates)}."
-    )
+    total = counted(len(sends), "message") if sends else "No messages"
+    return f"{total}: {', '.join(rates)}." if rates else f"{total}."

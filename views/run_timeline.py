@@ -1,15 +1,18 @@
 """A recorded execution, as the debugger sees it: tokens on the edges, and a tree of open iterations."""
 
 import bisect
+from itertools import islice
 from typing import Any
 
 from ..graph import kinds
 from ..graph.replay import Replay
 from ..graph.wording import printable
-from ..runtime.narration import ITERATIONS, TOKENS, Narration
+from ..runtime.narration import ITERATIONS, MESSAGES, TOKENS, Narration
+from ..runtime.survey import channel_of
 from ..runtime.tokens import Tag
 from ..runtime.trace import Firing
-from ..runtime.values import DEAD, Opaque, Value, describe
+from ..runtime.values import DEAD, Value, describe
+from .body import TRANSFER
 from .timeline import Breakpoints, Timeline
 
 MOST_TOKENS = 1500
@@ -24,6 +27,7 @@ class RunTimeline(Timeline):
         """`difference` is the firing at which a counterexample first differs."""
         super().__init__(replay, self._decorate)
         self._trace, self._difference = trace, difference
+        self._receivers = {channel_of(a.node): a.node.id for a in trace.actors.values() if a.op in kinds.RECV}
 
     def resolve(self, step: str) -> int:
         if step != "difference":
@@ -43,6 +47,11 @@ class RunTimeline(Timeline):
         firing, marks = self._trace.firing_at(replay.number), moment["marks"]
         marks["tokens"] = [
             {"edge": token.edge, "text": _label(token.value), "dead": token.value is DEAD} for token in tokens
+        ]
+        marks["tokens"] += [
+            {"edge": (send, TRANSFER, recv, TRANSFER), "text": _clipped(text), "dead": text == describe(DEAD)}
+            for (send, _), text in islice(replay.tables[MESSAGES].items(), MOST_TOKENS)
+            if (recv := self._receivers.get(channel_of(replay.node(send)))) is not None
         ]
         marks["badges"] = self._badges(replay.number, {token.edge.src for token in tokens})
         marks["dimHighlight"] = False
@@ -81,7 +90,12 @@ def _is_hit(firing: Firing | None, breakpoints: Breakpoints) -> bool:
 def _label(value: Value) -> str:
     if value is DEAD:
         return "† dead"
-    return "" if value is None else "‹?›" if type(value) is Opaque else printable(describe(value))
+    return "" if value is None else _clipped(describe(value))
+
+
+def _clipped(text: str) -> str:
+    """An opaque value's name is too long for an edge, and says little there."""
+    return "‹?›" if text.startswith("‹") else printable(text)
 
 
 def _tree(open_iterations: list[tuple[str, Tag]], firing: Firing | None) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from .registry import KERNELS, Attributes, Unsupported, make_room, register_kern
 
 
 def _divisor(x: Value) -> Value:
-    if x.dtype.kind in "iu" and not np.all(x):
+    if x.dtype.kind in "iu" and not (x.all() if x.ndim else x):
         raise ZeroDivisionError("integer division by zero")
     return x
 

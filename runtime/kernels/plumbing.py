@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from ...graph import PasslensError, kinds
+from ...graph.dtypes import STRING
 from ...graph.errors import LimitError
+from ...graph.schema import message
 from ...graph.tensors import numpy_type, to_array
 from ...graph.values import Tensor
+from ..pruning import INSTANTIATED_RESULTS
 from ..state import State
 from ..tokens import Task
 from ..values import Opaque, Value, describe, digest, is_array
@@ -28,7 +32,19 @@ def _decoded(tensor: Value, largest: int) -> Value:
     """None if the file does not hold the value."""
     if not isinstance(tensor, Tensor) or tensor.shape.dims is None:
         return None
-    if numpy_type(tensor.dtype) is None or 0 < largest < math.prod(tensor.shape.dims):
+    if tensor.shape.dims == () and tensor.dtype != STRING:
+        return _scalar(tensor.proto.SerializeToString())
+    return _array(tensor, largest)
+
+
+@lru_cache(1024)
+def _scalar(stored: bytes) -> Value:
+    """Most constants are one of a few small numbers."""
+    return _array(Tensor(message("TensorProto").FromString(stored)), 0)
+
+
+def _array(tensor: Tensor, largest: int) -> Value:
+    if numpy_type(tensor.dtype) is None or 0 < largest < math.prod(tensor.shape.dims or ()):
         return Opaque(digest([tensor.proto.SerializeToString(deterministic=True)]), "Const")
     try:
         array = to_array(tensor)
@@ -56,6 +72,18 @@ def identity(state: State, task: Task, *values: Value) -> Sequence[Value]:
 def opaque_to_bool(state: State, task: Task, value: Value) -> Sequence[Value]:
     """An If takes an opaque predicate as it is, so its lowered form must decide the same value."""
     return (value,)
+
+
+@stateful_kernel("_Arg", "_DeviceArg")
+def instantiated_argument(state: State, task: Task) -> Sequence[Value]:
+    """A dump of a function has it at the top level, with its arguments and results known by position."""
+    return (Opaque.input(f"argument {task.actor.node.attr('index', 0)}"),)
+
+
+@stateful_kernel(*INSTANTIATED_RESULTS)
+def instantiated_result(state: State, task: Task, value: Value) -> Sequence[Value]:
+    state.log(task, "write", f"result {task.actor.node.attr('index', 0)}", value)
+    return ()
 
 
 @stateful_kernel("NoOp")

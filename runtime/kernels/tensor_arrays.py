@@ -60,7 +60,7 @@ class TensorArray(Resource):
 
 
 def _access(op: str, *, writes: bool = False) -> Callable[[Callable[..., Value]], None]:
-    """Registers a `kernel(attrs, array, *operands)` that is called only with numbers. A write returns nothing."""
+    """Registers a `kernel(attrs, array, *operands)` that gets only numbers. A write returns nothing."""
 
     def register(kernel: Callable[..., Value]) -> None:
         @stateful_kernel(f"{op}V3")

@@ -24,8 +24,8 @@ from ..values import describe
 from .inputs import InputSource
 from .lineage import Lineage
 from .locating import locate
-from .ordering import lost_orderings
-from .scope import branches_of, has_all_kernels, named_scope, nodes_in_scope, sink_scope
+from .lost_edges import LostOrder, lost_orderings
+from .scope import branches_of, named_scope, nodes_in_scope, ops_without_kernels, sink_scope
 from .trial import Finding, Trial
 from .verdict import Counterexample, Verdict
 
@@ -76,7 +76,7 @@ class _Check:
         self.lineage = Lineage(before, after)
         self.scope = named_scope(before, after, fetches) if fetches else sink_scope(self.lineage, ())
         nodes = nodes_in_scope(before, self.scope.before)
-        self.is_computable = has_all_kernels(before, nodes)
+        self.is_computable = not ops_without_kernels(before, nodes)
         if init is None:
             found = before.find("init"), after.find("init")
             init = ("init",) if self.is_computable and all(n and n.op == "NoOp" for n in found) else ()
@@ -87,7 +87,7 @@ class _Check:
         self.fixed = {before.tensor_name(tensor): value for tensor, value in fixed.items()}
         self.examples = self.usable_examples()
         self.inputs = InputSource(before, nodes, fixed, self.is_computable)
-        self.branches, self.covered = branches_of(nodes), set()
+        self.branches, self.covered = branches_of(before, nodes), set()
         self.most_steps = _LEAST_RUN_FIRINGS + _RUN_FIRINGS_PER_NODE * max(len(nodes), len(after.by_id))
         self.most_trips: int | None = None
         self.agreed = self.firings = 0
@@ -104,9 +104,9 @@ class _Check:
             if (is_extra and self.covered >= self.branches) or (number > 1 and self.firings > _TOTAL_FIRINGS):
                 break
             feeds = ({} if is_extra else self.draw(number, random)) | self.fixed
-            late = delays[number // 2 % len(delays)] if delays and not is_extra else ()
+            lost = delays[number // 2 % len(delays)] if delays and not is_extra else LostOrder()
             try:
-                trial, finding = self.attempt(feeds, seed * 1000 + number, late)
+                trial, finding = self.attempt(feeds, seed * 1000 + number, lost)
             except LimitError:
                 raise
             except PasslensError as error:
@@ -140,11 +140,11 @@ class _Check:
         drawn = self.inputs.draw(number, random)
         return drawn | self.examples if number < _EXAMPLE_RUNS else self.examples | drawn
 
-    def attempt(self, feeds: dict[str, Any], seed: int, late: Iterable[int]) -> tuple[Trial, Finding]:
+    def attempt(self, feeds: dict[str, Any], seed: int, lost: LostOrder) -> tuple[Trial, Finding]:
         while True:
             old = self.settings(self.before, self.scope.before, self.lineage.labels_before, feeds, seed)
             new = self.settings(self.after, self.scope.after, self.lineage.labels_after, feeds, seed)
-            trial = Trial(self.lineage, old, new, frozenset(late), self.narrator)
+            trial = Trial(self.lineage, old, new, lost, self.narrator)
             finding = trial.finding()
             self.firings += trial.firings
             shorter = next((trips for trips in _SHORT_LOOPS if trips < (self.most_trips or trips + 1)), None)

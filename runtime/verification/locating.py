@@ -46,7 +46,7 @@ def locate(
             values.setdefault(firing.key, []).append(firing.value)
     for firing in filter(_is_telling, new):
         known = values.get(firing.key)
-        if known and firing.value is not DEAD and not any(same_value(firing.value, each) for each in known):
+        if known and not any(same_value(firing.value, each) for each in known):
             return "after", firing.node, firing.number
     own = [firing for firing in (new if found.side == "after" else old) if firing.node == found.node]
     live = [firing for firing in own if firing.value is not DEAD]

@@ -8,21 +8,18 @@ the rewrite has lost an edge, and any difference in the results is real.
 
 import heapq
 from collections import deque
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from ...graph import Graph, Node, kinds
+from ...graph import Node, kinds
 from ...graph.node import RESULT
 from ..calls import FUNCTIONAL
 from ..rules import KEEPS_REFERENCES
 from ..scheduler import RandomScheduler, Scheduler
-from ..survey import channel_of, survey_of
 from ..tokens import Task, trips
 from ..values import Opaque, Ref, Variable
-from .lineage import Lineage
 
 _COMES_AND_GOES = kinds.CONTROL_FLOW | FUNCTIONAL.keys()
-_SEARCH_BUDGET = 300_000
 
 
 class Access(NamedTuple):
@@ -52,7 +49,7 @@ def access_of(task: Task, labels: Mapping[int, str]) -> Access | None:
 
 def _follows_handle(task: Task, slot: int) -> bool:
     actor = task.actor
-    is_call = actor.op in _COMES_AND_GOES or actor.op in actor.graph.functions
+    is_call = actor.op in _COMES_AND_GOES or actor.is_call
     return not is_call and actor.op != RESULT and slot in actor.operation.state_slots
 
 
@@ -75,15 +72,24 @@ class Leader(Scheduler):
 
 
 class Follower(Scheduler):
-    """Holds each access back until nothing else is ready, then fires the one that came first in `log`."""
+    """Holds each access back until nothing else is ready and it is its variables' turn in `log`.
+
+    If none has its turn, this graph cannot follow, or the leader made an access that it does not. The
+    earliest then goes anyway.
+    """
 
     def __init__(self, log: list[Access], labels: Mapping[int, str]) -> None:
         super().__init__()
-        self._labels = labels
+        self._log, self._labels = log, labels
         self._ranks: dict[Access, deque[int]] = {}
+        self._turns: dict[str, deque[int]] = {}
         for rank, access in enumerate(log):
             self._ranks.setdefault(access, deque()).append(rank)
-        self._held: list[tuple[int, Access, Task]] = []
+            for variable in access.variables:
+                self._turns.setdefault(variable, deque()).append(rank)
+        self._held: dict[int, Task] = {}
+        self._earliest: list[int] = []
+        self._due: list[int] = []
         self._latest: dict[tuple[str, bool], tuple[int, Node]] = {}
         self.guessed: set[str] = set()
         """Variables with an access that could not be told from another."""
@@ -97,54 +103,40 @@ class Follower(Scheduler):
         ranks = self._ranks.get(access) if access else None
         if access and not access.label and (len(ranks) > 1 if ranks else task.actor.op in _COMES_AND_GOES):
             self.guessed.update(access.variables)
-        if access and ranks:
-            heapq.heappush(self._held, (ranks.popleft(), access, task))
-        else:
+        if not ranks:
             super().push(task)
+            return
+        rank = ranks.popleft()
+        self._held[rank] = task
+        heapq.heappush(self._earliest, rank)
+        self._offer(rank)
+
+    def _offer(self, rank: int) -> None:
+        turns = (self._turns[variable] for variable in self._log[rank].variables)
+        if rank in self._held and all(not turn or turn[0] >= rank for turn in turns):
+            heapq.heappush(self._due, rank)
 
     def pop(self) -> Task | None:
         if (task := super().pop()) or not self._held:
             return task
-        rank, access, task = heapq.heappop(self._held)
-        writes = task.actor.operation.writes_state
-        for variable in access.variables:
-            for was_write in (True, False) if writes else (True,):
-                latest = self._latest.get((variable, was_write))
-                if latest and latest[0] > rank and not self.reversal:
-                    self.reversal = (latest[1], task.actor.node)
-            if rank > self._latest.get((variable, writes), (-1,))[0]:
-                self._latest[variable, writes] = (rank, task.actor.node)
+        rank = -1
+        while rank not in self._held:
+            rank = heapq.heappop(self._due or self._earliest)
+        task = self._held.pop(rank)
+        for variable in self._log[rank].variables:
+            self._note(variable, rank, task)
+            turn = self._turns[variable]
+            while turn and turn[0] <= rank:
+                turn.popleft()
+            if turn:
+                self._offer(turn[0])
         return task
 
-
-def lost_orderings(lineage: Lineage) -> Iterator[frozenset[int]]:
-    """For each control edge a → b that no path replaces: the nodes to delay so that b overtakes a."""
-    after, survivors = lineage.after, lineage.survivors
-    suspects = [
-        (survivors[src], new)
-        for old in lineage.before.all_nodes()
-        if old.controls and (new := survivors.get(old.id))
-        for src in sorted(set(old.controls) - _original_producers(lineage, new))
-        if src in survivors and survivors[src].function == new.function
-    ]
-    suspects.sort(key=lambda pair: pair[1].op in kinds.CONST)
-    for first, second in suspects[: 2 + _SEARCH_BUDGET // (len(after.by_id) + 1)]:
-        needed = _ancestors(after, second)
-        if first.id not in needed:
-            yield frozenset(_ancestors(after, first) - needed)
-
-
-def _original_producers(lineage: Lineage, node: Node) -> set[int]:
-    return {lineage.original[src].id for src in node.producers() if src in lineage.original}
-
-
-def _ancestors(graph: Graph, start: Node) -> set[int]:
-    """Within one iteration, and `start` included."""
-    senders = survey_of(graph, start.function).senders
-    found, pending = {start.id}, [start]
-    for node in pending:
-        for src in (*node.producers(), *(senders.get(channel_of(node), ()) if node.op in kinds.RECV else ())):
-            if src not in found and graph[src].op not in kinds.NEXT_ITERATION:
-                found.add(src)
-                pending.append(graph[src])
-    return found
+    def _note(self, variable: str, rank: int, task: Task) -> None:
+        writes = task.actor.operation.writes_state
+        for was_write in (True, False) if writes else (True,):
+            latest = self._latest.get((variable, was_write))
+            if latest and latest[0] > rank and not self.reversal:
+                self.reversal = (latest[1], task.actor.node)
+        if rank > self._latest.get((variable, writes), (-1,))[0]:
+            self._latest[variable, writes] = (rank, task.actor.node)

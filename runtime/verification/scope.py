@@ -1,19 +1,20 @@
 """What to fetch from each of two graphs, so that their runs can be compared."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ...graph import TOP, Graph, Node, kinds
 from ...graph.functions import reachable_functions
 from ...graph.node import IMPLICIT_OPS
-from ..branching import site_of
 from ..feeds import resolve_fetches
 from ..kernels import KERNELS, STATEFUL_KERNELS
-from ..pruning import needed_nodes, sinks, value_fetches
+from ..plan import site_of
+from ..pruning import INSTANTIATED_RESULTS, needed_nodes, sinks, value_fetches
 from ..rules import RULES
 from ..survey import ROOT, survey_of
 from .lineage import Lineage
 
-_MAY_VANISH = kinds.CONTROL_FLOW | kinds.CONST | kinds.PLACEHOLDER | kinds.SEND
+_MAY_VANISH = kinds.CONTROL_FLOW | kinds.CONST | kinds.PLACEHOLDER | kinds.SEND | INSTANTIATED_RESULTS
 
 
 @dataclass(frozen=True)
@@ -82,12 +83,12 @@ def nodes_in_scope(graph: Graph, fetches: tuple[str, ...]) -> list[Node]:
     return nodes + [node for name in reachable_functions(graph, nodes) for node in graph.nodes(name)]
 
 
-def has_all_kernels(graph: Graph, nodes: list[Node]) -> bool:
+def ops_without_kernels(graph: Graph, nodes: Iterable[Node]) -> set[str]:
     known = (RULES, KERNELS, STATEFUL_KERNELS, IMPLICIT_OPS, graph.functions)
-    return all(any(op in table for table in known) for op in {node.op for node in nodes})
+    return {op for op in {node.op for node in nodes} if not any(op in table for table in known)}
 
 
-def branches_of(nodes: list[Node]) -> set[tuple[object, int]]:
+def branches_of(graph: Graph, nodes: list[Node]) -> set[tuple[object, int]]:
     """Each (predicate, way) that a run can cover."""
     branches = set()
     for node in nodes:
@@ -98,5 +99,5 @@ def branches_of(nodes: list[Node]) -> set[tuple[object, int]]:
         else:
             continue
         if len(node.inputs) > 1 or node.op not in kinds.ANY_SWITCH:
-            branches.update((site_of(node), way) for way in range(ways))
+            branches.update((site_of(graph, node), way) for way in range(ways))
     return branches

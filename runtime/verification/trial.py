@@ -12,7 +12,9 @@ from ..scheduler import RandomScheduler
 from ..settings import Settings
 from .comparison import Difference, Run, first_difference, has_racing_merge
 from .lineage import Lineage
+from .lost_edges import LostOrder
 from .ordering import Follower, Leader
+from .scope import ops_without_kernels
 from .verdict import Replay
 
 _ENDLESS_FACTOR = 10
@@ -28,12 +30,12 @@ class Finding:
 
 class Trial:
     def __init__(
-        self, lineage: Lineage, before: Settings, after: Settings, late: Collection[int], narrator: Narrator
+        self, lineage: Lineage, before: Settings, after: Settings, lost: LostOrder, narrator: Narrator
     ) -> None:
-        self.lineage, self.narrator = lineage, narrator
+        self.lineage, self.lost, self.narrator = lineage, lost, narrator
         self.firings = 0
         self.after, self.before, self.new, self.old, self.follower = self._lead_and_follow(
-            (lineage.after, after), (lineage.before, before), late
+            (lineage.after, after), (lineage.before, before), lost.earlier
         )
 
     def _lead_and_follow(
@@ -61,18 +63,27 @@ class Trial:
             words = f"the rewritten graph does not run: {new.message.rstrip('.')}"
             return Finding("differs", words, Difference(words, "after", new.nodes[0] if new.nodes else None))
         difference = first_difference(Run(self.before.graph, self.old), Run(self.after.graph, self.new))
+        if overtaking := self.lost.overtaking(self.new.effects):
+            write, earlier = (self.after.graph[effect.node] for effect in overtaking)
+            words = f"`{write.name}` no longer waits for `{earlier.name}`, and wrote before it ran"
+            return Finding("differs", words, Difference(words, "after", write.id))
         if difference is None:
             return Finding("same")
         if excuse := self._excuse():
             return Finding("unsettled", f"{difference.words}, but {excuse}.")
         if self.follower.reversal:
             first, second = self.follower.reversal
-            cause = f"`{second.name}` no longer waits for `{first.name}`"
-            return Finding("differs", f"{cause}, so {difference.words}", difference)
+            cause = f"`{second.name}` ran before `{first.name}`, which the original graph could not follow"
+            return Finding("differs", f"{cause}, and {difference.words}", difference)
         return Finding("differs", difference.words, difference)
 
     def _excuse(self) -> str:
         """Why the difference may not be the rewrite's doing."""
+        before, after = (
+            ops_without_kernels(side.graph, side.graph.by_id.values()) for side in (self.before, self.after)
+        )
+        if strangers := sorted(op for op in after - before if op.removeprefix("Resource") not in before):
+            return f"the rewrite brings in {strangers[0]}, which has no kernel and may compute the same"
         if has_racing_merge(self.old):
             return "a Merge of the original graph gets two live inputs, so timing decides its results too"
         if self.follower.guessed & self.old.variables.keys() and self._original_races():

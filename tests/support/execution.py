@@ -8,7 +8,7 @@ from .reference import expected
 
 
 def assert_runs_as_recorded(graph, case, seeds=(0, 1)):
-    """Our executor gives, on `graph`, what TensorFlow gave on the reference case, or fails where it failed."""
+    """Our executor gives, on `graph`, what TensorFlow gave on the case, or fails where it failed."""
     answers = expected(case)
     for recorded in answers["runs"]:
         for seed in seeds:
@@ -16,13 +16,19 @@ def assert_runs_as_recorded(graph, case, seeds=(0, 1)):
             context = f"feeds {recorded['feeds']}, seed {seed}"
             if "error" in recorded:
                 assert got.failure, f"{context}: gave {got.values}"
-                was_assertion = "assertion failed" in recorded["error"]["message"]
-                assert (got.failure.code == "assertion-failed") == was_assertion, got.failure
+                assert got.failure.code in _codes_for(recorded["error"]["message"]), got.failure
                 continue
             assert not got.failure, f"{context}: {got.failure.message}"
             for tensor, value in recorded["values"].items():
                 assert np.shape(got.values[tensor]) == np.shape(value), context
                 np.testing.assert_allclose(got.values[tensor], value, rtol=1e-5, atol=1e-6, err_msg=context)
+
+
+def _codes_for(message):
+    if "assertion failed" in message:
+        return ["assertion-failed"]
+    # With no Switch left, only an assertion can fail where a fetch was dead.
+    return ["dead-fetch", "assertion-failed"] if "does not have value" in message else ["invalid-graph"]
 
 
 def assert_same_results(before, after, **options):
