@@ -3,7 +3,8 @@
 from collections import Counter
 
 from ...graph import Node, Output
-from ...graph.dtypes import DType
+from ...graph.dtypes import UNKNOWN, DType
+from ...graph.node import ARGUMENT
 from ...graph.ops import output_type
 from ...graph.values import Shape
 from ..colocation_names import colocation_targets, forget_targets, mend_colocation
@@ -14,6 +15,7 @@ from .placement import Placement
 from .references import References
 
 UNKNOWN_SHAPE = Shape(None)
+_TYPED_BY_T = frozenset({"Identity", ARGUMENT})
 
 
 class Library:
@@ -38,7 +40,12 @@ class Library:
                 return name
 
     def type_of(self, tensor: Output) -> DType:
-        return output_type(self.graph, tensor).base
+        node = self.graph[tensor.node]
+        if node.op in _TYPED_BY_T and (dtype := node.attr("T", UNKNOWN)):
+            return dtype.base
+        ports = self.obstacles.outputs(node) or ()
+        known = tensor.port < len(ports) and ports[tensor.port].dtype
+        return (known or output_type(self.graph, tensor)).base
 
     def finish(self) -> None:
         """Make every `_class` name only nodes that are still beside it, and say what was removed."""

@@ -6,7 +6,8 @@ from ...graph import Node, Output, kinds
 from ...graph.dtypes import BOOL, RESOURCE, UNKNOWN, DType
 from ...graph.values import FunctionRef
 from .library import UNKNOWN_SHAPE, Library, recorded_shape
-from .loop_shape import LoopShape, Parts
+from .loop_parts import Parts
+from .loop_shape import LoopShape
 from .new_nodes import constant, filler, identity
 from .outline import Outline
 from .references import redeclaration

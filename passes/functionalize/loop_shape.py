@@ -1,6 +1,6 @@
 """Reads a frame as a `while`: its variables, its condition and its body."""
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from ...graph import Node, Output, kinds
@@ -154,74 +154,3 @@ class LoopShape:
 
     def is_stateful(self, node_id: int) -> bool:
         return self.library.weights.of(self.graph[node_id]) > Weight.PURE
-
-
-class Parts(NamedTuple):
-    """A loop in the usual form, in which the head only decides and the Exits only pass variables on."""
-
-    condition: list[int]
-    awaited: list[int]
-    """Nodes of the head that the test, or the body, waits for without reading them."""
-    body: list[int]
-    """Some may be in `condition` too. Those are pure."""
-    exits: dict[int, int]
-    """For each Exit, the Merge or constant Enter whose last value it gives."""
-
-
-def split_in_parts(shape: LoopShape, is_certain: Callable[[int], bool]) -> Parts | None:
-    """None if the loop is not in the usual form. `is_certain(id)` says that a node is in no branch."""
-    graph, switches = (
-        shape.graph,
-        {switch.id: switch for switch in shape.switches if switch.id in shape.needed},
-    )
-    if any(
-        s.inputs[0].node not in shape.sources or s.inputs[1].node != shape.loop_cond.id
-        for s in switches.values()
-    ):
-        return None
-    nexts = [end for end in shape.ends if end.op in kinds.NEXT_ITERATION]
-    boundary = {*shape.sources, *switches, shape.loop_cond.id}
-    exits, waiting = {}, [shape.loop_cond, *switches.values(), *(v.merge for v in shape.variables)]
-    for node in shape.exits:
-        tensor = node.inputs[0]
-        waiting.append(node)
-        while graph[tensor.node].op in kinds.IDENTITY:
-            waiting.append(graph[tensor.node])
-            tensor = waiting[-1].inputs[0]
-        if tensor.node not in switches:
-            return None
-        exits[node.id] = switches[tensor.node].inputs[0].node
-
-    after_test = _downstream(shape, shape.loop_cond.id)
-    awaited = {src: None for node in waiting for src in node.controls if src not in shape.sources}
-    if not after_test.isdisjoint(awaited) or not all(map(is_certain, awaited)):
-        return None
-    body: dict[int, None] = {}
-    pending = list(nexts)
-    while pending:
-        for src, port, _, _ in pending.pop().in_edges():
-            if src == shape.loop_cond.id or (src in switches and port != kinds.TRUE_PORT):
-                return None
-            if src in boundary or src in body:
-                continue
-            if port < 0 and src not in after_test and is_certain(src):
-                awaited[src] = None
-            elif src not in shape.in_body and shape.is_stateful(src):
-                return None
-            else:
-                body[src] = None
-                pending.append(graph[src])
-    condition = shape.upstream([shape.loop_cond.inputs[0].node, *awaited], stop=shape.sources)
-    return Parts(sorted(condition), list(awaited), sorted(body), exits)
-
-
-def _downstream(shape: LoopShape, start: int) -> set[int]:
-    """What comes after a node within one iteration."""
-    found, pending = {start}, [start]
-    ends = {end.id for end in shape.ends}
-    while pending:
-        for edge in shape.graph.out_edges(pending.pop()):
-            if edge.dst not in found and edge.dst not in ends:
-                found.add(edge.dst)
-                pending.append(edge.dst)
-    return found

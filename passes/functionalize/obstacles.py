@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ...graph import TOP, Graph, Node, kinds
+from ...graph import TOP, Attrs, Graph, Node, kinds
 from ...graph.node import MISSING, RESULT
-from ...graph.ops import op_def, output_ports
+from ...graph.ops import PortType, op_def, output_ports
 from ..cond_states.flow import VARIABLES, fed_nodes, nodes_named
 from .references import References
 
@@ -21,6 +21,7 @@ class Obstacles:
         self.fed = fed_nodes(graph)
         self.wanted = nodes_named(graph, graph.info.wanted())
         self._plain_ops: set[str] = set()
+        self._outputs: dict[int, tuple[Attrs, list[PortType] | None]] = {}
 
     def in_body(self, function: str) -> Reason | None:
         source = None if function == TOP else self.graph.functions[function].source
@@ -40,8 +41,15 @@ class Obstacles:
                 return ("{} reads {}, which does not exist", node, producer.out(port))
         return None if node.op in self._plain_ops else self._of_op(node)
 
+    def outputs(self, node: Node) -> list[PortType] | None:
+        """`output_ports`, remembered, since a node with many outputs has as many readers."""
+        known = self._outputs.get(node.id)
+        if known is None or known[0] is not node.attrs:
+            known = self._outputs[node.id] = node.attrs, output_ports(self.graph, node)
+        return known[1]
+
     def _has_output(self, producer: Node, port: int) -> bool:
-        ports = output_ports(self.graph, producer)
+        ports = self.outputs(producer)
         return ports is None or port < len(ports)
 
     def _of_op(self, node: Node) -> Reason | None:

@@ -53,7 +53,8 @@ class Outline:
         return node.out()
 
     def redeclare(self, tensor: Output, variable: Node) -> None:
-        self.inside[tensor] = self.add(variable.name, [variable.id], **redeclaration(variable)).out()
+        origins = [variable.id, *variable.origins]
+        self.inside[tensor] = self.add(variable.name, origins, **redeclaration(variable)).out()
 
     def copy_constant(self, const: Node) -> None:
         fields = {"op": const.op, "device": const.device, "attrs": const.attrs}

@@ -20,7 +20,8 @@ from ..engine import Context, rewrite
 from ..frames import Frame, frames_of
 from .library import Library
 from .loop_builder import LoopBuilder
-from .loop_shape import LoopShape, Unconvertible, split_in_parts
+from .loop_parts import split_in_parts
+from .loop_shape import LoopShape, Unconvertible
 from .new_nodes import identity
 from .node_filter import NodeFilter, Only, Skip
 from .unreachable import drop_dead, set_aside

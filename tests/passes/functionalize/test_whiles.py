@@ -103,6 +103,18 @@ def test_loops_of_unusual_shape(lines, out, final):
     assert outcome(converted) == (out, {"v": final})
 
 
+def test_gated_gradients_keep_the_usual_form():
+    """An optimizer makes both outputs of a gradient loop's Switch wait for the Switch."""
+    lines = (
+        "gate NoOp ^switch",
+        "body Identity switch:1 ^gate",
+        "last Identity switch ^gate",
+        "out Exit last",
+    )
+    converted = applied(doubling_loop(*lines), "functionalize")
+    assert (outline(converted), outcome(converted)) == (WHILE, (16, {}))
+
+
 def test_an_update_that_no_read_exit_needs_does_not_start_to_run():
     graph = doubling_loop(*COUNTER, *SECOND_VARIABLE, "result Neg out", ref=CONSTANT)
     assert outcome(applied(graph, "functionalize"), "result") == outcome(graph, "result") == (-16, {"v": 1})
