@@ -13,7 +13,7 @@ from ...passes.check.matching import codes_for, findings_for
 from ..shell.extensions import panel
 from ..shell.ids import spell_ids
 from ..shell.view import View
-from ..shell.widgets import MOST_REVEALED, bound, button, downloads, goes, hint, label, problem_text, prose
+from ..shell.widgets import MOST_REVEALED, bound, button, downloads, goes, hint, named, problem_text, prose
 from .next_pass import applies, can_rewrite
 
 PAGE = 20
@@ -51,7 +51,7 @@ def problems(view: View) -> list[Any]:
             debounce=300,
             size="xs",
             placeholder="Paste an error message",
-            **label("Find the problem behind an error message"),
+            **named("Find the problem behind an error message"),
         ),
         *_summary(view, everything, listed),
         html.Ul(rows, className="plain-list", id="problem-list"),

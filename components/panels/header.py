@@ -1,7 +1,5 @@
 """The header: which graph, which function, which mode."""
 
-from typing import Any
-
 import dash_mantine_components as dmc
 from dash import html
 
@@ -10,7 +8,7 @@ from ...views.picture import default_function
 from ..shell import extensions
 from ..shell.extensions import fill, panel
 from ..shell.view import View
-from ..shell.widgets import bound, button, does, goes, menu, pressed
+from ..shell.widgets import bound, button, does, goes, menu, named, pressed
 from .export import export_menu
 
 TOP_LEVEL = "/"
@@ -50,7 +48,6 @@ def _function_picker(view: View) -> dmc.Select | None:
         for name in graph.bodies()
     ]
     chosen = view.options_for(graph).function
-    labelled: Any = {"aria-label": "Function"}
     return dmc.Select(
         id=bound("function"),
         data=data,
@@ -61,7 +58,7 @@ def _function_picker(view: View) -> dmc.Select | None:
         size="xs",
         w=230,
         comboboxProps={"width": 520, "position": "bottom-start"},
-        **labelled,
+        **named("Function"),
     )
 
 

@@ -7,7 +7,7 @@ from dash import dcc, html
 
 from . import extensions
 from .extensions import Dock
-from .widgets import does, label
+from .widgets import does, label, named
 
 THEME: Any = {
     "primaryColor": "blue",
@@ -34,13 +34,13 @@ def page() -> dmc.MantineProvider:
             html.Div([_fold("left"), _dock("toolbar"), _fold("right")], className="toolbar-row"),
             html.Div(id="panes"),
             _dock("bottom"),
-            html.Div(id="debugger", role="group", **_named("Debugger")),
+            html.Div(id="debugger", role="group", **named("Debugger")),
         ],
         className="centre",
     )
-    left = html.Aside([_dock("main"), _dock("explore")], className="side left", **_named("Pipeline"))
-    right = html.Aside([_dock("inspect"), _dock("detail")], className="side right", **_named("Details"))
-    dialog = dmc.Modal(_dock("dialog"), id="dialog", size="lg", closeButtonProps=_named("Close"))
+    left = html.Aside([_dock("main"), _dock("explore")], className="side left", **named("Pipeline"))
+    right = html.Aside([_dock("inspect"), _dock("detail")], className="side right", **named("Details"))
+    dialog = dmc.Modal(_dock("dialog"), id="dialog", size="lg", closeButtonProps=named("Close"))
     stores = [dcc.Store("state"), dcc.Store("navigate")]
     stores += [
         dcc.Store(f"state-for-{name}") for name, each in extensions.panels.items() if each.dock != "dialog"
@@ -50,10 +50,6 @@ def page() -> dmc.MantineProvider:
         theme=THEME,
         defaultColorScheme="auto",
     )
-
-
-def _named(name: str) -> Any:
-    return {"aria-label": name}
 
 
 def _fold(side: str) -> html.Button:

@@ -24,9 +24,14 @@ def does(action: str) -> dict[str, Any]:
     return {"data-action": action}
 
 
+def named(text: str) -> dict[str, Any]:
+    """Props that name an element for screen readers."""
+    return {"aria-label": text}
+
+
 def label(text: str) -> dict[str, Any]:
-    """Props that name a control which shows only a symbol."""
-    return {"aria-label": text, "title": text}
+    """Props that name a button which shows only a symbol."""
+    return named(text) | {"title": text}
 
 
 def bound(parameter: str) -> dict[str, str]:
