@@ -41,6 +41,11 @@ def _control_loops(graph: Graph, function: str) -> dict[tuple[str, str], list[in
     return found
 
 
+def is_instantiated(graph: Graph) -> bool:
+    """Whether the top level is a dump of a function, or of a graph with a session's fetches built in."""
+    return any(node.op in INSTANTIATED_RESULTS for node in graph.nodes())
+
+
 def sinks(graph: Graph) -> list[Node]:
     """The top-level nodes that nothing reads. A Send is read by its Recv.
 
@@ -55,7 +60,7 @@ def sinks(graph: Graph) -> list[Node]:
         and node.op != MISSING
         and not (node.op in kinds.SEND and channel_of(node) in received)
     ]
-    if any(node.op in INSTANTIATED_RESULTS for node in unread):
+    if is_instantiated(graph):
         return [node for node in unread if node.op == "NoOp" or (node.inputs and is_stateful(graph, node))]
     return unread
 

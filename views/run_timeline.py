@@ -1,7 +1,6 @@
 """A recorded execution, as the debugger sees it: tokens on the edges, and a tree of open iterations."""
 
 import bisect
-from itertools import islice
 from typing import Any
 
 from ..graph import kinds
@@ -43,14 +42,16 @@ class RunTimeline(Timeline):
         ]
 
     def _decorate(self, replay: Replay, moment: dict[str, Any]) -> None:
-        tokens = sorted(replay.tables[TOKENS].values(), key=lambda token: token.since)[-MOST_TOKENS:]
+        tokens = sorted(replay.tables[TOKENS].values(), key=lambda each: (each.since, each.edge))[
+            -MOST_TOKENS:
+        ]
         firing, marks = self._trace.firing_at(replay.number), moment["marks"]
         marks["tokens"] = [
             {"edge": token.edge, "text": _label(token.value), "dead": token.value is DEAD} for token in tokens
         ]
         marks["tokens"] += [
             {"edge": (send, TRANSFER, recv, TRANSFER), "text": _clipped(text), "dead": text == describe(DEAD)}
-            for (send, _), text in islice(replay.tables[MESSAGES].items(), MOST_TOKENS)
+            for (send, _), text in sorted(replay.tables[MESSAGES].items(), key=repr)[:MOST_TOKENS]
             if (recv := self._receivers.get(channel_of(replay.node(send)))) is not None
         ]
         marks["badges"] = self._badges(replay.number, {token.edge.src for token in tokens})

@@ -18,6 +18,7 @@ from ...graph import SILENT, Graph, LimitError, Narrator, PasslensError, kinds
 from ...graph.graph import split_tensor_name
 from ...graph.wording import counted
 from ..feeds import resolve_feeds
+from ..pruning import is_instantiated
 from ..running import names
 from ..settings import Probe, Settings
 from ..values import describe
@@ -54,6 +55,8 @@ def verify(
     """
     if before.info.dialect != "tensorflow" or after.info.dialect != "tensorflow":
         return Verdict("inconclusive", f"Inconclusive: a graph read from {before.info.format} cannot be run.")
+    if is_instantiated(before) != is_instantiated(after):
+        return Verdict("inconclusive", "Inconclusive: only one graph has its feeds and fetches built in.")
     init = None if init is None else names(init)
     check = _Check(before, after, names(fetches) or before.info.wanted(), feeds or {}, init, narrator)
     try:

@@ -9,12 +9,12 @@ from ...graph.node import IMPLICIT_OPS
 from ..feeds import resolve_fetches
 from ..kernels import KERNELS, STATEFUL_KERNELS
 from ..plan import site_of
-from ..pruning import INSTANTIATED_RESULTS, needed_nodes, sinks, value_fetches
+from ..pruning import is_instantiated, needed_nodes, sinks, value_fetches
 from ..rules import RULES
 from ..survey import ROOT, survey_of
 from .lineage import Lineage
 
-_MAY_VANISH = kinds.CONTROL_FLOW | kinds.CONST | kinds.PLACEHOLDER | kinds.SEND | INSTANTIATED_RESULTS
+_MAY_VANISH = kinds.CONTROL_FLOW | kinds.CONST | kinds.PLACEHOLDER | kinds.SEND
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def sink_scope(lineage: Lineage, skipped: tuple[str, ...]) -> Scope:
     ]
     lost = tuple(
         node
-        for node in old_sinks
+        for node in (() if is_instantiated(before) else old_sinks)
         if not after.find(node.name)
         and node.op not in _MAY_VANISH
         and survey.frame_of.get(node.id) == ROOT
