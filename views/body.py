@@ -43,7 +43,7 @@ class Body:
 
     @cached_property
     def recv_users(self) -> dict[int, int]:
-        """A user of each Recv. A Recv is named for the far end of its transfer, but belongs at the near one."""
+        """A user of each Recv, which is named for the far end of its transfer but belongs at this one."""
         recvs = {node.id for node in self.nodes.values() if node.op in kinds.RECV}
         return {src: dst for src, _, dst, _ in self.edges if src in recvs} if recvs else {}
 

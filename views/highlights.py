@@ -7,12 +7,12 @@ from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 from ..graph import Graph, kinds
-from ..graph.devices import short_name as device_name
 from ..graph.wording import spell
 from ..passes.cond_states import ALWAYS, DEAD, CondState, CondStates
 from ..passes.frames import Frames
 from ..passes.loops import Loops
 from .labels import short_name
+from .lanes import device_names
 from .palette import series
 from .typeface import clipped
 
@@ -106,7 +106,7 @@ def _conditions(graph: Graph, found: CondStates) -> Highlight:
 def devices(graph: Graph, facts: Any = None) -> Highlight:
     highlight = Highlight()
     placed: defaultdict[str, list[int]] = defaultdict(list)
-    names = {device: device_name(device) for device in {node.device for node in graph.by_id.values()}}
+    names = device_names(graph.by_id)
     control_loops, transfers = [], []
     for node in graph.by_id.values():
         placed[names[node.device]].append(node.id)

@@ -54,7 +54,7 @@ class Item:
 
     def walk(self) -> "Iterator[Item]":
         """This item and all that shows inside it, parents first."""
-        pending = [self]
+        pending: list[Item] = [self]
         while pending:
             item = pending.pop()
             yield item

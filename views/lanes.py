@@ -5,18 +5,32 @@ The slices of a group stand in one row, so the picture reads as it did before th
 """
 
 from collections import defaultdict
+from collections.abc import Mapping
 
+from ..graph import Graph, Node
 from ..graph.devices import short_name
-from .body import Body
+from .body import Body, transfers_among
 from .groups import Group, Member, short_key
 
 _MOST_LANES = 12
 
 
+def device_names(nodes: Mapping[int, Node]) -> dict[str, str]:
+    """The short name for each way in which these nodes spell a device."""
+    return {device: short_name(device) for device in {node.device for node in nodes.values()}}
+
+
+def is_partitioned(graph: Graph) -> bool:
+    nodes = graph.by_id
+    return any(
+        nodes[send].device != nodes[recv].device for send, _, recv, _ in transfers_among(nodes.values())
+    )
+
+
 class Lanes:
     def __init__(self, body: Body) -> None:
         placed: defaultdict[str, list[int]] = defaultdict(list)
-        names = {device: short_name(device) for device in {node.device for node in body.nodes.values()}}
+        names = device_names(body.nodes)
         for node in body.nodes.values():
             placed[names[node.device]].append(node.id)
         ordered = sorted(placed.items())

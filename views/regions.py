@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ..graph import CONTROL, Graph, Node, Output, kinds
+from ..graph.cache import SharedCache
 from .filters import is_pivot_switch
 from .labels import short_name
 from .nesting import Nesting, Place
@@ -35,8 +36,22 @@ Piece = tuple[int, int | Region]
 """A node, or an inner region, with a node that stands for it."""
 
 
+class _Shelf:
+    def __init__(self, graph: Graph) -> None:
+        self.by_function = SharedCache[dict[int, Region]](len(graph.functions) + 1)
+
+
 def control_regions(graph: Graph, function: str) -> dict[int, Region]:
-    """The innermost region of each node that is in one. Near linear."""
+    """The innermost region of each node that is in one. Near linear, and cached."""
+    return graph.cached(_Shelf).by_function.get(function, lambda: _find_regions(graph, function))
+
+
+def share_regions(graph: Graph, twin: Graph) -> None:
+    """Save `twin` the work, given that it differs from `graph` in nothing but devices."""
+    twin.cached(_Shelf).by_function = graph.cached(_Shelf).by_function
+
+
+def _find_regions(graph: Graph, function: str) -> dict[int, Region]:
     if not any(node.op in kinds.CONTROL_FLOW for node in graph.nodes(function)):
         return {}
     return _Regions(graph.by_id, Nesting(graph, function)).of

@@ -1,4 +1,4 @@
-"""Folds like siblings into one box with a count, such as `conv ×12`."""
+"""Folds like siblings into one box with a count."""
 
 import re
 from collections import defaultdict

@@ -12,7 +12,7 @@ _NEARLY_ALL = 0.85
 
 
 def by_scope(body: Body, group: Group, members: list[Member], is_literal: bool) -> list[Member]:
-    """A scope with too little in it is left out. Unless `is_literal`, so is one that holds nearly everything."""
+    """A tiny scope gets no box. Unless `is_literal`, neither does one that holds nearly everything."""
     paths = {m: _path(body, m) for m in members if not _stays_loose(body, group, m)}
     loose = [member for member in members if member not in paths]
     total = math.inf if is_literal else sum(map(size_of, paths))

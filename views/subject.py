@@ -45,9 +45,15 @@ class Subject:
             return self.history.function_of(node_id)
         return self.graph[node_id].function if node_id in self.graph else None
 
-    def shows(self, nodes: tuple[int, ...], function: str) -> bool:
-        """Whether any of the nodes is in that body, or in one that opens within it."""
-        return function in map(self.function_of, nodes) or bool(self.callers_of(nodes, function))
+    def shown_function(self) -> str:
+        """The one asked for, if this graph has it. Else the default, unless the nodes asked for lie beyond it."""
+        options = self.options
+        if options.function == TOP or options.function in self.graph.functions:
+            return options.function or TOP
+        default, wanted = default_function(self.graph), tuple(sorted(options.only or ()))
+        if not wanted and default not in map(self.function_of, options.reveal):
+            wanted = () if self.callers_of(options.reveal, default) else options.reveal
+        return next((function for function in map(self.function_of, wanted) if function is not None), default)
 
     def callers_of(self, nodes: tuple[int, ...], shown: str) -> set[int]:
         """The calling nodes on a shortest way from the body that is shown to each of these nodes."""

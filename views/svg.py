@@ -76,7 +76,8 @@ class _Painter:
 
     def chip(self, text: str, tone: str, x: float, y: float, width: float) -> str:
         fill, stroke = self.tones[tone]
-        frame = f'<rect x="{x:g}" y="{y:g}" width="{width:g}" height="13" rx="6" fill="{fill}" stroke="{stroke}"/>'
+        place = f'x="{x:g}" y="{y:g}" width="{width:g}" height="13" rx="6"'
+        frame = f'<rect {place} fill="{fill}" stroke="{stroke}"/>'
         return frame + self.text(text, x + width / 2, y + 6.5, "chip")
 
     def text(self, text: str, x: float, y: float, font: str, halo: str = "", align: str = "") -> str:
@@ -92,7 +93,8 @@ class _Painter:
         ink = self.inks[link.get("mark", style["ink"])]
         width = 2 if "mark" in link or link.get("count", 1) > 1 else style["width"]
         dash = " ".join(map(str, style["dash"])) or "none"
-        line = f'<path d="{link["path"]}" fill="none" stroke="{ink}" stroke-width="{width}" stroke-dasharray="{dash}"/>'
+        look = f'fill="none" stroke="{ink}" stroke-width="{width}" stroke-dasharray="{dash}"'
+        line = f'<path d="{link["path"]}" {look}/>'
         if "tip" in link:
             x, y = link["tip"]
             if link["style"] == "predicate":

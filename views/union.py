@@ -4,8 +4,7 @@ from collections import defaultdict, deque
 from dataclasses import replace
 
 from ..graph import Graph, Node, kinds
-from ..graph.journal import NODES
-from ..passes.engine.stage import Stage
+from ..graph.journal import NODES, Journal
 from .body import Body, PlainEdge, body_of, edges_into, transfers_among
 from .outline import outline_cache
 
@@ -13,11 +12,11 @@ from .outline import outline_cache
 class History:
     """A node is drawn in the body where it began, even after a pass moves it into a new function."""
 
-    def __init__(self, stage: Stage) -> None:
-        self.graph = stage.before
-        self.outlines = outline_cache(stage.after)
+    def __init__(self, graph: Graph, journal: Journal) -> None:
+        self.graph = graph
+        self.outlines = outline_cache(graph)
         self.versions: defaultdict[int, list[Node]] = defaultdict(list)
-        for store, key, _, new in stage.journal.edits:
+        for store, key, _, new in journal.edits:
             if store == NODES and new:
                 self.versions[key].append(new)
         self.stand_ins = self._find_stand_ins()
@@ -33,7 +32,7 @@ class History:
         return function if function in self.graph.functions else ""
 
     def _find_stand_ins(self) -> dict[int, int]:
-        """A new node goes with its origin, or else its nearest old neighbour. An argument prefers its user."""
+        """A new node goes with its origin, or else with a neighbour. An argument prefers its user."""
         old = self.graph.by_id
         stand_ins: dict[int, int] = {}
         neighbours: defaultdict[int, list[int]] = defaultdict(list)

@@ -85,7 +85,7 @@ function ring({ context, zoom }, box, ink, glow = 0) {
 
 /** @param {Brush} brush @param {Rect} view @param {Moment} moment */
 function paintMoment(brush, view, moment) {
-  const { context, inks, model } = brush;
+  const { context, inks } = brush;
   const ink = moment.data.failed ? inks.error : inks.changed;
   for (const link of moment.focusLinks) {
     context.globalAlpha = moment.absent.has(link) ? 0.35 : 1;

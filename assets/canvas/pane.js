@@ -1,6 +1,5 @@
 /** One picture on a canvas, with its legend, minimap and outline. It knows nothing of Dash or of any server. */
 /** @import { Box, MomentData, PictureData, Rect } from "./types.js" */
-import { Camera, LEGIBLE } from "./camera.js";
 import { button, make } from "./dom.js";
 import {
   frameOpening,
@@ -17,13 +16,11 @@ import { Model, boundsOf } from "./model.js";
 import { Moment } from "./moment.js";
 import { describe, showOutline } from "./outline.js";
 import { listenToPointer } from "./pointer.js";
-import { Renderer, paintArea, scaleWithin } from "./renderer.js";
+import { Renderer } from "./renderer.js";
 import { Tooltip } from "./tooltip.js";
 
 const CANVAS_LABEL =
   "Graph. H, J, K and L move between boxes, Enter folds and unfolds, plus and minus zoom, 0 fits.";
-const PNG_PIXELS = 30_000_000;
-const PNG_MARGIN = 16;
 
 /** Panning or zooming either pane moves the other too. @param {Pane} a @param {Pane} b */
 export function linkPanes(a, b) {
@@ -187,21 +184,6 @@ export class Pane {
     if (!box) return null;
     const [{ x, y, w, h }, { left, top }] = [this.camera.toScreen(box), this.canvas.getBoundingClientRect()];
     return { x: left + x, y: top + y, width: w, height: h };
-  }
-
-  /** The whole picture, as a data URL. */
-  toPng() {
-    if (!this.model) return "";
-    const { w, h } = this.model.bounds;
-    const area = { x: -PNG_MARGIN, y: -PNG_MARGIN, w: w + 2 * PNG_MARGIN, h: h + 2 * PNG_MARGIN };
-    const scale = Math.min(2, scaleWithin(area, PNG_PIXELS));
-    return paintArea(
-      this.model,
-      this.#overlay.moment,
-      area,
-      Math.min(1, scale),
-      Math.max(1, scale),
-    ).canvas.toDataURL();
   }
 
   // What the pointer, the keyboard, the legend and the outline ask for.

@@ -23,7 +23,7 @@ const contextOf = (canvas) => /** @type {CanvasRenderingContext2D} */ (canvas.ge
  * @param {Model} model @param {Moment | null} moment @param {Rect} area @param {number} zoom @param {number} density pixels per CSS pixel
  * @returns {Painting}
  */
-export function paintArea(model, moment, area, zoom, density, canvas = document.createElement("canvas")) {
+function paintArea(model, moment, area, zoom, density, canvas = document.createElement("canvas")) {
   const scale = zoom * density;
   canvas.width = Math.max(1, Math.round(area.w * scale));
   canvas.height = Math.max(1, Math.round(area.h * scale));
@@ -37,7 +37,7 @@ export function paintArea(model, moment, area, zoom, density, canvas = document.
 }
 
 /** The largest scale at which an area stays within a number of pixels. @param {Rect} area @param {number} pixels */
-export const scaleWithin = ({ w, h }, pixels) =>
+const scaleWithin = ({ w, h }, pixels) =>
   Math.min(Math.sqrt(pixels / (w * h)), LONGEST_SIDE / Math.max(w, h));
 
 /** Keeps one canvas up to date, repainting the picture only when it must. */

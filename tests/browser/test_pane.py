@@ -22,9 +22,9 @@ def middle(box):
 
 
 def colour_at(app, x, y):
-    script = """(({left, top}) => [...pane.canvas.getContext("2d").getImageData(it[0] - left, it[1] - top, 1, 1).data])
-        (pane.canvas.getBoundingClientRect())"""
-    return on_pane(app, script, [x, y])[:3]
+    canvas = app.page.locator(f"{PANE} .pane-canvas").bounding_box()
+    script = "[...pane.canvas.getContext('2d').getImageData(it[0], it[1], 1, 1).data]"
+    return on_pane(app, script, [x - canvas["x"], y - canvas["y"]])[:3]
 
 
 def test_folding_selecting_and_moving(app):
@@ -78,4 +78,3 @@ def test_a_moment_hides_and_renames_without_moving_anything(app):
     assert box_of(app, "while/LoopCond") == before
     on_pane(app, "pane.setMoment(null)")
     assert any(line.startswith("while/Less") for line in app.outline())
-    assert on_pane(app, "pane.toPng()").startswith("data:image/png")

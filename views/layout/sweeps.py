@@ -25,7 +25,7 @@ def arrange(slots: Slots) -> list[float]:
             for row in visited:
                 wishes = {slot: _wish(xs[slot], pulls[slot], xs) for slot in row}
                 if sweep < _ORDER_SWEEPS:
-                    row.sort(key=lambda slot: wishes[slot][0])  # noqa: B023
+                    row.sort(key=lambda slot: wishes[slot][0])
                 _settle(row, [wishes[slot] for slot in row], slots.widths, xs)
     return [round(x) for x in xs]
 

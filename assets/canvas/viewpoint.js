@@ -1,0 +1,134 @@
+/** @import { Model } from "./model.js" */
+import { Camera, LEGIBLE } from "./camera.js";
+import {
+  frameOpening,
+  holdStill,
+  makeRoomFor,
+  namesInView,
+  openingZoom,
+  pointsOfInterest,
+} from "./framing.js";
+import { boundsOf } from "./model.js";
+
+const TOO_FAR_TO_FOLLOW = 0.5;
+const NEARLY_THE_SAME_ZOOM = 1.15;
+
+/** Steers one pane's camera, and keeps its partner's in step. */
+export class Viewpoint {
+  camera = new Camera();
+  /** @type {Model | null} */ model = null;
+  /** @type {Viewpoint | null} */ partner = null;
+  /** The key of the group that the next picture will have folded or unfolded. @type {string | undefined} */ toggled;
+  /** Until the user moves it, the camera follows the picture and the size of the pane. */
+  #isUntouched = true;
+
+  /** @param {() => void} redraw */
+  constructor(redraw) {
+    this.redraw = redraw;
+  }
+
+  /** @param {Model} model @param {number[]} selection nodes that should keep their place on screen */
+  arrive(model, selection) {
+    const { camera, model: old, toggled } = this;
+    [this.model, this.toggled] = [model, undefined];
+    if (old?.data.graph === model.data.graph && old.data.function === model.data.function && camera.width) {
+      const group = toggled && holdStill(camera, old, model, [toggled]);
+      if (group) {
+        this.#isUntouched = false;
+        makeRoomFor(camera, group);
+        return;
+      }
+      const isSameLayout = old.hasLayoutOf(model);
+      if (isSameLayout && !this.#isUntouched) return;
+      if (
+        holdStill(camera, old, model, [...selection, ...(this.#isUntouched ? [] : namesInView(camera, old))])
+      ) {
+        this.#isUntouched &&= isSameLayout;
+        return;
+      }
+    }
+    this.#isUntouched = true;
+    this.#open();
+  }
+
+  /** @param {number} width @param {number} height */
+  resize(width, height) {
+    const { camera } = this;
+    if (width === camera.width && height === camera.height) return;
+    camera.pan((width - camera.width) / 2, 0);
+    Object.assign(camera, { width, height });
+    if (this.#isUntouched) this.#open();
+  }
+
+  /** Move this camera, and the partner's by as much on screen. @param {(camera: Camera, model: Model) => void} change */
+  move(change) {
+    const { camera, model, partner } = this;
+    if (!model) return;
+    const before = { ...camera };
+    change(camera, model);
+    if (partner) {
+      const [other, ratio] = [partner.camera, camera.zoom / before.zoom];
+      const [x, y] = [camera.x + (other.x - before.x) * ratio, camera.y + (other.y - before.y) * ratio];
+      other.copy({ x, y, zoom: other.zoom * ratio });
+    }
+    for (const side of this.#both) side.#touch();
+  }
+
+  fit() {
+    for (const side of this.#both) {
+      if (side.model) side.camera.frame(side.model.bounds);
+      side.#touch();
+    }
+  }
+
+  /** Move as little as it takes to show these nodes legibly; if they are far apart, the first. @param {number[]} ids */
+  bringIntoView(ids) {
+    const boxes = [...(this.model?.boxesOfAll(ids) ?? [])];
+    if (!boxes.length) return;
+    const { camera, partner } = this;
+    const [all, before] = [boundsOf(boxes), { ...camera }];
+    const zoom = camera.zoom < TOO_FAR_TO_FOLLOW ? LEGIBLE : camera.zoom;
+    const wanted = all.w * zoom <= camera.width && all.h * zoom <= camera.height ? all : boxes[0];
+    if (zoom !== camera.zoom) camera.frame(wanted, zoom);
+    camera.reveal(wanted, camera.height / 4);
+    if (before.x === camera.x && before.y === camera.y) return;
+    this.#touch();
+    if (partner && this.#sharesLayout) {
+      partner.camera.copy(camera);
+      partner.#touch();
+    }
+  }
+
+  get #both() {
+    return this.partner ? [this, this.partner] : [this];
+  }
+
+  get #sharesLayout() {
+    return Boolean(this.model && this.partner?.model?.hasLayoutOf(this.model));
+  }
+
+  #touch() {
+    this.#isUntouched = false;
+    this.redraw();
+  }
+
+  /** Two pictures that are near in size open at one zoom, so that like parts look alike. */
+  #open() {
+    const sides = this.#both.flatMap((side) =>
+      side.model && side.#isUntouched && side.camera.width ? [{ side, model: side.model }] : [],
+    );
+    const own = sides.map(({ model }) => pointsOfInterest(model));
+    const interesting = this.#sharesLayout ? own.map(() => own.flat()) : own;
+    const zooms = sides.map(({ side, model }, i) => openingZoom(side.camera, model, interesting[i]));
+    const least = Math.min(...zooms);
+    for (const [i, { side, model }] of sides.entries()) {
+      frameOpening(
+        side.camera,
+        model,
+        zooms[i] < NEARLY_THE_SAME_ZOOM * least ? least : zooms[i],
+        interesting[i],
+      );
+      side.redraw();
+    }
+  }
+}
