@@ -1,5 +1,6 @@
 """`passlens [FILE...]`: the app."""
 
+import gc
 import signal
 import sys
 import threading
@@ -7,12 +8,16 @@ import webbrowser
 from argparse import ArgumentParser, Namespace
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..graph import PasslensError
 from ..passes.engine.specs import parse_pipeline
 from ..views.layout import warm_up
 from . import arguments
 from .terminal import DONE, complain, say
+
+if TYPE_CHECKING:
+    from ..components.shell.server import Server
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -28,6 +33,23 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    gc.disable()  # Until the first picture: starting makes many objects and hardly any garbage.
+    try:
+        server = _start(args)
+    except BaseException:
+        gc.enable()
+        raise
+    server.run(on_ready=_resume_collecting)
+    return DONE
+
+
+def _resume_collecting() -> None:
+    gc.freeze()  # Modules and named graphs live for ever, so no collection need walk them.
+    gc.set_threshold(20_000, 10, 20)
+    gc.enable()
+
+
+def _start(args: Namespace) -> "Server":
     warm_up()  # First, so that the layout worker starts on another core while Dash is imported.
     from ..components.shell.server import Server
     from ..components.shell.workspace import Workspace
@@ -46,10 +68,10 @@ def run(args: Namespace) -> int:
     workspace.files.add_named(args.files)
 
     server = Server(workspace, args.host, args.port)
+    sys.setswitchinterval(0.001)  # A key press needs the interpreter many times while a long pass runs.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     say(f"passlens is at {server.url} (Ctrl-C stops it)")
     sys.stdout.flush()
     if not args.no_browser:
         threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
-    server.run()
-    return DONE
+    return server

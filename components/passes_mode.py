@@ -1,7 +1,11 @@
 """The main view: one stage of the pipeline, before and after, or step by step."""
 
+from collections.abc import Callable
+from functools import partial
+
+from ..graph import Graph, Problem
 from ..passes.check import problems_of
-from ..views.picture import draw_graph, draw_recording, draw_stage
+from ..views.picture import Picture, ViewOptions, draw_graph, draw_recording, draw_stage
 from ..views.timeline import Timeline
 from .shell.extensions import Mode, PaneSpec, add_mode
 from .shell.view import View
@@ -14,27 +18,21 @@ def _is_stepping(view: View) -> bool:
 
 def _panes(view: View) -> list[PaneSpec]:
     stage, graph = view.stage, view.graph
+    is_checked = bool(view["problem"]) or not view.is_large
+
+    def pane(title: str, shown: Graph, draw: Callable[[ViewOptions, list[Problem]], Picture]) -> PaneSpec:
+        def draw_marked(options: ViewOptions) -> Picture:
+            return draw(options, problems_of(shown) if is_checked else [])
+
+        return PaneSpec(title, shown, (title, is_checked), draw_marked)
+
     if stage is None:
-        title = view.source.first_name.capitalize()
-        return [
-            PaneSpec(title, graph, "input", lambda options: draw_graph(graph, options, problems_of(graph)))
-        ]
-    before = PaneSpec(
-        "Before",
-        stage.before,
-        "before",
-        lambda options: draw_stage(stage, "before", options, problems_of(stage.before)),
-    )
+        return [pane(view.source.first_name.capitalize(), graph, partial(draw_graph, graph))]
+    before = pane("Before", stage.before, partial(draw_stage, stage, "before"))
     if _is_stepping(view):
         recorded, _ = view.workspace.recording(stage)
-        return [
-            before,
-            PaneSpec("During", graph, "during", lambda options: draw_recording(recorded, options)),
-        ]
-    after = PaneSpec(
-        "After", graph, "after", lambda options: draw_stage(stage, "after", options, problems_of(graph))
-    )
-    return [before, after]
+        return [before, PaneSpec("During", graph, "during", partial(draw_recording, recorded))]
+    return [before, pane("After", graph, partial(draw_stage, stage, "after"))]
 
 
 def _timeline(view: View) -> Timeline | None:

@@ -195,3 +195,12 @@ class Graph(Store):
             controls = (moves.get(Output(src, CONTROL), Output(src)).node for src in node.controls)
             inputs = (moves.get(source, source) for source in node.inputs)
             self.update(node, inputs=inputs, controls=dict.fromkeys(controls))
+
+
+def successors_of(graph: Graph) -> Mapping[int, list[int]]:
+    """`consumer_ids` of every node, cached until the graph changes. Treat it as read-only."""
+    return graph.cached(_successors)
+
+
+def _successors(graph: Graph) -> dict[int, list[int]]:
+    return {node_id: graph.consumer_ids(node_id) for node_id in graph.by_id}

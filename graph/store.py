@@ -5,6 +5,7 @@ import dataclasses
 from collections.abc import Callable, Mapping
 from typing import Any, Self, TypeVar
 
+from .collector import collector_paused
 from .info import GraphInfo
 from .journal import FUNCTIONS, NODES, Edit, Journal
 from .node import Edge, Function, Node
@@ -71,7 +72,8 @@ class Store:
         """`analysis(self)`, computed once until the next edit."""
         results = self._analyses
         if analysis not in results:
-            results[analysis] = analysis(self)
+            with collector_paused():
+                results[analysis] = analysis(self)
         return results[analysis]
 
     def fresh_id(self) -> int:

@@ -8,10 +8,11 @@ Faults are reported and inference carries on. A node with inputs from several fr
 since the usual cause is a missing Enter; the blame then stays on the one edge. Linear time.
 """
 
-import heapq
+from collections import Counter
 from dataclasses import dataclass, field
 
 from ..graph import SILENT, Edge, Graph, Narrator, Node, Problem, kinds
+from ..graph.graph import successors_of
 from ..graph.node import MISSING
 from ..graph.problems import Severity
 from .engine import Context, analysis
@@ -88,54 +89,65 @@ class _Inference:
         self.named: dict[str, Frame] = {}
         self.frame_of = narrator.table("Frame of each node")
         self.worklist = narrator.table("Worklist, with the frame offered")
+        self.contested: set[int] = set()
+        """The only nodes whose inputs can be in different frames."""
 
     def run(self) -> None:
         self.spread()
-        self.found.of.update(self.frame_of)
+        frame_of = self.frame_of
+        self.found.of.update(frame_of)
         for node in self.nodes:
-            if frame := self.frame_of.get(node.id):
-                self.enrol(node, frame)
-                self.check_inputs(node)
+            if frame := frame_of.get(node.id):
+                frame.nodes.append(node.id)
+                if node.op in kinds.CONTROL_FLOW:
+                    self.enrol(node, frame)
+                if node.id in self.contested:
+                    self.check_inputs(node)
         self.check_loop_conds()
-        if unreached := [node for node in self.nodes if node.id not in self.frame_of]:
+        if unreached := [node for node in self.nodes if node.id not in frame_of]:
             template = "No path from a node without inputs reaches {}, so no frame does either."
             self.fault("warning", "no-frame", [], template, unreached)
 
     def spread(self) -> None:
         """Visit a node once all its forward inputs have been, so that it sees every frame on offer."""
-        graph, narrator, worklist = self.graph, self.narrator, self.worklist
-        waiting = {node.id: self.forward_inputs(node) for node in self.nodes}
-        ready = [node.id for node in reversed(self.nodes) if not waiting[node.id]]
-        for node_id in ready:
-            if all(graph[src].op == MISSING for src in graph[node_id].producers()):
-                worklist[node_id] = self.root
-        ready = [node_id for node_id in ready if node_id in worklist]
-        stalled: list[int] = []
+        nodes, worklist, frame_of = self.graph.by_id, self.worklist, self.frame_of
+        successors, waiting = successors_of(self.graph), self.count_forward_inputs()
+        ready = [
+            node.id
+            for node in reversed(self.nodes)
+            if node.id not in waiting and all(nodes[src].op == MISSING for src in node.producers())
+        ]
+        worklist.update(dict.fromkeys(ready, self.root))
         while worklist:
-            # Only an illegal cycle leaves nothing ready; break it at its first node.
-            node = graph[ready.pop() if ready else heapq.heappop(stalled)]
-            if node.id not in worklist:
-                continue
+            # Only an illegal cycle leaves nothing ready; break it at the node that has waited longest.
+            node = nodes[ready.pop() if ready else next(iter(worklist))]
             offered = worklist.pop(node.id)
-            frame = self.frame_of[node.id] = self.enter(node, offered) if node.op in kinds.ENTER else offered
+            frame = frame_of[node.id] = self.enter(node, offered) if node.op in kinds.ENTER else offered
             onward = frame.parent or frame if node.op in kinds.EXIT else frame
-            for consumer in graph.consumers(node):
-                if consumer.id in self.frame_of:
+            for consumer in successors[node.id]:
+                if consumer in frame_of:
+                    self.contested.add(consumer)
                     continue
-                earlier = worklist.get(consumer.id)
-                if earlier is None or onward.depth > earlier.depth:
-                    worklist[consumer.id] = onward
-                waiting[consumer.id] -= not _is_back_edge(node, consumer)
-                if not waiting[consumer.id]:
-                    ready.append(consumer.id)
-                elif earlier is None:
-                    heapq.heappush(stalled, consumer.id)
-            if narrator.recording:
+                earlier = worklist.setdefault(consumer, onward)
+                if earlier is not onward:
+                    self.contested.add(consumer)
+                    worklist[consumer] = onward if onward.depth > earlier.depth else earlier
+                if node.op not in kinds.NEXT_ITERATION or nodes[consumer].op not in kinds.MERGE:
+                    waiting[consumer] -= 1
+                    if not waiting[consumer]:
+                        ready.append(consumer)
+            if self.narrator.recording:
                 self.narrate(node, frame, onward)
 
-    def forward_inputs(self, node: Node) -> int:
-        producers = (self.graph[src] for src in set(node.producers()))
-        return sum(producer.op != MISSING and not _is_back_edge(producer, node) for producer in producers)
+    def count_forward_inputs(self) -> Counter[int]:
+        """How many nodes feed each node, other than by a back edge."""
+        nodes, successors = self.graph.by_id, successors_of(self.graph)
+        return Counter(
+            consumer
+            for node in self.nodes
+            for consumer in successors[node.id]
+            if node.op not in kinds.NEXT_ITERATION or nodes[consumer].op not in kinds.MERGE
+        )
 
     def enter(self, enter: Node, outside: Frame) -> Frame:
         name = enter.attr("frame_name", "")
@@ -171,7 +183,6 @@ class _Inference:
             step("{} is in {}, because its inputs arrive there.", node, frame, node.in_edges(), kind="visit")
 
     def enrol(self, node: Node, frame: Frame) -> None:
-        frame.nodes.append(node.id)
         if node.op in kinds.ENTER:
             frame.enters.append(node.id)
         elif node.op in kinds.LOOP_COND:
@@ -183,8 +194,6 @@ class _Inference:
 
     def check_inputs(self, node: Node) -> None:
         producers = node.producers()
-        if len(producers) < 2:
-            return
         graph, output_frame = self.graph, self.found.output_frame
         frames = [output_frame(graph[src]) for src in producers]
         if frames.count(frames[0]) == len(frames):
@@ -213,7 +222,3 @@ class _Inference:
             frame.is_broken = True
         self.found.problems.append(describe_problem(self.graph, severity, code, template, *args))
         self.narrator.step(template, *args, kind="problem")
-
-
-def _is_back_edge(producer: Node, consumer: Node) -> bool:
-    return producer.op in kinds.NEXT_ITERATION and consumer.op in kinds.MERGE

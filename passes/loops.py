@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..graph import SILENT, Graph, Narrator, kinds
+from ..graph.graph import successors_of
 from ..graph.wording import NodeRef, refs
 from .engine import Context, analysis
 from .scc import strong_components
@@ -47,9 +48,9 @@ def loops(ctx: Context) -> Loops:
 
 
 def find_loops(graph: Graph, narrator: Narrator = SILENT) -> Loops:
-    found = Loops()
+    found, everywhere = Loops(), successors_of(graph)
     for function in graph.bodies():
-        successors = {node.id: graph.consumer_ids(node.id) for node in graph.nodes(function)}
+        successors = {node.id: everywhere[node.id] for node in graph.nodes(function)}
         with narrator.phase("Find the strongly connected components of {}.", function or "the top level"):
             components = strong_components(successors, narrator)
         for component in components:

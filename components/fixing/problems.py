@@ -31,6 +31,8 @@ def problems_shown(view: View) -> list[Problem]:
 
 
 def _badge(view: View) -> str:
+    if view.is_large:
+        return ""
     return f"{sum(problem.severity != 'note' for problem in problems_shown(view)):,}"
 
 

@@ -5,6 +5,7 @@ import logging
 import secrets
 import socket
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -44,18 +45,19 @@ class Server:
             max_request_header_size=2**22,  # The URL holds the selection, and a program.
         )
 
-    def run(self) -> None:
-        """Serve until interrupted."""
-        threading.Thread(target=self._prepare_first_page, daemon=True).start()
+    def run(self, on_ready: Callable[[], None] = lambda: None) -> None:
+        """Serve until interrupted. `on_ready` is called once the first page has been computed."""
+        threading.Thread(target=self._prepare_first_page, args=[on_ready], daemon=True).start()
         try:
             self._waitress.run()
         finally:
             self.workspace.files.close()
 
-    def _prepare_first_page(self) -> None:
+    def _prepare_first_page(self, on_ready: Callable[[], None]) -> None:
         """Compute the first picture while the browser starts. Any error will reach it when it asks."""
         with suppress(Exception), self._flask.app_context():
             extensions.routes["page"](View({}))
+        on_ready()
 
 
 def _listen(host: str, port: int | None) -> socket.socket:

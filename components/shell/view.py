@@ -17,6 +17,7 @@ from .extensions import Mode, Source
 from .ids import parse_ids
 from .workspace import Workspace, current_workspace
 
+LARGE = 8000
 GROUPINGS = {"control": "Control structure", "device": "Device", "scope": "Name scope"}
 
 
@@ -99,6 +100,11 @@ class View:
         """Those of the whole pipeline that have been run so far."""
         finished = self.workspace.finished_stages(self.source, self.specs)
         return max(finished, self.stages, key=len)
+
+    @property
+    def is_large(self) -> bool:
+        """Whether the picture should not wait for what is merely nice to have, such as `check`."""
+        return len(self.input_graph.by_id) > LARGE
 
     @cached_property
     def selection(self) -> tuple[int, ...]:
