@@ -44,7 +44,8 @@ def measure() -> Iterator[Result]:
         app = App(page, url).open(
             graph="program:", program=PROGRAM, main="learn", learn="playground", stage=0, single=1
         )
-        app.click("#program .cm-line >> nth=-1").press("End", *["ArrowLeft"] * len("best"))
+        # In the innermost branch, which the picture has to unfold.
+        app.click("#program .cm-line >> nth=10").press("End", "ArrowLeft")
         times = []
         for _ in range(PRESSES):
             times.append(page.evaluate(_PRESS))

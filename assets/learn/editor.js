@@ -56,6 +56,11 @@ export class Editor {
     return this.view.state.doc.toString();
   }
 
+  /** The cursor's line, counted from 1. */
+  get line() {
+    return this.view.state.doc.lineAt(this.view.state.selection.main.head).number;
+  }
+
   /** @param {string} text Replaces what is there, in one change that can be undone. */
   load(text) {
     this.isLoading = true;

@@ -26,14 +26,14 @@ let stepNodes = [];
 /** The graph changes only if the text compiles, so the last good one stays on show. */
 async function compile() {
   const program = editor.text;
-  const { fault, error } = await api("compile", { program });
+  const { fault, error, edited } = await api("compile", { program, _line: editor.line });
   if (program !== editor.text) return;
   showFault(error ? { reason: error } : fault);
   if (fault || error) return;
   accepted = program;
   // Node ids start afresh in each graph.
   go(
-    { program, sel: null, reveal: null, only: null, break: null, folds: null, feed: null },
+    { program, sel: null, reveal: spellIds(edited), only: null, break: null, folds: null, feed: null },
     { replace: true },
   );
 }

@@ -69,10 +69,19 @@ def _row(contents: _Contents, depth: int, line: Line, toggled: set[int], selecte
         fold = html.Button("▾" if is_open else "▸", className="fold", **props)
     about: dict[str, Any] = {
         "title": f"{line} {line.remark} ({counted(len(nodes), 'node')})",
-        "data-remark": f"# {line.remark} ({len(nodes):,})" if line.keyword else "",
+        "data-size": f"{len(nodes):,}",
+        "data-remark": _remark(line),
         **(goes(sel=spell_ids(sorted(nodes[:_MOST_SELECTED])), reveal=nodes[0]) if nodes else {}),
     }
     text = html.Button(str(line), className="heading" if line.keyword else "run", **about)
     is_marked = not selected.isdisjoint(line.own if is_open else nodes)
     style = {"paddingLeft": 14 + 12 * min(depth, 12)}
     return html.Div([fold, text], className="marked" if is_marked else "", style=style)
+
+
+def _remark(line: Line) -> str:
+    """Only a scope's start and end fit, and they are what tells a model's loops apart."""
+    scope = line.remark.removesuffix("/while")
+    if "/" not in line.remark:
+        return ""
+    return f"# {scope if len(scope) <= 26 else f'{scope[:12]}…{scope[-13:]}'}"

@@ -49,7 +49,7 @@ def plays(source: str, form: str = "switch", passes: str | None = None) -> dict[
 def opens_playground(view: View) -> dict[str, Any]:
     """With the program on show, if there is one, or else the first sample's."""
     if view.graph_key == GRAPH:
-        return {"main": "learn", "learn": PLAYGROUND, "left": None}
+        return plays(view["program"], view["form"], None if view["passes"] == "none" else view["passes"])
     sample = SAMPLES.get(view.graph_key.removeprefix("sample:"))
     if not (sample and sample.source):
         sample = next(iter(SAMPLES.values()))

@@ -32,13 +32,13 @@ def program_source(view: View, _: str) -> Source:
 
 @route("compile")
 def check_program(view: View) -> dict[str, Any]:
-    """Whether `program` compiles. The page makes it the graph only if it does."""
+    """The fault in `program`, or else the nodes of its line `_line`."""
     try:
-        compiled(view["program"], view["form"])
+        program = compiled(view["program"], view["form"])
     except PasslensError as error:
         place = {name: getattr(error, name, None) for name in ("line", "column", "end_column")}
         return {"fault": {"reason": getattr(error, "reason", str(error)), **place}}
-    return {}
+    return {"edited": [node for node, line in program.lines.items() if line == view.number("_line")]}
 
 
 @route("lines")
