@@ -71,8 +71,9 @@ class Ancestry:
             if narrator.recording:
                 shown[node.id] = self.state(before[node.id])
                 if added:
-                    template = "Whatever reads {} is downstream of {} as well, so its ancestors include {}."
-                    narrator.step(template, node, added, self.state(mask), kind="ancestor")
+                    template = "{} {}, so whatever reads it has these ancestors: {}."
+                    role = "is a Merge" if node.op in kinds.MERGE else "adds its predicate"
+                    narrator.step(template, node, role, self.state(mask), kind="ancestor")
         return self
 
     def state(self, mask: int) -> AncestorState:

@@ -15,10 +15,12 @@ IGNORES_DEADNESS = frozenset({"ControlTrigger", CONTROL_RESULT})
 _MOST_WAYS = 10_000  # A malformed `num_outs` must not exhaust memory.
 
 
-def infer_cond_states(graph: Graph, narrator: Narrator = SILENT, *, literal: bool = False) -> CondStates:
+def infer_cond_states(
+    graph: Graph, narrator: Narrator = SILENT, bodies: list[str] | None = None, *, literal: bool = False
+) -> CondStates:
     """`literal` asks for TensorFlow's answer even where that is not what runs; see `_literal`."""
     found, table = CondStates(), StateTable(narrator)
-    for function in graph.bodies():
+    for function in graph.bodies() if bodies is None else bodies:
         with narrator.phase("Find the condition of each node in {}.", function or "the top level"):
             found.flows[function] = Flow(graph, function, literal)
             _Inference(graph, narrator, found, table, found.flows[function]).run(literal)
@@ -183,6 +185,10 @@ class _Inference:
             step(template, *left, *right, node, _Described(state), node.in_edges(), kind="join")
         elif node.op in kinds.ENTER:
             step("{} is {}, as is the loop that it enters.", node, _Described(state), kind="visit")
+        elif sources and sources[0] in self.found.branch_states:
+            template = "{} is {}, because it reads output {} of the Switch {}."
+            switch, port = sources[0]
+            step(template, node, _Described(state), port, self.graph[switch], node.in_edges(), kind="visit")
         elif sources:
             step("{} is {}, because {} is.", node, _Described(state), sources[0], kind="visit")
         else:

@@ -10,8 +10,9 @@ passed through several levels of Ifs.
 """
 
 from ...graph import Node, kinds
-from ..cond_states import ALWAYS, DEAD, CondStates, cond_states_of
+from ..cond_states import ALWAYS, DEAD, CondStates
 from ..cond_states.ancestors import Ancestry
+from ..cond_states.inference import infer_cond_states
 from ..engine import Context, rewrite
 from .branch_builder import BranchBuilder
 from .dissolve import Dissolver
@@ -31,7 +32,7 @@ def functionalize_cond(ctx: Context, only: Only = (), skip: Skip = ()) -> None:
     if not bodies:
         ctx.step("The graph has no Switch or Merge, so there is no conditional to convert.")
         return
-    states, library = cond_states_of(ctx.graph), Library(ctx)
+    states, library = infer_cond_states(ctx.graph, bodies=bodies), Library(ctx)
     stuck = states.after_illegal_cycles(ctx.graph)
     for done, function in enumerate(bodies):
         ctx.progress(done, len(bodies))

@@ -52,7 +52,9 @@ class Library:
         if self.removed:
             template = "Removed, as stateless and either dead or unread in a branch or loop: {}."
             self.ctx.report("note", "unused-removed", template, self.removed)
-        if not self.graph.journal.edits:
+        if not self.graph.journal.edits or not any(
+            "_class" in node.attrs for node in self.graph.by_id.values()
+        ):
             return
         with self.ctx.phase("Repair the colocation of what has moved."):
             for function in self.added:

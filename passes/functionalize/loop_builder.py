@@ -71,7 +71,7 @@ class LoopBuilder:
         must_run = [src for variable in shape.variables for src in variable.next.controls]
         must_run += [v.next.inputs[0].node for v in shape.variables if v.merge.id in self.variables]
         body_name = body.close(ids[node] for node in must_run if node in ids)
-        template = "What lies between the Switches and the NextIterations is the body, so it moves to ‘{}’."
+        template = "The body is what lies between the Switches and the NextIterations, so ‘{}’ gets {}."
         self.ctx.step(template, body.name, [graph[node] for node in ids.values()], kind="extract")
         if shared:
             template = "The test and the body both use {}, which has no state, so each gets a copy."
@@ -87,7 +87,7 @@ class LoopBuilder:
             ).out()
         condition.result(test, BOOL, loop_cond)
         condition_name = condition.close()
-        template = "What lies between the Merges and {} is the test, so it moves to ‘{}’."
+        template = "The test is what lies between the Merges and {}, so ‘{}’ gets {}."
         self.ctx.step(
             template, loop_cond, condition.name, [graph[n] for n in parts.condition], kind="extract"
         )
