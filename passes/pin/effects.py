@@ -1,7 +1,7 @@
 """Side effects that a dead branch would take with it.
 
 A Session runs all that is upstream of a fetch. So an update made outside a branch runs even if only that
-branch reads it and the branch is not taken. To compute the same, whatever outlives the branch must wait for it.
+branch reads it and the branch is not taken. Whatever outlives the branch must still wait for it.
 """
 
 from ...graph import Graph, Node, kinds

@@ -76,13 +76,15 @@ class _Folding:
         if fates.dead:
             for node_id in fates.dead:
                 graph.remove(node_id)
-            self.ctx.step(
-                "{} can never run, and go.", counted(len(fates.dead), "node"), refs(fates.dead), kind="remove"
-            )
+            template = "What can never run is removed: {}."
+            self.ctx.step(template, counted(len(fates.dead), "node"), refs(fates.dead), kind="remove")
         switches = [node_id for node_id in fates.taken if graph[node_id].op in kinds.ANY_SWITCH]
+        # All at once, because one node may read thousands of them.
+        graph.redirect({Output(s, fates.taken[s]): Output(s) for s in switches if fates.taken[s]})
         for node_id in switches:
             self.settle_switch(graph[node_id])
-        self.tidy(switches)
+        self.release_pivots(switches)
+        self.bypass([graph[s] for s in switches if s in graph and s not in self.named])
         choices = [
             graph[node_id]
             for node_id in fates.taken
@@ -184,8 +186,6 @@ class _Folding:
 
     def settle_switch(self, switch: Node) -> None:
         self.become_identity(switch, switch.inputs[0], self.waits(switch))
-        if port := self.fates.taken[switch.id]:
-            self.graph.redirect({switch.out(port): switch.out()})
         self.ctx.step("{} has one way left, so it only hands on {}.", switch, switch.inputs[0], kind="switch")
 
     def become_identity(self, node: Node, value: Output, controls: list[int]) -> None:
@@ -200,35 +200,33 @@ class _Folding:
             node, op=op, inputs=[value], controls=dict.fromkeys(controls), attrs=attrs, control_slots=()
         )
 
-    def tidy(self, switches: list[int]) -> None:
-        """Remove the pivots that now hold nothing back, and the former Switches that add nothing."""
+    def release_pivots(self, switches: list[int]) -> None:
         graph, free = self.graph, self.fates.free
         readers = (reader for switch in switches if switch in free for reader in graph.consumers(switch))
         pivots = {reader.id for reader in readers if reader.op == "Identity" and reader.id in free}
-        for node_id in sorted(
-            {edge.dst for pivot in pivots for edge in graph.out_edges(pivot) if edge.is_control}
-        ):
+        anchored = {edge.dst for pivot in pivots for edge in graph.out_edges(pivot) if edge.is_control}
+        for node_id in sorted(anchored):
             graph.update(node_id, controls=[src for src in graph[node_id].controls if src not in pivots])
-        unused = [graph[pivot] for pivot in sorted(pivots - self.named) if not graph.has_consumers(pivot)]
-        for pivot in unused:
-            graph.remove(pivot)
+        for pivot in sorted(pivots - self.named):
+            if not graph.has_consumers(pivot):
+                graph.remove(pivot)
         if pivots:
-            self.ctx.step(
-                "The branch of {} always runs now, so nothing hangs on it.",
-                refs(sorted(pivots)),
-                kind="remove",
-            )
-        for switch in (
-            graph[node_id] for node_id in switches if node_id in graph and node_id not in self.named
-        ):
-            reads_variable = switch.op == "Identity" and output_type(graph, switch.inputs[0]).is_ref
-            is_awaited = any(edge.is_control for edge in graph.out_edges(switch))
-            if not graph.has_consumers(switch) or not (switch.controls or is_awaited or reads_variable):
-                graph.redirect({switch.out(): switch.inputs[0]})
-                graph.remove(switch)
-                self.ctx.step(
-                    "{} adds nothing, so its readers take {} directly.",
-                    switch,
-                    switch.inputs[0],
-                    kind="remove",
-                )
+            template = "The branch of {} always runs now, so nothing hangs on it."
+            self.ctx.step(template, refs(sorted(pivots)), kind="remove")
+
+    def bypass(self, former_switches: list[Node]) -> None:
+        graph = self.graph
+        moves: dict[Output, Output] = {}
+        for node in former_switches:
+            source = moves.get(node.inputs[0], node.inputs[0])
+            reads_variable = node.op == "Identity" and output_type(graph, source).is_ref
+            is_awaited = any(edge.is_control for edge in graph.out_edges(node))
+            if not graph.has_consumers(node) or not (node.controls or is_awaited or reads_variable):
+                moves[node.out()] = source
+        bypassed = [graph[node_id] for node_id, _ in moves]
+        graph.redirect(moves)
+        for node in bypassed:
+            graph.remove(node)
+        if bypassed:
+            template = "Nothing is left for {} to do, so each reader takes the value directly."
+            self.ctx.step(template, bypassed, kind="remove")
