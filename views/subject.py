@@ -46,7 +46,7 @@ class Subject:
         return self.graph[node_id].function if node_id in self.graph else None
 
     def shown_function(self) -> str:
-        """The one asked for, if this graph has it. Else the default, unless the nodes asked for lie beyond it."""
+        """The one asked for, if the graph has it; else the default, unless wanted nodes lie beyond it."""
         options = self.options
         if options.function == TOP or options.function in self.graph.functions:
             return options.function or TOP

@@ -1,34 +1,29 @@
 /** One picture on a canvas, with its legend, minimap and outline. It knows nothing of Dash or of any server. */
 /** @import { Box, MomentData, PictureData, Rect } from "./types.js" */
 import { button, make } from "./dom.js";
-import {
-  frameOpening,
-  holdStill,
-  makeRoomFor,
-  namesInView,
-  openingZoom,
-  pointsOfInterest,
-} from "./framing.js";
 import { ZOOM_STEP, listenToKeyboard } from "./keyboard.js";
 import { Legend } from "./legend.js";
 import { Minimap } from "./minimap.js";
-import { Model, boundsOf } from "./model.js";
+import { Model } from "./model.js";
 import { Moment } from "./moment.js";
 import { describe, showOutline } from "./outline.js";
 import { listenToPointer } from "./pointer.js";
 import { Renderer } from "./renderer.js";
 import { Tooltip } from "./tooltip.js";
+import { Viewpoint } from "./viewpoint.js";
 
 const CANVAS_LABEL =
   "Graph. H, J, K and L move between boxes, Enter folds and unfolds, plus and minus zoom, 0 fits.";
+const MOST_ANCHORS = 20;
 
 /** Panning or zooming either pane moves the other too. @param {Pane} a @param {Pane} b */
 export function linkPanes(a, b) {
-  [a.partner, b.partner] = [b, a];
+  [a.viewpoint.partner, b.viewpoint.partner] = [b.viewpoint, a.viewpoint];
 }
 
 export class Pane {
-  camera = new Camera();
+  viewpoint = new Viewpoint(() => this.#redraw());
+  camera = this.viewpoint.camera;
   canvas = make("canvas", {
     class: "pane-canvas",
     tabindex: 0,
@@ -36,19 +31,15 @@ export class Pane {
     "aria-label": CANVAS_LABEL,
   });
   /** @type {Model | null} */ model = null;
-  /** @type {Pane | null} */ partner = null;
   /** The box that the keyboard moves from. @type {Box | undefined} */ current;
 
   /** @type {Set<number>} */ #selection = new Set();
   /** @type {import("./overlays.js").Overlay} */ #overlay = { selected: new Set(), moment: null };
   /** @type {MomentData | null} */ #moment = null;
-  /** @type {string | undefined} */ #toggled;
-  /** Until the user moves it, the camera follows the picture and the size of the pane. */
-  #isUntouched = true;
   #frame = 0;
   #renderer = new Renderer(this.canvas, this.camera, () => this.#redraw());
   #tooltip = new Tooltip();
-  #minimap = new Minimap((x, y) => this.#move((camera) => camera.centreOn(x, y)));
+  #minimap = new Minimap((x, y) => this.viewpoint.move((camera) => camera.centreOn(x, y)));
   #legend = new Legend((ids, isAdding) => this.choose(ids, isAdding));
   #outline = make("div", { class: "pane-outline", role: "group", "aria-label": "Outline of the graph" });
   #spoken = make("div", { class: "pane-spoken", "aria-live": "polite" });
@@ -91,15 +82,15 @@ export class Pane {
     this.#resizes.disconnect();
     this.#themes.disconnect();
     this.#tooltip.hide();
-    if (this.partner) this.partner.partner = null;
-    this.model = this.partner = null;
+    if (this.viewpoint.partner) this.viewpoint.partner.partner = null;
+    this.model = null;
     this.element.replaceChildren();
   }
 
   /** @param {PictureData} data */
   show(data) {
-    const [old, model] = [this.model, new Model(data)];
-    const currentName = this.#toggled ?? this.current?.key ?? this.current?.id;
+    const model = new Model(data);
+    const currentName = this.viewpoint.toggled ?? this.current?.key ?? this.current?.id;
     this.model = model;
     this.current = currentName === undefined ? undefined : model.find(currentName);
     this.#overlay = {
@@ -111,8 +102,7 @@ export class Pane {
     this.#list();
     this.#restyle();
     this.#measure();
-    this.#reframe(old, model);
-    this.#toggled = undefined;
+    this.viewpoint.arrive(model, [...this.#selection].slice(0, MOST_ANCHORS));
     this.#draw();
   }
 
@@ -141,31 +131,13 @@ export class Pane {
     this.#redraw();
   }
 
-  /** Move as little as it takes to show these nodes legibly; if they are far apart, the first. @param {number[]} ids */
+  /** @param {number[]} ids */
   bringIntoView(ids) {
-    const boxes = [...(this.model?.boxesOfAll(ids) ?? [])];
-    if (!boxes.length) return;
-    const { camera } = this;
-    const [all, before] = [boundsOf(boxes), { ...camera }];
-    const zoom = camera.zoom < 0.5 ? LEGIBLE : camera.zoom;
-    if (zoom !== camera.zoom) camera.frame(camera.fitting(all) >= zoom ? all : boxes[0], zoom);
-    camera.reveal(
-      all.w * zoom <= camera.width && all.h * zoom <= camera.height ? all : boxes[0],
-      camera.height / 4,
-    );
-    if (before.x === camera.x && before.y === camera.y) return;
-    this.#isUntouched = false;
-    if (this.#sharesLayout) this.partner?.camera.copy(camera);
-    this.#redrawBoth();
+    this.viewpoint.bringIntoView(ids);
   }
 
   fit() {
-    for (const pane of [this, this.partner]) {
-      if (!pane?.model) continue;
-      pane.camera.frame(pane.model.bounds);
-      pane.#isUntouched = false;
-    }
-    this.#redrawBoth();
+    this.viewpoint.fit();
   }
 
   /** @param {number} factor @param {number} [x] @param {number} [y] the screen point that stays still */
@@ -213,7 +185,7 @@ export class Pane {
   /** @param {Box} box */
   toggle(box) {
     if (!box.key) return;
-    for (const pane of [this, this.partner]) if (pane) pane.#toggled = box.key;
+    for (const side of [this.viewpoint, this.viewpoint.partner]) if (side) side.toggled = box.key;
     this.listeners.onToggle?.(box.key, box.kind !== "open");
   }
 
@@ -233,63 +205,10 @@ export class Pane {
     this.#redraw();
   }
 
-  get #sharesLayout() {
-    return Boolean(this.model && this.partner?.model?.hasLayoutOf(this.model));
-  }
-
-  /** Move this camera, and the partner's by as much on screen. @param {(camera: Camera, model: Model) => void} change */
+  /** @param {Parameters<Viewpoint["move"]>[0]} change */
   #move(change) {
-    const { camera, model, partner } = this;
-    if (!model) return;
-    const before = { ...camera };
-    change(camera, model);
     this.hover(undefined);
-    this.#isUntouched = false;
-    if (partner) {
-      const [other, ratio] = [partner.camera, camera.zoom / before.zoom];
-      const [x, y] = [camera.x + (other.x - before.x) * ratio, camera.y + (other.y - before.y) * ratio];
-      other.copy({ x, y, zoom: other.zoom * ratio });
-      partner.#isUntouched = false;
-    }
-    this.#redrawBoth();
-  }
-
-  /** @param {Model | null} old @param {Model} model */
-  #reframe(old, model) {
-    const { camera } = this;
-    const isSameBody = old?.data.graph === model.data.graph && old.data.function === model.data.function;
-    if (old && isSameBody && camera.width) {
-      const toggled = this.#toggled && holdStill(camera, old, model, [this.#toggled]);
-      if (toggled) {
-        this.#isUntouched = false;
-        return makeRoomFor(camera, toggled);
-      }
-      if (old.hasLayoutOf(model) && !this.#isUntouched) return undefined;
-      const names = [...this.#selection].slice(0, 20);
-      if (
-        holdStill(camera, old, model, this.#isUntouched ? names : [...names, ...namesInView(camera, old)])
-      ) {
-        this.#isUntouched &&= old.hasLayoutOf(model);
-        return undefined;
-      }
-    }
-    this.#isUntouched = true;
-    return this.#open();
-  }
-
-  /** Two pictures that are near in size open at one zoom, so that like parts look alike. */
-  #open() {
-    const panes = [this, this.partner].flatMap((pane) =>
-      pane?.model && pane.#isUntouched && pane.camera.width ? [{ pane, model: pane.model }] : [],
-    );
-    const own = panes.map(({ model }) => pointsOfInterest(model));
-    const interesting = this.#sharesLayout ? own.map(() => own.flat()) : own;
-    const zooms = panes.map(({ pane, model }, i) => openingZoom(pane.camera, model, interesting[i]));
-    const least = Math.min(...zooms);
-    for (const [i, { pane, model }] of panes.entries()) {
-      frameOpening(pane.camera, model, zooms[i] < 1.15 * least ? least : zooms[i], interesting[i]);
-    }
-    this.#redrawBoth();
+    this.viewpoint.move(change);
   }
 
   #list() {
@@ -298,15 +217,12 @@ export class Pane {
   }
 
   #measure() {
-    Object.assign(this.camera, { width: this.canvas.clientWidth, height: this.canvas.clientHeight });
+    this.viewpoint.resize(this.canvas.clientWidth, this.canvas.clientHeight);
   }
 
   #resize() {
-    const { width } = this.camera;
     this.#legend.measure();
     this.#measure();
-    if (this.#isUntouched) this.#open();
-    else this.camera.pan((this.camera.width - width) / 2, 0);
     this.#draw();
   }
 
@@ -314,11 +230,6 @@ export class Pane {
     if (this.model) this.#legend.show(this.model.data);
     this.#renderer.forget();
     this.#redraw();
-  }
-
-  #redrawBoth() {
-    this.#redraw();
-    if (this.partner) this.partner.#redraw();
   }
 
   #redraw() {
