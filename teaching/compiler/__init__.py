@@ -1,6 +1,6 @@
 """Compiles one function in a subset of Python to a dataflow graph. The text is parsed, never executed.
 
-`syntax` checks the statements, `desugar` reduces them to assignment, `if` and `while`, and `statements` and
+`checking` vets the statements, `desugar` reduces them to assignment, `if` and `while`, and `statements` and
 `expressions` build nodes in `scopes`, which `switch_merge` or `functional` joins into conditionals and loops.
 """
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from ...graph import Graph, GraphInfo, Signature, limits
 from ...graph.schema import message
 from ...graph.values import Shape
+from .checking import check_function
 from .desugar import desugar, result_name
 from .emitter import TYPES, widest
 from .errors import ProgramError, Unsupported
@@ -52,6 +53,7 @@ def compile_program(source: str, form: Form = "switch") -> Program:
 
 def _compile(source: str, form: Form) -> Program:
     function = parse_function(source)
+    check_function(function)
     statements = desugar(function)
     loop_types: LoopTypes = {}
     attempts = 0
