@@ -9,9 +9,9 @@ from ..graph.wording import NodeRef, refs
 from .plan import Actor
 from .rendezvous import Message
 from .sentences import sentence_for
-from .tokens import Iteration, Tag, Task, tag_words
+from .tokens import Iteration, Tag, Task, shortened, tag_words
 from .trace import Firing, Token, Trace, is_fetch
-from .values import Ref, Variable, describe
+from .values import Ref, Variable, brief, describe
 
 ITERATIONS, MESSAGES, TOKENS = "Frames and iterations", "Messages in flight", "Tokens"
 
@@ -93,12 +93,13 @@ class Narration(Trace):
             self._note(task, place)
         template, args, kind = sentence_for(firing, task)
         if firing.tag:
-            template, args = "In {}: " + template, (tag_words(firing.tag[-1:]), *args)
+            name, number = firing.tag[-1]
+            template, args = "In {}: " + template, (tag_words(((shortened(name), number),)), *args)
         ended = [each for each in closed if each.frame.parent and not each.frame.iterations]
         if ended and ended[-1].number == ended[-1].frame.newest:
             frame = ended[-1].frame
             where = f" on {frame.partition}" if len(frame.activation.plan.partitions) > 1 else ""
-            template, args = template + " That ends ‘{}’{}.", (*args, frame.name, where)
+            template, args = template + " That ends ‘{}’{}.", (*args, shortened(frame.name), where)
         self._told.append(firing.number)
         self._narrator.step("{}" + template, _Unsaid(firing.node), *args, kind=kind)
 
@@ -112,11 +113,11 @@ class Narration(Trace):
         if firing.sender:
             self._messages.pop(Place(firing.sender.node.id, firing.tag))
         elif task.actor.op in kinds.SEND and not task.actor.node.attr("client_terminated", False):
-            self._messages[place] = describe(task.inputs[0])
+            self._messages[place] = brief(task.inputs[0])
         for value in task.inputs:
             variable = value.variable if type(value) is Ref else value
             if type(variable) is Variable and variable.is_set:
-                self._variables[variable.name] = describe(variable.value)
+                self._variables[variable.name] = brief(variable.value)
 
     def conclude(self, failure: Problem | None, values: dict[str, Any]) -> None:
         if failure:
@@ -138,5 +139,5 @@ class _Mentioning(NamedTuple):
 
 
 def _listed(values: Iterable[Any]) -> str:
-    shown = [describe(value) for value in values if value is not None]
+    shown = [brief(value) for value in values if value is not None]
     return ", ".join(shown[:3]) + ", …" * (len(shown) > 3)

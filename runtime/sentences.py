@@ -54,7 +54,7 @@ def sentence_for(firing: Firing, task: Task) -> Sentence:
             "switch",
         )
     if op in kinds.MERGE:
-        source = input_token(firing, int((firing.outputs or ())[1])).edge.source
+        source = input_token(firing, int((firing.outputs or [])[1])).edge.source
         return "{} forwards {} from {}, its first live input.", (node, value, source), "merge"
     if op in kinds.ENTER:
         reach = "every iteration" if node.attr("is_constant", False) else "the first iteration"

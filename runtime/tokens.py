@@ -10,10 +10,18 @@ from .values import Value
 Tag = tuple[tuple[str, int | None], ...]
 """From the outside in: (frame or While node, iteration), or (calling node, None)."""
 
+_LONGEST_NAME = 24
+
 
 def tag_words(tag: Tag) -> str:
     parts = [f"call ‘{name}’" if n is None else f"iteration {n:,} of ‘{name}’" for name, n in reversed(tag)]
     return " in ".join(parts) or "the root frame"
+
+
+def shortened(name: str) -> str:
+    """The end of a long name, which is the part that tells it from its neighbours."""
+    name = name.removesuffix("/while_context")
+    return name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :]
 
 
 def trips(tag: Tag) -> tuple[int, ...]:

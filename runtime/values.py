@@ -151,3 +151,10 @@ def describe(value: Value) -> str:
     if isinstance(item, bytes):
         return f'"{_element(item[:40])}{"…" * (len(item) > 40)}"'
     return f"{item:.6g}" if isinstance(item, float) else str(item).lower()
+
+
+def brief(value: Value) -> str:
+    """For an edge or a narrow column, where the name of an opaque value or a resource would not fit."""
+    if isinstance(value, Resource | Ref):
+        return type(value).__name__
+    return "‹?›" if type(value) is Opaque else describe(value)

@@ -9,7 +9,7 @@ from ..graph.devices import short_name
 from ..graph.wording import counted, printable
 from ..runtime.narration import Narration
 from ..runtime.sentences import input_token
-from ..runtime.tokens import tag_words
+from ..runtime.tokens import shortened, tag_words
 from ..runtime.trace import Firing
 from ..runtime.values import DEAD
 
@@ -132,15 +132,18 @@ def traffic_figure(trace: Narration) -> Figure:
             "y": routes,
             "x": [counts[route, is_dead] for route in routes],
             "customdata": notes,
-            "texttemplate": "%{x}",
-            "textangle": 0,
             "hovertemplate": f"%{{y}}: %{{x}} {name}%{{customdata}}<extra></extra>",
             "marker": marker,
         }
 
     layout = _layout(
         barmode="stack",
-        xaxis={"fixedrange": True, "showgrid": False},
+        xaxis={
+            "fixedrange": True,
+            "showgrid": False,
+            "tickformat": ",d",
+            "nticks": min(10, max(counts.values(), default=0) + 1),
+        },
         yaxis={
             "type": "category",
             "categoryorder": "category ascending",
@@ -160,7 +163,7 @@ def message_summary(trace: Narration) -> str:
     in_loop = Counter(send.tag[-1][0] for send in sends if send.tag and send.tag[-1][1] is not None)
     iterations = Counter(tag[-1][0] for tag in {tag for _, tag in trace.openings} if tag)
     rates = [
-        f"{count / iterations[name]:.3g} per iteration of ‘{name}’"
+        f"{count / iterations[name]:.3g} per iteration of ‘{shortened(name)}’"
         for name, count in in_loop.most_common(_MOST_LOOPS_NAMED)
     ]
     total = counted(len(sends), "message") if sends else "No messages"

@@ -8,9 +8,9 @@ from ..graph.replay import Replay
 from ..graph.wording import printable
 from ..runtime.narration import ITERATIONS, MESSAGES, TOKENS, Narration
 from ..runtime.survey import channel_of
-from ..runtime.tokens import Tag
+from ..runtime.tokens import Tag, shortened
 from ..runtime.trace import Firing
-from ..runtime.values import DEAD, Value, describe
+from ..runtime.values import DEAD, Value, brief
 from .body import TRANSFER
 from .timeline import Breakpoints, Timeline
 
@@ -50,7 +50,7 @@ class RunTimeline(Timeline):
             {"edge": token.edge, "text": _label(token.value), "dead": token.value is DEAD} for token in tokens
         ]
         marks["tokens"] += [
-            {"edge": (send, TRANSFER, recv, TRANSFER), "text": _clipped(text), "dead": text == describe(DEAD)}
+            {"edge": (send, TRANSFER, recv, TRANSFER), "text": printable(text), "dead": text == brief(DEAD)}
             for (send, _), text in sorted(replay.tables[MESSAGES].items(), key=repr)[:MOST_TOKENS]
             if (recv := self._receivers.get(channel_of(replay.node(send)))) is not None
         ]
@@ -62,7 +62,10 @@ class RunTimeline(Timeline):
             moment["hidden"] = [node for node in moment["hidden"] if node == firing.node.id]
         tree = {"title": ITERATIONS, "isStack": True, **_tree(list(replay.tables[ITERATIONS]), firing)}
         others = (table for table in moment["tables"] if table["title"] not in (ITERATIONS, TOKENS))
-        moment["tables"] = [tree, *(table for table in others if replay.table_edits[table["title"]])]
+        moment["tables"] = [
+            tree,
+            *(_with_short_names(table) for table in others if replay.table_edits[table["title"]]),
+        ]
 
     def _badges(self, step: int, with_tokens: set[int]) -> dict[int, str]:
         """What each node last gave, once its tokens have gone."""
@@ -91,12 +94,12 @@ def _is_hit(firing: Firing | None, breakpoints: Breakpoints) -> bool:
 def _label(value: Value) -> str:
     if value is DEAD:
         return "† dead"
-    return "" if value is None else _clipped(describe(value))
+    return "" if value is None else printable(brief(value))
 
 
-def _clipped(text: str) -> str:
-    """An opaque value's name is too long for an edge, and says little there."""
-    return "‹?›" if text.startswith("‹") else printable(text)
+def _with_short_names(table: dict[str, Any]) -> dict[str, Any]:
+    rows = [{**row, "key": [(shortened(text), node) for text, node in row["key"]]} for row in table["rows"]]
+    return {**table, "rows": rows}
 
 
 def _tree(open_iterations: list[tuple[str, Tag]], firing: Firing | None) -> dict[str, Any]:
@@ -116,5 +119,5 @@ def _row_text(partition: str, tag: Tag) -> str:
     if not tag:
         return printable(f"root frame on {partition}" if partition else "root frame")
     name, number = tag[-1]
-    text = f"call {name}" if number is None else f"{name} #{number}"
-    return f"{_INDENT * min(len(tag) - 1, 8)}└ {printable(text)}"
+    text = f"call {shortened(name)}" if number is None else f"{shortened(name)} #{number}"
+    return f"{_INDENT * min(len(tag) - 1, 8)}└\N{NO-BREAK SPACE}{printable(text)}"

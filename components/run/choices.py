@@ -41,11 +41,13 @@ def choices(view: View) -> list[Any]:
 
 
 def _choice(view: View, recording: Recording, decision: "Decision") -> html.Div:
-    from ...runtime.tokens import trips
+    from ...runtime.tokens import shortened, trips
 
     node = recording.graph[decision.node]
-    name = node.name + "".join(f" #{number}" for number in trips(decision.tag))
-    label = html.Span(node_link(node, name), className="run-label", title=printable(repr(decision.value)))
+    name = shortened(node.name) + "".join(f" #{number}" for number in trips(decision.tag))
+    label = html.Span(
+        node_link(node, name), className="run-label", title=printable(f"{node.name}: {decision.value}")
+    )
     return html.Div([label, choice_buttons(view, decision)], className="run-row choice-row")
 
 

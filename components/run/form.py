@@ -68,7 +68,7 @@ def _feed_row(graph: Graph, name: str, public_name: str, value: Any) -> Any:
     node, dtype = graph[tensor.node], output_type(graph, tensor).base
     shape = declared_shape(graph, node)
     kind = f"{dtype or ''}{shape if shape.dims else ''}"
-    unfed = "opaque" if node.op in kinds.PLACEHOLDER and not node.inputs else "computed"
+    unfed = "opaque" if node.op in kinds.PLACEHOLDER and not node.inputs else "its own"
     text = "" if value is None else json.dumps(value, ensure_ascii=False, default=str)
     if dtype == BOOL and not shape.dims and text in ("", "true", "false"):
         ways = [("true", "true"), ("false", "false"), ("?", "")]

@@ -4,13 +4,14 @@ from typing import Any
 
 from dash import html
 
-from ...graph.wording import counted
+from ...graph import Graph
+from ...graph.wording import counted, printable
 from ..shell.widgets import button, facts, goes, hint, link, node_link, problem_text, section
 from .parameters import MOST_FIRINGS, short_tensor
 from .reasons import explanation_block, value_text
 from .recording import Recording
 
-MOST_ROWS = 12
+MOST_ROWS = 8
 MOST_WARNINGS = 3
 
 
@@ -25,13 +26,20 @@ def outcome(recording: Recording) -> list[Any]:
     return [html.Div(section("Result", *parts), id="run-result")]
 
 
+def _tensor_link(graph: Graph, name: str) -> html.Span:
+    from ...runtime.tokens import shortened
+
+    node = graph[graph.tensor(name).node]
+    return html.Span(node_link(node, shortened(short_tensor(name))), title=printable(name))
+
+
 def _values(recording: Recording) -> list[Any]:
     result, graph = recording.result, recording.graph
     fetched = [(name, value) for name, value in result.values.items() if value is not None]
-    rows = [
-        (node_link(graph[graph.tensor(name).node], short_tensor(name)), value_text(value))
-        for name, value in fetched[:MOST_ROWS]
-    ]
+    if len(fetched) > MOST_ROWS:  # Of many sinks, those that finish last are the outputs that matter.
+        finished = {node: firings[-1].number for node, firings in recording.trace.by_node.items()}
+        fetched.sort(key=lambda pair: -finished.get(graph.tensor(pair[0]).node, 0))
+    rows = [(_tensor_link(graph, name), value_text(value)) for name, value in fetched[:MOST_ROWS]]
     steps = counted(len(recording.timeline.replay), "step")
     return [
         hint("At ", link("the end", goes(step="end")), f", after {steps}:" if rows else f", after {steps}."),
