@@ -68,7 +68,8 @@ def port_faults(graph: Graph) -> Iterator[Problem]:
     ports = {node.id: table.of(node) for node in nodes}
     for node in nodes:
         own = ports[node.id]
-        if own is None and (missing := table.missing_attributes(node)):
+        # Internal ops change between releases, and other runtimes, such as TensorFlow.js, keep old forms.
+        if own is None and not node.op.startswith("_") and (missing := table.missing_attributes(node)):
             template = "{} lacks the attribute {}, which {} needs and has no default for."
             yield describe_problem(graph, "error", "missing-attribute", template, node, missing, node.op)
         if own and len(own.inputs) != len(node.inputs) and not _is_generic(graph, node):

@@ -112,23 +112,22 @@ class _Folding:
         return any(self.fates.is_dead(edge.source) for edge in node.in_edges())
 
     def await_effects(self, survivors: list[Node], is_wanted: bool) -> None:
-        effects, frames = Effects(self.graph, self.fates), self.frames
-        for node, behind in [(node, effects.behind(node)) for node in survivors]:
-            if not behind:
-                continue
-            cause = "{} depends on the side effects at or before {} only through a branch that is never taken"
-            args = (node, refs(behind))
-            if not is_wanted:
-                self.ctx.report(
-                    "note", "effect-behind-branch", cause + ", and no longer waits for them.", *args
-                )
-            elif all(frames.output_frame(self.graph[src]) is frames.input_frame(node) for src in behind):
-                self.graph.add_controls(node, behind)
-                self.ctx.report(
-                    "note", "effect-behind-branch", cause + ". They ran anyway, and still do.", *args
-                )
-            else:
-                raise Refusal(cause + ", and cannot wait across a loop.", *args, code="effect-behind-branch")
+        graph, frames, effects = self.graph, self.frames, Effects(self.graph, self.fates)
+        affected = [(node, behind) for node in survivors if (behind := effects.behind(node))]
+        cause = "{} waits for the side effects at or before {} only through a branch that is never taken"
+        for node, behind in affected if is_wanted else ():
+            if any(frames.output_frame(graph[src]) is not frames.input_frame(node) for src in behind):
+                template = cause + ", and cannot wait across a loop."
+                raise Refusal(template, node, refs(behind), code="effect-behind-branch")
+            graph.add_controls(node, behind)
+            self.ctx.step(cause + ", so it now does so directly.", node, refs(behind), kind="rewire")
+        if affected:
+            nodes = [node for node, _ in affected]
+            template = "Side effects outside a removed branch ran for {}, such as {}, and "
+            template += "still do." if is_wanted else "no longer do."
+            self.ctx.report(
+                "note", "effect-behind-branch", template, counted(len(nodes), "node"), nodes[0], nodes
+            )
 
     def drop_dead_controls(self, node: Node) -> None:
         controls = [src for src in node.controls if src not in self.fates.dead]

@@ -20,6 +20,7 @@ BAD_CASES = {
     "bad_switch_without_merge": ("dead-fetch", ["out0"]),
     "bad_two_loop_conds": ("two-loop-conds", ["while/LoopCond", "while/LoopCond_1"]),
 }
+OTHER_MODELS = ["tfx_taxi_eval.tfevents.gz", "faceboxes.tfjs.json", "silero_vad_16k.onnx.gz"]
 UPDATE = ("v VariableV2", "x Const", "p Placeholder", "update AssignAdd v x", "gate Switch p p")
 
 
@@ -41,7 +42,7 @@ def test_a_valid_case_has_no_error_before_or_after_partitioning(case):
     assert errors_of(passlens.run_pipeline(graph, "partition").graph) == []
 
 
-@pytest.mark.parametrize("model", TENSORFLOW_MODELS)
+@pytest.mark.parametrize("model", [*TENSORFLOW_MODELS, *OTHER_MODELS])
 def test_public_models_have_no_error_unless_tensorflow_cannot_run_them(model):
     errors = {problem.code for problem in problems_of(load_public(model)) if problem.severity == "error"}
     is_broken = model == "tf_multiple_use_next_iteration.pbtxt"
