@@ -53,7 +53,8 @@ def gradient_program(seed, devices=1):
                 weights.append(tf.Variable(rng.uniform(-1, 1), use_resource=use_resource))
                 counters.append(tf.Variable(0, use_resource=use_resource))
         y = block([x], 0)
-        results = [y, *(g for g in tf.gradients(y, [x, *weights]) if g is not None)]
+        gradients = tf.gradients(y, [x, *weights], gate_gradients=seed % 4 >= 2)
+        results = [y, *(gradient for gradient in gradients if gradient is not None)]
         with tf.control_dependencies(results):
             results += [counter.read_value() for counter in counters]
         fetches = [tf.identity(result, "out").name for result in results]
