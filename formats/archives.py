@@ -55,7 +55,7 @@ def _zip_members(data: bytes) -> Iterator[_Member]:
     for info in archive.infolist():
         if info.flag_bits & 1:
             raise Unreadable("is a zip with a password; unpack it first")
-        if not info.is_dir():
+        if not info.filename.endswith("/"):  # `is_dir` fails on an empty name.
             yield info.filename, info.file_size, time.mktime((*info.date_time, 0, 0, -1)), partial(read, info)
 
 

@@ -111,3 +111,7 @@ def test_the_members_of_a_zip_are_never_written(tmp_path):
     archive.write_bytes(zipped({"../up.pb": PLAIN, f"{tmp_path}/absolute.pb": PLAIN, "..\\back.pb": PLAIN}))
     assert [series.snapshots[0].load().size() for series in find_series([archive])] == [36, 36, 36]
     assert [path for path in tmp_path.rglob("*") if path.is_file()] == [archive]
+
+
+def test_a_zip_member_with_no_name_is_passed_over():
+    assert read(zipped({"a.pb": PLAIN, "nameless": "x"}).replace(b"nameless", b"\0ameless")).size() == 36
