@@ -1,6 +1,7 @@
 """Which node of the original graph each node of the rewritten graph stands for."""
 
-from ...graph import Graph, Node
+from ...graph import Graph, Node, kinds
+from ...graph.dtypes import BOOL
 from ...graph.ops import op_def
 
 
@@ -32,6 +33,15 @@ class Lineage:
                 if origin in known and known[origin].op == node.op:
                     return known[origin]
         return self.before.find(node.name, node.function)
+
+    def has_rotated_loop(self) -> bool:
+        """Whether a new While carries a new flag, as it does if its test has moved into its body."""
+        whiles = (node for node in self.after.by_id.values() if node.op in kinds.WHILE)
+        new = (
+            node for node in whiles if node.id not in self.original or self.original[node.id].op != node.op
+        )
+        inputs = (self.after[src] for node in new for src, _ in node.inputs if src not in self.original)
+        return any(each.op in kinds.CONST and each.attrs.get("dtype") == BOOL for each in inputs)
 
     def _labels(self) -> tuple[dict[int, str], dict[int, str]]:
         """If one node that makes state or random numbers has no match, all of its op go unlabelled."""

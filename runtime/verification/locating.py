@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ...graph import Narrator, kinds
 from ..calls import FUNCTIONAL
+from ..kernels.variables import REFERENCE_VARIABLES
 from ..observer import Observer
 from ..tokens import Task, trips
 from ..values import DEAD, Value, dereferenced, same_value
@@ -12,7 +13,13 @@ from .comparison import Difference
 from .verdict import Replay, Side
 
 # A correct rewrite may make these live more often, or give them other outputs.
-_NOT_TELLING = (kinds.CONTROL_FLOW - kinds.MERGE) | kinds.CONST | kinds.PLACEHOLDER | FUNCTIONAL.keys()
+_NOT_TELLING = {
+    *(kinds.CONTROL_FLOW - kinds.MERGE),
+    *kinds.CONST,
+    *kinds.PLACEHOLDER,
+    *REFERENCE_VARIABLES,
+    *FUNCTIONAL,
+}
 
 
 class _Firing(NamedTuple):

@@ -52,6 +52,15 @@ class Trial:
         return Replay(*first, new_leader), Replay(*second, new_follower), led, followed, follower
 
     def finding(self) -> Finding:
+        found, probe = self._compare(), self.before.settings.probe
+        limits_trips = self.old.decisions or (probe and probe.most_trips)
+        if found.outcome == "differs" and limits_trips and self.lineage.has_rotated_loop():
+            return Finding(
+                "unsettled", "a loop now counts its trips differently, so runs that limit them cannot agree."
+            )
+        return found
+
+    def _compare(self) -> Finding:
         old, new = self.old.failure, self.new.failure
         if old and old.code == "step-limit":
             return Finding("too long", old.message)

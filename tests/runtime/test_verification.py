@@ -7,6 +7,7 @@ from passlens import verify
 from passlens.graph import Cancelled, Narrator
 from passlens.passes.verification import verify_stage
 from passlens.runtime.trace import Trace
+from passlens.teaching.compiler import compile_program
 from passlens.teaching.samples import load_sample
 from support.planting import branch_switches, with_swapped_branches, without_control_edge
 from support.reference import REFERENCE, expected, load_case
@@ -172,3 +173,14 @@ def test_dumps_of_a_function_are_compared_by_the_positions_of_arguments_and_resu
     whole = dump("a _Arg", "b _Arg", "unused Neg a", "d Sub a b", "r _Retval d")
     assert verify(whole, dump("first _Arg", "b _Arg", "d Sub first b", "s _Retval d")).outcome == "same"
     assert verify(whole, dump("a _Arg", "b _Arg", "d Sub b a", "r _Retval d")).outcome == "differs"
+
+
+def test_a_loop_whose_test_moves_into_its_body_is_not_called_different():
+    """A random number that both the test and the body read can be drawn only in the body."""
+    graph = compile_program("def f(x: float):\n  while x < 9.0:\n    x = x + 1.0\n  return x").graph
+    test, step = (next(node for node in graph.nodes() if node.op == op) for op in ("Less", "AddV2"))
+    limit = graph[test.inputs[1].node]
+    graph.update(limit, op="Timestamp", attrs={})
+    graph.set_input(step, 1, limit.out())
+    verdict = last_verdict(graph, "functionalize-while")
+    assert verdict.outcome == "inconclusive" and "counts its trips differently" in verdict.summary
