@@ -3,12 +3,14 @@
 from typing import Any
 
 import dash_mantine_components as dmc
+from dash import Dash, Input
 
 from ...graph.wording import counted, printable
 from ...passes.dumps.sequences import GraphSequence
-from ..shell.extensions import slot
+from ..shell.extensions import setup, slot
 from ..shell.view import View
-from ..shell.widgets import bound
+
+_PICKER = "sequence-picker"
 
 
 def sequences_beside(view: View, graph_key: str) -> dict[str, GraphSequence]:
@@ -27,7 +29,7 @@ def sequence_picker(view: View) -> dmc.Select | None:
     position = [sequence.name for sequence in sequences.values()].index(view.source.title)
     labelled: Any = {"aria-label": "Graph or sequence"}
     return dmc.Select(
-        id=bound("graph"),
+        id=_PICKER,
         data=[{"value": key, "label": _describe(sequence)} for key, sequence in sequences.items()],
         placeholder=f"{position + 1} of {len(sequences):,} graphs",  # The menu beside it has the name.
         className="sequence-picker",
@@ -40,6 +42,13 @@ def sequence_picker(view: View) -> dmc.Select | None:
         comboboxProps={"width": 620, "position": "bottom-start"},
         **labelled,
     )
+
+
+@setup
+def open_the_chosen(app: Dash) -> None:
+    # Not bound to the parameter: the picker has no value while it is idle, which would close the graph.
+    script = "graph => { if (graph) window.passlens.go({graph}); }"
+    app.clientside_callback(script, Input(_PICKER, "value"), prevent_initial_call=True)
 
 
 def _describe(sequence: GraphSequence) -> str:
