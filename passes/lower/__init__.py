@@ -9,7 +9,7 @@
 5. What the copies uncover is lowered in turn. Functions left without a caller are removed.
 
 As in TensorFlow, a node marked for XLA or TPU, and a call to a `_noinline` function, stay, with a note.
-A node is left, with a warning, if a function of its is missing, is recursive, does not fit the node, or
+A node is left, with a warning, if a function of its is missing, recursive or broken, does not fit, or
 reads outputs of an unknown op, whose numbers cannot be known. Linear in the size of the result.
 """
 

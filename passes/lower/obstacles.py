@@ -10,6 +10,8 @@ from ...graph.ops import output_ports
 from ...graph.problems import Severity
 from ...graph.reach import reach
 from ...graph.values import FunctionRef
+from ..check.cycles import illegal_cycles
+from ..frames import infer_frames
 from ..scc import strong_components
 
 _COMPILATION_MARKS = ("_XlaMustCompile", "_xla_compile_id", "_tpu_replicate")
@@ -78,6 +80,11 @@ class Obstacles:
             return "is not in the library"
         if name in self._recursive:
             return "is recursive"
+        # In a function, such a fault fails only the runs that call it; at the top level it would fail all.
+        if name in self._cyclic:
+            return "holds an illegal cycle"
+        if self.has_switches(name) and infer_frames(graph, bodies=[name]).problems:
+            return "holds a broken loop"
         if any(len(graph[result].inputs) != 1 for result in graph.functions[name].results):
             return "has a result with no value"
         for node in graph.nodes(name):
@@ -100,6 +107,10 @@ class Obstacles:
         if (len(function.arguments), len(function.results)) != (arguments, results):
             return f"does not take {arguments} values and return {results}"
         return ""
+
+    @cached_property
+    def _cyclic(self) -> set[str]:
+        return {self._graph[problem.nodes[0]].function for problem in illegal_cycles(self._graph)}
 
     @cached_property
     def _recursive(self) -> set[str]:

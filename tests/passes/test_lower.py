@@ -150,3 +150,12 @@ def test_an_argument_that_the_function_ignores_is_still_computed():
     graph.update(graph.find("node", "f"), op="Const", inputs=(), attrs=constant(5))
     run = runtime.run(applied(graph, "lower"), {}, ["out"])
     assert (run.values, run.variables) == ({"out": 5}, {"v": 1})
+
+
+def test_a_cycle_is_not_copied_out_of_its_function():
+    graph = with_unary_function(calling("f"), "f", "Neg")
+    node = graph.find("node", "f")
+    graph.add_controls(node, [node.id])
+    result = passlens.run_pipeline(graph, "lower")
+    assert result.graph is graph
+    assert "illegal cycle" in result.problems[0].message
