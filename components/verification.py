@@ -84,7 +84,8 @@ def badge(view: View, number: int, stage: Stage) -> html.Button | None:
         symbol, about, outcome = "…", f"{stage.name}: {words}", "pending"
     is_current = number == view.stage_number
     about = printable(about.replace("`", ""))
-    props = goes(dialog=f"verification:{number}") | ({"title": about} if is_current else label(about))
+    props = goes(dialog=f"verification:{number}")
+    props |= {"title": about} if is_current else label(about)
     props["data-verdict"] = outcome
     return html.Button(f"{symbol} {words}" if is_current else symbol, className="verdict", **props)
 
