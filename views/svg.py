@@ -101,7 +101,7 @@ class _Painter:
                 line += f'<circle cx="{x}" cy="{y - 3}" r="2.8" fill="{self.inks["paper"]}" stroke="{ink}"/>'
             else:
                 line += f'<path d="M{x} {y}l-3.2 {-ARROW_LENGTH}h6.4Z" fill="{ink}"/>'
-        return f'<g opacity="0.3">{line}</g>' if link.get("ghost") else line
+        return f'<g opacity="0.45">{line}</g>' if link.get("ghost") else line
 
     def legend(self, data: Json, room: float) -> tuple[list[str], float]:
         parts, x, y = [], 0.0, 0.0

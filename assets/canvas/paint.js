@@ -8,7 +8,7 @@ import { isRegion, overlap } from "./model.js";
 const SHAPES_FROM = 0.2;
 const TEXT_FROM = 0.36;
 const SMALLEST_TITLE = 10;
-const GHOST = 0.3;
+const GHOST = 0.45;
 const ABSENT = 0.1;
 const OVERHANG = 40;
 

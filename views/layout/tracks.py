@@ -50,19 +50,19 @@ def lay_tracks(level: Level, grid: Grid) -> dict[int, Track]:
             side = 1 if outside(lane, rows, 1) - middle <= outside(lane, rows, -1) + middle + 20 else -1
             climbs.append((len(rows), -side * x, index, side, lane, rows, boxes))
     tracks: dict[int, Track] = {}
-    shelves: Counter[tuple[str, int, int]] = Counter()
+    shelves: Counter[tuple[str, int]] = Counter()
 
-    def shelf(place: str, row: int, side: int) -> int:
-        shelves[place, row, side] += 1
-        return min(shelves[place, row, side], _MOST_SHELVES)
+    def shelf(place: str, row: int) -> int:
+        shelves[place, row] += 1
+        return min(shelves[place, row], _MOST_SHELVES)
 
     for _, _, index, side, lane, rows, boxes in sorted(climbs, key=lambda climb: climb[:3]):
         source = level.wires[index].source.box
         if all(is_arch(level, grid, source, box) for box in boxes):
-            tracks[index] = Track(lane, grid.xs[source], rows[0], 0, {rows[0]: shelf("over", rows[0], 1)})
+            tracks[index] = Track(lane, grid.xs[source], rows[0], 0, {rows[0]: shelf("over", rows[0])})
             continue
         distance = outside(lane, rows, side) + _CLEARANCE - 3
         reach.update({(lane, row, side): distance for row in rows})
-        rises = {row: shelf("over", row, side) for row in {grid.rows[box] for box in boxes}}
-        tracks[index] = Track(lane, side * distance, rows[-1], shelf("under", rows[-1], side), rises)
+        rises = {row: shelf("over", row) for row in {grid.rows[box] for box in boxes}}
+        tracks[index] = Track(lane, side * distance, rows[-1], shelf("under", rows[-1]), rises)
     return tracks
