@@ -21,8 +21,12 @@ export function openingZoom(camera, model, interesting) {
   return across >= WHOLE_WIDTH_FROM ? Math.min(0.8, across) : LEGIBLE;
 }
 
-/** The boxes that a stage marks or colours. @param {Model} model */
-export const pointsOfInterest = (model) => model.boxes.filter((box) => box.chips && !isRegion(box));
+/** The boxes that a stage marks or colours, and the loops and conditionals just around them. @param {Model} model */
+export function pointsOfInterest(model) {
+  const marked = model.boxes.filter((box) => box.chips && !isRegion(box));
+  const around = new Set(marked.flatMap((box) => model.parentOf(box) ?? []));
+  return [...marked, ...[...around].filter((box) => box.tone === "loop" || box.tone === "if")];
+}
 
 /**
  * A picture that does not fit opens where the stage has something to show, or else at its start.

@@ -217,7 +217,10 @@ export class Pane {
   }
 
   #measure() {
-    this.viewpoint.resize(this.canvas.clientWidth, this.canvas.clientHeight);
+    const { clientWidth, clientHeight } = this.canvas.parentElement ?? this.canvas;
+    // Whole pixels, or the browser would resample the canvas and blur its text.
+    Object.assign(this.canvas.style, { width: `${clientWidth}px`, height: `${clientHeight}px` });
+    this.viewpoint.resize(clientWidth, clientHeight);
   }
 
   #resize() {
