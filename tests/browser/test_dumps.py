@@ -28,7 +28,7 @@ def test_a_folder_dumped_by_tensorflow_opens_in_order(app, tmp_path):
 
         app.click(".stage-button:has-text('partitions') >> nth=-1")
         for entry in ("CPU:0", "CPU:1", "Send to Recv"):
-            assert entry in " ".join(app.legend())
+            expect(app.page.locator("#pane-after .pane-legend")).to_contain_text(entry)
 
         app.page.get_by_label("Graph or sequence").first.click()
         app.page.get_by_role("option", name="Grappler").first.click()
