@@ -3,10 +3,10 @@
 PASSLENS_MUTANTS=FIRST:END chooses the seeds. Each seed is one graph and one of the trials, in turn.
 """
 
-import faulthandler
 import os
+import signal
 import xml.etree.ElementTree as xml
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import pytest
 
@@ -25,7 +25,24 @@ from passlens.views.timeline import Timeline
 from support.mutations import mutant
 
 FIRST, END = map(int, os.environ.get("PASSLENS_MUTANTS", "0:900").split(":"))
-HANG_SECONDS = 120
+HANG_SECONDS = 30
+
+
+@contextmanager
+def time_limit():
+    """Counts processor time, so a busy machine is no hang."""
+
+    def give_up(*_):
+        raise TimeoutError("it hangs")
+
+    if not hasattr(signal, "SIGVTALRM"):
+        pytest.skip("this system has no processor-time alarm")
+    signal.signal(signal.SIGVTALRM, give_up)
+    signal.setitimer(signal.ITIMER_VIRTUAL, HANG_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
 def errors(graph):
@@ -93,13 +110,11 @@ def test_a_mutant_gets_a_result_or_a_diagnosis(name):
     failures = {}
     for seed in range(FIRST, END):
         if seed % len(TRIALS) == list(TRIALS).index(name):
-            faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
             try:
-                TRIALS[name](mutant(seed), seed)
+                with time_limit():
+                    TRIALS[name](mutant(seed), seed)
             except Exception as error:
                 failures.setdefault(repr(error)[-160:], (seed, error))
-            finally:
-                faulthandler.cancel_dump_traceback_later()
     for seed, error in failures.values():
         error.add_note(f"seed {seed}")
     if failures:
