@@ -85,7 +85,7 @@ def constant_expression(graph: Graph, node_id: int) -> list[Node]:
             return []
         found += [graph[src] for src in dict.fromkeys(node.producers()) if src not in seen]
         seen.update(node.producers())
-    return found
+    return found if roots_of(found) else []  # A bare cycle starts from nothing.
 
 
 def roots_of(expression: list[Node]) -> list[Node]:

@@ -34,7 +34,8 @@ def repair(ctx: Context) -> None:
         read_frozen_variables_by_value(ctx)
     with ctx.phase("Put constants back in their branches, and give each edge into a loop its Enter."):
         tried: set[tuple[int, int]] = set()
-        while anchor_merged_constants(ctx) or mend_entries(ctx, tried):
+        anchored: set[tuple[int, int]] = set()
+        while anchor_merged_constants(ctx, anchored) or mend_entries(ctx, tried):
             pass  # Each mend can change which frame the nodes after it are in.
     with ctx.phase("Give each loop one LoopCond."):
         mend_loop_conds(ctx)

@@ -10,15 +10,18 @@ from ..engine import Context
 from ..pivots import add_identity, pivot_on
 
 
-def anchor_merged_constants(ctx: Context) -> bool:
-    """Where a Merge joins a constant with one side of a predicate, the constant is the other side."""
+def anchor_merged_constants(ctx: Context, tried: set[tuple[int, int]]) -> bool:
+    """Where a Merge joins a constant with one side of a predicate, the constant is the other side.
+
+    `tried` holds the inputs, as (node, slot), that have been mended: a second try would never end.
+    """
     graph = ctx.graph
     suspects = [
         (merge, slot)
         for merge in graph.all_nodes()
         if merge.op in kinds.MERGE and len(merge.inputs) == 2 and not is_loop_merge(graph, merge)
         for slot in range(2)
-        if constant_expression(graph, merge.inputs[slot].node)
+        if (merge.id, slot) not in tried and constant_expression(graph, merge.inputs[slot].node)
     ]
     if not suspects:
         return False
@@ -36,6 +39,7 @@ def anchor_merged_constants(ctx: Context) -> bool:
         anchored = _anchor_input(graph, merge, slot, pivot)
         template = "{} is constant and always live, but {} wants it only when {}, so it now hangs on {}."
         ctx.step(template, anchored, merge, Condition(predicate, 1 - branch), pivot, kind="anchor")
+        tried.add((merge.id, slot))
         mended = True
     return mended
 

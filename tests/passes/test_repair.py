@@ -9,6 +9,7 @@ from support.faults import FAULTS, applied, constant, doubling_loop, errors_of, 
 from support.needs import needs_tensorflow
 from support.real_tensorflow import assert_gives_recorded_results, run_in_tensorflow
 from support.reference import each_case, expected, load_case
+from support.sketch import sketch
 
 PIVOT_OPS = ("Identity", "Merge")
 BROKEN = {
@@ -132,3 +133,8 @@ def test_nodes_that_shared_a_lost_colocation_target_stay_together():
     lost = {"_class": ("loc:@gone",)}
     mended = applied(typed("a Const", "b Const", a=lost, b=lost), "repair")
     assert [node.attrs.get("_class") for node in mended.nodes()] == [None, ("loc:@a",)]
+
+
+def test_a_cycle_is_not_taken_for_a_constant():
+    graph = sketch("p Placeholder", "s Switch p p", "t Identity s:1", "ring Neg ring", "m Merge t ring")
+    assert not passlens.run_pipeline(graph, "repair").stages[0].changes
