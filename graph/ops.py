@@ -3,13 +3,17 @@
 from functools import cache
 from typing import Any, NamedTuple
 
+from . import kinds
 from .dtypes import UNKNOWN, DType
+from .errors import PasslensError
 from .graph import Graph
-from .node import ARGUMENT, CONTROL_RESULT, RESULT, Node, Output
+from .node import ARGUMENT, CONTROL_RESULT, RESULT, TOP, Node, Output
 from .schema import Proto, message, read_data
-from .values import decode
+from .values import Shape, decode
+from .wording import counted
 
 _LONGEST_LIST = 1_000_000  # A malformed `N` must not exhaust memory.
+_LAST_VERSION_WITHOUT_UNKNOWN_RANK = 21
 
 
 class PortType(NamedTuple):
@@ -72,6 +76,16 @@ def output_ports(graph: Graph, node: Node) -> list[PortType] | None:
     return None if definition is None else expand_arguments(node, definition, definition.output_arg)
 
 
+def existing_output(graph: Graph, tensor: str, function: str = TOP) -> Output:
+    """The output that a user names. A node's bare name is accepted even if it has no outputs."""
+    output = graph.tensor(tensor, function)
+    node = graph[output.node]
+    ports = output_ports(graph, node) if output.port > 0 else None
+    if ports is not None and output.port >= len(ports):
+        raise PasslensError(f"`{node.name}` has {counted(len(ports), 'output')}, so there is no `{tensor}`")
+    return output
+
+
 def input_ports(graph: Graph, node: Node) -> list[PortType] | None:
     """The data inputs that a node should have; None if its op is unknown."""
     if node.op == RESULT:
@@ -101,6 +115,22 @@ def output_type(graph: Graph, output: Output) -> DType:
             if edge.dst_port < len(expected) and expected[edge.dst_port].dtype:
                 return expected[edge.dst_port].dtype
     return UNKNOWN
+
+
+def declared_shape(graph: Graph, node: Node) -> Shape:
+    """The shape that a placeholder asks for. Old graphs wrote an unknown shape as a scalar's."""
+    shape = node.attr("shape", Shape(None)) if node.op in kinds.PLACEHOLDER else Shape(None)
+    source = graph.info.graph_def
+    is_old = source is not None and source.versions.producer <= _LAST_VERSION_WITHOUT_UNKNOWN_RANK
+    return Shape(None) if is_old and shape.dims == () and node.op == "Placeholder" else shape
+
+
+def known_shape(graph: Graph, output: Output) -> Shape:
+    """What the file says of a tensor's shape. Nothing is inferred."""
+    node = graph[output.node]
+    shapes = node.attr("_output_shapes", ())
+    is_recorded = output.port < len(shapes) and isinstance(shapes[output.port], Shape)
+    return shapes[output.port] if is_recorded else declared_shape(graph, node)
 
 
 def is_stateful(graph: Graph, node: Node) -> bool:

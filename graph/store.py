@@ -88,12 +88,6 @@ class Store:
         """Add, replace or (with None) remove a function's entry. The nodes of its body are not touched."""
         self._commit(Edit(FUNCTIONS, name, self._functions.get(name), function))
 
-    def rollback(self, position: int) -> None:
-        """Undo the graph edits after `position` in the journal. The undoing is journalled too."""
-        for store, key, old, new in reversed(self.journal.edits[position:]):
-            if store in (NODES, FUNCTIONS):
-                self._commit(Edit(store, key, new, old))
-
     def _commit(self, edit: Edit) -> None:
         self.replay(edit)
         self.journal.edits.append(edit)

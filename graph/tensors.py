@@ -1,6 +1,7 @@
 """Tensor attributes as NumPy arrays. NumPy is imported only here, so that loading a graph does without it."""
 
 import math
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -43,13 +44,33 @@ def to_array(tensor: Tensor) -> np.ndarray:
     count = math.prod(dims)
     limits.TENSOR_ELEMENTS.check(count, f"a {tensor} tensor")
     try:
+        if content := tensor.proto.tensor_content:
+            is_text = tensor.dtype == STRING
+            return (_packed_strings(content, count) if is_text else _stored_values(tensor, kind)).reshape(
+                dims
+            )
         values = _stored_values(tensor, kind)
-        if len(values) < count and not tensor.proto.tensor_content:
+        if len(values) < count:
             filler = values[-1] if len(values) else b"" if tensor.dtype == STRING else 0
             values = np.concatenate([values, np.full(count - len(values), filler, kind)])
         return values[:count].reshape(dims)
     except ValueError as error:
         raise PasslensError(f"the stored values do not fit a {tensor} tensor") from error
+
+
+def _packed_strings(content: bytes, count: int) -> np.ndarray:
+    """Each string's length as a varint, then all their bytes. Grappler stores folded constants so."""
+    lengths, length, shift, start = [], 0, 0, 0
+    while len(lengths) < count and start < len(content) and shift < 35:
+        length |= (content[start] & 0x7F) << shift
+        shift += 7
+        if content[start] < 0x80:
+            lengths.append(length)
+            length = shift = 0
+        start += 1
+    if start + sum(lengths) != len(content):
+        raise ValueError("the lengths do not add up")
+    return np.array([content[a:b] for a, b in pairwise(accumulate(lengths, initial=start))], object)
 
 
 def _stored_values(tensor: Tensor, kind: np.dtype[Any]) -> np.ndarray:
@@ -78,7 +99,9 @@ def from_array(value: Any, dtype: DType) -> Tensor:
     if dtype.base == STRING:
         proto.string_val.extend(item.encode() if isinstance(item, str) else item for item in array.flat)
     elif str(dtype.base) == "bfloat16":
-        proto.tensor_content = (array.reshape(-1).view("uint32") >> 16).astype("<u2").tobytes()
+        bits = array.reshape(-1).view("uint32")
+        nearest_even = np.where(np.isnan(array.flat), 0x7FC0, (bits + 0x7FFF + (bits >> 16 & 1)) >> 16)
+        proto.tensor_content = nearest_even.astype("<u2").tobytes()
     elif array.size == 1 and field != "half_val" and kind.kind != "c":
         getattr(proto, field).append(array.item())
     else:

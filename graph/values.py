@@ -33,6 +33,13 @@ class Shape:
         for size in self.dims or ():
             proto.dim.add(size=size)
 
+    def allows(self, sizes: tuple[int, ...]) -> bool:
+        if self.dims is None:
+            return True
+        return len(sizes) == len(self.dims) and all(
+            d < 0 or d == s for d, s in zip(self.dims, sizes, strict=True)
+        )
+
     def __str__(self) -> str:
         if self.dims is None:
             return "[*]"

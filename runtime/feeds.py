@@ -5,16 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from ..graph import CONTROL, TOP, Graph, Node, Output, PasslensError, kinds
+from ..graph import CONTROL, TOP, Graph, Output, PasslensError, kinds
 from ..graph.dtypes import UNKNOWN, DType
 from ..graph.node import MISSING
-from ..graph.ops import output_ports, output_type
+from ..graph.ops import declared_shape, output_ports, output_type
 from ..graph.tensors import numpy_type
 from ..graph.values import Shape
 from .survey import survey_of
 from .values import Opaque, Value
-
-_LAST_VERSION_WITHOUT_UNKNOWN_RANK = 21
 
 
 def resolve_fetches(graph: Graph, names: Iterable[str]) -> list[Output]:
@@ -50,14 +48,6 @@ def _existing(graph: Graph, tensor: Output) -> Output:
     return tensor
 
 
-def declared_shape(graph: Graph, node: Node) -> Shape:
-    """The shape that a placeholder asks for. Old graphs wrote an unknown shape as a scalar's."""
-    shape = node.attr("shape", Shape(None)) if node.op in kinds.PLACEHOLDER else Shape(None)
-    source = graph.info.graph_def
-    is_old = source is not None and 0 < source.versions.producer <= _LAST_VERSION_WITHOUT_UNKNOWN_RANK
-    return Shape(None) if is_old and shape.dims == () and node.op == "Placeholder" else shape
-
-
 def _converted(graph: Graph, tensor: Output, name: str, value: Any) -> Value:
     dtype = output_type(graph, tensor).base
     try:
@@ -66,10 +56,7 @@ def _converted(graph: Graph, tensor: Output, name: str, value: Any) -> Value:
         shown = repr(value) if len(repr(value)) < 60 else repr(value)[:57] + "..."
         raise PasslensError(f"`{name}` takes {dtype or 'a tensor'}, which {shown} is not") from None
     shape = declared_shape(graph, graph[tensor.node])
-    if shape.dims is not None and (
-        len(shape.dims) != array.ndim
-        or any(0 <= a != b for a, b in zip(shape.dims, array.shape, strict=True))
-    ):
+    if not shape.allows(array.shape):
         raise PasslensError(f"`{name}` has shape {shape}, but is fed a value of shape {Shape(array.shape)}")
     return array if array.ndim or array.dtype == object else array[()]
 

@@ -9,7 +9,7 @@ from dash import html
 from ...graph import Graph, Output, PasslensError, kinds
 from ...graph.dtypes import BOOL
 from ...graph.graph import split_tensor_name
-from ...graph.ops import output_type
+from ...graph.ops import declared_shape, output_type
 from ...graph.wording import printable
 from ..shell.extensions import panel
 from ..shell.view import View
@@ -62,8 +62,6 @@ def _feeds(view: View) -> html.Section:
 
 
 def _feed_row(graph: Graph, name: str, public_name: str, value: Any) -> Any:
-    from ...runtime.feeds import declared_shape
-
     tensor: Output = graph.tensor(name)
     node, dtype = graph[tensor.node], output_type(graph, tensor).base
     shape = declared_shape(graph, node)

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from ...graph import TOP, Graph, Node, Output, PasslensError, kinds
-from ...graph.ops import output_type
+from ...graph.ops import declared_shape, output_type
 from ...graph.tensors import numpy_type, to_array
 from ...graph.values import Tensor
-from ..feeds import declared_shape
 from ..survey import survey_of
 
 _COMPARISONS = frozenset({"Equal", "NotEqual", "Less", "LessEqual", "Greater", "GreaterEqual"})

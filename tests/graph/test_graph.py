@@ -53,11 +53,12 @@ def test_redirect_moves_data_and_control_edges_separately(graph):
     assert (graph[1].inputs, graph[1].controls) == ((Output(0), Output(0)), (other.id,))
 
 
-def test_rollback_restores_order_and_nets_out(graph):
+def test_undoing_the_edits_restores_order_and_nets_out(graph):
     before = graph.all_nodes()
     graph.remove(0)
     graph.add("a", "NoOp")
-    graph.rollback(0)
+    for edit in graph.journal.edits[::-1]:
+        graph.put(edit.key, edit.old)
     assert graph.all_nodes() == before
     assert not Changes.of(graph.journal.edits)
 

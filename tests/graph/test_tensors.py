@@ -30,9 +30,21 @@ def test_a_huge_shape_is_refused_before_it_is_expanded():
         to_array(stored("int32", (10**6, 10**6), int_val=[1]))
 
 
-def test_content_of_the_wrong_length_is_an_error():
+@pytest.mark.parametrize("dtype", ["int32", "string"])
+@pytest.mark.parametrize("content", [b"12345", b"\0" * 2, b"\0" * 16, b"\xff" * 16])
+def test_content_of_the_wrong_length_is_an_error(dtype, content):
     with pytest.raises(PasslensError, match="do not fit"):
-        to_array(stored("int32", (3,), tensor_content=b"12345"))
+        to_array(stored(dtype, (3,), tensor_content=content))
+
+
+def test_strings_can_be_packed_behind_their_lengths():
+    packed = stored("string", (3,), tensor_content=b"\x01\x00\x82\x01a" + b"b" * 130)
+    assert to_array(packed).tolist() == [b"a", b"", b"b" * 130]
+
+
+def test_bfloat16_rounds_to_the_nearest_value():
+    written = to_array(from_array([0.1, 1 + 2**-8, np.inf, np.nan], DType.named("bfloat16")))
+    np.testing.assert_array_equal(written, [0.10009765625, 1, np.inf, np.nan])
 
 
 @pytest.mark.parametrize(
