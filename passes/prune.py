@@ -10,8 +10,8 @@ The outputs are those of the option, or else the fetches given, or else the sign
 
 from typing import Annotated
 
-from ..graph import TOP, Graph, PasslensError
-from ..graph.ops import is_stateful, output_ports
+from ..graph import TOP, PasslensError
+from ..graph.ops import existing_output, is_stateful
 from ..graph.wording import counted, refs
 from .colocation_names import mend_colocation
 from .engine import Context, rewrite
@@ -29,22 +29,12 @@ def prune(
     wanted = outputs or graph.info.wanted()
     if not wanted:
         raise PasslensError("`prune` needs to know the outputs: write prune{outputs=a,b}, or give --fetch")
-    roots = [_node_of(graph, tensor) for tensor in wanted]
+    roots = [existing_output(graph, tensor).node for tensor in wanted]
     _keep_ancestors(ctx, roots)
     if fold_constant_predicates(ctx, wanted):
         _keep_ancestors(ctx, roots)
     remove_unused_functions(ctx, list(graph.functions))
     mend_colocation(ctx)
-
-
-def _node_of(graph: Graph, tensor: str) -> int:
-    node, port = graph.tensor(tensor)
-    ports = output_ports(graph, graph[node])
-    if ports is not None and port >= max(len(ports), 1):
-        raise PasslensError(
-            f"`{graph[node].name}` has {counted(len(ports), 'output')}, so there is no `{tensor}`"
-        )
-    return node
 
 
 def _keep_ancestors(ctx: Context, roots: list[int]) -> None:

@@ -13,12 +13,14 @@ A node is left, with a warning, if a function of its is missing, recursive or br
 reads outputs of an unknown op, whose numbers cannot be known. Linear in the size of the result.
 """
 
+from functools import cache
+
 from ...graph import TOP, Graph, Node, kinds, limits
 from ..engine import Context, rewrite
 from ..unused_functions import called_functions, remove_unused_functions
 from .conditionals import lower_conditional
 from .inlining import Expansion, Scope, frame_names_in, inline_call
-from .obstacles import Obstacles
+from .obstacles import Obstacles, functions_of
 from .while_loops import lower_while
 
 _FUNCTIONAL = kinds.IF | kinds.CASE | kinds.WHILE | kinds.CALL
@@ -33,6 +35,7 @@ def lower(ctx: Context) -> None:
     frame_names = frame_names_in(graph, TOP)
     top = Scope(is_mixed=obstacles.has_switches(TOP))
     scopes = {node.id: top for node in graph.nodes(TOP) if _is_functional(graph, node)}
+    limits.NODES.check(_nodes_to_copy(graph, obstacles), "the lowered graph")
     pending = ctx.stack("Still to lower")
     pending.extend(reversed(scopes))
     while pending:
@@ -55,6 +58,25 @@ def lower(ctx: Context) -> None:
         pending.extend(reversed(uncovered))
         limits.NODES.check(len(graph.by_id), "the lowered graph")
     remove_unused_functions(ctx, called)
+
+
+def _nodes_to_copy(graph: Graph, obstacles: Obstacles) -> int:
+    """Counted ahead, because a few functions that each call the next twice come to billions of nodes."""
+    inlined = cache(lambda body: _inlined_in(graph, obstacles, body))
+    sizes: dict[str, int] = {}
+    pending = [TOP]
+    while pending:
+        body = pending[-1]
+        if uncounted := [callee for callee in inlined(body) if callee not in sizes]:
+            pending += uncounted
+        else:
+            sizes[pending.pop()] = graph.size(body) + sum(sizes[callee] for callee in inlined(body))
+    return sizes[TOP]
+
+
+def _inlined_in(graph: Graph, obstacles: Obstacles, body: str) -> list[str]:
+    callers = (n for n in graph.nodes(body) if _is_functional(graph, n) and not obstacles.to_lowering(n))
+    return [ref.name for caller in callers for ref in functions_of(graph, caller)]
 
 
 def _is_functional(graph: Graph, node: Node) -> bool:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ...graph import Attrs, Graph, Node, Output, kinds
 from ...graph.dtypes import BOOL, UNKNOWN, DType
-from ...graph.ops import is_stateful, output_ports, output_type
+from ...graph.ops import is_stateful, known_shape, output_ports, output_type
 from ...graph.values import AttrPlaceholder, FunctionRef
 from ...graph.wording import counted
 from ..colocation_names import retarget
@@ -63,9 +63,10 @@ class Expansion:
         return output_type(self.ctx.graph, value).base
 
     def as_boolean(self, value: Output) -> Output:
-        """If and While take any tensor as a test, but a Switch only a boolean."""
-        dtype = self.type_of(value)
-        return value if dtype in (BOOL, UNKNOWN) else self.add("test", "ToBool", [value], T=dtype).out()
+        """If and While take any tensor as a test, but a Switch only a boolean scalar."""
+        dtype, shape = self.type_of(value), known_shape(self.ctx.graph, value)
+        is_plain = dtype == UNKNOWN or (dtype == BOOL and shape.allows(()))
+        return value if is_plain else self.add("test", "ToBool", [value], T=dtype).out()
 
     def signal(self, value: Output) -> int:
         return signal_of(self.ctx.graph, value).id
@@ -155,6 +156,7 @@ class Expansion:
         self.copies += [(node, scope) for node in made]
         results = [value(graph[result].inputs[0]) for result in function.results]
         effects = [twin[src] for r in function.control_results for src in graph[r].controls if src in twin]
+        effects += [twin[effect] for effect in self.obstacles.loose_effects(caller, ref.name)]
         template = "{} would have run ‘{}’, so its body of {} is copied in."
         self.ctx.step(template, caller, ref.name, counted(len(body), "node"), made, kind="inline")
         return Copy(results, effects)

@@ -4,9 +4,9 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from ...graph import Graph, Node, kinds
-from ...graph.functions import callees
+from ...graph.functions import callees, does_work
 from ...graph.node import MISSING
-from ...graph.ops import output_ports
+from ...graph.ops import is_stateful, output_ports
 from ...graph.problems import Severity
 from ...graph.reach import reach
 from ...graph.values import FunctionRef
@@ -46,6 +46,7 @@ class Obstacles:
         self._graph = graph
         self.has_switches = cache(self._has_switches)
         self.arguments_read = cache(self._arguments_read)
+        self._unawaited = cache(self._find_unawaited)
         self._flaw_of = cache(self._find_flaw)
 
     def to_lowering(self, node: Node) -> Obstacle | None:
@@ -57,11 +58,27 @@ class Obstacles:
         for position, ref in enumerate(functions):
             if reason := self._flaw_of(ref.name) or self._misfit(node, position, ref.name):
                 return Obstacle(f"its function ‘{ref.name}’ {reason}")
+            if (effects := self.loose_effects(node, ref.name)) and self.has_switches(ref.name):
+                name = self._graph[effects[0]].name
+                return Obstacle(f"‘{ref.name}’ runs `{name}` unasked, and that may be in a branch or loop")
         if node.op in kinds.CALL or node.op in self._graph.functions:
             source = self._graph.functions[functions[0].name].source
             if source is not None and "_noinline" in source.attr and source.attr["_noinline"].b:
                 return Obstacle("its function is marked `_noinline`", "note", "kept-functional")
         return None
+
+    def loose_effects(self, caller: Node, function: str) -> list[int]:
+        """The stateful nodes that no result waits for. A call runs them, unless TensorFlow would lower it."""
+        return [] if caller.attr("_lower_using_switch_merge", False) else self._unawaited(function)
+
+    def _find_unawaited(self, name: str) -> list[int]:
+        graph, needed = self._graph, self._needed(name)
+        rest = (node for node in graph.nodes(name) if node.id not in needed)
+        return [node.id for node in rest if is_stateful(graph, node) and does_work(graph, node)]
+
+    def _needed(self, name: str) -> set[int]:
+        graph, function = self._graph, self._graph.functions[name]
+        return reach([*function.results, *function.control_results], lambda node: graph[node].producers())
 
     def _has_switches(self, function: str) -> bool:
         """Whether some values in a body can be dead while others are live."""
@@ -70,8 +87,7 @@ class Obstacles:
     def _arguments_read(self, name: str) -> set[int]:
         """The positions of the arguments whose values a function's results or effects need."""
         graph, function = self._graph, self._graph.functions[name]
-        needed = reach([*function.results, *function.control_results], lambda node: graph[node].producers())
-        sources = {source.node for node in needed for source in graph[node].inputs}
+        sources = {source.node for node in self._needed(name) for source in graph[node].inputs}
         return {position for position, argument in enumerate(function.arguments) if argument in sources}
 
     def _find_flaw(self, name: str) -> str:

@@ -16,7 +16,7 @@ from typing import Annotated, Any
 from ...graph import TOP, Graph, Node, Output, PasslensError, kinds
 from ...graph.dtypes import BOOL, UNKNOWN, DType
 from ...graph.functions import callees
-from ...graph.ops import input_ports, is_stateful, output_ports, output_type
+from ...graph.ops import input_ports, is_stateful, known_shape, output_ports, output_type
 from ..colocation_names import mend_colocation
 from ..cond_states import ALWAYS, cond_states_of
 from ..engine import Context, rewrite
@@ -78,6 +78,9 @@ def _constant_for(graph: Graph, tensor: Output, text: str) -> dict[str, Any]:
     allowed = {"bool": "bi", "string": "U"}.get(str(dtype), "iu" if "int" in str(dtype) else "iuf")
     if given.dtype.kind not in allowed or (dtype == BOOL and not np.isin(given, (0, 1)).all()):
         raise PasslensError(f"`{name}` is of type {dtype}, so it cannot be `{text}`")
+    shape = known_shape(graph, tensor)
+    if not shape.allows(given.shape):
+        raise PasslensError(f"`{name}` has the shape {shape}, so it cannot be `{text}`")
     return attrs
 
 

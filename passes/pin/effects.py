@@ -5,37 +5,21 @@ branch reads it and the branch is not taken. Whatever outlives the branch must s
 """
 
 from ...graph import Graph, Node, kinds
-from ...graph.ops import is_stateful
+from ...graph.functions import does_work
 from ...graph.reach import reach
+from ..functionalize.effects import Weight, Weights
 from .fates import Fates
 
-_LEAVE_NO_TRACE = (
-    *("ReadVariable", "ResourceGather", "VarIsInitialized", "IsVariableInitialized", "VariableShape"),
-    *(
-        "Random",
-        "TruncatedNormal",
-        "Multinomial",
-        "LookupTableFind",
-        "LookupTableSize",
-        "Stack",
-        "TensorArray",
-    ),
-)
 _LONGEST_SEARCH = 500
 """Past this many nodes, an effect is awaited again without proof that it is not awaited already."""
-
-
-def has_effect(graph: Graph, node: Node) -> bool:
-    is_plumbing = not node.inputs or node.op in kinds.SEND or node.op.startswith(_LEAVE_NO_TRACE)
-    return not is_plumbing and is_stateful(graph, node)
 
 
 class Effects:
     def __init__(self, graph: Graph, fates: Fates) -> None:
         self._graph, self._fates = graph, fates
-        effects = (
-            node.id for node in fates.flow.order if node.id not in fates.dead and has_effect(graph, node)
-        )
+        weights = Weights(graph)
+        live = (node for node in fates.flow.order if node.id not in fates.dead and does_work(graph, node))
+        effects = (node.id for node in live if weights.of(node) == Weight.EFFECT)
         self._carriers = reach(effects, graph.consumer_ids)
 
     def behind(self, survivor: Node) -> list[int]:

@@ -1,6 +1,7 @@
 """Computes small constants with the executor's kernels, which are imported only when one is needed."""
 
 import math
+from dataclasses import dataclass
 from typing import Any
 
 from ...graph import Graph, Node, PasslensError, kinds
@@ -11,13 +12,26 @@ _LARGEST = 256
 _VARY_BETWEEN_RUNS = kinds.PLACEHOLDER | kinds.CONTROL_FLOW
 
 
+@dataclass(frozen=True)
+class Uniform:
+    """A boolean tensor of known elements but unknown shape, since an unknown operand may broadcast it."""
+
+    element: bool
+
+    def __bool__(self) -> bool:
+        return self.element
+
+    def __str__(self) -> str:
+        return str(self.element)
+
+
 def evaluate(graph: Graph, node: Node, inputs: list[Any]) -> list[Any]:
     """A node's outputs, given its inputs with None for the unknown. Empty if they cannot be told."""
     if node.op in kinds.CONST:
         return _stored_value(node)
-    if node.op in ("LogicalAnd", "LogicalOr") and (decided := _short_circuit(node.op, inputs)):
-        return decided
-    if not inputs or any(value is None for value in inputs) or node.op in _VARY_BETWEEN_RUNS:
+    if any(value is None or isinstance(value, Uniform) for value in inputs):
+        return _whatever_the_shapes(node.op, inputs)
+    if not inputs or node.op in _VARY_BETWEEN_RUNS:
         return []
     return [] if is_stateful(graph, node) else _by_kernel(graph, node, inputs)
 
@@ -46,10 +60,14 @@ def _stored_value(const: Node) -> list[Any]:
         return []
 
 
-def _short_circuit(op: str, inputs: list[Any]) -> list[Any]:
-    """One operand may decide, as in `is_training and step < 100`."""
-    decisive = op == "LogicalOr"
-    return [v for v in inputs if v is not None and not getattr(v, "ndim", 0) and bool(v) == decisive][:1]
+def _whatever_the_shapes(op: str, inputs: list[Any]) -> list[Any]:
+    """Logic goes element by element, and one operand may decide, as in `is_training and step < 100`."""
+    if op not in ("LogicalAnd", "LogicalOr", "LogicalNot", "Squeeze"):
+        return []
+    truths = {None if value is None or getattr(value, "ndim", 0) else bool(value) for value in inputs}
+    if op in ("LogicalAnd", "LogicalOr") and (decisive := op == "LogicalOr") in truths:
+        return [Uniform(decisive)]
+    return [] if None in truths else [Uniform(all(truths) != (op == "LogicalNot"))]
 
 
 def _by_kernel(graph: Graph, node: Node, inputs: list[Any]) -> list[Any]:

@@ -10,7 +10,7 @@ from ...graph.ops import output_type
 from ...graph.wording import counted, refs
 from ..check.loop_parts import loop_merges
 from ..cond_states import cond_states_of
-from ..cond_states.flow import Flow
+from ..cond_states.flow import Flow, fed_nodes
 from ..engine import Context, Refusal
 from ..frames import frames_of
 from ..lower.branch import take_branch
@@ -49,9 +49,7 @@ def _fed_nodes(graph: Graph) -> set[int]:
 
     One that `pin` made is not from the file.
     """
-    inputs = [tensor for signature in graph.info.signatures for tensor in signature.inputs.values()]
-    nodes = (graph.find(split_tensor_name(tensor)[0]) for tensor in (*inputs, *graph.info.feeds))
-    return {node.id for node in nodes if node and node.attrs.source is not None}
+    return {node for node in fed_nodes(graph) if graph[node].attrs.source is not None}
 
 
 class _Folding:

@@ -5,9 +5,9 @@ import pytest
 import passlens
 from passlens import runtime
 from passlens.graph import Function, kinds, limits
-from passlens.graph.dtypes import FLOAT32, INT32
+from passlens.graph.dtypes import BOOL, FLOAT32, INT32
 from passlens.graph.functions import add_argument, add_control_result, add_result
-from passlens.graph.values import AttrPlaceholder, FunctionRef
+from passlens.graph.values import AttrPlaceholder, FunctionRef, Shape
 from passlens.teaching.compiler import compile_program
 from passlens.teaching.random_programs import random_program
 from support.execution import assert_runs_as_recorded, assert_same_results
@@ -159,3 +159,34 @@ def test_a_cycle_is_not_copied_out_of_its_function():
     result = passlens.run_pipeline(graph, "lower")
     assert result.graph is graph
     assert "illegal cycle" in result.problems[0].message
+
+
+def with_unawaited_check(graph):
+    """`f` negates its argument, beside an assertion that fails."""
+    with_unary_function(graph, "f", "Neg")
+    false = graph.add("false", "Const", attrs=constant(False, BOOL), function="f")
+    graph.add("check", "Assert", [false.out(), false.out()], attrs={"T": (BOOL,)}, function="f")
+    return graph
+
+
+@pytest.mark.parametrize("is_marked", [False, True])
+def test_a_stateful_node_that_no_result_needs_runs_as_it_did(is_marked):
+    graph = with_unawaited_check(calling("f", _lower_using_switch_merge=is_marked))
+    for each in (graph, applied(graph, "lower")):
+        assert (runtime.run(each, {}, ["out:0"]).failure is None) == is_marked
+
+
+def test_and_keeps_its_function_whole_if_it_could_be_dead():
+    graph = with_unawaited_check(calling("f"))
+    false = graph.find("false", "f").out()
+    switch = graph.add("switch", "Switch", [false, false], attrs={"T": BOOL}, function="f")
+    graph.set_input(graph.find("check", "f"), 0, switch.out(1))
+    [stage] = passlens.run_pipeline(graph, "lower").stages
+    assert ([problem.code for problem in stage.problems], bool(stage.changes)) == (["not-lowered"], False)
+
+
+def test_an_if_on_a_vector_asks_whether_it_is_empty():
+    branches = {"then_branch": FunctionRef("f"), "else_branch": FunctionRef("g"), "Tcond": BOOL, **FLOATS}
+    graph = typed("p Placeholder", "x Const", "out If p x", p={"shape": Shape((-1,))}, out=branches)
+    lowered = applied(with_unary_function(with_unary_function(graph, "f", "Neg"), "g", "Abs"), "lower")
+    assert runtime.run(lowered, {"p": [False]}, ["out:0"]).values["out:0"] == -1

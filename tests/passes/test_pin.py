@@ -7,6 +7,7 @@ import passlens
 from passlens import runtime
 from passlens.graph import kinds
 from passlens.graph.dtypes import BOOL, INT32
+from passlens.graph.values import FunctionRef, Shape
 from passlens.passes.pin.predicates import predicates_of
 from support.faults import applied, constant, doubling_loop, errors_of, ops_of, typed
 from support.needs import needs_tensorflow
@@ -164,3 +165,30 @@ def test_an_update_outside_the_dead_branch_still_runs_unless_let_go(option, vari
     result = passlens.run_pipeline(graph, f"pin{{tensor=p value=false {option}}}")
     assert [problem.code for problem in result.problems] == ["effect-behind-branch"]
     assert runtime.run(result.graph, {}, ["both"]).variables == variables
+
+
+@pytest.mark.parametrize("logic", ["p Identity either", "p Squeeze either", "p LogicalAnd either either"])
+def test_one_operand_can_decide_a_predicate(logic):
+    lines = ("q Const", "other Placeholder", "either LogicalOr q other", logic, *COND)
+    pinned = applied(typed(*lines, other={"dtype": BOOL}, p={"T": BOOL}), "pin")
+    assert (pinned.find("else"), pinned.find("out").op) == (None, "Identity")
+
+
+def test_but_it_does_not_decide_the_shape():
+    lines = ("q Const", "mask Placeholder", "either LogicalOr q mask", "size Size either", "one Const")
+    attrs = {"mask": {"dtype": BOOL}, "size": {"T": BOOL}, "one": constant(1, INT32), "p": {"T": INT32}}
+    graph = typed(*lines, "p Greater size one", *COND, **attrs)
+    assert applied(graph, "pin") is graph
+
+
+@pytest.mark.parametrize(("value", "fits"), [("1", False), ("[[1,2,3]]", False), ("[[1,2]]", True)])
+@pytest.mark.parametrize("attrs", [{"shape": Shape((-1, 2))}, {"_output_shapes": (Shape((-1, 2)),)}])
+def test_the_value_must_fit_the_shape(value, fits, attrs):
+    result = passlens.run_pipeline(typed("x Placeholder", x=attrs), f"pin{{tensor=x value={value}}}")
+    assert (result.failure is None) == fits
+
+
+def test_a_call_without_inputs_is_an_effect_too():
+    lines = ("x StatefulPartitionedCall", "p Const", "s Switch x p", "else Neg s", "t Switch y p", "y Const")
+    graph = typed(*lines, "out Merge else t:1", x={"f": FunctionRef("elsewhere")})
+    assert applied(graph, "pin").find("out").controls == (graph.find("x").id,)
