@@ -16,10 +16,10 @@ Each node is edited once, so the time is linear in the edges removed and added.
 from dataclasses import dataclass, field
 from typing import Annotated
 
-from ..graph import CONTROL, Edge, Graph, Node, kinds
-from ..graph.graph import split_tensor_name
+from ..graph import CONTROL, Edge, Graph, Node, kinds, limits
 from ..graph.node import MISSING, RESULT
 from ..graph.wording import refs
+from .cond_states.flow import fed_nodes, nodes_named
 from .engine import Context, rewrite
 from .frames import frames_of
 
@@ -59,7 +59,7 @@ def _judge(ctx: Context, found: EdgeTransfer, guard: bool, partial: bool) -> _So
     graph, leaving = ctx.graph, {}
     is_tensorflow = graph.info.dialect == "tensorflow"
     ops = kinds.CONST if is_tensorflow else _GRAPHENGINE_CONST
-    named = {split_tensor_name(tensor)[0] for tensor in (*graph.info.wanted(), *graph.info.feeds)}
+    named = nodes_named(graph, graph.info.wanted()) | fed_nodes(graph)
     verdicts = ctx.table("Verdict on each constant", badge="verdict")
     for const in (node for node in graph.all_nodes() if node.op in ops and node.controls):
         sources = tuple(dict.fromkeys(const.controls))
@@ -89,10 +89,10 @@ def _judge(ctx: Context, found: EdgeTransfer, guard: bool, partial: bool) -> _So
     return leaving
 
 
-def _hazard(graph: Graph, const: Node, named: set[str]) -> tuple[str] | tuple[str, Node] | None:
+def _hazard(graph: Graph, const: Node, named: set[int]) -> tuple[str] | tuple[str, Node] | None:
     """What would go wrong if `const` lost its control inputs, as a template and its arguments."""
     users = graph.consumers(const)
-    if not const.function and const.name in named:
+    if const.id in named:
         return ("a run that fetches or feeds it would not do the same work",)
     if not users:
         return ("nothing would wait for them, since it has no consumer to take them",)
@@ -138,6 +138,7 @@ def _move(ctx: Context, found: EdgeTransfer, leaving: _Sources) -> None:
             if user not in served and (const_id, user) not in chained:
                 served.add(user)
                 found.new_edges += _inherit(ctx, graph[user], leaving, taken_on)
+                limits.NODES.check(len(found.new_edges), "the number of new control edges")
         if const_id not in upstream:
             release(const_id)
     for const_id in sorted(upstream):

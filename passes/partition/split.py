@@ -101,6 +101,11 @@ class _Cutter:
             self.ctx.progress(done, len(arriving))
             self.cut_inputs(self.graph[consumer], arriving[consumer])
         self.keep_sends_in_functions()
+        if untyped := [
+            transfer.source for transfer in self.transfers.values() if not self.type_of(transfer.source)
+        ]:
+            template = "No known op gives the type of {}, so TensorFlow will reject the Send and Recv for it."
+            self.ctx.report("warning", "untyped-transfer", template, list(dict.fromkeys(untyped)))
         if not arriving:
             self.ctx.step("Nothing is cut, because no edge joins two devices.", kind="nothing")
 

@@ -5,6 +5,7 @@ from passlens.formats.graphdef_writer import to_graph_def
 from passlens.graph import Function
 from passlens.graph.dtypes import FLOAT32
 from passlens.graph.functions import add_result
+from passlens.graph.info import Signature
 from passlens.passes.frames import frames_of
 from support.needs import needs_tensorflow
 from support.partitions import inputs_of, staged
@@ -83,6 +84,12 @@ def test_the_guard_says_why_it_left_a_constant(user, fetches, reason):
     [stage] = run_pipeline(sketch("a NoOp", "c Const ^a", user), GUARDED, fetches=fetches).stages
     assert not stage.changes
     assert reason in stage.problems[0].message
+
+
+def test_a_constant_that_a_signature_feeds_is_left():
+    graph = sketch("a NoOp", "c Const ^a", "b Neg c")
+    served = graph.fork(signatures=(Signature("serve", {"in": "c:0"}, {"out": "b:0"}),))
+    assert not staged(served, GUARDED).stages[0].changes
 
 
 def test_partial_leaves_one_edge_to_hold_the_frame():

@@ -134,3 +134,11 @@ def test_file_names_are_harmless_and_distinct():
 def test_a_graph_that_is_not_split_has_no_parts():
     with pytest.raises(PasslensError, match="add -p partition"):
         parts_of(sketch("a Const", "b Neg a @/cpu:1"))
+
+
+def test_a_transfer_of_unknown_type_is_reported():
+    def codes(graph):
+        return [problem.code for problem in run_pipeline(graph, "partition").problems]
+
+    assert codes(sketch("a Custom @/cpu:0", "b Other a @/cpu:1")) == ["untyped-transfer"]
+    assert codes(sketch("a Custom @/cpu:0", "b Neg a @/cpu:1", b={"T": FLOAT32})) == []
