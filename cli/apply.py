@@ -5,17 +5,21 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..formats.atomic import write_atomically
-from ..formats.container_writer import export
+from ..formats.container_writer import container_kind, export
 from ..formats.loading import load
 from ..formats.saving import serialize
 from ..graph import Graph, PasslensError
+from ..graph.ops import existing_output
 from ..graph.wording import counted
 from ..passes.engine.pipeline import PipelineResult, run_pipeline
 from ..passes.engine.plugins import load_plugins
 from ..passes.engine.specs import parse_pipeline
 from ..passes.engine.stage import Stage
 from . import arguments
-from .terminal import ANSWER_IS_NO, DONE, complain, say, say_problem, say_problems
+from .terminal import ANSWER_IS_NO, DONE, complain, say, say_problem, say_problems, status_after
+
+_OTHER_FORMATS = (".svg", ".html", ".png", ".onnx", ".tflite", ".h5", ".keras", ".zip")
+_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -33,15 +37,16 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     if not (args.output or args.split):
         raise PasslensError("say where the result goes, with -o OUT or --split DIR")
+    if (suffix := Path(args.output or "").suffix.lower()) in _OTHER_FORMATS:
+        raise PasslensError(f"`apply` writes no {suffix} files; end the name in .pb or .pbtxt")
     load_plugins(args.plugin)
     parse_pipeline(args.passes)  # A mistyped pass should not wait for a large file to load.
     feeds = arguments.parse_feeds(args.feed)
     graph = load(args.file)
-    if args.output:
-        for target in (args.output, Path(args.output, "saved_model.pb")):
-            arguments.protect_input(target, args.file, graph.info.path, *args.plugin, force=args.force)
+    for target in _replaced_by(Path(args.output), graph) if args.output else ():
+        _protect_inputs(target, graph, args)
     for tensor in feeds:
-        graph.tensor(tensor)
+        existing_output(graph, tensor)
     say_problems(graph.info.problems)
 
     result = run_pipeline(graph.fork(feeds=feeds), args.passes, fetches=args.fetch)
@@ -49,7 +54,7 @@ def run(args: Namespace) -> int:
         _report(stage)
     if result.failure or (args.verify and not _verifies(result)):
         complain("nothing was written")
-        return ANSWER_IS_NO
+        return status_after(result.failure) if result.failure else ANSWER_IS_NO
 
     parts = _partition_files(result.graph, args) if args.split else {}
     if args.output:
@@ -58,7 +63,18 @@ def run(args: Namespace) -> int:
     for path, content in parts.items():
         write_atomically(path, content)
         say(f"wrote {path}")
-    return ANSWER_IS_NO if any(map(_falls_short, result.stages)) else DONE
+    return ANSWER_IS_NO if any(stage.falls_short for stage in result.stages) else DONE
+
+
+def _replaced_by(output: Path, graph: Graph) -> list[Path]:
+    """A SavedModel has one model file, so writing it under either name removes the other."""
+    is_model_file = output.name in _MODEL_FILES and container_kind(graph) == "SavedModel"
+    folder = output.parent if is_model_file else output
+    return [output, *(folder / name for name in _MODEL_FILES)]
+
+
+def _protect_inputs(target: Path, graph: Graph, args: Namespace) -> None:
+    arguments.protect_input(target, args.file, graph.info.path, *args.plugin, force=args.force)
 
 
 def _report(stage: Stage) -> None:
@@ -71,12 +87,6 @@ def _report(stage: Stage) -> None:
     say_problems(problem for problem in stage.problems if problem is not stage.failure)
     if stage.failure:
         say_problem(stage.failure, sys.stderr)
-
-
-def _falls_short(stage: Stage) -> bool:
-    """An error was found, or a rewrite left a region unconverted."""
-    serious = ("error", "warning") if stage.spec.definition.kind == "rewrite" else ("error",)
-    return any(problem.severity in serious for problem in stage.problems)
 
 
 def _verifies(result: PipelineResult) -> bool:
@@ -97,7 +107,7 @@ def _partition_files(graph: Graph, args: Namespace) -> dict[Path, bytes]:
     suffix = ".pbtxt" if str(args.output).endswith(".pbtxt") else ".pb"
     paths = {Path(args.split, part.file_stem + suffix): part for part in parts_of(graph)}
     for path in paths:
-        arguments.protect_input(path, args.file, force=args.force)
+        _protect_inputs(path, graph, args)
     try:
         Path(args.split).mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -71,4 +71,4 @@ def protect_input(output: str | Path, *inputs: str | Path | None, force: bool) -
         and target.exists()
         and any(path and Path(path).exists() and target.samefile(path) for path in inputs)
     ):
-        raise PasslensError(f"{output} is the input; choose another name, or add --force to overwrite it")
+        raise PasslensError(f"{output} is the input; write elsewhere, or add --force to replace it")

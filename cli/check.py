@@ -6,6 +6,7 @@ from itertools import groupby
 
 from ..formats.loading import load
 from ..graph import Graph, Problem
+from ..graph.ops import existing_output
 from ..graph.wording import counted
 from ..passes.check import SEVERITIES, problems_of
 from ..passes.check.catalogue import entry_for
@@ -27,7 +28,7 @@ def run(args: Namespace) -> int:
     graph = load(args.file)
     if args.fetch:
         for tensor in args.fetch:
-            graph.tensor(tensor)
+            existing_output(graph, tensor)
         graph = graph.fork(fetches=tuple(args.fetch))
     problems = problems_of(graph)
     shown = problems if args.error is None else findings_for(args.error, graph, problems)

@@ -8,6 +8,8 @@ import importlib
 import os
 import sys
 from collections.abc import Sequence
+from difflib import get_close_matches
+from pathlib import Path
 
 from ..graph import PasslensError, limits
 from .terminal import UNUSABLE, complain
@@ -30,6 +32,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     command = words.pop(0) if words and words[0] in COMMANDS else "serve"
     try:
+        if command == "serve" and words:
+            _refuse_mistyped_command(words[0])
         module = importlib.import_module(f".{command}", __package__)
         parser = _parser(command)
         module.configure(parser)
@@ -54,6 +58,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         complain(f"internal error: {error!r} (set PASSLENS_TRACEBACK=1 to see where)")
     return UNUSABLE
+
+
+def _refuse_mistyped_command(word: str) -> None:
+    if word.isalpha() and not Path(word).exists() and (close := get_close_matches(word, COMMANDS, n=1)):
+        raise PasslensError(f"there is no command or file `{word}`; did you mean `{close[0]}`?")
 
 
 def _parser(command: str) -> argparse.ArgumentParser:

@@ -1,6 +1,5 @@
 """`passlens render`: a graph or a pipeline as a picture, DOT, JSON, or a page that needs no server."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from ..views.figures import pipeline_svg
 from ..views.picture import ViewOptions
 from ..views.standalone import pipeline_scenes, standalone_page
 from . import arguments
-from .terminal import ANSWER_IS_NO, DONE, say, say_problem
+from .terminal import ANSWER_IS_NO, DONE, UNUSABLE, say, say_problems, status_after
 
 _SUFFIXES = (".svg", ".html", ".dot", ".gv", ".json")
 
@@ -46,8 +45,9 @@ def run(args: Namespace) -> int:
         str(spec) for spec in parse_pipeline(PRESETS["default"].passes) if spec.definition.applies_to(graph)
     ]
     result = run_pipeline(graph, args.passes or (usual if suffix == ".html" else ()))
-    if result.failure:
-        say_problem(result.failure, sys.stderr)
+    say_problems(problem for problem in result.problems if problem.severity != "note")
+    if result.failure and status_after(result.failure) == UNUSABLE:
+        return UNUSABLE
     if args.function and args.function not in result.graph.functions:
         raise PasslensError(f"the graph has no function named `{args.function}`")
 
@@ -60,4 +60,5 @@ def run(args: Namespace) -> int:
     else:
         save(result.graph, args.output)
     say(f"wrote {args.output}")
-    return ANSWER_IS_NO if result.failure else DONE
+    asked_for = result.stages if args.passes else ()
+    return ANSWER_IS_NO if result.failure or any(stage.falls_short for stage in asked_for) else DONE

@@ -38,5 +38,10 @@ def say_problems(problems: Iterable[Problem]) -> None:
             say(f"... and {rest:,} more [{code}]; `passlens trace` lists them all", sys.stderr)
 
 
+def status_after(failure: Problem) -> int:
+    """A pass that was given a bad option has not answered no."""
+    return UNUSABLE if failure.code == "unusable-input" else ANSWER_IS_NO
+
+
 def say_json(value: Any) -> None:
     print(json.dumps(value))

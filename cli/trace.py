@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 
 from ..formats.loading import load
 from ..passes.engine.plugins import load_plugins
-from ..passes.engine.tracing import trace
+from ..passes.engine.tracing import recorded_stages, steps_of
 from . import arguments
-from .terminal import ANSWER_IS_NO, DONE, say, say_json
+from .terminal import DONE, say, say_json, status_after
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -17,7 +17,11 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     load_plugins(args.plugin)
-    steps = trace(load(args.file), args.passes)
+    steps, status = [], DONE
+    for recorded in recorded_stages(load(args.file), args.passes):
+        steps += steps_of(recorded)
+        if recorded.failure:
+            status = status_after(recorded.failure)
     if args.json:
         say_json({"steps": [step._asdict() for step in steps]})
     else:
@@ -30,4 +34,4 @@ def run(args: Namespace) -> int:
             say(f"{number:6}  {'  ' * step.depth}{step.text}")
         if not steps:
             say("The pass took no step on this graph.")
-    return ANSWER_IS_NO if steps and steps[-1].kind == "failure" else DONE
+    return status

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 
 from ...graph import Graph, Problem
+from ...graph.ops import existing_output
 from .specs import parse_pipeline
 from .stage import Stage, run_stage
 
@@ -41,7 +42,7 @@ def run_pipeline(graph: Graph, passes: str | Iterable[str], *, fetches: Iterable
     """
     if wanted := (fetches,) if isinstance(fetches, str) else tuple(fetches):
         for tensor in wanted:
-            graph.tensor(tensor)
+            existing_output(graph, tensor)
         graph = graph.fork(fetches=wanted)
     result = PipelineResult(graph, [])
     for spec in parse_pipeline(passes):

@@ -41,6 +41,12 @@ class Stage:
     def changes(self) -> Changes:
         return Changes() if self.failure else Changes.of(self.journal.edits)
 
+    @property
+    def falls_short(self) -> bool:
+        """An error was found, or a rewrite left a region unconverted."""
+        serious = ("error", "warning") if self.spec.definition.kind == "rewrite" else ("error",)
+        return any(problem.severity in serious for problem in self.problems)
+
     def __repr__(self) -> str:
         return f"<Stage {self.spec}{': failed' if self.failure else ''}>"
 

@@ -23,17 +23,19 @@ class TraceStep(NamedTuple):
 
 def trace(graph: Graph, passes: str | Iterable[str]) -> list[TraceStep]:
     """Run passes with recording on, and return every step. A pass that fails ends the list."""
-    steps: list[TraceStep] = []
+    return [step for stage in recorded_stages(graph, passes) for step in steps_of(stage)]
+
+
+def recorded_stages(graph: Graph, passes: str | Iterable[str]) -> Iterator[Stage]:
     for spec in parse_pipeline(passes):
         stage = run_stage(graph, spec, record=True)
-        steps += _steps_of(stage)
+        yield stage
         if stage.failure:
-            break
+            return
         graph = stage.after
-    return steps
 
 
-def _steps_of(stage: Stage) -> Iterator[TraceStep]:
+def steps_of(stage: Stage) -> Iterator[TraceStep]:
     replay = Replay(stage.before, stage.journal)
     for number, step in enumerate(replay.steps, 1):
         replay.seek(number)

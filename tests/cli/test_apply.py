@@ -70,6 +70,9 @@ def test_a_saved_model_is_not_overwritten_through_its_folder(tmp_path):
     [
         (["-p", "nonsense"], "no pass named `nonsense`"),
         (["--fetch", "nowhere:0"], "`nowhere`"),
+        (["--fetch", "p:7"], "has 1 output"),
+        (["--feed", "p:1=true"], "has 1 output"),
+        (["-o", "out.onnx"], "writes no .onnx"),
         (["--feed", "p=yes"], "not JSON"),
         (["--plugin", "absent.py"], "cannot read the plugin"),
         (["--max-nodes", "3"], "--max-nodes raises it"),
@@ -80,3 +83,24 @@ def test_unusable_arguments_get_one_line(tmp_path, words, cause):
     outcome = command("apply", case_path("cond_simple"), "-o", tmp_path / "out.pb", *words)
     assert (outcome.status, outcome.err.count("\n")) == (2, 1)
     assert cause in outcome.err
+
+
+@pytest.mark.parametrize("names", [("saved_model.pb", "saved_model.pbtxt"), ("saved_model.pbtxt", "")])
+def test_a_saved_model_is_not_removed_in_favour_of_its_other_form(tmp_path, names):
+    source, output = (tmp_path / "model" / name for name in names)
+    assert command("apply", REFERENCE / "containers" / "saved_model_tf1", "-o", source).status == 0
+    assert command("apply", source.parent, "-p", "functionalize", "-o", output).status == 2
+    assert list(source.parent.iterdir()) == [source]
+
+
+@pytest.mark.parametrize("name", ["apply", "render", "trace"])
+@pytest.mark.parametrize("spec", ["pin{tensor=nowhere value=1}", "prune", "place{default=nothing}"])
+def test_an_option_that_does_not_fit_the_graph_is_unusable(tmp_path, name, spec):
+    output = [] if name == "trace" else ["-o", tmp_path / "out.dot"]
+    assert command(name, case_path("cond_simple"), "-p", spec, *output).status == 2
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_mistyped_command_is_not_taken_for_a_file():
+    outcome = command("aply", case_path("cond_simple"))
+    assert (outcome.status, "did you mean `apply`" in outcome.err) == (2, True)

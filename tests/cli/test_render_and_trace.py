@@ -46,3 +46,10 @@ def test_hostile_names_stay_text(tmp_path):
         assert command("render", tmp_path / "g.pbtxt", "-o", output).status == 0
         assert "<b>" not in output.read_text("utf-8")
     assert any("<b>" in text for text in xml.parse(tmp_path / "g.svg").getroot().itertext())
+
+
+def test_a_picture_of_a_region_left_whole_says_so(tmp_path):
+    outcome = command(
+        "render", case_path("bad_no_loop_cond"), "-p", "functionalize", "-o", tmp_path / "g.dot"
+    )
+    assert (outcome.status, "LoopCond" in outcome.err, (tmp_path / "g.dot").exists()) == (1, True, True)
