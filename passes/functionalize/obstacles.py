@@ -66,9 +66,9 @@ class Obstacles:
             if references.variable(tensor) is None and not (is_local and self._is_direct(tensor.node)):
                 return ("{} needs the reference {}, which is not to one known variable", node, tensor)
         definition = op_def(graph, node.op)
-        outputs = definition.output_arg if definition is not None else ()
+        inputs, outputs = (definition.input_arg, definition.output_arg) if definition else ((), ())
         if any(not (argument.number_attr or argument.type_list_attr) for argument in outputs):
-            if not any(argument.is_ref for argument in definition.input_arg):
+            if not any(argument.is_ref for argument in inputs):
                 self._plain_ops.add(node.op)
             return None
         ports = node.output_names or output_ports(graph, node)
