@@ -55,6 +55,8 @@ class Outline:
     def redeclare(self, tensor: Output, variable: Node) -> None:
         origins = [variable.id, *variable.origins]
         self.inside[tensor] = self.add(variable.name, origins, **redeclaration(variable)).out()
+        template = "A function cannot take a reference, so {} names the storage of {} again. It is no copy."
+        self.library.ctx.step(template, self.inside[tensor], variable, kind="reference")
 
     def copy_constant(self, const: Node) -> None:
         fields = {"op": const.op, "device": const.device, "attrs": const.attrs}
