@@ -97,7 +97,8 @@ class Flow:
                         path.append((producer, awaited(producer)))
                         break
                     if not finished[producer]:
-                        self.cyclic.append(self.enters[vertex][0].id if isinstance(vertex, str) else vertex)
+                        is_frame = isinstance(vertex, str)
+                        self.cyclic += [enter.id for enter in self.enters[vertex]] if is_frame else [vertex]
                 else:
                     path.pop()
                     finished[vertex] = True

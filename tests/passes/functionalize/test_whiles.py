@@ -115,6 +115,13 @@ def test_gated_gradients_keep_the_usual_form():
     assert (outline(converted), outcome(converted)) == (WHILE, (16, {}))
 
 
+def test_a_switch_on_a_cycle_through_any_enter_of_a_frame_stays():
+    graph = doubling_loop("late Enter odd:1", "odd Switch x late")
+    result = passlens.run_pipeline(graph, "functionalize")
+    assert result.failure is None
+    assert result.graph.all_nodes() == graph.all_nodes()
+
+
 def test_an_update_that_no_read_exit_needs_does_not_start_to_run():
     graph = doubling_loop(*COUNTER, *SECOND_VARIABLE, "result Neg out", ref=CONSTANT)
     assert outcome(applied(graph, "functionalize"), "result") == outcome(graph, "result") == (-16, {"v": 1})
