@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 import numpy as np
 
 from ..formats.loading import load
-from ..graph import Graph, PasslensError
+from ..graph import Graph
 from ..graph.wording import counted, plain, sentence
 from ..passes.engine.pipeline import run_pipeline
 from ..passes.engine.plugins import load_plugins
@@ -16,7 +16,7 @@ from ..runtime.settings import Settings
 from ..runtime.trace import Trace
 from ..runtime.values import Value, describe, is_array, to_json
 from . import arguments
-from .terminal import ANSWER_IS_NO, DONE, say, say_json, say_problem
+from .terminal import ANSWER_IS_NO, DONE, complain, say, say_json, say_problem, status_after
 
 _MOST_EXPLAINED_FIRINGS = 200_000
 
@@ -43,7 +43,8 @@ def run(args: Namespace) -> int:
     settings = Settings(arguments.parse_feeds(args.feed), names(args.fetch), names(args.init), args.seed)
     pipeline = run_pipeline(load(args.file), args.passes, fetches=settings.fetches)
     if pipeline.failure:
-        raise PasslensError(f"{pipeline.stages[-1].name} failed: {pipeline.failure.message}")
+        complain(f"{pipeline.stages[-1].name} failed: {pipeline.failure.message}")
+        return status_after(pipeline.failure)
     graph = pipeline.graph
     result = execute(graph, settings)
     for warning in result.warnings:

@@ -72,6 +72,7 @@ def test_a_saved_model_is_not_overwritten_through_its_folder(tmp_path):
         (["--fetch", "nowhere:0"], "`nowhere`"),
         (["--fetch", "p:7"], "has 1 output"),
         (["--feed", "p:1=true"], "has 1 output"),
+        (["-o", "a" * 300 + ".pb"], ".pb: File name too long"),
         (["-o", "out.onnx"], "writes no .onnx"),
         (["--feed", "p=yes"], "not JSON"),
         (["--plugin", "absent.py"], "cannot read the plugin"),
@@ -104,3 +105,9 @@ def test_an_option_that_does_not_fit_the_graph_is_unusable(tmp_path, name, spec)
 def test_a_mistyped_command_is_not_taken_for_a_file():
     outcome = command("aply", case_path("cond_simple"))
     assert (outcome.status, "did you mean `apply`" in outcome.err) == (2, True)
+
+
+def test_a_private_file_stays_private_when_it_is_replaced(tmp_path):
+    (tmp_path / "out.pb").touch(0o600)
+    assert command("apply", case_path("cond_simple"), "-o", tmp_path / "out.pb").status == 0
+    assert (tmp_path / "out.pb").stat().st_mode & 0o777 == 0o600

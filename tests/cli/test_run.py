@@ -46,3 +46,9 @@ def test_unusable_arguments_are_status_2_and_one_line():
     for words in (["--fetch", "absent"], ["--feed", "x=[1,"], ["--feed", 'x="text"'], ["--init", "absent"]):
         outcome = run("cond_simple", *words)
         assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1), words
+
+
+def test_a_pass_that_refuses_is_status_1():
+    pin = "pin{tensor=p value=true}"
+    outcome = command("run", case_path("cond_simple"), "-p", pin, "--fetch", "cond/Switch:0")
+    assert (outcome.status, "never taken" in outcome.err) == (1, True)
