@@ -25,9 +25,16 @@ _PACKAGE = __name__.rsplit(".", 2)[0]
 
 _INDEX = """<!DOCTYPE html>
 <html lang="en">
-<head>{%metas%}<title>{%title%}</title><link rel="icon" href="assets/icon.svg">{%css%}</head>
+<head>{%metas%}<title>{%title%}</title><link rel="icon" href="assets/icon.svg">{%css%}{%preloads%}</head>
 <body>{%app_entry%}<div hidden>{%config%}{%scripts%}{%renderer%}</div></body>
 </html>"""
+
+
+def _preloads() -> str:
+    """Otherwise the browser would find the first picture's modules one level of imports at a time."""
+    assets = _COMPONENTS.parent / "assets"
+    modules = (file for folder in ("shell", "canvas") for file in sorted((assets / folder).glob("*.js")))
+    return "".join(f'<link rel="modulepreload" href="assets/{m.parent.name}/{m.name}">' for m in modules)
 
 
 def import_components() -> None:
@@ -48,7 +55,7 @@ def build_app(workspace: Workspace, *, token: str | None = None, prefix: str = "
         url_base_pathname=prefix,
         assets_folder=str(_COMPONENTS.parent / "assets"),
         assets_ignore=r"\.js$",  # Dash loads each .mjs as a module, and those import the .js files.
-        index_string=_INDEX,
+        index_string=_INDEX.replace("{%preloads%}", _preloads()),
         title="passlens",
         update_title=None,
         suppress_callback_exceptions=True,

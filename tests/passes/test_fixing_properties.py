@@ -18,7 +18,7 @@ from support.faults import applied, errors_of
 from support.reference import CASES, expected, load_case
 from support.wiring import random_wiring
 
-SEEDS = range(int(os.environ.get("PASSLENS_RANDOM_GRAPHS", 25)))
+SEEDS = range(int(os.environ.get("PASSLENS_RANDOM_PROGRAMS", 25)))
 SMALL_CASES = [case for case in CASES if expected(case)["nodes"] < 80]
 OPS = ["Switch", "RefSwitch", "_SwitchN", "Merge", "Enter", "Exit", "NextIteration", "LoopCond", "Identity"]
 OPS += ["Const", "ControlTrigger", "ReadVariableOp", "If", "While", "Case", "PartitionedCall", "_Recv", ""]

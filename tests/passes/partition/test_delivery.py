@@ -1,4 +1,4 @@
-"""Partitioned graphs, executed. PASSLENS_PROGRAMS raises the number of random programs."""
+"""Partitioned graphs, executed. PASSLENS_RANDOM_PROGRAMS raises the number of random programs."""
 
 import os
 from random import Random
@@ -17,7 +17,7 @@ from support.real_tensorflow import imported, tensorflow
 from support.reference import CASES, each_case, expected, load_case
 from support.sketch import sketch
 
-PROGRAMS = int(os.environ.get("PASSLENS_PROGRAMS", 8))
+PROGRAMS = int(os.environ.get("PASSLENS_RANDOM_PROGRAMS", 8))
 each_encoding = pytest.mark.parametrize("encoding", ["leader", "leaderless"])
 
 
