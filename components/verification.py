@@ -2,6 +2,7 @@
 
 import threading
 import time
+from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
@@ -79,6 +80,9 @@ def badge(view: View, number: int, stage: Stage) -> html.Button | None:
         if outcome == "same":
             words += f": {counted(verdict.runs, 'run')}"
             words += f", {verdict.branches_covered}/{verdict.branches} branches" if verdict.branches else ""
+        elif outcome == "inconclusive":  # The reason's first clause, so that a repair does not look suspect.
+            reason = about.removeprefix("Inconclusive: ").partition(": ")[0].replace("`", "").rstrip(".")
+            words += f": {printable(shorten(reason, 60, placeholder='…'))}"
     else:
         words = "verifying" if _is_automatic(stage) else "not verified"
         symbol, about, outcome = "…", f"{stage.name}: {words}", "pending"

@@ -1,7 +1,9 @@
 /** Starts the page. The first request goes out at once, while Dash is still rendering the frame. */
 
 import "./commands.js";
+import "./dialogs.js";
 import "./download.js";
+import "./scrolling.js";
 import "./search.js";
 import "./upload.js";
 import { startDocks } from "./docks.js";

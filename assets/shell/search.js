@@ -3,7 +3,7 @@
 import { api } from "./api.js";
 import { element, mounted, prose } from "./dom.js";
 import { bindKey } from "./keys.js";
-import { go } from "./state.js";
+import { go, onChange } from "./state.js";
 
 const HELP = "Type part of a name, `/regex/`, `op:Merge`, `device:GPU`, `frame:while` or `attr:T=int32`.";
 
@@ -92,6 +92,9 @@ function onKey(event) {
   event.preventDefault();
 }
 
+onChange((changed) => {
+  if (changed.includes("graph")) input.value = "";
+});
 mounted("search").then((parent) => parent.append(input, popup));
 bindKey("Page", ["/"], "Search", () => {
   input.focus();

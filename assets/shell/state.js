@@ -7,6 +7,8 @@
 const ARRANGEMENT = ["mode", "main", "explore", "detail", "left", "right", "single", "learn"];
 /** A step means nothing in another run. */
 const ENDS_STEPPING = ["passes", "stage", "mode", "program"];
+/** Places in a stage's lists of changes and problems. */
+const POSITIONS = ["from", "problem"];
 
 /** @type {State} Read it freely; change it only with `go`. */
 export const state = fromUrl();
@@ -34,6 +36,7 @@ export function go(changes, { replace = false, quiet = false } = {}) {
   let kept = { ...state };
   if (!quiet && differs("graph")) kept = Object.fromEntries(ARRANGEMENT.map((key) => [key, state[key]]));
   if (!quiet && ENDS_STEPPING.some(differs)) delete kept.step;
+  if (!quiet && ["passes", "stage"].some(differs)) for (const key of POSITIONS) delete kept[key];
   if (!replace && !quiet) flushUrl();
   const changed = become({ ...kept, ...spelled });
   if (replace || quiet) writeUrlSoon();

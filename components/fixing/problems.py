@@ -64,7 +64,10 @@ def problems(view: View) -> list[Any]:
 def _summary(view: View, everything: list[Problem], listed: list[Problem]) -> list[Any]:
     if not view["error"].strip():
         where = f"after `{view.stage.name}`" if view.stage and view.stage.changes else "in this graph"
-        return [] if everything else [hint(*prose(f"No problems found {where}."))]
+        if any(problem.severity != "note" for problem in everything):
+            return []
+        notes = f" {counted(len(everything), 'note')}, for information:" if everything else ""
+        return [hint(*prose(f"No problems found {where}.{notes}"))]
     if listed:
         return [hint(f"{len(listed):,} of {counted(len(everything), 'finding')} can be behind that message.")]
     entries = [entry_for(code) for code in codes_for(view["error"])]

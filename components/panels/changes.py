@@ -12,7 +12,7 @@ from ...passes.engine.stage import Stage
 from ...views.findings import explanation
 from ..shell.extensions import panel, route
 from ..shell.view import View
-from ..shell.widgets import button, does, goes, hint, label, node_link, problem_text, prose, section
+from ..shell.widgets import button, does, goes, hint, label, link, problem_text, prose, section, selects
 
 PAGE = 40
 MOST_PROBLEMS = 12
@@ -69,13 +69,15 @@ def _reports(stage: Stage, serious: bool) -> list[Any]:
 def _list_of_changes(view: View, stage: Stage) -> html.Section | html.P | None:
     ids, changes = changed_nodes(stage), stage.changes
     if not changes:
-        return hint("It changes nothing in this graph.") if stage.spec.definition.kind == "rewrite" else None
+        return _no_change(view, stage) if stage.spec.definition.kind == "rewrite" else None
     first = view.number("from") if view.number("from") < len(ids) else 0
-    tools = [
+    tools: list[Any] = [
         button("‹ Previous", does("previous-change") | {"title": "Go to the previous change (N)"}),
         button("Next ›", does("next-change") | {"title": "Go to the next change (n)"}),
-        html.Span(f"edges +{len(changes.added_edges):,} −{len(changes.removed_edges):,}", className="hint"),
     ]
+    if changes.added_edges or changes.removed_edges:
+        edges = f"edges +{len(changes.added_edges):,} −{len(changes.removed_edges):,}"
+        tools.append(html.Span(edges, className="hint"))
     functions = [
         _row("+" if old is None else "−" if new is None else "~", html.Code(printable(name)), "function")
         for name, (old, new) in list(changes.functions.items())[:PAGE]
@@ -93,19 +95,32 @@ def _list_of_changes(view: View, stage: Stage) -> html.Section | html.P | None:
     )
 
 
+def _no_change(view: View, stage: Stage) -> html.P:
+    """Some passes do little until they are told what to work on, so this leads to their options."""
+    position = view.stage_number - 1 - len(view.source.stages)
+    if position < 0 or not stage.spec.definition.options:
+        return hint("Nothing changes in this stage.")
+    return hint("Nothing changes with these ", link("options", goes(dialog=f"options:{position}")), ".")
+
+
 def _node_row(stage: Stage, node_id: int) -> html.Li:
     changes = stage.changes
     if node := changes.added.get(node_id):
-        return _row("+", node_link(node), node.op)
+        return _row("+", _name(node), node.op)
     if node := changes.removed.get(node_id):
-        return _row("−", node_link(node), node.op)
+        return _row("−", _name(node), node.op)
     old, new = changes.changed[node_id]
-    return _row("~", node_link(new), describe_change(old, new))
+    return _row("~", _name(new), describe_change(old, new))
+
+
+def _name(node: Node) -> html.Button:
+    name = printable(node.name)
+    return link(name, selects([node.id]) | {"title": name}, "node")
 
 
 def _row(sign: str, subject: Any, what: str) -> html.Li:
     style = {"+": "added", "−": "removed", "~": "changed-mark"}[sign]
-    text = html.Span([subject, html.Span(printable(what), className="what")])
+    text = html.Span([subject, html.Span(printable(what), className="what")], className="subject")
     return html.Li([html.B(sign, className=style), text], className="change-row")
 
 

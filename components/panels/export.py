@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import dash_mantine_components as dmc
 from flask import Response
@@ -29,7 +30,7 @@ def export_menu(view: View) -> dmc.Menu:
     if view.stage is None or view.mode.name != "passes":
         parts = {"after": "The pane"}
     parts["selection"] = "The selection"
-    items = [dmc.MenuLabel("Picture")]
+    items: list[Any] = [dmc.MenuLabel("Picture")]
     for kind, png in (("SVG", None), ("PNG", True)):
         choices = [
             dmc.MenuItem(text, **downloads("picture", _part=part, _png=png)) for part, text in parts.items()
@@ -45,7 +46,9 @@ def export_menu(view: View) -> dmc.Menu:
 
 def file_stem(view: View) -> str:
     """Never the name of the file that was opened, so that a download cannot be taken for it."""
-    return f"{view.source.title.partition('.')[0]}.{view.stage.name if view.stage else 'input'}"
+    kind, _, sample = view.graph_key.partition(":")
+    name = sample if kind == "sample" else view.source.title.partition(".")[0]
+    return f"{name}.{view.stage.name if view.stage else 'input'}"
 
 
 @route("picture")

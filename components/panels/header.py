@@ -16,8 +16,9 @@ TOP_LEVEL = "/"
 
 @panel("header", "Header", "header", uses=("mode", "main", "function", "_uploads"))
 def header(view: View) -> html.Div:
+    # The modes keep to the right, so that they stay put when the graph's name or the picker changes.
     spacer = html.Span(className="spacer")
-    parts = [_graph_menu(view), *fill("header", view), _function_picker(view), spacer, _modes(view), spacer]
+    parts = [_graph_menu(view), *fill("header", view), _function_picker(view), spacer, _modes(view)]
     return html.Div([*parts, export_menu(view)], className="bar")
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from dash import html
 
-from ...graph import Edge, Graph, Node
+from ...graph import Graph, Node
 from ...graph.devices import short_name
 from ...graph.functions import callees
 from ...graph.ops import input_ports, output_ports
@@ -23,8 +23,8 @@ from ..shell.widgets import (
     goes,
     hint,
     link,
-    node_link,
     node_links,
+    output_link,
     rich,
     section,
     selects,
@@ -105,17 +105,17 @@ def _tools(view: View, graph: Graph, nodes: list[Node]) -> html.Div:
     )
 
 
-def _source_link(graph: Graph, edge: Edge) -> html.Button:
-    source = graph[edge.src]
-    return node_link(source, f"{source.name}:{edge.src_port}" if edge.src_port > 0 else source.name)
+def _port_label(port: int, *words: str) -> str:
+    """With a colon, since `0 inputs` would read as a count."""
+    return f"{port}: {' '.join(filter(None, words))}".removesuffix(": ")
 
 
 def _inputs(graph: Graph, node: Node) -> html.Section | None:
     ports = input_ports(graph, node) or []
     rows: list[tuple[str, Any]] = [
         (
-            f"{edge.dst_port} {ports[edge.dst_port].argument if edge.dst_port < len(ports) else ''}",
-            _source_link(graph, edge),
+            _port_label(edge.dst_port, ports[edge.dst_port].argument if edge.dst_port < len(ports) else ""),
+            output_link(graph, edge.src, edge.src_port),
         )
         for edge in node.in_edges()[: min(len(node.inputs), MOST_PORTS)]
     ]
@@ -136,11 +136,10 @@ def _outputs(graph: Graph, node: Node) -> html.Section | None:
     for port in sorted(readers)[:MOST_PORTS]:
         known = ports[port] if port < len(ports) else None
         parts = [
-            str(port),
             known.argument if known and len(ports) > 1 else "",
             str(known.dtype) if known and known.dtype else "",
         ]
-        rows.append((" ".join(filter(None, parts)), node_links(readers[port].values()) or "unused"))
+        rows.append((_port_label(port, *parts), node_links(readers[port].values()) or "unused"))
     if len(readers) > MOST_PORTS:
         rows.append(("…", f"{len(readers) - MOST_PORTS:,} more outputs"))
     if waiting:

@@ -1,9 +1,10 @@
 """The dialogs that add a pass and set its options."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, Dash, Input, Output, State, html, no_update
+from dash import ALL, Dash, Input, Output, State, ctx, html, no_update
 
 from ...graph import PasslensError
 from ...passes.engine.options import REQUIRED, Option
@@ -12,8 +13,11 @@ from ...passes.engine.specs import members_of, parse_pipeline, spell_spec
 from ..shell.callbacks import navigate
 from ..shell.extensions import panel, setup
 from ..shell.view import View
-from ..shell.widgets import button, goes, hint, prose, section
+from ..shell.widgets import button, goes, hint, named, prose, section
 from .pipeline import with_passes
+
+# The first is for content that arrives after the dialog has opened, and the second for the other order.
+_TAKES_FOCUS: Any = {"autoFocus": True, "data-autofocus": True}
 
 
 def _insertion_point(view: View) -> int:
@@ -29,6 +33,12 @@ def add_pass(view: View) -> list[Any]:
         groups[kind or "Several passes in one"].append(_choice(view, name, entry.summary))
     after = view.stage.name if view.stage else view.source.first_name
     return [
+        dmc.TextInput(
+            id="choice-filter",
+            placeholder="Type to filter, and press Enter to add",
+            inputProps=_TAKES_FOCUS,
+            **named("Filter the passes"),
+        ),
         hint(*prose(f"It goes after `{after}`.")),
         *(html.P(prose(failure), className="message error") for failure in failures),
         *(section(title, *choices) for title, choices in groups.items()),
@@ -77,7 +87,8 @@ def _default_text(option: Option) -> str:
 def pass_options(view: View) -> list[Any]:
     name, settings, _ = _subject(view)
     fields = [
-        _field(option, settings.get(key, _default_text(option))) for key, option in _options(name).items()
+        _field(option, settings.get(key, _default_text(option)), is_first=at == 0)
+        for at, (key, option) in enumerate(_options(name).items())
     ]
     return [
         html.P([html.B(name), ": ", *prose(catalogue()[name].summary)]),
@@ -87,11 +98,19 @@ def pass_options(view: View) -> list[Any]:
     ]
 
 
-def _field(option: Option, text: str) -> Any:
+def _choices(option: Option) -> Sequence[str]:
+    return ("true", "false") if option.type is bool else option.choices or ()
+
+
+def _field(option: Option, text: str, is_first: bool) -> Any:
     shared: dict[str, Any] = {"label": option.name, "description": prose(option.help), "value": text}
-    if choices := ("true", "false") if option.type is bool else option.choices:
+    if choices := _choices(option):
         return dmc.Select(id={"option": option.name}, data=list(choices), allowDeselect=False, **shared)
-    return dmc.TextInput(id={"option": option.name}, required=option.default is REQUIRED, **shared)
+    if is_first:
+        shared["inputProps"] = _TAKES_FOCUS
+    # Without `debounce`, Enter can overtake the last letters typed.
+    shared |= {"debounce": True, "required": option.default is REQUIRED}
+    return dmc.TextInput(id={"option": option.name}, **shared)
 
 
 @setup
@@ -100,15 +119,20 @@ def connect_options(app: Dash) -> None:
         navigate(),
         Output("options-error", "children"),
         Input("options-apply", "n_clicks"),
+        Input({"option": ALL}, "n_submit"),
         State({"option": ALL}, "value"),
         State("state", "data"),
         prevent_initial_call=True,
     )
-    def apply_options(clicks: int | None, texts: list[str | None], state: dict[str, str]) -> tuple[Any, Any]:
-        if not clicks:
+    def apply_options(
+        clicks: int | None, enters: list[int | None], texts: list[str | None], state: dict[str, str]
+    ) -> tuple[Any, Any]:
+        if not clicks and not any(enters):
             return no_update, no_update
         view = View(state)
         name, _, replaced = _subject(view)
+        if isinstance(ctx.triggered_id, dict) and _choices(_options(name)[ctx.triggered_id["option"]]):
+            return no_update, no_update  # In a list, Enter only picks an entry.
         typed = zip(_options(name).values(), texts, strict=True)
         settings = {option.name: text for option, text in typed if text and text != _default_text(option)}
         specs = list(view.own_specs)

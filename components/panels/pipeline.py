@@ -13,7 +13,7 @@ from ...passes.engine.stage import Stage
 from ...views.findings import tally
 from ..shell.extensions import fill, panel
 from ..shell.view import View
-from ..shell.widgets import button, goes, label, menu
+from ..shell.widgets import button, current, goes, label, menu
 
 
 def with_passes(view: View, specs: Sequence[PassSpec | str], shown: int) -> dict[str, Any]:
@@ -46,15 +46,13 @@ def pipeline(view: View) -> list[Any]:
 
 
 def _presets(view: View) -> dmc.Menu:
-    current = next(
-        (p.title for p in PRESETS.values() if parse_pipeline(p.passes) == view.own_specs), "Presets"
-    )
+    title = next((p.title for p in PRESETS.values() if parse_pipeline(p.passes) == view.own_specs), "Presets")
     items = [
         dmc.MenuItem(preset.title, **goes(**with_passes(view, [preset.passes], 0)))
         for preset in PRESETS.values()
     ]
     return menu(
-        current, [*items, dmc.MenuItem("No passes", **goes(**with_passes(view, [], -1)))], "preset-menu"
+        title, [*items, dmc.MenuItem("No passes", **goes(**with_passes(view, [], -1)))], "preset-menu"
     )
 
 
@@ -77,8 +75,8 @@ def _row(
     view: View, number: int, name: str, figures: list[Any], extras: list[Any], summary: str = ""
 ) -> html.Li:
     is_current = number == view.stage_number
-    props = goes(stage=number) | {"title": printable(f"{name}: {summary}" if summary else name)}
-    props["aria-current"] = str(is_current).lower()
+    props = goes(stage=number) | current(is_current)
+    props["title"] = printable(f"{name}: {summary}" if summary else name)
     main = html.Button(
         [html.Span(printable(name), className="stage-name"), html.Span(figures, className="stage-figures")],
         className="stage-button",
@@ -133,7 +131,7 @@ def _tools(view: View, position: int) -> html.Div:
     removal = with_passes(view, others, min(position, len(others) - 1))
     return html.Div(
         [
-            html.Code(settings, title=settings),
+            html.Code(settings, title=settings) if settings else None,
             button("Options", goes(dialog=f"options:{position}")) if spec.definition.options else None,
             mover("↑", "Move up", position - 1),
             mover("↓", "Move down", position + 1),

@@ -5,7 +5,7 @@ from dash import html
 from ...teaching.samples import SAMPLES
 from ..shell.extensions import panel
 from ..shell.view import View
-from ..shell.widgets import goes, prose
+from ..shell.widgets import current, goes, prose
 
 
 def _is_offered(view: View) -> bool:
@@ -19,7 +19,7 @@ def samples(view: View) -> list[html.Button]:
             [html.B(sample.title), html.Span(prose(sample.sentence))],
             className="choice",
             **goes(graph=f"sample:{sample.name}"),
-            **{"aria-current": str(view.source.key == ("sample", sample.name)).lower()},
+            **current(view.source.key == ("sample", sample.name)),
         )
         for sample in SAMPLES.values()
     ]

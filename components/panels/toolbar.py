@@ -25,8 +25,8 @@ def toolbar(view: View) -> html.Div:
     return html.Div(
         [
             _stage_arrow("‹", "Previous stage (,)", number - 1, number > 0),
-            menu(printable(names[number]), stages, "stage-menu"),
             _stage_arrow("›", "Next stage (.)", number + 1, number + 1 < len(names)),
+            menu(printable(names[number]), stages, "stage-menu"),
             *fill("toolbar", view),
             html.Span(className="spacer"),
             _isolation(view),

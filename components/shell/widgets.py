@@ -57,6 +57,11 @@ def node_link(node: Node, text: str = "", **parameters: Any) -> html.Button:
     return link(printable(text or node.name), selects([node.id], **parameters), "node")
 
 
+def output_link(graph: Graph, node_id: int, port: int) -> html.Button:
+    node = graph[node_id]
+    return node_link(node, f"{node.name}:{port}" if port > 0 else node.name)
+
+
 def node_links(nodes: Iterable[Node], most: int = 8) -> list[Any]:
     nodes = list(nodes)
     children: list[Any] = [part for node in nodes[:most] for part in (", ", node_link(node))][1:]
@@ -108,6 +113,10 @@ def pressed(is_on: bool) -> dict[str, Any]:
     return {"aria-pressed": str(is_on).lower()}
 
 
+def current(is_on: bool) -> dict[str, Any]:
+    return {"aria-current": str(is_on).lower()}
+
+
 def downloads(route: str, **extra: Any) -> dict[str, Any]:
     """Props that save the file with which a route answers; see `responses.attachment`."""
     return {**does("download"), "data-route": route, "data-with": json.dumps(extra)}
@@ -117,7 +126,11 @@ def menu(text: str, items: list[Any], button_id: str) -> dmc.Menu:
     target = html.Span(text, className="ellipsis", id=button_id)
     # Mantine puts the menu's ARIA attributes and the focus on this wrapper, so it has to be the button.
     wrapper: Any = {"component": "button", "className": "button menu-button", "w": "auto"}
+    at_once: Any = {"duration": 0}  # A menu that is fading out would swallow the next key.
     dropdown = dmc.MenuDropdown(items, className="menu-list")
     return dmc.Menu(
-        [dmc.MenuTarget(target, boxWrapperProps=wrapper), dropdown], position="bottom-start", shadow="md"
+        [dmc.MenuTarget(target, boxWrapperProps=wrapper), dropdown],
+        position="bottom-start",
+        shadow="md",
+        transitionProps=at_once,
     )

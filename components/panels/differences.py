@@ -1,0 +1,74 @@
+"""The inspector's account of what the stage on show did to a node: each old value beside the new one."""
+
+from itertools import zip_longest
+from typing import Any
+
+from dash import html
+
+from ...graph import Graph, Node
+from ...graph.wording import printable
+from ...views.attribute_text import attribute_text
+from ..shell.extensions import slot
+from ..shell.view import View
+from ..shell.widgets import facts, hint, node_link, output_link, section
+
+MOST_ROWS = 16
+
+Difference = tuple[str, Any, Any]
+"""A label, then what was there and what is there. None stands for nothing."""
+
+
+@slot("inspector", order=10)
+def differences(view: View, graph: Graph, node: Node) -> html.Section | None:
+    stage = view.stage
+    if stage is None or node.id not in stage.changes.changed:
+        return None
+    old, new = stage.changes.changed[node.id]
+    found = [*_fields(old, new), *_links(stage.before, old, stage.after, new), *_attributes(old, new)]
+    rows = [(label, [_side("−", was), _side("+", now)]) for label, was, now in found[:MOST_ROWS]]
+    return section(
+        "Changed in this stage",
+        html.Div(facts(rows), id="differences") if rows else hint("Only the order of its inputs."),
+        hint(f"And {len(found) - MOST_ROWS:,} more.") if len(found) > MOST_ROWS else None,
+    )
+
+
+def _side(sign: str, value: Any) -> html.Div | None:
+    if value is None:
+        return None
+    mark = html.B(sign, className="added" if sign == "+" else "removed")
+    return html.Div([mark, html.Span(value)], className="change-row")
+
+
+def _fields(old: Node, new: Node) -> list[Difference]:
+    pairs = ((name, getattr(old, name), getattr(new, name)) for name in ("name", "op", "device", "function"))
+    return [
+        (name, printable(was) if was else None, printable(now) if now else None)
+        for name, was, now in pairs
+        if was != now
+    ]
+
+
+def _links(before: Graph, old: Node, after: Graph, new: Node) -> list[Difference]:
+    inputs = [
+        (f"input {port}", was and output_link(before, *was), now and output_link(after, *now))
+        for port, (was, now) in enumerate(zip_longest(old.inputs, new.inputs))
+        if was != now
+    ]
+    kept = set(old.controls) & set(new.controls)
+    return [
+        *inputs,
+        *(("control", node_link(before[source]), None) for source in old.controls if source not in kept),
+        *(("control", None, node_link(after[source])) for source in new.controls if source not in kept),
+    ]
+
+
+def _attributes(old: Node, new: Node) -> list[Difference]:
+    def text(node: Node, name: str) -> str | None:
+        return attribute_text(node.attrs[name]) if name in node.attrs else None
+
+    return [
+        (printable(name), text(old, name), text(new, name))
+        for name in {**old.attrs, **new.attrs}
+        if old.attrs.get(name) != new.attrs.get(name)
+    ]
