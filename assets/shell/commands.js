@@ -8,6 +8,8 @@ import { panePair } from "./panes.js";
 import { go, state } from "./state.js";
 
 const GROUPINGS = [undefined, "control", "device", "scope"];
+const REGIONS = ".dock, .pane-slot, #debugger";
+const CONTROLS = "button:enabled, canvas[tabindex]";
 
 function flip(parameter) {
   go({ [parameter]: !state[parameter] }, { replace: true });
@@ -41,6 +43,23 @@ function click(selector) {
   return () => document.querySelector(selector)?.click();
 }
 
+/** Focuses the menu's button first, because the focus returns there when the menu closes. */
+function openMenu(id) {
+  const button = document.getElementById(id)?.closest("button");
+  button?.focus();
+  button?.click();
+}
+
+/** Moves the focus to the next part of the screen that is on show, past a long list's many stops. */
+function focusRegion(by) {
+  const controls = (region) =>
+    [...region.querySelectorAll(CONTROLS)].filter((control) => control.checkVisibility());
+  const regions = [...document.querySelectorAll(REGIONS)].filter((region) => controls(region).length);
+  const at = regions.findIndex((region) => region.contains(document.activeElement));
+  const next = regions.at((at < 0 ? Math.min(by, 0) : at + by) % regions.length);
+  controls(next)[0].focus();
+}
+
 addEventListener("click", (event) => {
   const source = event.target.closest?.("[data-go]");
   if (source) go(JSON.parse(source.dataset.go));
@@ -54,12 +73,17 @@ addAction("next-change", () => moveToChange(1));
 bindKey("Page", ["1"], "Passes", click("#mode-passes"));
 bindKey("Page", ["2"], "Run", click("#mode-run"));
 bindKey("Page", ["3"], "Learn", click("#mode-learn"));
-bindKey("Page", ["x"], "Export", click("#export-menu"));
+bindKey("Page", ["x"], "Export", () => openMenu("export-menu"));
+bindKey("Page", ["O"], "Choose a graph, or compare", () => openMenu("graph-menu"));
+bindKey("Page", ["!"], "Problems", () => go({ explore: "problems", main: null, left: null }));
+bindKey("Page", ["r"], "Focus the next panel", () => focusRegion(1));
+bindKey("Page", ["R"], "Focus the previous panel", () => focusRegion(-1));
 bindKey("Page", ["["], "Fold the left panel", () => flip("left"));
 bindKey("Page", ["]"], "Fold the right panel", () => flip("right"));
 bindKey("Page", ["Escape"], "Clear the selection, then leave", escape);
 bindKey("Pipeline", [",", "PageUp"], "Previous stage", () => moveStage(-1));
 bindKey("Pipeline", [".", "PageDown"], "Next stage", () => moveStage(1));
+bindKey("Pipeline", ["P"], "Presets", () => openMenu("preset-menu"));
 bindKey("Pipeline", ["a"], "Add a pass", () => go({ dialog: "add" }, { replace: true }));
 bindKey("Pipeline", ["n"], "Next change", () => moveToChange(1));
 bindKey("Pipeline", ["N"], "Previous change", () => moveToChange(-1));

@@ -42,6 +42,7 @@ function arrange() {
 function showTabs(bar, dock, panels, open) {
   const spelled = JSON.stringify(panels.map((panel) => [panel.name, panel.badge]));
   if (bar.dataset.tabs !== spelled) {
+    const focused = bar.contains(document.activeElement) && document.activeElement.dataset.tab;
     bar.dataset.tabs = spelled;
     bar.replaceChildren(
       ...panels.map(({ name, title, badge }) =>
@@ -53,6 +54,7 @@ function showTabs(bar, dock, panels, open) {
         ),
       ),
     );
+    if (focused) bar.querySelector(`[data-tab="${focused}"]`)?.focus();
   }
   for (const tab of bar.children) tab.setAttribute("aria-pressed", tab.dataset.tab === open.name);
 }

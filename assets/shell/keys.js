@@ -52,10 +52,16 @@ function describe({ keys, description }) {
   return [element("dt", {}, ...caps), element("dd", {}, description)];
 }
 
+/** The button that has the focus only because it was clicked. There, Space should play, not click again. */
+let clicked = null;
+addEventListener("pointerdown", ({ target }) => (clicked = target.closest?.("button")), true);
+addEventListener("focusin", ({ target }) => target === clicked || (clicked = null));
+
 /** Whether the focused control has its own use for this key. */
 function isTaken({ target, key }) {
   if (target.closest("input:not([type=range]), textarea, select, [contenteditable=true]")) return true;
   if (target.closest("dialog, [role=dialog], [role=menu], [role=listbox]")) return true;
+  if (key === " " && target === clicked) return false;
   return [" ", "Enter"].includes(key) && Boolean(target.closest("button, a, summary"));
 }
 
