@@ -24,6 +24,7 @@ _MOST_STRIPES = 8
 _MOST_MESSAGES = 3
 _MOST_TAGS = 4
 _LONGEST_HINT = 300
+_CHIP_TOP = -10
 
 
 class Drawing:
@@ -90,9 +91,7 @@ class Drawing:
         for text, tone in reversed(chips):
             width = _chip_width(text)
             right -= width + 1
-            box.setdefault("chips", []).append(
-                [text, tone, right, -9 if box["kind"] == "folded" else -7, width]
-            )
+            box.setdefault("chips", []).append([text, tone, right, _CHIP_TOP, width])
         return box
 
     def _describe_node(self, item: Item, box: Json) -> list[tuple[str, str]]:
@@ -112,7 +111,7 @@ class Drawing:
             self.entries_in_view[id(entry)] += 1
             box["hint"].append(clipped(entry.label, _LONGEST_HINT))
             box["tag"] = tag = self.highlight.tags.get(node.id, entry.tag)
-            box["chips"] = [[tag, entry.tone, 6 - _chip_width(tag), -7, _chip_width(tag)]]
+            box["chips"] = [[tag, entry.tone, 6 - _chip_width(tag), _CHIP_TOP, _chip_width(tag)]]
             if not item.children:
                 box["highlight"] = entry.tone
         for mark, nodes in self.marks.nodes.items():
@@ -146,7 +145,7 @@ class Drawing:
         left, room = 7.0, box["w"] - 14 - 5 * len(shares)
         for tone, count in shares:
             width = round(5 + room * count / len(nodes), 1)
-            box.setdefault("stripes", []).append([tone, left, box["h"] - 8, width])
+            box.setdefault("stripes", []).append([tone, left, box["h"] - 7, width])
             left += width
         distinct = list({id(entry): entry for entry in entries}.values())
         if len(distinct) == 1 and 2 * len(entries) > len(nodes):
@@ -156,7 +155,7 @@ class Drawing:
             tagged[_MOST_TAGS - 1 :] = [("…", "op")]
         left = -6.0
         for tag, tone in () if "chips" in box else tagged:
-            box.setdefault("chips", []).append([tag, tone, left, -9, _chip_width(tag)])
+            box.setdefault("chips", []).append([tag, tone, left, _CHIP_TOP, _chip_width(tag)])
             left += _chip_width(tag) + 1
         labels = [entry.label for entry in distinct]
         box["hint"] += [clipped(label, 60) for label in labels[:_MOST_MESSAGES]] + ["…"] * (

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from ..graph import CONTROL, Node, kinds
 from .contents import Library
 from .items import Item
-from .labels import LONGEST_NAME, const_value, node_lines, short_name, summary
+from .labels import LONGEST_NAME, const_value, main_work, node_lines, short_name, summary
 from .shapes import PRIMITIVES, SHAPE_OF_OP, SLANT, Shape
 from .typeface import clipped, text_width
 
 Text = tuple[str, float, float, str]
 """Words, their anchor relative to the box's top left, and their font."""
 
-_LINE, _SECOND_LINE = 21, 11
-_PADDING = 6
+_LINE, _SECOND_LINE = 21, 12
+_PADDING = 4
 _PORT_ROOM = 13
 _MOST_NUMBERED_PORTS = 12
 _LONGEST_TITLE = 26
@@ -46,8 +46,12 @@ def face_of(item: Item, used_ports: set[int], library: Library) -> Face:
         face = _node_face(item, item.node, used_ports)
     else:
         detail = summary(*library.tally(item), len(item.outline.devices_in(item.group)) if item.group else 1)
-        face = _stacked("folded", [(heading(item), "strong"), (detail, "detail")], 2)
-        face.height += 9
+        if item.kind == "part" and "·" not in detail:  # Its title gives only its ends.
+            work = main_work(item.outline.body.nodes[node_id] for node_id in item.nodes)
+            detail += work and f" · {work}"
+        is_counted = item.title.endswith(f"×{detail.removesuffix(' nodes')}")
+        face = _stacked("folded", [(heading(item), "strong"), (detail, "detail")][: 2 - is_counted], 2)
+        face.height += 8
         face.texts = [(text, x, y + 2, font) for text, x, y, font in face.texts]
     if CONTROL in used_ports and len(used_ports) > 1 and not face.ports:
         face.ports[CONTROL] = 0 if face.shape == "enter" else 10
@@ -80,7 +84,7 @@ def _node_face(item: Item, node: Node, used_ports: set[int]) -> Face:
     shape = SHAPE_OF_OP.get(node.op, "op")
     name, op = node_lines(node, _scope_around(item), _SHORT_NAME if item.outline.is_flat else LONGEST_NAME)
     if shape == "const" and (value := const_value(node)):
-        width = _even(max(text_width(value, "value") + 12, 30))
+        width = _even(max(text_width(value, "value") + 8, 30))
         return Face(shape, width, 18, [(value, width / 2, 9, "value")])
     values = (const_value(operand) for operand in item.outline.body.absorbed.get(node.id, ()))
     detail = clipped(" ".join(filter(None, [op, *values])), 26)
@@ -107,7 +111,7 @@ def _node_face(item: Item, node: Node, used_ports: set[int]) -> Face:
 def _stacked(shape: Shape, lines: list[tuple[str, str]], margin: float) -> Face:
     width = _even(max(max(text_width(*line) for line in lines) + 2 * (_PADDING + margin), 36))
     texts = [
-        (text, width / 2, 10.5 + 13 * row - (len(lines) - 1), font) for row, (text, font) in enumerate(lines)
+        (text, width / 2, 10.5 + 14 * row - (len(lines) - 1), font) for row, (text, font) in enumerate(lines)
     ]
     return Face(shape, width, _LINE + _SECOND_LINE * (len(lines) - 1), texts)
 

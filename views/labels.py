@@ -3,6 +3,8 @@
 import math
 import re
 import struct
+from collections import Counter
+from collections.abc import Iterable
 
 from ..graph import Node, kinds
 from ..graph.node import ARGUMENT, CONTROL_RESULT, MISSING, RESULT
@@ -12,7 +14,9 @@ from .typeface import clipped
 
 _IMPLICIT_TITLES = {ARGUMENT: "argument", RESULT: "result", CONTROL_RESULT: "must run", MISSING: "missing"}
 _SERIAL = re.compile(r"/_\d+$")
+_ROLE = re.compile(r"(?<=.)_(arg|result)$")
 _VERSION = re.compile(r"V\d+$")
+_LAYER = re.compile(r"Conv([23]D)?|DepthwiseConv2dNative|(Batch)?MatMul(V\d)?|Gemm|Einsum|LSTM|GRU")
 LONGEST_NAME = 20
 _MOST_VALUES = 4
 _PACKING = {"float32": "f", "float64": "d", "int32": "i", "int64": "q", "bool": "?"}
@@ -46,7 +50,8 @@ def node_lines(node: Node, scope: str, most: int = LONGEST_NAME) -> tuple[str, s
         )
     if node.name.startswith("_cloop"):
         return clipped(node.op, most), ""
-    name, op = short_name(node.name.removesuffix("_readvariableop_resource"), scope, most), op_title(node.op)
+    bare = _ROLE.sub("", node.name) if node.is_implicit else node.name
+    name, op = short_name(bare.removesuffix("_readvariableop_resource"), scope, most), op_title(node.op)
     last = name.rpartition("/")[2].rstrip("0123456789").rstrip("_").replace("_", "").lower()
     says_op = last in (op.lower(), _VERSION.sub("", op).lower()) or name.rpartition("/")[2].startswith(
         f"{op}_"
@@ -58,6 +63,12 @@ def summary(nodes: int, loops: int, ifs: int, devices: int = 1) -> str:
     counts = [(nodes, "node"), (loops, "loop"), (ifs, "if")]
     counts += [(devices, "device")] if devices > 1 else []
     return " · ".join(counted(count, noun) for count, noun in counts if count)
+
+
+def main_work(nodes: Iterable[Node]) -> str:
+    """The commonest of the ops that a model's layers are known by, with its count."""
+    layers = [(count, op) for op, count in Counter(node.op for node in nodes).items() if _LAYER.fullmatch(op)]
+    return "{:,} {}".format(*max(layers)) if layers else ""
 
 
 def const_value(node: Node) -> str:

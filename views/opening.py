@@ -18,13 +18,15 @@ class _Room(NamedTuple):
     boxes: int
     width: float = float("inf")
     height: float = float("inf")
+    in_scope: float = float("inf")
+    """A name scope with more members than this says more by its name than by its plumbing."""
 
 
 # A small graph is worth some scrolling to see whole. A large one must fit half of a laptop's screen.
-_WHOLE = _Room(70, 1000, 1400)
-_SUMMARY = _Room(32, 560, 740)
+_WHOLE = _Room(70, 760, 1400)
+_SUMMARY = _Room(32, 560, 760, in_scope=16)
 # The pane opens on the loop or conditional that a stage is about, so that picture can be long.
-_CLOSE_UP = _Room(56, 760, 2000)
+_CLOSE_UP = _Room(56, 700, 2000)
 # A group that the user opens shows little more than what was asked for.
 _INSIDE_SMALL, _INSIDE_LARGE = _Room(28), _Room(14)
 
@@ -40,7 +42,7 @@ Urgency = Callable[[Item], tuple[float, ...] | None]
 
 
 def first_opening(subject: Subject, outline: Outline) -> Opening:
-    return outline.openings.get(subject.focus, lambda: _first_opening(subject, outline))
+    return outline.openings.get((subject.focus, subject.is_survey), lambda: _first_opening(subject, outline))
 
 
 def opening_inside(subject: Subject, group: Item) -> Opening:
@@ -61,6 +63,11 @@ def _first_opening(subject: Subject, outline: Outline) -> Opening:
     is_small = library.tally(root).nodes <= SMALL
     if subject.focus and not is_small and not outline.lanes:
         towards = _towards_focus(library, subject.focus)
+        if subject.is_survey:
+            _open(subject, root, _SUMMARY, towards)
+            if sum(1 for _ in root.walk()) > _SPARSE:
+                return _state_of(root)
+            root.children = root.inside(subject)
         if sum(towards(child) is not None for child in root.children) <= _MOST_CLOSE_UPS:
             _open(subject, root, _CLOSE_UP, towards)
             if any(item.children and item.kind in ("loop", "if", "call") for item in root.walk()):
@@ -117,13 +124,16 @@ def _open(subject: Subject, top: Item, room: _Room, urgency: Urgency) -> None:
 
     offer(top)
     least_width, least_height = size() if offers else (0, 0)
+    if least_height > room.height:
+        return
     failures = 0
     while offers and failures < _MOST_FAILURES:
         item = heapq.heappop(offers)[2]
         item.children = item.inside(subject)
-        if sum(1 for _ in top.walk()) <= room.boxes:
+        is_plumbing = item.kind == "scope" and len(item.children) > room.in_scope
+        if not is_plumbing and sum(1 for _ in top.walk()) <= room.boxes:
             width, height = size()
-            if width <= max(room.width, least_width) and height <= max(room.height, least_height):
+            if width <= max(room.width, least_width) and height <= room.height:
                 offer(item)
                 continue
         item.children = []

@@ -25,6 +25,7 @@ _MOST_IN_SMALL = 48
 _MOST_IN_LARGE = 24
 _MOST_AT_TOP = 18
 _PARTS = 12
+_PARTS_AROUND_LOOP = 5
 _MOST_IN_LANES = 12
 MOST_IN_FLAT_LANES = 110
 
@@ -130,8 +131,15 @@ class Outline:
             siblings = _updated(siblings, fold_repeats(siblings, group, limit))
         members = siblings.members
         if len(members) > limit or (is_top and siblings.longest_path() > _PARTS + 1):
-            members = split_into_parts(siblings, group, min(limit - 1, _PARTS))
+            is_setting = group.kind == "scope" and any(_is_loop(member) for member in members)
+            members = split_into_parts(
+                siblings, group, _PARTS_AROUND_LOOP if is_setting else min(limit - 1, _PARTS)
+            )
         return members + aside
+
+
+def _is_loop(member: Member) -> bool:
+    return isinstance(member, Group) and member.kind == "loop"
 
 
 def _updated(siblings: Siblings, members: list[Member]) -> Siblings:

@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import re
 from collections import Counter
 from itertools import accumulate
 
@@ -15,9 +16,10 @@ from .siblings import Siblings
 _UNTELLING_OPS = (
     kinds.CONST
     | kinds.IDENTITY
-    | {"Constant", "Unsqueeze", "Shape", "Reshape", "Cast", "StridedSlice", "Pack"}
+    | {"Constant", "Unsqueeze", "Shape", "Reshape", "Cast", "StridedSlice", "Pack", "_Arg"}
 )
 _INTERFACE = kinds.PLACEHOLDER | {ARGUMENT, RESULT}
+_BETWEEN_WORDS = re.compile(r"[ _/]|(?<=[a-z])[A-Z]")
 _LONGEST_END = 13
 _LANDMARK = 12
 _LOOP_WEIGHT = 6
@@ -103,17 +105,28 @@ def _part(body: Body, group: Group, members: list[Member]) -> Member:
 
 def _title(body: Body, members: list[Member]) -> str:
     """Named for its first and last large groups, or else for its commonest telling ops."""
+    members = [member for member in members if _is_telling(body, member)] or members
     largest, total = max(map(size_of, members)), sum(map(size_of, members))
     titles = [m.title for m in members if isinstance(m, Group) and len(m.nodes) * 3 >= largest]
     if titles and largest * len(titles) * 3 >= total:
-        first, last = _start_of(titles[0]), _start_of(titles[-1])
+        first = _start_of(titles[0])
+        last = _start_of(titles[-1], 2 * _LONGEST_END - len(first))
         return (
-            f"{titles[0].removesuffix(' …')[: _LONGEST_END * 2]} …" if first == last else f"{first} … {last}"
+            f"{_start_of(titles[0], 2 * _LONGEST_END - 2)} …"
+            if first == _start_of(titles[-1])
+            else f"{first} … {last}"
         )
     ops = Counter(body.nodes[member].op for member in members if isinstance(member, int))
-    commonest = sorted(ops, key=lambda op: (op in _UNTELLING_OPS, -ops[op]))
-    return ", ".join(_start_of(op_title(op)) for op in commonest[:2]) + " …"
+    return ", ".join(_start_of(op_title(op)) for op, _ in ops.most_common(2)) + " …"
 
 
-def _start_of(title: str) -> str:
-    return title[:_LONGEST_END].rstrip(" _/…×")
+def _is_telling(body: Body, member: Member) -> bool:
+    """A name scope says something whatever is in it. A heap of constants or arguments does not."""
+    is_named = isinstance(member, Group) and member.kind != "repeat"
+    return is_named or any(body.nodes[node_id].op not in _UNTELLING_OPS for node_id in nodes_in(member))
+
+
+def _start_of(title: str, most: int = _LONGEST_END) -> str:
+    """Cut between words, unless little would be left."""
+    ends = [gap.start() for gap in _BETWEEN_WORDS.finditer(title[: most + 1]) if 2 * gap.start() >= most]
+    return title[: ends[-1] if ends and len(title) > most else most].rstrip(" _/…×")

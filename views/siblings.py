@@ -38,9 +38,14 @@ class Siblings:
         return {member: place for place, member in enumerate(self.order)}
 
     def _lateness(self, index: int) -> float:
-        """Groups can feed each other though their nodes form no cycle. The nodes' depths settle it."""
-        depths = sorted(self.body.depths[node_id] for node_id in nodes_in(self.members[index]))
-        return depths[len(depths) * 9 // 10]
+        """Groups can feed each other though their nodes form no cycle. The nodes' depths settle it.
+
+        A group is due once its last input is, or sooner if nearly all of it has run by then.
+        """
+        nodes, depth = nodes_in(self.members[index]), self.body.depths
+        depths = sorted(depth[node_id] for node_id in nodes)
+        inputs = {source for node_id in nodes for source in self.body.sources[node_id]}.difference(nodes)
+        return min(depths[len(depths) * 9 // 10], max((depth[source] + 1 for source in inputs), default=0))
 
     def forward_users(self, index: int) -> list[int]:
         return [user for user in self.users[index] if self.position[user] > self.position[index]]

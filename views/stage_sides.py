@@ -16,6 +16,7 @@ from .subject import Subject
 from .union import History
 
 _NEARLY_ALL = 0.95
+_SURVEYS = {"loops", "frames"}
 _CONTROL_FIELDS = {"controls", "control_slots"}
 
 
@@ -66,7 +67,9 @@ class StageSides:
         if not changes or changes.functions or options.simplify:
             return False
         if not changes.added and not changes.removed:
-            return self.fields <= _CONTROL_FIELDS
+            # A source's first control input can move it into another loop or branch.
+            is_anchored = any(not old.inputs and not old.controls for old, _ in changes.changed.values())
+            return self.fields <= _CONTROL_FIELDS and not is_anchored
         is_small = len(self.before.by_id) + len(changes.added) <= MOST_IN_FLAT_LANES
         is_flat = is_small and (options.grouping or self.grouping) == "device" and not self.after.functions
         return is_flat and self.fields <= {"inputs", *_CONTROL_FIELDS}
@@ -74,7 +77,7 @@ class StageSides:
     def subject(self, graph: Graph, options: ViewOptions) -> Subject:
         if self.share_a_layout(options):
             return self.whole_history(options)
-        return Subject(graph, options, focus=self.focus)
+        return Subject(graph, options, focus=self.focus, is_survey=self.name in _SURVEYS)
 
     def whole_history(self, options: ViewOptions) -> Subject:
         return Subject(self.before, options, self.history if self.has_edits else None, self.focus)

@@ -22,6 +22,8 @@ class Subject:
     history: History | None = None
     focus: frozenset[int] = frozenset()
     """The nodes that the stage is about."""
+    is_survey: bool = False
+    """The stage says where things are in the whole graph, so the whole must stay in view."""
 
     def outline(self, function: str, grouping: Grouping) -> Outline:
         options = self.options

@@ -18,13 +18,13 @@ class Font(NamedTuple):
 
 
 FONTS = {
-    "title": Font(14, 400, "text"),
-    "strong": Font(14, 700, "text"),
-    "detail": Font(11.5, 400, "muted"),
-    "value": Font(13, 400, "text"),
-    "heading": Font(13.5, 700, "text", "left"),
-    "port": Font(10, 700, "muted"),
-    "chip": Font(10, 700, "text"),
+    "title": Font(15, 400, "text"),
+    "strong": Font(15, 700, "text"),
+    "detail": Font(13, 400, "muted"),
+    "value": Font(15, 400, "text"),
+    "heading": Font(15, 700, "text", "left"),
+    "port": Font(11, 700, "muted"),
+    "chip": Font(11, 700, "text"),
 }
 
 _EMS = {

@@ -1,10 +1,10 @@
 /** @import { Rect } from "./types.js" */
 
-const MARGIN = 14;
+const MARGIN = 10;
 const CLOSEST = 4;
 const CLOSEST_FIT = 1.2;
-/** Below this, labels are hard to read, so a picture opens at its top instead of whole. */
-export const LEGIBLE = 0.62;
+/** Below this, names are under 10 pixels, so a picture opens in part instead of whole. */
+export const LEGIBLE = 0.67;
 
 /** Maps the picture to the screen: screen = picture * zoom + (x, y). */
 export class Camera {

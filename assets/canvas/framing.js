@@ -5,20 +5,18 @@
 import { LEGIBLE } from "./camera.js";
 import { boundsOf, isRegion, overlap } from "./model.js";
 
-/** A picture that nearly fits at a legible zoom is better shown whole. */
-const WHOLE_FROM = 0.56;
-const WHOLE_WIDTH_FROM = 0.5;
+const COMFORTABLE = 0.75;
+const NEARLY = 0.85;
 
 /**
- * Whole if it can be read that way, or else as wide as the pane. What a stage points at is worth a closer look.
- * @param {Camera} camera @param {Model} model @param {Box[]} interesting
+ * Whole if it can be read that way, or else as wide as the pane, but never too small to read.
+ * @param {Camera} camera @param {Model} model
  */
-export function openingZoom(camera, model, interesting) {
+export function openingZoom(camera, model) {
   const whole = camera.fitting(model.bounds);
-  const isCompact = interesting.length > 0 && camera.fitting(boundsOf(interesting)) > 1.25 * whole;
-  if (whole >= (isCompact ? LEGIBLE : WHOLE_FROM)) return whole;
+  if (whole >= NEARLY * LEGIBLE) return Math.max(LEGIBLE, whole);
   const across = camera.fitting({ ...model.bounds, h: 1 });
-  return across >= WHOLE_WIDTH_FROM ? Math.min(0.8, across) : LEGIBLE;
+  return Math.max(LEGIBLE, Math.min(COMFORTABLE, across));
 }
 
 /** The boxes that a stage marks or colours, and the loops and conditionals just around them. @param {Model} model */

@@ -119,7 +119,7 @@ export class Viewpoint {
     );
     const own = sides.map(({ model }) => pointsOfInterest(model));
     const interesting = this.#sharesLayout ? own.map(() => own.flat()) : own;
-    const zooms = sides.map(({ side, model }, i) => openingZoom(side.camera, model, interesting[i]));
+    const zooms = sides.map(({ side, model }) => openingZoom(side.camera, model));
     const least = Math.min(...zooms);
     for (const [i, { side, model }] of sides.entries()) {
       frameOpening(

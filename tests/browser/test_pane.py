@@ -78,3 +78,29 @@ def test_a_moment_hides_and_renames_without_moving_anything(app):
     assert box_of(app, "while/LoopCond") == before
     on_pane(app, "pane.setMoment(null)")
     assert any(line.startswith("while/Less") for line in app.outline())
+
+
+def test_a_shift_drag_adds_the_boxes_that_it_touches(app):
+    app.open(graph="sample:counting_loop", passes="loops", stage=1)
+    names = ("while/Less", "while/LoopCond")
+    ids = [on_pane(app, "pane.model.boxes.find(box => box.name === it).id", name) for name in names]
+    outside = on_pane(app, "pane.model.boxes.find(box => box.kind === 'node' && !('parent' in box)).id")
+    app.click_box(outside)
+    start, end = (box_of(app, name) for name in names)
+    app.page.keyboard.down("Shift")
+    app.page.mouse.move(*middle(start))
+    app.page.mouse.down()
+    app.page.mouse.move(*middle(end), steps=3)
+    app.page.mouse.up()
+    app.page.keyboard.up("Shift")
+    runs = [list(map(int, run.split("-"))) for run in app.settle().state["sel"].split(",")]
+    assert {node for run in runs for node in range(run[0], run[-1] + 1)} == {outside, *ids}
+    assert box_of(app, names[0]) == start, "the picture was not dragged along"
+
+
+@pytest.mark.parametrize("stage", [1, 8])
+def test_names_open_at_ten_pixels_or_more(app, stage):
+    app.open(graph="sample:tour", stage=stage)
+    sizes = "['title', 'strong', 'heading', 'value'].map(font => pane.model.data.style.fonts[font].size)"
+    for side in ("before", "after"):
+        assert on_pane(app, f"pane.camera.zoom * Math.min(...{sizes})", side=side) >= 10

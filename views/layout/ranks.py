@@ -6,7 +6,7 @@ from collections import defaultdict
 from ..ordering import flow_order
 from .model import BORDER, Box, Level
 
-_PANE_WIDTH = 560
+_PANE_WIDTH = 540
 _SPACING = 18
 
 

@@ -6,7 +6,7 @@ from .grid import Grid
 from .model import BORDER, Level, Plan, Point
 from .tracks import TRACK_GAP, Track, is_arch, lay_tracks
 
-_ROW_GAP = 16
+_ROW_GAP = 14
 _ROOMY_GAP = 28
 _BORDER_GAP = 10
 _MOST_EXTRA_GAP = 22
@@ -118,7 +118,7 @@ class _Router:
             gap = (
                 _BORDER_GAP if row in (1, grid.last_row) else _ROOMY_GAP if self.level.is_roomy else _ROW_GAP
             )
-            gap += min(_MOST_EXTRA_GAP, round(drift[row] / 11)) + TRACK_GAP * (under[row] + over[row])
+            gap += min(_MOST_EXTRA_GAP, round(drift[row] / 13)) + TRACK_GAP * (under[row] + over[row])
             tops.append(bottoms[-1] + gap)
             bottoms.append(tops[-1] + heights[row])
         return tops, bottoms

@@ -1,9 +1,12 @@
+import re
+
 import pytest
 
 from passlens.passes.cond_states import ALWAYS, cond_states_of
 from passlens.passes.frames import frames_of
 from passlens.views.picture import ViewOptions, draw_graph
 from support import awkward_shapes
+from support.needs import load_public
 from support.pictures import (
     assert_is_tidy,
     assert_shows_everything,
@@ -168,3 +171,13 @@ def test_simplifying_folds_plumbing_into_its_users():
 def test_simplifying_survives_a_cycle_of_identities():
     picture = draw_graph(sketch("a Identity b", "b Identity a", "y Neg a"), ViewOptions(simplify=True))
     assert titles(picture) == ["y"]
+
+
+def test_a_flat_resnet_is_cut_into_stretches_in_the_order_of_its_layers():
+    """Its layers share constants, so their name scopes feed each other in cycles."""
+    picture = draw_graph(load_public("tf_keras_imagenet_main.pbtxt.gz"))
+    texts = [box["texts"] for box in sorted(boxes(picture, "folded"), key=lambda box: box["y"])]
+    blocks = [block for title, *_ in texts for block in re.findall(r"bn(\d[a-f])", title[0])]
+    assert blocks == sorted(blocks) and {block[0] for block in blocks} == set("2345")
+    counts = [re.search(r"(\d+) Conv2D", lines[-1][0]) for lines in texts]
+    assert sum(int(count[1]) for count in counts if count) == 53

@@ -2,6 +2,7 @@ from collections import Counter
 
 import pytest
 
+from passlens import load
 from passlens.graph.journal import NODES
 from passlens.passes.engine.pipeline import run_pipeline
 from passlens.passes.engine.presets import PRESETS
@@ -18,7 +19,7 @@ from support.pictures import (
     named_links,
     titles,
 )
-from support.reference import expected, load_case
+from support.reference import ROOT, expected, load_case
 from support.sketch import names
 
 ALL = ViewOptions(unfold_all=True)
@@ -150,5 +151,15 @@ def test_real_models_stay_tidy_through_the_presets(name, preset):
 
 def test_a_stage_opens_what_it_is_about():
     loops, _, conds = run_pipeline(load_public("mtcnn_frozen.pb.gz"), "loops frames cond-states").stages
-    assert titles(draw_stage(loops, "after"), "open") == ["pnet", "pnet/while"]
+    overview = draw_stage(loops, "after")
+    assert titles(overview, "open") == ["pnet"] and overview.to_json()["height"] <= 760
+    assert {"pnet/while", "rnet", "onet"} <= set(titles(overview, "folded"))
+    assert [chip[0] for chip in box_named(overview, "pnet/while")["chips"]] == ["1", "2", "3", "4"]
     assert titles(draw_stage(conds, "after"), "open").count("if Greater") == 2
+
+
+def test_a_constant_that_is_anchored_moves_into_its_loop():
+    stage = run_pipeline(load(ROOT / "sample_graphs" / "lost_anchor.pbtxt"), "repair").stages[0]
+    (constant,) = (old.name for old, _ in stage.changes.changed.values())
+    assert groups_around(draw_stage(stage, "before"), constant) == []
+    assert groups_around(draw_stage(stage, "after"), constant) == ["while"]
