@@ -4,13 +4,12 @@ from collections import defaultdict
 
 from ...graph import CONTROL, Node, Output
 from ...graph.dtypes import BOOL, INT32, UNKNOWN, DType
-from ..engine import Refusal
+from ...graph.ops import known_shape
 from .blocks import Block, PlannedIf
 from .effects import Weight
-from .library import UNKNOWN_SHAPE, Library, recorded_shape
+from .library import UNKNOWN_SHAPE, Library
 from .new_nodes import filler, identity
 from .outline import Outline, in_parameter_order
-from .references import redeclaration
 
 
 class BranchBuilder:
@@ -62,10 +61,11 @@ class BranchBuilder:
         dtypes = [*(merge.attr("T", UNKNOWN).base for merge in self.results), *self.exports.values()]
         tested, taken = self.graph[self.node.inputs[0].node], tuple(self.arguments[t] for t in arguments)
         device, attrs = self.library.placement.of_caller(tested, [f.name for f in functions], taken)
+        shapes = [known_shape(self.graph, merge.out()) for merge in self.results]
         attrs |= {
             "Tin": taken,
             "Tout": tuple(dtypes),
-            "output_shapes": (*map(recorded_shape, self.results), *[UNKNOWN_SHAPE] * len(self.exports)),
+            "output_shapes": (*shapes, *[UNKNOWN_SHAPE] * len(self.exports)),
         }
         if is_if:
             attrs |= {"Tcond": BOOL, "else_branch": functions[0], "then_branch": functions[1]}
@@ -100,19 +100,16 @@ class BranchBuilder:
                 self.readers[dst] = None
 
     def pass_out(self, tensor: Output, reader: Node, block: Block) -> None:
-        references = self.references
-        if variable := references.variable(tensor):
+        if variable := self.references.variable(tensor):
             self.reach_directly(reader, tensor, variable)
             self.must_run[block].append(tensor.node)
-        elif references.is_reference(tensor) and references.needed_by(reader):
-            raise Refusal("{} is a reference to temporary storage, which two Ifs cannot share.", tensor)
         else:
             self.exports[tensor] = self.library.type_of(tensor)
 
     def reach_directly(self, reader: Node, tensor: Output, variable: Node) -> None:
         """A reference cannot be a result, so its reader takes the variable and waits for the If."""
         if variable.id in self.branch_of:
-            fields = redeclaration(variable)
+            fields = self.library.redeclaration(variable)
             variable = self.graph.add(
                 variable.name, function=reader.function, origins=[variable.id], **fields
             )
@@ -166,7 +163,7 @@ class BranchBuilder:
             self.references.demote_readers(me.id)
         for merge in self.merges:
             if variable := self.redeclared.get(merge.id):
-                graph.update(merge, inputs=(), **redeclaration(variable))
+                graph.update(merge, inputs=(), **self.library.redeclaration(variable))
                 graph.add_controls(merge, [me.id])
             elif merge.id in self.index_of:
                 sources = [ports[merge.id], ports[self.index_of[merge.id]]]

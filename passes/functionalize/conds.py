@@ -1,6 +1,6 @@
 """Switch and Merge to If, or to Case for `_SwitchN`.
 
-1. Conditionals that have no functional form are left whole, with a warning (`selection`).
+1. Conditionals that have no functional form are left whole, with a warning (`selection`, `temporaries`).
 2. Dead nodes, Switches and pivots are taken out (`dissolve`).
 3. Merges are clustered, and each node in a branch is assigned to exactly one If (`planning`).
 4. The Ifs are built, innermost first (`branch_builder`). Nothing but a Const is ever copied.
@@ -10,17 +10,15 @@ passed through several levels of Ifs.
 """
 
 from ...graph import Node, kinds
-from ..cond_states import ALWAYS, DEAD, CondStates
-from ..cond_states.ancestors import Ancestry
+from ..cond_states import ALWAYS, DEAD
 from ..cond_states.inference import infer_cond_states
 from ..engine import Context, rewrite
 from .branch_builder import BranchBuilder
-from .dissolve import Dissolver
 from .library import Library
 from .node_filter import NodeFilter, Only, Skip
-from .planning import Plan, landmarks
+from .planning import plan_ifs
 from .selection import Selection
-from .stand_ins import StandIns
+from .temporaries import leave_shared_temporaries
 
 _CONDITIONAL_OPS = kinds.ANY_SWITCH | kinds.MERGE | {"ControlTrigger"}
 
@@ -37,39 +35,33 @@ def functionalize_cond(ctx: Context, only: Only = (), skip: Skip = ()) -> None:
     for done, function in enumerate(bodies):
         ctx.progress(done, len(bodies))
         with ctx.phase("Convert the conditionals of {}.", function or "the top level"):
-            _convert(Selection(library, states, function).choose(NodeFilter(only, skip), stuck), states)
+            _convert(Selection(library, states, function).choose(NodeFilter(only, skip), stuck))
     library.finish()
 
 
-def _convert(selection: Selection, states: CondStates) -> None:
+def _convert(selection: Selection) -> None:
     ctx, graph, flow = selection.ctx, selection.graph, selection.flow
-    conditional = (node.id for node in flow.order if states.of[node.id].conditions)
-    inside = {node for node in conditional if selection.base_of(node) is not states.of[node]}
-    ancestry = Ancestry(states, flow, landmarks(selection)).trace()
-    stand_ins = StandIns(selection)
-    copied = _unswitched_constants(selection, inside)
+    leave_shared_temporaries(selection)
+    copied = _unswitched_constants(selection)
     triggers = [node for node in flow.order if node.op == "ControlTrigger" and _sees_no_dead(selection, node)]
 
-    dissolver = Dissolver(selection, inside, stand_ins.choose(inside))
-    dissolver.run()
-    with ctx.phase("Cluster the Merges, and assign each node in a branch to an If."):
-        plan = Plan(dissolver, ancestry, stand_ins).run()
+    plan = plan_ifs(selection)
     copied |= plan.scattered
     for planned in sorted(plan.ifs, key=lambda each: len(each.parent.conditions))[::-1]:
         with ctx.phase("Build {}.", graph[planned.node or 0]):
             BranchBuilder(selection.library, planned, copied).build()
     for node_id in sorted(plan.scattered):
         graph.remove(node_id)
-    stand_ins.take_names()
+    plan.stand_ins.take_names()
     for trigger in (trigger for trigger in triggers if trigger.id in graph):
         graph.update(trigger, op="NoOp")
         ctx.step("No input of {} can be dead any more, so a NoOp does its work.", trigger, kind="trigger")
 
 
-def _unswitched_constants(selection: Selection, inside: set[int]) -> set[int]:
+def _unswitched_constants(selection: Selection) -> set[int]:
     """The outside constants that a branch reads with no Switch between. One that is fed stays an argument."""
     graph, switches = selection.graph, selection.states.switches
-    read = {src for node in inside if node not in switches for src, _ in graph[node].inputs}
+    read = {src for node in selection.inside() - switches.keys() for src, _ in graph[node].inputs}
     constants = {node for node in read if graph[node].op in kinds.CONST and not graph[node].producers()}
     return constants - selection.library.obstacles.fed
 

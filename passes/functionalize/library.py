@@ -1,6 +1,7 @@
 """What the two passes share while they add functions to a graph."""
 
 from collections import Counter
+from typing import Any
 
 from ...graph import Node, Output
 from ...graph.dtypes import UNKNOWN, DType
@@ -8,13 +9,15 @@ from ...graph.node import ARGUMENT
 from ...graph.ops import output_type
 from ...graph.values import Shape
 from ..colocation_names import colocation_targets, forget_targets, mend_colocation
+from ..cond_states.flow import VARIABLES
 from ..engine import Context
 from .effects import Weights
 from .obstacles import Obstacles
 from .placement import Placement
-from .references import References
+from .references import References, storage
 
 UNKNOWN_SHAPE = Shape(None)
+_PREFIX = "_functionalize_"
 _TYPED_BY_T = frozenset({"Identity", ARGUMENT})
 
 
@@ -30,12 +33,13 @@ class Library:
         self.added: list[str] = []
         self.removed: list[Node] = []
         """The computations that were taken out."""
+        self._redeclared: dict[tuple[str, str], Node] = {}
         self._counts: Counter[str] = Counter()
 
     def fresh_name(self, stem: str) -> str:
         while True:
             self._counts[stem] += 1
-            if (name := f"_functionalize_{stem}_{self._counts[stem]}") not in self.graph.functions:
+            if (name := f"{_PREFIX}{stem}_{self._counts[stem]}") not in self.graph.functions:
                 self.added.append(name)
                 return name
 
@@ -45,10 +49,32 @@ class Library:
             return dtype.base
         ports = self.obstacles.outputs(node) or ()
         known = tensor.port < len(ports) and ports[tensor.port].dtype
-        return (known or output_type(self.graph, tensor)).base
+        dtype = known or output_type(self.graph, tensor)
+        if not dtype and tensor.node in self.original:  # A Switch that is gone may have said.
+            dtype = output_type(self.original, tensor)
+        return dtype.base
+
+    def redeclaration(self, variable: Node) -> dict[str, Any]:
+        """The fields of a node that names the same storage as `variable`."""
+        self._redeclared.setdefault(storage(variable), variable)
+        attrs = variable.attrs.without("_class").updated(shared_name=storage(variable)[1])
+        return {"op": variable.op, "device": variable.device, "attrs": attrs}
+
+    def _note_redeclared(self) -> None:
+        """Once for each variable, so not for one that the pass before has already declared in a function."""
+        nodes = self.original.by_id.values() if self._redeclared else ()
+        noted = {storage(n) for n in nodes if n.op in VARIABLES and n.function.startswith(_PREFIX)}
+        template = (
+            "A function cannot take or return a reference, so {} is declared again with the shared_name ‘{}’."
+            " That is the same storage, not a copy."
+        )
+        for key, variable in self._redeclared.items():
+            if key not in noted:
+                self.ctx.report("note", "variable-redeclared", template, variable, key[1])
 
     def finish(self) -> None:
-        """Make every `_class` name only nodes that are still beside it, and say what was removed."""
+        """Say what was declared again or removed, and make every `_class` name only nodes beside it."""
+        self._note_redeclared()
         if self.removed:
             template = "Removed, as stateless and either dead or unread in a branch or loop: {}."
             self.ctx.report("note", "unused-removed", template, self.removed)
@@ -62,9 +88,3 @@ class Library:
                 named = {name for node in nodes for name in colocation_targets(node)}
                 forget_targets(self.ctx, nodes, {n for n in named if self.graph.find(n, function) is None})
             mend_colocation(self.ctx)
-
-
-def recorded_shape(node: Node) -> Shape:
-    """The shape of a node's first output, if the file gives it."""
-    shapes = node.attr("_output_shapes", ())
-    return shapes[0] if shapes and isinstance(shapes[0], Shape) else UNKNOWN_SHAPE

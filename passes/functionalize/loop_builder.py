@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 from ...graph import Node, Output, kinds
 from ...graph.dtypes import BOOL, RESOURCE, UNKNOWN, DType
+from ...graph.ops import known_shape
 from ...graph.values import FunctionRef
-from .library import UNKNOWN_SHAPE, Library, recorded_shape
+from .library import UNKNOWN_SHAPE, Library
 from .loop_parts import Parts
 from .loop_shape import LoopShape
 from .new_nodes import constant, filler, identity
 from .outline import Outline
-from .references import redeclaration
 
 
 class Slot(NamedTuple):
@@ -149,12 +149,16 @@ class LoopBuilder:
                 graph.remove(node)
         dtypes = tuple(slot.dtype for slot in self.slots)
         device, attrs = self.library.placement.of_caller(loop_cond, [condition.name, body.name], dtypes)
+        shapes = (
+            known_shape(self.library.original, s.source.out()) if s.next else UNKNOWN_SHAPE
+            for s in self.slots
+        )
         attrs |= {
             "T": dtypes,
             "cond": condition,
             "body": body,
             # Left empty, this would promise that no variable ever changes its shape.
-            "output_shapes": tuple(recorded_shape(s.source) if s.next else UNKNOWN_SHAPE for s in self.slots),
+            "output_shapes": tuple(shapes),
             "parallel_iterations": shape.enters[0].attr(
                 "parallel_iterations", kinds.DEFAULT_PARALLEL_ITERATIONS
             ),
@@ -172,7 +176,7 @@ class LoopBuilder:
         ports = {slot.source.id: port for port, slot in enumerate(self.slots)}
         for node in (node for node in shape.exits if node.id in survivors):
             if variable := self.variables.get(exits[node.id]):
-                graph.update(node, inputs=(), controls=[loop.id], **redeclaration(variable))
+                graph.update(node, inputs=(), controls=[loop.id], **self.library.redeclaration(variable))
                 continue
             graph.update(
                 node, controls=(), **identity([loop.out(ports[exits[node.id]])], [_type(node)], node)

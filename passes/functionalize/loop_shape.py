@@ -41,6 +41,7 @@ class LoopShape:
         """The nodes that are dead in the last iteration."""
         self.at_end = self.dying_with(switch.out(kinds.FALSE_PORT) for switch in self.switches)
         """The nodes that are dead in every other one."""
+        self.never_live = self.in_body & self.at_end
         self.effects = [n for n in self.members if library.weights.of(n) == Weight.EFFECT]
         self._forget_unread()
 
@@ -56,8 +57,8 @@ class LoopShape:
 
     def _forget_unread(self) -> None:
         """Unread Exits, and variables, stay unless they would make the While do what the frame did not."""
-        never_live = self.in_body & self.at_end  # A gradient can leave such an Exit.
-        self.exits = [node for node in self.exits if node.id not in never_live or self.is_read(node)]
+        # A gradient can leave an Exit that is never live.
+        self.exits = [node for node in self.exits if node.id not in self.never_live or self.is_read(node)]
         if self.effects and self.exits:
             read = [node for node in self.exits if self.is_read(node)] or self.exits
             needed = self.needed_for(read)
@@ -102,6 +103,9 @@ class LoopShape:
         return Variable(enter, merge, rest[0])
 
     def _check_ends(self) -> None:
+        for node in (n for n in self.members if n.id in self.never_live and n.id in self.needed):
+            if self.never_live.isdisjoint(node.producers()):  # Blame the first of them.
+                raise Unconvertible("{} can never run: it needs the test both to hold and to fail", node)
         for enter in self.invariants:
             if not enter.attr("is_constant", False):
                 raise Unconvertible(

@@ -62,8 +62,8 @@ class Obstacles:
             is_shared = node.attr("shared_name", "")
             return None if is_shared else ("the variable {} is itself declared inside it", node)
         for tensor in references.needed_by(node):
-            is_local = all(owner.op == "TemporaryVariable" for owner in references.owners(tensor))
-            if references.variable(tensor) is None and not (is_local and self._is_direct(tensor.node)):
+            is_local = references.is_temporary(tensor) and self._is_direct(tensor.node)
+            if references.variable(tensor) is None and not is_local:
                 return ("{} needs the reference {}, which is not to one known variable", node, tensor)
         definition = op_def(graph, node.op)
         inputs, outputs = (definition.input_arg, definition.output_arg) if definition else ((), ())

@@ -10,7 +10,6 @@ from ...graph.functions import add_argument, add_control_result, add_result
 from ...graph.values import FunctionRef
 from .effects import Weight
 from .library import Library
-from .references import redeclaration
 
 _NOT_IN_PARAMETERS = re.compile(r"[^a-z0-9_]+")
 
@@ -54,7 +53,7 @@ class Outline:
 
     def redeclare(self, tensor: Output, variable: Node) -> None:
         origins = [variable.id, *variable.origins]
-        self.inside[tensor] = self.add(variable.name, origins, **redeclaration(variable)).out()
+        self.inside[tensor] = self.add(variable.name, origins, **self.library.redeclaration(variable)).out()
         template = "A function cannot take a reference, so {} names the storage of {} again. It is no copy."
         self.library.ctx.step(template, self.inside[tensor], variable, kind="reference")
 

@@ -47,6 +47,16 @@ def landmarks(selection: Selection) -> set[int]:
     return found
 
 
+def plan_ifs(selection: Selection) -> "Plan":
+    """Take out the Switches, and assign what they guarded to Ifs that are still to be built."""
+    inside, stand_ins = selection.inside(), StandIns(selection)
+    ancestry = Ancestry(selection.states, selection.flow, landmarks(selection)).trace()
+    dissolver = Dissolver(selection, inside, stand_ins.choose(inside))
+    dissolver.run()
+    with selection.ctx.phase("Cluster the Merges, and assign each node in a branch to an If."):
+        return Plan(dissolver, ancestry, stand_ins).run()
+
+
 class Plan:
     def __init__(self, dissolver: Dissolver, ancestry: Ancestry, stand_ins: StandIns) -> None:
         self.dissolver, self.ancestry, self.stand_ins = dissolver, ancestry, stand_ins

@@ -4,8 +4,6 @@ A variable lives in its device's resource manager under its `shared_name`, or el
 function reaches it by declaring it again under that name, and nothing else in the graph has to change.
 """
 
-from typing import Any
-
 from ...graph import Graph, Node, Output, kinds
 from ...graph.ops import op_def
 from ..cond_states.flow import VARIABLES
@@ -54,7 +52,11 @@ class References:
         owners = self.owners(tensor) if self.is_reference(tensor) else []
         if not owners or any(owner.op not in VARIABLES for owner in owners):
             return None
-        return owners[0] if len({_storage(owner) for owner in owners}) == 1 else None
+        return owners[0] if len({storage(owner) for owner in owners}) == 1 else None
+
+    def is_temporary(self, tensor: Output) -> bool:
+        """Whether `tensor` refers to storage that lasts for one run, and has no name to declare it by."""
+        return self.is_reference(tensor) and all(o.op == "TemporaryVariable" for o in self.owners(tensor))
 
     def is_needed(self, tensor: Output) -> bool:
         """Whether some op downstream needs `tensor` to be a reference."""
@@ -87,11 +89,6 @@ class References:
         return [node.id] if node.producers() else []
 
 
-def redeclaration(variable: Node) -> dict[str, Any]:
-    """The fields of a node that names the same storage as `variable`."""
-    attrs = variable.attrs.without("_class").updated(shared_name=_storage(variable)[1])
-    return {"op": variable.op, "device": variable.device, "attrs": attrs}
-
-
-def _storage(variable: Node) -> tuple[str, str]:
+def storage(variable: Node) -> tuple[str, str]:
+    """The container and the name under which a variable is kept."""
     return variable.attr("container", ""), variable.attr("shared_name", "") or variable.name

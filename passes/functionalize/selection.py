@@ -9,6 +9,7 @@ from functools import cached_property
 from ...graph import Node, kinds
 from ...graph.wording import NodeRef
 from ..cond_states import ALWAYS, DEAD, CondState, CondStates, Predicate
+from ..engine import Context
 from ..frames import frames_of
 from .library import Library
 from .node_filter import NodeFilter
@@ -58,14 +59,30 @@ class Selection:
                 reason = ("{} waits for a cycle with no NextIteration", node)
             else:
                 reason = whole_body or self.obstacle(node, is_own)
-            if reason and self.leave(node):
-                clause, *args = reason
-                template = f"A conditional is left as it is, because {clause}."
-                self.ctx.report("warning", "conditional-left", template, *args, node)
-                if whole_body:
-                    for each in own:
-                        self.leave(each)
+            if reason and self.refuse(node, reason) and whole_body:
+                for each in own:
+                    self.leave(each)
         return self
+
+    def refuse(self, node: Node, reason: Reason) -> bool:
+        """`leave`, with a warning if that changes anything."""
+        if is_new := self.leave(node):
+            clause, *args = reason
+            template = f"A conditional is left as it is, because {clause}."
+            self.ctx.report("warning", "conditional-left", template, *args, node)
+        return is_new
+
+    def on_a_copy(self) -> "Selection":
+        """The same choice, for trying something out: its edits and reports are thrown away."""
+        copy = Selection(Library(Context(self.graph.fork())), self.states, self.flow.function)
+        copy.marks, copy.left = set(self.marks), set(self.left)
+        return copy
+
+    def inside(self) -> set[int]:
+        """The nodes that are bound for a branch."""
+        states = self.states.of
+        conditional = (node.id for node in self.flow.order if states[node.id].conditions)
+        return {node for node in conditional if self.base_of(node) is not states[node]}
 
     def is_switch_or_merge(self, node: Node) -> bool:
         if node.op in kinds.MERGE:
@@ -92,7 +109,16 @@ class Selection:
                 return ("the frame of {} is malformed", node)
         if node.op == "RefMerge" and not references.variable(node.out()) and references.is_needed(node.out()):
             return ("{} gives a reference that is not always to the same variable", node)
-        return obstacles.of(node)
+        return obstacles.of(node) or self.untyped_argument(node, is_own)
+
+    def untyped_argument(self, node: Node, is_own: bool) -> Reason | None:
+        library, states = self.library, self.states.of
+        for tensor in node.inputs:
+            is_from_outside = is_own or states[tensor.node] is not states[node.id]
+            is_unknown = is_from_outside and library.obstacles.outputs(self.graph[tensor.node]) is None
+            if is_unknown and not library.type_of(tensor):
+                return ("nothing gives the type of {}, which would be an argument", tensor)
+        return None
 
     def warn_of_enclosing(self, merges: list[Node], selected: NodeFilter) -> None:
         """The filter may not ask for a conditional without all that is in it."""

@@ -17,6 +17,9 @@ def set_aside(library: Library, node_ids: Sequence[int], why: str) -> None:
     nodes = [graph[node_id] for node_id in node_ids]
     kept = [node for node in nodes if library.weights.of(node) > Weight.PURE]
     pure = [node for node in nodes if library.weights.of(node) == Weight.PURE]
+    # Wiring is not worth listing, unless it ends a chain: then it may have been meant as an output.
+    read = {src for node in nodes for src in node.producers()}
+    library.removed += [node for node in pure if node.op not in _SCAFFOLDING or node.id not in read]
     if kept:
         outline = Outline(library, "never_run", kept[0].function)
         for tensor in dict.fromkeys(tensor for node in kept for tensor in node.inputs):
@@ -34,7 +37,6 @@ def set_aside(library: Library, node_ids: Sequence[int], why: str) -> None:
         graph.remove(node)
     if pure:
         ctx.step("Remove {}, because {}.", pure, why, kind="remove")
-        library.removed += [node for node in pure if node.op not in _SCAFFOLDING]
 
 
 def drop_dead(library: Library, states: CondStates, nodes: Sequence[Node], left: Container[int] = ()) -> None:

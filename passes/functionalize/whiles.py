@@ -88,7 +88,8 @@ class _Loops:
 
         unread = {node.id for node in shape.exits if not shape.is_read(node)}
         is_hidden = frame.depth > 1 or frame.function or state is not ALWAYS
-        unwanted = unread if is_hidden and len(unread) < len(shape.exits) else set()
+        # The Exits of a dead loop stay, to be listed when the dead nodes are removed.
+        unwanted = unread if is_hidden and state is not DEAD and len(unread) < len(shape.exits) else set()
         self.note_shared_effects(shape)
         set_aside(self.library, shape.unused, "neither the test nor any Exit that is read needs it")
         builder = LoopBuilder(self.library, shape)

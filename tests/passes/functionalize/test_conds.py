@@ -198,6 +198,11 @@ def test_a_resource_made_in_a_branch_can_pass_from_one_if_to_the_next():
         assert run_in_tensorflow(converted, {"p:0": p, "x:0": 3}, ["out:0"]) == {"values": {"out:0": out}}
 
 
+def test_a_switch_gives_the_type_of_an_argument_between_unknown_ops():
+    graph = typed(*START, "a Foo", "t Switch a p", "b Bar t:1", "c Neg high ^b", "out Merge low c")
+    assert applied(graph, "functionalize").find("out_if").attrs["Tin"] == (FLOAT32, FLOAT32)
+
+
 def test_recorded_shapes_move_to_the_if():
     shapes = (Shape((2, -1)), Shape(()))
     converted = applied(typed(*START, "out Merge low high", out={"_output_shapes": shapes}), "functionalize")
@@ -212,6 +217,7 @@ def test_recorded_shapes_move_to_the_if():
     ("lines", "why"),
     [
         (["odd Frobnicate high", "m Merge low odd"], "no known outputs"),
+        (["a Foo", "b Bar high a", "c Neg high ^b", "m Merge low c"], "the type of `a`"),
         (["fed Placeholder ^high", "m Merge low fed"], "has to be fed"),
         (["t Switch high q", "m Merge low t"], "do not cover every case"),
         (["m Merge low x"], "two live inputs"),

@@ -130,7 +130,8 @@ def test_an_update_that_no_read_exit_needs_does_not_start_to_run():
 
 def test_exits_that_need_different_updates_get_a_note():
     graph = doubling_loop(*COUNTER, *SECOND_VARIABLE, "a Neg out", "b Neg out2", ref=CONSTANT)
-    [note] = passlens.run_pipeline(graph, "functionalize").problems
+    note, declared = passlens.run_pipeline(graph, "functionalize").problems
+    assert declared.code == "variable-redeclared"
     assert note.message == "A While runs as a whole, so fetching `out` alone now runs `update` too."
 
 
