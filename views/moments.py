@@ -16,6 +16,8 @@ MOST_FOCUSED = 400
 # Past this many edited nodes, only those drawn by themselves are hidden while they do not exist.
 _FEW_NODES = 1500
 _MOST_SCANNED = 2000
+_LEADING = 3  # The first nodes of a step are the ones to bring into view.
+_STEPS_BEHIND, _STEPS_AHEAD = 10, 40
 
 
 def moment(timeline: Timeline, number: int, picture: Picture) -> dict[str, Any]:
@@ -25,11 +27,13 @@ def moment(timeline: Timeline, number: int, picture: Picture) -> dict[str, Any]:
         nodes, edges = replay.focus(number) if number else ([], [])
         kind = replay.steps[number - 1].kind if number else "start"
         said = replay.sentence(number) if number else [Fragment("Nothing has happened yet.")]
+        hidden = [node for node in nodes[:_LEADING] if node not in picture.drawn]
         result = {
             "step": number,
             "kind": kind,
             "sentence": _listed(said),
-            "hidden": [node for node in nodes[:3] if node not in picture.drawn],
+            "hidden": hidden,
+            "soon": _soon_in_focus(replay, number) if hidden else [],
             "marks": {
                 "focusNodes": nodes[:MOST_FOCUSED],
                 "focusEdges": edges[:MOST_FOCUSED],
@@ -43,6 +47,12 @@ def moment(timeline: Timeline, number: int, picture: Picture) -> dict[str, Any]:
         if timeline.decorate:
             timeline.decorate(replay, result)
         return result
+
+
+def _soon_in_focus(replay: Replay, number: int) -> list[int]:
+    """What the steps around this one are about. Opening their groups too lets the picture hold still."""
+    nearby = range(max(number - _STEPS_BEHIND, 1), min(number + _STEPS_AHEAD, len(replay)) + 1)
+    return list(dict.fromkeys(node for step in nearby for node in replay.focus(step)[0][:_LEADING]))
 
 
 def _listed(fragments: Iterable[Fragment]) -> list[tuple[str, int | None]]:
