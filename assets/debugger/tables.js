@@ -1,6 +1,6 @@
 /** Sentences, and the algorithm's tables, with a link for each node that they name. */
 
-import { element } from "../shell/dom.js";
+import { element, prose } from "../shell/dom.js";
 
 /** @typedef {[text: string, node: number | null][]} Fragments */
 
@@ -12,6 +12,18 @@ export function linked(fragments, onNode) {
   return fragments.map(([text, node]) =>
     node === null ? text : element("button.link.node", { onclick: () => onNode(node) }, text),
   );
+}
+
+/**
+ * A step's sentence. A failure's is an error message, in which `backticks` mark code.
+ * @param {Fragments} fragments
+ * @param {string} kind
+ * @param {(id: number) => void} onNode
+ */
+export function spoken(fragments, kind, onNode) {
+  const parts = linked(fragments, onNode);
+  if (kind !== "failure") return parts;
+  return parts.flatMap((part) => (typeof part === "string" ? prose(part) : part));
 }
 
 /** The titles of the tables that the user has folded. */

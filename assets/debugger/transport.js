@@ -4,7 +4,7 @@ import { element, iconButton } from "../shell/dom.js";
 import { bindKey } from "../shell/keys.js";
 import { icon } from "./icons.js";
 import { destination } from "./moves.js";
-import { linked } from "./tables.js";
+import { spoken } from "./tables.js";
 
 /** Each move, with its keys forward and back. */
 const CONTROLS = [
@@ -146,7 +146,10 @@ export class Transport {
   showMoment({ step, kind, sentence }) {
     this.counter.textContent = `${step.toLocaleString("en")} / ${this.outline.count.toLocaleString("en")}`;
     this.sentence.dataset.kind = kind;
-    this.sentence.replaceChildren(element("span.kind", {}, kind), ...linked(sentence, this.handlers.onNode));
+    this.sentence.replaceChildren(
+      element("span.kind", {}, kind),
+      ...spoken(sentence, kind, this.handlers.onNode),
+    );
     if (this.#playing !== null) this.#playOn(step);
   }
 

@@ -129,16 +129,14 @@ def _tools(view: View, position: int) -> html.Div:
 
     settings = printable(str(spec).removeprefix(spec.name))
     removal = with_passes(view, others, min(position, len(others) - 1))
-    return html.Div(
-        [
-            html.Code(settings, title=settings) if settings else None,
-            button("Options", goes(dialog=f"options:{position}")) if spec.definition.options else None,
-            mover("↑", "Move up", position - 1),
-            mover("↓", "Move down", position + 1),
-            button("×", goes(**removal) | label("Remove this pass"), "icon"),
-        ],
-        className="stage-tools",
-    )
+    buttons = [
+        button("Options", goes(dialog=f"options:{position}")) if spec.definition.options else None,
+        mover("↑", "Move up", position - 1),
+        mover("↓", "Move down", position + 1),
+        button("×", goes(**removal) | label("Remove this pass"), "icon"),
+    ]
+    written = html.Code(settings, title=settings) if settings else None
+    return html.Div([written, html.Span(buttons)], className="stage-tools")
 
 
 def _plugin_errors(view: View) -> list[html.Div]:

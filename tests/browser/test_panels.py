@@ -37,3 +37,8 @@ def test_buttons_stay_under_the_pointer_and_notes_are_not_called_problems(app):
     app.go(stage="end")
     expect(app.page.get_by_label("Function").first).to_be_visible()
     assert places() == first
+
+
+def test_a_failure_shows_names_as_code(app):
+    app.open(passes="pin{tensor=nope:0 value=1}", stage=1)
+    expect(app.page.locator("#debugger [data-kind=failure] code")).to_have_text("nope")
