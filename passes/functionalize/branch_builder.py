@@ -5,8 +5,8 @@ from collections import defaultdict
 from ...graph import CONTROL, Node, Output
 from ...graph.dtypes import BOOL, INT32, UNKNOWN, DType
 from ...graph.ops import known_shape
+from ..effects import Weight
 from .blocks import Block, PlannedIf
-from .effects import Weight
 from .library import UNKNOWN_SHAPE, Library
 from .new_nodes import filler, identity
 from .outline import Outline, in_parameter_order

@@ -10,8 +10,8 @@ from ...graph.ops import output_type
 from ...graph.values import Shape
 from ..colocation_names import colocation_targets, forget_targets, mend_colocation
 from ..cond_states.flow import VARIABLES
+from ..effects import Weights
 from ..engine import Context
-from .effects import Weights
 from .obstacles import Obstacles
 from .placement import Placement
 from .references import References, storage

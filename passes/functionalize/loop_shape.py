@@ -4,8 +4,8 @@ from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from ...graph import Node, Output, kinds
+from ..effects import Weight
 from ..frames import Frame
-from .effects import Weight
 from .library import Library
 
 

@@ -8,7 +8,7 @@ from ...graph import Function, Node, Output
 from ...graph.dtypes import RESOURCE, DType
 from ...graph.functions import add_argument, add_control_result, add_result
 from ...graph.values import FunctionRef
-from .effects import Weight
+from ..effects import Weight
 from .library import Library
 
 _NOT_IN_PARAMETERS = re.compile(r"[^a-z0-9_]+")

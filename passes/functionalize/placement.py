@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ...graph import Graph, Node
 from ...graph.dtypes import RESOURCE, DType
 from ...graph.functions import callees
-from .effects import Weight, Weights
+from ..effects import Weight, Weights
 
 _COMPILER_MARKS = (
     "_xla_compile_id",

@@ -15,9 +15,9 @@ from ..cond_states import DEAD, CondState
 from ..cond_states.ancestors import Ancestry
 from ..cond_states.inference import IGNORES_DEADNESS
 from ..cond_states.merges import Path
+from ..effects import Weight
 from .blocks import Block, Blocks, PlannedIf
 from .dissolve import Dissolver
-from .effects import Weight
 from .new_nodes import constant, identity
 from .selection import Selection
 from .stand_ins import StandIns

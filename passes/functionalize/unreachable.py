@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 
 from ...graph import Node, kinds
 from ..cond_states import DEAD, CondStates
-from .effects import Weight
+from ..effects import Weight
 from .library import Library
 from .outline import Outline
 

@@ -7,7 +7,7 @@ branch reads it and the branch is not taken. Whatever outlives the branch must s
 from ...graph import Graph, Node, kinds
 from ...graph.functions import does_work
 from ...graph.reach import reach
-from ..functionalize.effects import Weight, Weights
+from ..effects import Weight, Weights
 from .fates import Fates
 
 _LONGEST_SEARCH = 500

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from enum import IntEnum
 
-from ...graph import Graph, Node, kinds
-from ...graph.functions import callees
-from ...graph.ops import is_stateful
+from ..graph import Graph, Node, kinds
+from ..graph.functions import callees
+from ..graph.ops import is_stateful
 
 _CALLERS = kinds.IF | kinds.WHILE | kinds.CASE | kinds.CALL
 # Stateful ops that only read, draw random numbers, or write what lasts for one run.
