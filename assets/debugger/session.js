@@ -10,7 +10,7 @@ import { showTables } from "./tables.js";
 import { Transport } from "./transport.js";
 
 /** Groups opened for earlier steps stay open, up to this many nodes' worth, so that the picture holds still. */
-const MOST_REVEALED = 24;
+const MOST_REVEALED = 160;
 
 const pair = await panePair;
 const tables = await mounted("panel-state");
@@ -68,7 +68,9 @@ async function show(moment) {
   const revealed = (passing._reveal ?? "").split(",").filter(Boolean).map(Number);
   const hidden = moment.hidden.filter((id) => !revealed.includes(id));
   if (hidden.length && !isStale && moment.step !== shown?.step) {
-    passing._reveal = [...revealed, ...hidden].slice(-MOST_REVEALED).join(",");
+    passing._reveal = [...new Set([...hidden, ...moment.soon, ...revealed])]
+      .slice(0, MOST_REVEALED)
+      .join(",");
     return refresh(); // The new picture asks for this step again.
   }
   const hasMoved = moment.step !== shown?.step;
