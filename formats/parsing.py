@@ -27,7 +27,11 @@ def parse_binary(message_class: Any, data: bytes) -> Proto:
             raise Unreadable(f"is a {kind} with a name that is not UTF-8, which protobuf forbids") from None
         if "depth" in str(error).lower():
             raise Unreadable(f"is a {kind} nested deeper than protobuf allows") from None
-        raise Unreadable(f"is a {kind} that {cut_off(data) if is_cut_off(data) else 'is damaged'}") from None
+        if is_cut_off(data):
+            raise Unreadable(f"is a {kind} that {cut_off(data)}") from None
+        # Before version 7, protobuf gives no reason after the colon.
+        others = ", nested deeper than protobuf allows, or has a name that is not UTF-8"
+        raise Unreadable(f"is a {kind} that is damaged{'' if ':' in str(error) else others}") from None
 
 
 def _check_node_count(data: bytes) -> None:
