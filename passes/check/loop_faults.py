@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...graph import TOP, Graph, Problem
+from ...graph import TOP, Graph, Problem, kinds
 from ...graph.devices import short_name
 from ...graph.graph import split_tensor_name
 from ...graph.wording import NodeRef, refs
@@ -12,6 +12,7 @@ from .crossings import Crossing, Crossings, Lack, constant_expression, roots_of
 from .loop_parts import lacks_loop_cond, loop_switches
 
 CROSSING = "inputs-from-different-frames"
+_HIDE_DEADNESS = kinds.MERGE | kinds.EXIT | kinds.RECV | {"ControlTrigger"}
 
 _CAUSES: dict[Lack, str] = {
     "anchor": "That value is constant, and lacks the control edge from a pivot that puts it in the loop.",
@@ -30,6 +31,7 @@ def loop_faults(graph: Graph) -> Iterator[Problem]:
     yield from (problem for problem in frames.problems if problem.code != CROSSING)
     yield from (_explained(graph, crossing) for crossing in crossings if crossing.edge.src not in misplaced)
     yield from (_no_loop_cond(graph, frame) for frame in frames.loops if lacks_loop_cond(graph, frame))
+    yield from (p for frame in frames.loops if not frame.is_broken for p in _dead_back_edges(graph, frame))
     yield from _fetches_inside_loops(graph, frames)
 
 
@@ -51,6 +53,26 @@ def _no_loop_cond(graph: Graph, frame: Frame) -> Problem:
     culprits = switches or refs(frame.enters)
     severity = "error" if is_spread else "warning"
     return describe_problem(graph, severity, "no-loop-cond", template, culprits, frame, tests)
+
+
+def _dead_back_edges(graph: Graph, frame: Frame) -> Iterator[Problem]:
+    """A next value that needs the false side of the loop's own Switch is dead whenever it is wanted."""
+    switches = loop_switches(graph, frame) if frame.loop_conds else []
+    pending = [(e, e) for node in switches for e in graph.out_edges(node) if e.src_port == kinds.FALSE_PORT]
+    seen = set()
+    for first, edge in pending:
+        node = graph[edge.dst]
+        if node.id in seen or node.op in _HIDE_DEADNESS:
+            continue
+        seen.add(node.id)
+        if node.op in kinds.NEXT_ITERATION:
+            template = (
+                "{} reads {}, which is live only once the loop has ended, so {} has no value to carry on."
+            )
+            args = (NodeRef(first.dst), first.source, node, first)
+            yield describe_problem(graph, "error", "contradictory-conditions", template, *args)
+        else:
+            pending += [(first, onward) for onward in graph.out_edges(node)]
 
 
 def _fetches_inside_loops(graph: Graph, frames: Frames) -> Iterator[Problem]:

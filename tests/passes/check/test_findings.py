@@ -142,3 +142,8 @@ def test_faults_inside_functions_are_found():
     assert [(problem.code, problem.nodes[0]) for problem in problems_of(graph)] == [
         ("wrong-input-count", victim.id)
     ]
+
+
+def test_a_next_value_that_needs_the_end_of_its_loop_is_contradictory():
+    graph = doubling_loop("odd Mul body switch", "next NextIteration odd")
+    assert summary(graph) == [("contradictory-conditions", "odd")]
