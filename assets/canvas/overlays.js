@@ -25,13 +25,35 @@ export function paintOverlays(brush, view, { selected, hovered, moment, marquee 
   }
   for (const box of selected) if (overlap(box, view)) ring(brush, box, inks.focus);
   if (hovered && hovered.kind !== "lane") brush.shape(hovered, null, inks.text, 1.5);
-  paintBearings(brush, view);
   if (moment) paintMoment(brush, view, moment);
+  if (hovered || selected.size || moment) repaintHeadings(brush, view, moment);
+  paintBearings(brush, view);
   if (marquee) {
     context.strokeStyle = inks.focus;
     context.lineWidth = 1 / brush.zoom;
     context.strokeRect(marquee.x, marquee.y, marquee.w, marquee.h);
   }
+}
+
+/** @param {Brush} brush @param {Rect} view @param {Moment | null} moment */
+function openGroups({ model, zoom }, view, moment) {
+  if (zoom < BADGES_FROM) return [];
+  return model.boxes.filter((box) => box.kind === "open" && overlap(box, view) && !moment?.absent.has(box));
+}
+
+/** A bold line must not strike out the title of a group that it enters. @param {Brush} brush @param {Rect} view @param {Moment | null} moment */
+function repaintHeadings(brush, view, moment) {
+  for (const box of openGroups(brush, view, moment)) {
+    const [words, x, y, font] = box.texts[0];
+    brush.text(words, box.x + x, box.y + y, font, { room: box.w - 6, halo: brush.tones[box.tone][0] });
+  }
+}
+
+/** Where a group's title is. @param {Brush} brush @param {Box} box @returns {Rect} */
+function headingArea(brush, box) {
+  const [words, x, y, font] = box.texts[0];
+  const { size } = brush.useFont(font);
+  return { x: box.x + x, y: box.y + y - size / 2, w: brush.context.measureText(words).width + 2, h: size };
 }
 
 /**
@@ -101,7 +123,7 @@ function paintMoment(brush, view, moment) {
   }
   if (brush.zoom < BADGES_FROM) return;
   if (moment.data.badges) paintBadges(brush, view, moment);
-  paintTokens(brush, moment);
+  paintTokens(brush, view, moment);
 }
 
 /** A badge takes the first free place around its node. @param {Brush} brush @param {Rect} view @param {Moment} moment */
@@ -129,14 +151,15 @@ function paintBadges(brush, view, moment) {
   }
 }
 
-/** Tokens wait at the end of their edge; several stack up along it. @param {Brush} brush @param {Moment} moment */
-function paintTokens(brush, moment) {
+/** Tokens wait at the end of their edge; several stack up along it. @param {Brush} brush @param {Rect} view @param {Moment} moment */
+function paintTokens(brush, view, moment) {
   const { inks, model } = brush;
   /** @type {Map<Link, {text: string, dead?: boolean}[]>} */
   const waiting = new Map();
   for (const token of moment.data.tokens ?? []) {
     for (const link of model.linksFor(token.edge)) waiting.set(link, [...(waiting.get(link) ?? []), token]);
   }
+  const headings = openGroups(brush, view, moment).map((box) => headingArea(brush, box));
   /** @type {Rect[]} */
   const taken = [];
   for (const [link, tokens] of waiting)
@@ -148,6 +171,8 @@ function paintTokens(brush, moment) {
     const width = brush.chipWidth(words);
     const place = { x: x - width / 2, y: y - 19, w: width, h: 12 };
     const isInTheWay = (/** @type {Rect} */ other) => overlap(other, place);
+    const heading = headings.find(isInTheWay);
+    if (heading) place.y = heading.y - place.h - 3;
     for (let other; (other = taken.find(isInTheWay)); ) place.x = other.x + other.w + 1;
     taken.push(place);
     const colours = dead ? [inks.paper, inks.muted, inks.muted] : [inks.back, inks.back, inks.paper];
