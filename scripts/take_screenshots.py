@@ -18,7 +18,7 @@ SCREENS = {
 if __name__ == "__main__":
     with serving() as url, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
-        app = App(browser.new_page(viewport={"width": 1600, "height": 900}), url)
+        app = App(browser.new_page(viewport={"width": 1600, "height": 980}), url)
         for name, state in SCREENS.items():
             app.open(**state).page.wait_for_function("!document.querySelector('[data-verdict=pending]')")
             app.settle().page.screenshot(path=ROOT / "docs" / "images" / f"{name}.png")

@@ -34,7 +34,8 @@ def upload(view: View) -> dict[str, Any]:
             path.parent.mkdir(parents=True, exist_ok=True)
             file.save(path)
             if modified.isdecimal() and len(modified) < 14:
-                os.utime(path, (int(modified) / 1000,) * 2)  # Grappler's dumps are ordered by time alone.
+                seconds = int(modified) / 1000
+                os.utime(path, (seconds, seconds))  # Grappler's dumps are ordered by time alone.
         current_activity().begin("Reading the file")
         bundle = view.workspace.files.add_upload(folder)
     except BaseException as error:

@@ -46,7 +46,7 @@ def build_app(workspace: Workspace, *, token: str | None = None, prefix: str = "
     """`prefix` is the path at which browsers reach it."""
     import_components()
     dash._dash_renderer._set_react_version("19.2.4")  # pyright: ignore[reportAttributeAccessIssue]
-    server = Flask(_PACKAGE, static_folder=None)
+    server: Any = Flask(_PACKAGE, static_folder=None)
     server.extensions["passlens"] = workspace
     install_guard(server, token)
     app = dash.Dash(

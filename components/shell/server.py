@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-import waitress
+from waitress.server import create_server
 
 from ...graph import PasslensError, limits
 from . import extensions
@@ -35,7 +35,7 @@ class Server:
         self.url = f"http://{shown}:{listener.getsockname()[1]}/" + (f"?token={token}" if token else "")
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         self._flask = build_app(workspace, token=token).server
-        self._waitress: Any = waitress.create_server(
+        self._waitress: Any = create_server(
             self._flask,
             sockets=[listener],
             threads=_THREADS,

@@ -24,7 +24,7 @@ def does(action: str) -> dict[str, Any]:
     return {"data-action": action}
 
 
-def named(text: str) -> dict[str, Any]:
+def named(text: str) -> Any:
     """Props that name an element for screen readers."""
     return {"aria-label": text}
 
