@@ -23,6 +23,10 @@ window.status_ = document.documentElement.dataset;
 window.pane = document.querySelector("#pane-after .pane-body").pane;
 0;
 """
+_ALL_STAGES_RAN = """() => {
+  const times = [...document.querySelectorAll(".stage-time")];
+  return times.length && times.every((time) => time.textContent !== "…");
+}"""
 _STEP = """() => {
   const next = String(Number(status_.step) + 1);
   return timed(() => press("ArrowRight"), () => status_.step === next);
@@ -97,9 +101,9 @@ def measure() -> Iterator[Result]:
     for size in SIZES:
         with serving(graph_path(size)) as url, browser_page() as page:
             app = App(page, url)
-            page.set_default_timeout(600_000)
+            page.set_default_timeout(120_000)
             app.open()
-            page.wait_for_function("!document.querySelector('.stages')?.textContent.includes('…')")
+            page.wait_for_function(_ALL_STAGES_RAN)
             page.evaluate(_TIMED)
             if size == "10k":
                 yield from _browsing(app)

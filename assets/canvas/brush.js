@@ -1,5 +1,6 @@
-/** @import { Box, Link } from "./types.js" */
+/** @import { Box, Link, Rect } from "./types.js" */
 /** @import { Model } from "./model.js" */
+import { clipToView } from "./clipping.js";
 
 const CHIP_HEIGHT = 13;
 const ARROW = 6;
@@ -14,8 +15,9 @@ export const currentTheme = () =>
 export class Brush {
   #font = "";
 
-  /** @param {CanvasRenderingContext2D} context @param {Model} model @param {number} zoom */
-  constructor(context, model, zoom) {
+  /** @param {CanvasRenderingContext2D} context @param {Model} model @param {number} zoom @param {Rect} view */
+  constructor(context, model, zoom, view) {
+    this.view = view;
     this.context = context;
     this.model = model;
     this.zoom = zoom;
@@ -100,7 +102,9 @@ export class Brush {
     context.lineWidth = zoom < FINE_DETAIL ? (ink || link.mark ? 1.5 : 0.5) / zoom : width;
     const isDashed = style.dash.length > 0 && zoom >= FINE_DETAIL;
     if (isDashed) context.setLineDash(style.dash);
-    context.stroke(this.model.path(path ?? ""));
+    const [left, top, right, bottom] = link.bounds ?? [0, 0, 0, 0];
+    const isLong = zoom >= FINE_DETAIL && (right - left > this.view.w || bottom - top > this.view.h);
+    context.stroke(isLong ? new Path2D(clipToView(path, this.view)) : this.model.path(path ?? ""));
     if (isDashed) context.setLineDash([]);
     if (tip && zoom >= FINE_DETAIL) this.#head(link, tip);
   }

@@ -13,17 +13,18 @@ export function describe(box) {
 }
 
 /**
- * @param {HTMLElement} element @param {Model} model @param {Moment | null} moment
+ * @param {HTMLElement} element @param {Model} model
  * @param {{choose: (box: Box) => void, toggle: (box: Box) => void}} actions
+ * @returns {(moment: Moment | null) => void} Makes the list follow a moment. It touches only the entries
+ *   that differ, because laying out the whole list again would take longer than a step may.
  */
-export function showOutline(element, model, moment, { choose, toggle }) {
+export function showOutline(element, model, { choose, toggle }) {
   const top = make("ul");
-  let listed = 0;
+  const entries = [];
   // Breadth first, so that a picture too large to list keeps its outer levels.
   const pending = [{ boxes: model.childrenOf(undefined), list: top }];
   for (const { boxes, list } of pending) {
-    for (const box of boxes.slice(0, Math.max(0, MOST_LISTED - listed))) {
-      if (moment?.absent.has(box)) continue;
+    for (const box of boxes.slice(0, Math.max(0, MOST_LISTED - entries.length))) {
       const isOpen = box.kind === "open";
       const facts = {
         "data-node": box.id,
@@ -32,23 +33,25 @@ export function showOutline(element, model, moment, { choose, toggle }) {
         "data-tag": box.tag,
       };
       const item = make("li", { ...facts, "data-open": box.key && isOpen });
-      item.append(
-        button(
-          { tabindex: -1 },
-          () => choose(box),
-          describe({ ...box, ...moment?.data.labels?.[box.id ?? -1] }),
-        ),
-      );
+      const name = item.appendChild(button({ tabindex: -1 }, () => choose(box), describe(box)));
       if (box.key) {
         const words = `${isOpen ? "Fold" : "Unfold"} ${box.name}`;
         item.append(button({ tabindex: -1, "aria-expanded": String(isOpen) }, () => toggle(box), words));
       }
       if (isOpen) pending.push({ boxes: model.childrenOf(box), list: item.appendChild(make("ul")) });
       list.append(item);
-      listed++;
+      entries.push({ box, item, name, gap: document.createComment("") });
     }
   }
-  if (listed >= MOST_LISTED)
+  if (entries.length >= MOST_LISTED)
     top.append(make("li", {}, "More is drawn than is listed here. Fold some groups."));
   element.replaceChildren(top);
+  return (moment) => {
+    for (const { box, item, name, gap } of entries) {
+      const [wanted, other] = moment?.absent.has(box) ? [gap, item] : [item, gap];
+      if (other.parentNode) other.replaceWith(wanted);
+      const text = describe({ ...box, ...moment?.data.labels?.[box.id ?? -1] });
+      if (name.textContent !== text) name.textContent = text;
+    }
+  };
 }

@@ -37,6 +37,7 @@ export class Pane {
   /** @type {import("./overlays.js").Overlay} */ #overlay = { selected: new Set(), moment: null };
   /** @type {MomentData | null} */ #moment = null;
   #frame = 0;
+  /** @type {(moment: Moment | null) => void} */ #followInOutline = () => {};
   #renderer = new Renderer(this.canvas, this.camera, () => this.#redraw());
   #tooltip = new Tooltip();
   #minimap = new Minimap((x, y) => this.viewpoint.move((camera) => camera.centreOn(x, y)));
@@ -125,7 +126,7 @@ export class Pane {
     const old = this.#overlay.moment;
     const moment = data && this.model && new Moment(this.model, data);
     [this.#moment, this.#overlay.moment] = [data, moment];
-    if (old?.altersPicture || moment?.altersPicture) this.#list();
+    if (old?.altersPicture || moment?.altersPicture) this.#followInOutline(moment);
     const isDimmingSame = Boolean(old?.data.dimHighlight) === Boolean(data?.dimHighlight);
     if (old?.altersPicture || moment?.altersPicture || !isDimmingSame) this.#renderer.refresh();
     this.#redraw();
@@ -213,7 +214,8 @@ export class Pane {
 
   #list() {
     const actions = { choose: this.visit.bind(this), toggle: this.toggle.bind(this) };
-    if (this.model) showOutline(this.#outline, this.model, this.#overlay.moment, actions);
+    if (this.model) this.#followInOutline = showOutline(this.#outline, this.model, actions);
+    this.#followInOutline(this.#overlay.moment);
   }
 
   #measure() {

@@ -28,7 +28,7 @@ function paintArea(model, moment, area, zoom, density, canvas = document.createE
   canvas.width = Math.max(1, Math.round(area.w * scale));
   canvas.height = Math.max(1, Math.round(area.h * scale));
   const context = contextOf(canvas);
-  const brush = new Brush(context, model, zoom);
+  const brush = new Brush(context, model, zoom, area);
   context.fillStyle = brush.inks.paper;
   context.fillRect(0, 0, canvas.width, canvas.height);
   context.setTransform(scale, 0, 0, scale, -area.x * scale, -area.y * scale);
@@ -97,7 +97,7 @@ export class Renderer {
       context.drawImage(this.#sharp.canvas, 0, 0);
       context.restore();
     }
-    paintOverlays(new Brush(context, model, camera.zoom), view, overlay);
+    paintOverlays(new Brush(context, model, camera.zoom, view), view, overlay);
   }
 }
 

@@ -78,8 +78,7 @@ async function show(moment) {
   if (!isStale) transport.setStep(moment.step);
   transport.showMoment(moment);
   pair.main.setMoment({ ...moment.marks, breakpoints });
-  if (hasMoved && moment.marks.focusNodes.length)
-    pair.main.bringIntoView(moment.marks.focusNodes.slice(0, 3));
+  if (hasMoved && moment.marks.focusNodes.length) pair.bringIntoView(moment.marks.focusNodes.slice(0, 3));
   showTables(tables, moment.tables, selectNode);
   status.step = moment.step;
   for (const listener of listeners) listener(moment);

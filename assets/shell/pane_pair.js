@@ -56,9 +56,9 @@ export class PanePair {
     for (const pane of this.panes) pane.select(ids);
   }
 
-  /** @param {number[]} ids The cameras are linked, so one pane that has the nodes moves both. */
+  /** @param {number[]} ids Each pane shows those that it has, since the two layouts may differ. */
   bringIntoView(ids) {
-    (this.panes.findLast((pane) => ids.some((id) => pane.has(id))) ?? this.main).bringIntoView(ids);
+    for (const pane of this.panes) pane.bringIntoView(ids);
   }
 
   fit() {

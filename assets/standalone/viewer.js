@@ -87,7 +87,7 @@ function showStep(number) {
   transport.setStep(moment.step);
   transport.showMoment(moment);
   pair.main.setMoment(moment.marks);
-  if (moment.marks.focusNodes.length) pair.main.bringIntoView(moment.marks.focusNodes.slice(0, 3));
+  if (moment.marks.focusNodes.length) pair.bringIntoView(moment.marks.focusNodes.slice(0, 3));
   showTables(tables, moment.tables, selectNode);
 }
 

@@ -5,6 +5,7 @@ import json
 import pkgutil
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import dash
 from flask import Flask, Response, abort, current_app, request
@@ -21,19 +22,25 @@ from .view import View
 from .workspace import Workspace
 
 _COMPONENTS = Path(__file__).parent.parent
+_ASSETS = _COMPONENTS.parent / "assets"
 _PACKAGE = __name__.rsplit(".", 2)[0]
 
 _INDEX = """<!DOCTYPE html>
 <html lang="en">
-<head>{%metas%}<title>{%title%}</title><link rel="icon" href="assets/icon.svg">{%css%}{%preloads%}</head>
+<head>{%metas%}<title>{%title%}</title>{%css%}{%links%}</head>
 <body>{%app_entry%}<div hidden>{%config%}{%scripts%}{%renderer%}</div></body>
 </html>"""
 
 
+def _icon() -> str:
+    """Inline, because Chromium asks for a linked icon again at every change of URL."""
+    svg = (_ASSETS / "icon.svg").read_text("utf-8")
+    return f'<link rel="icon" href="data:image/svg+xml,{quote(svg)}">'
+
+
 def _preloads() -> str:
     """Otherwise the browser would find the first picture's modules one level of imports at a time."""
-    assets = _COMPONENTS.parent / "assets"
-    modules = (file for folder in ("shell", "canvas") for file in sorted((assets / folder).glob("*.js")))
+    modules = (file for folder in ("shell", "canvas") for file in sorted((_ASSETS / folder).glob("*.js")))
     return "".join(f'<link rel="modulepreload" href="assets/{m.parent.name}/{m.name}">' for m in modules)
 
 
@@ -53,9 +60,9 @@ def build_app(workspace: Workspace, *, token: str | None = None, prefix: str = "
         _PACKAGE,
         server=server,
         url_base_pathname=prefix,
-        assets_folder=str(_COMPONENTS.parent / "assets"),
+        assets_folder=str(_ASSETS),
         assets_ignore=r"\.js$",  # Dash loads each .mjs as a module, and those import the .js files.
-        index_string=_INDEX.replace("{%preloads%}", _preloads()),
+        index_string=_INDEX.replace("{%links%}", _icon() + _preloads()),
         title="passlens",
         update_title=None,
         suppress_callback_exceptions=True,
