@@ -1,6 +1,6 @@
 """Each pass alone: beside TensorFlow's C++, its growth with the graph, and the cost of unwatched steps.
 
-Times are CPU seconds, the best of three fresh processes, so no analysis is cached from an earlier pass.
+Times are CPU seconds, the best of two fresh processes, so no analysis is cached from an earlier pass.
 """
 
 import subprocess
@@ -31,7 +31,7 @@ PASSES = {
     "lower": "functionalize",
 }
 MOST_GROWTH = 13
-REPEATS = 3
+REPEATS = 2
 
 _BUILD = """
 import subprocess, sys, tensorflow as tf

@@ -126,7 +126,7 @@ function paintMoment(brush, view, moment) {
   paintTokens(brush, view, moment);
 }
 
-/** A badge takes the first free place around its node. @param {Brush} brush @param {Rect} view @param {Moment} moment */
+/** A badge takes the first free place around its node that the pane does not cut off. @param {Brush} brush @param {Rect} view @param {Moment} moment */
 function paintBadges(brush, view, moment) {
   const boxes = brush.model.boxes.filter(
     (box) => !isRegion(box) && overlap(box, view) && !moment.absent.has(box),
@@ -145,7 +145,9 @@ function paintBadges(brush, view, moment) {
       [middle, box.y - h - 2],
     ];
     const places = corners.map(([x, y]) => ({ x, y, w, h }));
-    const place = places.find((free) => !taken.some((other) => overlap(other, free))) ?? places[2];
+    const isInView = ({ x }) => x >= view.x && x + w <= view.x + view.w;
+    const isFree = (place) => isInView(place) && !taken.some((other) => overlap(other, place));
+    const place = places.find(isFree) ?? places[2];
     taken.push(place);
     brush.chip(clip(badge), brush.tones.series6, place.x, place.y, w);
   }
