@@ -222,3 +222,7 @@ class _Inference:
             frame.is_broken = True
         self.found.problems.append(describe_problem(self.graph, severity, code, template, *args))
         self.narrator.step(template, *args, kind="problem")
+
+
+def is_loop_merge(graph: Graph, node: Node) -> bool:
+    return node.op in kinds.MERGE and any(graph[src].op in kinds.NEXT_ITERATION for src, _ in node.inputs)

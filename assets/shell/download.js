@@ -1,11 +1,11 @@
 /** Saves what a route answers with. The button says which: `data-route` and, as JSON, `data-with`. */
 
+import { currentTheme } from "../canvas/brush.js";
 import { answer, post } from "./api.js";
 import { element } from "./dom.js";
 import { addAction } from "./keys.js";
 import { tell } from "./messages.js";
 import { watched } from "./progress.js";
-import { currentTheme } from "./theme.js";
 
 const PNG_SCALE = 2;
 const LONGEST_PNG_SIDE = 8000;

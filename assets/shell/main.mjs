@@ -5,6 +5,7 @@ import "./dialogs.js";
 import "./download.js";
 import "./scrolling.js";
 import "./search.js";
+import "./theme.js";
 import "./upload.js";
 import { startDocks } from "./docks.js";
 import { start } from "./page.js";

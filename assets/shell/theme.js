@@ -1,13 +1,9 @@
 /** Light or dark. Mantine and the panes both follow one attribute of <html>. */
 
+import { currentTheme } from "../canvas/brush.js";
 import { addAction, bindKey } from "./keys.js";
 
 const STORED = "mantine-color-scheme-value";
-
-/** @returns {"light" | "dark"} */
-export function currentTheme() {
-  return document.documentElement.dataset.mantineColorScheme === "dark" ? "dark" : "light";
-}
 
 function toggleTheme() {
   const theme = currentTheme() === "dark" ? "light" : "dark";

@@ -4,8 +4,8 @@ from typing import Literal, NamedTuple
 
 from ...graph import Edge, Graph, Node, kinds
 from ...graph.reach import reach
-from ..frames import Frame, frames_of
-from .loop_parts import encloses, is_loop_merge, loop_merges
+from ..frames import Frame, frames_of, is_loop_merge
+from .loop_parts import encloses, loop_merges
 
 Lack = Literal["anchor", "enter", "variable's enter", "exit", "route"]
 

@@ -1,11 +1,7 @@
 """The parts of a loop, found from its edges, in a frame that may be broken."""
 
 from ...graph import Graph, Node, kinds
-from ..frames import Frame
-
-
-def is_loop_merge(graph: Graph, node: Node) -> bool:
-    return node.op in kinds.MERGE and any(graph[src].op in kinds.NEXT_ITERATION for src, _ in node.inputs)
+from ..frames import Frame, is_loop_merge
 
 
 def loop_merges(graph: Graph, frame: Frame) -> list[Node]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...graph import Node, Output, kinds
 from ..effects import Weight
-from ..frames import Frame
+from ..frames import Frame, is_loop_merge
 from .library import Library
 
 
@@ -33,7 +33,7 @@ class LoopShape:
         for node in (*self.enters, *self.exits):
             if len(node.inputs) != 1:
                 raise Unconvertible("{} does not have exactly one input", node)
-        self.variables = [self._variable(node) for node in self.members if self._is_loop_merge(node)]
+        self.variables = [self._variable(node) for node in self.members if is_loop_merge(self.graph, node)]
         self.switches = [node for node in self.members if self._is_loop_switch(node)]
         self.sources = {node.id for node in self.enters} | {v.merge.id for v in self.variables}
         """The nodes at which values arrive in an iteration."""
@@ -78,10 +78,6 @@ class LoopShape:
 
     def is_read(self, node: Node) -> bool:
         return self.graph.has_consumers(node) or node.id in self.library.obstacles.wanted
-
-    def _is_loop_merge(self, node: Node) -> bool:
-        is_merge = node.op in kinds.MERGE
-        return is_merge and any(self.graph[src].op in kinds.NEXT_ITERATION for src, _ in node.inputs)
 
     def _is_loop_switch(self, node: Node) -> bool:
         is_switch = node.op in kinds.SWITCH and len(node.inputs) == 2

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from ...graph import Attrs, Graph, Node, Output, kinds
 from ...graph.dtypes import BOOL, UNKNOWN, DType
+from ...graph.naming import claim_name
 from ...graph.ops import is_stateful, known_shape, output_ports, output_type
 from ...graph.values import AttrPlaceholder, FunctionRef
 from ...graph.wording import counted
@@ -105,12 +106,7 @@ class Expansion:
         )
 
     def new_frame(self, stem: str) -> str:
-        name, count = stem, 0
-        while name in self.frame_names:
-            count += 1
-            name = f"{stem}_{count}"
-        self.frame_names.add(name)
-        return name
+        return claim_name(stem, self.frame_names)
 
     def copy(
         self, ref: FunctionRef, label: str, argument: Callable[[int], Output], anchor: int | None

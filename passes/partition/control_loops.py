@@ -23,10 +23,10 @@ from ...graph.dtypes import FLOAT32
 from ...graph.ops import output_type
 from ...graph.wording import NodeRef, refs
 from ..engine import Context, Refusal, rewrite
-from ..frames import Frame
+from ..frames import Frame, is_loop_merge
 from .loop_entries import is_invariant, keep_entries_local
 from .survey import EMPTY_FLOAT, OF_FLOAT, Site, Survey, hand_on, survey_of
-from .witnesses import is_loop_merge, witness_edges
+from .witnesses import witness_edges
 
 PREFIX = "_cloop"
 

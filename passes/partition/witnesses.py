@@ -7,7 +7,8 @@ invariant, since those can be dead for reasons of their own.
 
 from collections import Counter
 
-from ...graph import Edge, Graph, Node, kinds
+from ...graph import Edge, Graph, kinds
+from ..frames import is_loop_merge
 
 _CHANGE_DEADNESS = kinds.CONTROL_FLOW | kinds.RECV | kinds.SEND | {"ControlTrigger"}
 
@@ -33,7 +34,3 @@ def _is_of_variable(graph: Graph, switch: int) -> bool:
     node = graph[switch]
     data = graph[node.inputs[0].node]
     return not node.controls and is_loop_merge(graph, data)
-
-
-def is_loop_merge(graph: Graph, node: Node) -> bool:
-    return node.op in kinds.MERGE and any(graph[src].op in kinds.NEXT_ITERATION for src, _ in node.inputs)

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from ...graph import Graph, Node, kinds
 from ..check.crossings import constant_expression, roots_of
-from ..check.loop_parts import is_loop_merge
 from ..cond_states import Condition, cond_states_of
 from ..engine import Context
+from ..frames import is_loop_merge
 from ..pivots import add_identity, pivot_on
 
 

@@ -15,9 +15,9 @@ from ...graph.reach import reach
 from ...graph.wording import NodeRef
 from ..check.crossings import Crossing, Crossings, constant_expression, roots_of
 from ..check.loop_faults import CROSSING
-from ..check.loop_parts import is_loop_merge, loop_merges, loop_switches
+from ..check.loop_parts import loop_merges, loop_switches
 from ..engine import Context
-from ..frames import Frame, frames_of
+from ..frames import Frame, frames_of, is_loop_merge
 from ..pivots import beside, pivot_on
 from .anchors import is_private
 

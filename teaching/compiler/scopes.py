@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ...graph import CONTROL, TOP, Graph, LimitError, Output, kinds, limits
 from ...graph.dtypes import BOOL, DType
+from ...graph.naming import claim_name
 from ...graph.tensors import from_array
 
 
@@ -58,12 +59,7 @@ class Build:
             )
 
     def fresh_prefix(self, stem: str) -> str:
-        name, count = stem, 0
-        while name in self.prefixes:
-            count += 1
-            name = f"{stem}_{count}"
-        self.prefixes.add(name)
-        return name
+        return claim_name(stem, self.prefixes)
 
 
 class Scope:
