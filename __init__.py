@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .components.embedding import show, wsgi_app
     from .formats.loading import load
-    from .formats.networkx_graphs import to_networkx
+    from .formats.node_link.networkx_graphs import to_networkx
     from .formats.saving import save
     from .graph import Graph, LoadError, Node, Output, PasslensError
     from .passes.diff import diff
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _NAMES_BY_MODULE = {
     ".components.embedding": ("show", "wsgi_app"),
     ".formats.loading": ("load",),
-    ".formats.networkx_graphs": ("to_networkx",),
+    ".formats.node_link.networkx_graphs": ("to_networkx",),
     ".formats.saving": ("save",),
     ".graph": ("Graph", "LoadError", "Node", "Output", "PasslensError"),
     ".passes.diff": ("diff",),

@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..formats.atomic import Drafts, writing
-from ..formats.container_writer import export, replaced_by_export
 from ..formats.saving import serialize
+from ..formats.tensorflow.container_writer import export, replaced_by_export
 from ..graph import Graph, PasslensError
 from ..graph.ops import existing_output
 from ..graph.wording import counted

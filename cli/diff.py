@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from ..formats.loading import load
-from ..formats.node_link import qualified_name
+from ..formats.node_link.writer import qualified_name
 from ..graph.wording import counted
 from ..passes.diff import Difference, diff
 from ..passes.diff.details import describe

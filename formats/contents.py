@@ -6,12 +6,9 @@ from functools import partial
 from ..graph import Graph, GraphInfo
 from ..graph.collector import collector_paused
 from ..graph.schema import Proto, message
-from .containers import read_meta_graph, saved_model_series
 from .faults import Unreadable, reading, with_problems
-from .files import File
-from .graphdef_reader import read_graph_def
 from .near_misses import explain
-from .parsing import parse_binary, parse_text
+from .protobuf.parsing import parse_binary, parse_text
 from .recognition import (
     ARCHIVE,
     DOT,
@@ -25,6 +22,9 @@ from .recognition import (
     recognise,
 )
 from .series import Series
+from .sources.files import File
+from .tensorflow.containers import read_meta_graph, saved_model_series
+from .tensorflow.graphdef_reader import read_graph_def
 
 _TENSORFLOW_KINDS = (
     "GraphDef",
@@ -56,7 +56,7 @@ def file_series(file: File, name: str, content: Recognised | None = None) -> lis
 
 def parse_series(content: Recognised, info: GraphInfo, file: File | None = None) -> list[Series]:
     if content.kind == EVENTS:
-        from .event_files import event_series
+        from .tensorflow.event_files import event_series
 
         return event_series(content.data, info)
     if content.kind in (DOT, JSON):
@@ -70,7 +70,7 @@ def parse_series(content: Recognised, info: GraphInfo, file: File | None = None)
         case "SavedModel":
             return saved_model_series(proto, info)
         case "RunMetadata":
-            from .run_metadata import run_metadata_series
+            from .tensorflow.run_metadata import run_metadata_series
 
             if series := run_metadata_series(proto, info):
                 return series
@@ -85,16 +85,16 @@ def parse_series(content: Recognised, info: GraphInfo, file: File | None = None)
 
 
 def _read_dot_or_json(content: Recognised, info: GraphInfo, file: File) -> Graph:
-    from .dot_reader import read_dot
+    from .dot.reader import read_dot
     from .json_files import read_json
 
     return read_dot(content.data, info) if content.kind == DOT else read_json(content.data, info, file)
 
 
 def _foreign_series(content: Recognised, info: GraphInfo) -> Series:
-    from .foreign_schemas import graphengine_message, onnx_message
-    from .graphengine_reader import is_graphengine_onnx, read_graphengine, read_graphengine_onnx
-    from .onnx_reader import read_onnx
+    from .graphengine.reader import is_graphengine_onnx, read_graphengine, read_graphengine_onnx
+    from .onnx.reader import read_onnx
+    from .protobuf.foreign_schemas import graphengine_message, onnx_message
 
     is_bare = content.kind in (GRAPHENGINE_GRAPH, ONNX_GRAPH)
     if content.kind in (GRAPHENGINE, GRAPHENGINE_GRAPH):

@@ -11,10 +11,10 @@ from google.protobuf import json_format
 
 from ..graph import Graph, GraphInfo
 from .faults import Unreadable, decoded, excerpt, syntax_error
-from .files import File
 from .near_misses import KERAS_JSON
-from .node_link_reader import read_node_link
-from .tfjs import read_json_graph_def, read_tfjs
+from .node_link.reader import read_node_link
+from .sources.files import File
+from .tensorflow.tfjs import read_json_graph_def, read_tfjs
 
 # Group 1 is a string. The rest is what editors allow and JSON does not: comments, and a comma too many.
 _COMMENT = r"//[^\n]*+|/\*(?:[^*]|\*(?!/))*+(?:\*/)?"

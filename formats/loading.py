@@ -8,9 +8,9 @@ from ..graph import Graph, LoadError, Problem
 from ..graph.collector import collector_paused
 from ..graph.wording import counted, printable
 from .faults import listed, reading, remark
-from .files import File
 from .series import Series
-from .sources import find_series, lone_file_series
+from .sources.files import File
+from .sources.finding import find_series, lone_file_series
 
 
 def load(source: str | os.PathLike[str] | Any) -> Graph:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from itertools import islice
 
-from . import wire
 from .faults import Unreadable
+from .protobuf import wire
 
 _EXPORT_KERAS = "load it in Keras, call model.export(FOLDER), and open that folder"
 _EXPORT_TORCH = "export the model with torch.onnx.export, and open the .onnx file"

@@ -12,7 +12,7 @@ from .series import Series
 
 def object_series(source: Any) -> list[Series]:
     if hasattr(source, "is_directed") and hasattr(source, "adj"):
-        from .networkx_graphs import read_networkx
+        from .node_link.networkx_graphs import read_networkx
 
         return [Series.single("graph", lambda: read_networkx(source))]
     if hasattr(source, "get_concrete_function"):

@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from . import wire
-from .records import starts_with_record
-from .text_reader import field_paths
+from .protobuf import wire
+from .protobuf.text_reader import field_paths
+from .tensorflow.records import starts_with_record
 
 ARCHIVE, EVENTS, DOT, JSON = "archive", "event file", "DOT", "JSON"
 ONNX, ONNX_GRAPH = "ONNX", "ONNX graph"

@@ -9,12 +9,12 @@ from google.protobuf.message import EncodeError
 
 from ..graph import Graph, PasslensError
 from ..graph.schema import Proto
-from . import wire
 from .atomic import write_atomically
-from .graphdef_writer import to_graph_def
-from .parsing import parse_text
-from .text_syntax import KEPT_TEXT_TAG
-from .text_writer import to_text
+from .protobuf import wire
+from .protobuf.parsing import parse_text
+from .protobuf.text_syntax import KEPT_TEXT_TAG
+from .protobuf.text_writer import to_text
+from .tensorflow.graphdef_writer import to_graph_def
 
 
 def save(graph: Graph, path: str | os.PathLike[str]) -> None:
@@ -29,11 +29,11 @@ def to_bytes(graph: Graph, file_name: str) -> bytes:
     if name.endswith(".gz"):
         return _compress(to_bytes(graph, name[:-3]))
     if name.endswith((".dot", ".gv")):
-        from .dot_writer import to_dot
+        from .dot.writer import to_dot
 
         return to_dot(graph).encode(errors="backslashreplace")
     if name.endswith(".json"):
-        from .node_link import to_node_link
+        from .node_link.writer import to_node_link
 
         return json.dumps(to_node_link(graph), ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
     return serialize(to_graph_def(graph), name)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ..formats.containers import chosen_meta_graph
+from ..formats.tensorflow.containers import chosen_meta_graph
 from ..graph import TOP, Graph
 from ..graph.functions import reachable_functions
 from .engine import Context

@@ -6,8 +6,8 @@ import dash_mantine_components as dmc
 from dash import html
 from flask import Response
 
-from ...formats.container_writer import container_kind, download, export_notes
 from ...formats.saving import to_bytes
+from ...formats.tensorflow.container_writer import container_kind, download, export_notes
 from ...passes.reproducer import reproducer
 from ..panels.export import file_stem, selected_ids
 from ..shell.extensions import panel, route, slot

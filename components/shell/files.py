@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from ...formats.dump_order import as_dump, in_sequences
-from ...formats.files import File, files_under
+from ...formats.sources.dump_order import as_dump, in_sequences
+from ...formats.sources.files import File, files_under
 from ...graph import Graph, LoadError, PasslensError, limits
 from ...graph.cache import SharedCache
 from ...passes.dumps.sequences import GraphSequence, open_sequences

@@ -36,6 +36,6 @@ class GraphSequence:
 
 def open_sequences(paths: Iterable[str | os.PathLike[str]]) -> list[GraphSequence]:
     """The graphs in these files, folders and archives, the best default first. Never empty."""
-    from ...formats.sources import find_series
+    from ...formats.sources.finding import find_series
 
     return [GraphSequence(series) for series in find_series(paths)]

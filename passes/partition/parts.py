@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
-from ...formats.graphdef_writer import to_graph_def
+from ...formats.tensorflow.graphdef_writer import to_graph_def
 from ...graph import Graph, Node, PasslensError
 from ...graph.devices import normalise, short_name
 from ...graph.functions import reachable_functions

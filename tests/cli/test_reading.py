@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from passlens import Graph, save
-from passlens.formats.graphdef_writer import to_graph_def
+from passlens.formats.tensorflow.graphdef_writer import to_graph_def
 from support.command import command
 from support.files import pbtxt
 from support.reference import load_case

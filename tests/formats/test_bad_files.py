@@ -8,7 +8,7 @@ import pytest
 
 import passlens
 from passlens.formats.saving import to_bytes
-from passlens.formats.sources import find_series
+from passlens.formats.sources.finding import find_series
 from passlens.graph import LimitError, LoadError, limits
 from support.files import CONTAINERS, DOT, GE_PROTO, PBTXT, read, refusal, zipped
 from support.reference import ROOT
@@ -99,7 +99,7 @@ def test_protobuf_in_pure_python_gives_the_same_causes(tmp_path):
 
 def test_what_protobuf_cannot_hold_is_neither_written_nor_called_damaged(monkeypatch):
     graph = read(PLAIN)
-    monkeypatch.setattr("passlens.formats.wire.LARGEST_MESSAGE", 1000)
+    monkeypatch.setattr("passlens.formats.protobuf.wire.LARGEST_MESSAGE", 1000)
     assert "2 GiB or more" in refusal(PLAIN[:-9])
     with pytest.raises(passlens.PasslensError, match="2 GiB"):
         to_bytes(graph, "out.pb")

@@ -8,9 +8,9 @@ import zipfile
 import pytest
 
 import passlens
-from passlens.formats.graphdef_writer import to_graph_def
 from passlens.formats.saving import serialize
-from passlens.formats.sources import find_series
+from passlens.formats.sources.finding import find_series
+from passlens.formats.tensorflow.graphdef_writer import to_graph_def
 from passlens.graph.schema import message
 from support.files import CONTAINERS, event_file, pbtxt, read, refusal, remarks, wiring, zipped
 from support.needs import corpus_path
@@ -109,7 +109,7 @@ def test_a_zip_opens_however_it_is_packed(method):
 
 
 def test_a_file_that_expands_too_far_to_be_kept_is_unpacked_again(monkeypatch):
-    monkeypatch.setattr("passlens.formats.files._KEPT_UNMEASURED", 0)
+    monkeypatch.setattr("passlens.formats.sources.files._KEPT_UNMEASURED", 0)
     assert read(gzip.compress(gzip.compress(PLAIN * 50))).size() == 50 * 36
 
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import passlens
-from passlens.formats import container_writer
 from passlens.formats.atomic import writing
-from passlens.formats.container_writer import download
+from passlens.formats.tensorflow import container_writer
+from passlens.formats.tensorflow.container_writer import download
 from support.faults import applied
 from support.needs import load_public, needs_tensorflow
 from support.real_tensorflow import tensorflow

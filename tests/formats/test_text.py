@@ -6,9 +6,9 @@ import random
 import pytest
 from google.protobuf import text_format
 
-from passlens.formats.parsing import parse_text
+from passlens.formats.protobuf.parsing import parse_text
+from passlens.formats.protobuf.text_writer import to_text
 from passlens.formats.saving import to_bytes
-from passlens.formats.text_writer import to_text
 from passlens.graph import LimitError
 from passlens.graph.schema import message
 from support.files import CONTAINERS, DOT, PBTXT, read, refusal, wiring

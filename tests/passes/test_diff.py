@@ -5,7 +5,7 @@ import pytest
 
 import passlens
 from passlens.cli.main import main
-from passlens.formats.graphdef_writer import to_graph_def
+from passlens.formats.tensorflow.graphdef_writer import to_graph_def
 from passlens.graph import Graph
 from passlens.graph.dtypes import INT32
 from passlens.graph.node import CONTROL_RESULT, RESULT

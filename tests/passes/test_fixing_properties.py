@@ -7,8 +7,8 @@ import pytest
 
 import passlens
 from passlens import runtime
-from passlens.formats.graphdef_reader import read_graph_def
-from passlens.formats.graphdef_writer import to_graph_def
+from passlens.formats.tensorflow.graphdef_reader import read_graph_def
+from passlens.formats.tensorflow.graphdef_writer import to_graph_def
 from passlens.passes.check import problems_of
 from passlens.passes.cond_states import cond_states_of
 from passlens.passes.frames import frames_of

@@ -1,7 +1,7 @@
 import pytest
 
 from passlens import run_pipeline
-from passlens.formats.graphdef_writer import to_graph_def
+from passlens.formats.tensorflow.graphdef_writer import to_graph_def
 from passlens.graph import Function
 from passlens.graph.dtypes import FLOAT32
 from passlens.graph.functions import add_result

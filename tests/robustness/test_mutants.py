@@ -11,8 +11,8 @@ from contextlib import contextmanager, suppress
 import pytest
 
 import passlens
-from passlens.formats.graphdef_reader import read_graph_def
-from passlens.formats.graphdef_writer import to_graph_def
+from passlens.formats.tensorflow.graphdef_reader import read_graph_def
+from passlens.formats.tensorflow.graphdef_writer import to_graph_def
 from passlens.graph.replay import Replay
 from passlens.passes.check import problems_of
 from passlens.passes.engine.specs import parse_pipeline

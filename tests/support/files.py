@@ -12,7 +12,7 @@ import pytest
 
 from passlens import LoadError
 from passlens.formats.loading import load_bytes
-from passlens.formats.records import masked_crc
+from passlens.formats.tensorflow.records import masked_crc
 from passlens.graph.schema import message
 
 from .reference import REFERENCE

@@ -2,7 +2,7 @@
 
 import random
 
-from passlens.formats.graphdef_reader import read_graph_def
+from passlens.formats.tensorflow.graphdef_reader import read_graph_def
 from passlens.graph.schema import message
 from support.real_tensorflow import tensorflow
 

@@ -4,7 +4,7 @@ import gzip
 import struct
 import tarfile
 
-from passlens.formats import wire
+from passlens.formats.protobuf import wire
 from passlens.formats.saving import to_bytes
 from passlens.graph import Function
 from passlens.graph.dtypes import FLOAT32, INT32

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from passlens.formats.graphdef_writer import to_graph_def
+from passlens.formats.tensorflow.graphdef_writer import to_graph_def
 
 
 @cache

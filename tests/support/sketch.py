@@ -1,6 +1,6 @@
 """Small graphs in a line of text each node."""
 
-from passlens.formats.graphdef_reader import read_graph_def
+from passlens.formats.tensorflow.graphdef_reader import read_graph_def
 from passlens.graph.schema import message
 from passlens.graph.values import encode
 

@@ -3,7 +3,7 @@ import runpy
 import pytest
 
 import passlens
-from passlens.formats.graphdef_writer import to_graph_def
+from passlens.formats.tensorflow.graphdef_writer import to_graph_def
 from passlens.passes.check import problems_of
 from passlens.passes.engine.presets import PRESETS
 from passlens.runtime import run

@@ -7,8 +7,8 @@ import pytest
 
 import passlens
 from passlens import runtime
-from passlens.formats.graphdef_reader import read_graph_def
-from passlens.formats.graphdef_writer import to_graph_def
+from passlens.formats.tensorflow.graphdef_reader import read_graph_def
+from passlens.formats.tensorflow.graphdef_writer import to_graph_def
 from support.awkward_shapes import conds_in_a_row, nested_conds
 from support.faults import applied
 from support.gradient_programs import gradient_program

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 import passlens
-from passlens.formats.graphdef_reader import read_graph_def
+from passlens.formats.tensorflow.graphdef_reader import read_graph_def
 from passlens.passes.frames import frames_of
 from passlens.passes.partition.parts import parts_of
 from support.needs import load_public

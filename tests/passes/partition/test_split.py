@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from passlens import PasslensError, run_pipeline
-from passlens.formats.graphdef_reader import read_graph_def
+from passlens.formats.tensorflow.graphdef_reader import read_graph_def
 from passlens.graph.dtypes import FLOAT32
 from passlens.graph.schema import message
 from passlens.graph.values import FunctionRef, encode

@@ -1,0 +1,1 @@
+"""GraphEngine's dumps."""

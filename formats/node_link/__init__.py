@@ -1,0 +1,1 @@
+"""Node-link JSON and networkx graphs."""

@@ -1,0 +1,1 @@
+"""Protobuf's binary and text encodings, for any message."""

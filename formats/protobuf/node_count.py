@@ -1,0 +1,52 @@
+"""Counts the nodes in a binary message before it is parsed. Parsed, they take many times the file's size."""
+
+from functools import cache
+
+from ...graph import limits
+from ...graph.reach import reach
+from ...graph.schema import Proto
+from . import wire
+
+NODE_MESSAGES = frozenset({"tensorflow.NodeDef", "onnx.NodeProto", "ge.proto.OpDef"})
+
+_NODE_TAGS = [wire.tag(number, wire.SIZED) for number in (1, 3, 6)]  # In a graph, a function, GraphEngine.
+_LONGEST_SCANNED = 2**25
+
+_Ways = dict[int, tuple[bool, Proto]]
+"""By field number: whether the field is a node, and its message if there can be nodes further inside."""
+
+
+def check_node_count(descriptor: Proto, data: bytes) -> None:
+    """All the graphs of a container count together, because they are parsed together."""
+    most = limits.NODES.value
+    if len(data) <= _LONGEST_SCANNED and sum(map(data.count, _NODE_TAGS)) <= most:
+        return  # Each node starts with one of those bytes, and they are much quicker to count.
+    count, pending = 0, [(descriptor, 0, len(data))]
+    while pending:
+        descriptor, start, end = pending.pop()
+        ways = _ways_to_nodes(descriptor)
+        for number, wire_type, first, last in wire.spans(data, start, end):
+            if wire_type == wire.SIZED and number in ways:
+                is_node, inner = ways[number]
+                count += is_node
+                if count > most:
+                    limits.NODES.check(count, "the graph")
+                if inner and first < last <= end:
+                    pending.append((inner, first, last))
+
+
+@cache
+def _ways_to_nodes(descriptor: Proto) -> _Ways:
+    ways = {
+        field.number: (inner.full_name in NODE_MESSAGES, inner if _holds_nodes(inner) else None)
+        for field in descriptor.fields
+        if (inner := field.message_type)
+    }
+    return {number: way for number, way in ways.items() if any(way)}
+
+
+def _holds_nodes(descriptor: Proto) -> bool:
+    def inside(outer: Proto) -> list[Proto]:
+        return [field.message_type for field in outer.fields if field.message_type]
+
+    return any(inner.full_name in NODE_MESSAGES for inner in reach(inside(descriptor), inside))

@@ -1,0 +1,166 @@
+"""Finds the graphs in whatever was opened: files, folders, archives, or several of them.
+
+A file that stands alone is parsed at once. Among many, only its first bytes are read until it is asked for.
+"""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from ...graph import Graph, LoadError, Problem
+from ...graph.naming import unused_name
+from ...graph.wording import printable
+from ..contents import file_series
+from ..faults import listed, reading, remark
+from ..near_misses import explain_folder
+from ..recognition import ARCHIVE, EVENTS, JSON, recognise
+from ..series import Series, Snapshot
+from ..tensorflow.containers import SAVED_MODEL_FILE
+from ..tensorflow.partition_dumps import PARTITION_FILE, PARTITION_SEQUENCE, group_partitions, load_joined
+from ..tensorflow.run_metadata import PARTITIONS
+from .dump_order import Dump, as_dump, as_numbered, in_sequences
+from .files import File, files_under
+
+_COMPANION = re.compile(
+    r"(?:.*/)?(?:(?:variables|assets|assets\.extra)/.*|fingerprint\.pb|keras_metadata\.pb|checkpoint"
+    r"|.*\.index|.*\.data-\d+-of-\d+|.*shard\d+of\d+.*)"
+)
+_JSON_GRAPH = re.compile(rb'"(?:modelTopology|weightsManifest|nodes?|passlens)"\s*:|"graph-model"')
+
+
+def find_series(paths: Iterable[str | os.PathLike[str]]) -> list[Series]:
+    """Never empty, and with names that differ. The best default comes first."""
+    series, files = [], []
+    for path in map(Path, paths):
+        with reading(str(path)):
+            if path.is_dir():
+                series += _folder_series(files_under(path), path.resolve().name)
+            else:
+                files.append(File.on_disk(path))
+    if len(files) == 1:
+        series += lone_file_series(files[0])
+    elif files:
+        series += _series_among(_told_apart(files), "", were_named=True)
+    if not series:
+        raise LoadError("no file was given")
+    taken: dict[str, int] = {}
+    return [each._replace(name=unused_name(each.name, taken)) for each in series]
+
+
+def lone_file_series(file: File) -> list[Series]:
+    with reading(file.name):
+        content = recognise(file.read())
+        if content.kind != ARCHIVE:
+            return file_series(file, file.name, content)
+        from .archives import members
+
+        return _folder_series(members(content.data, file.name), file.name)
+
+
+def _told_apart(files: list[File]) -> list[File]:
+    """Files from several folders are named from the folder that holds them all."""
+    paths = [Path(os.path.abspath(file.path or file.name)) for file in files]  # noqa: PTH100
+    root = os.path.commonpath([path.parent for path in paths])
+    return [
+        replace(file, name=path.relative_to(root).as_posix()) for file, path in zip(files, paths, strict=True)
+    ]
+
+
+def _folder_series(files: list[File], name: str) -> list[Series]:
+    # An archive often holds just one folder.
+    if root := files and posixpath.commonpath([file.folder for file in files]):
+        files = [replace(file, name=file.name.removeprefix(f"{root}/")) for file in files]
+    if model := next((file for file in files if SAVED_MODEL_FILE.fullmatch(file.name)), None):
+        return file_series(model, name)
+    return _series_among(sorted(files, key=lambda file: file.name.count("/")), name, were_named=False)
+
+
+def _series_among(files: list[File], name: str, *, were_named: bool) -> list[Series]:
+    kinds = {file: _kind_of(file) for file in files if were_named or not _COMPANION.fullmatch(file.name)}
+    graphs = [file for file, kind in kinds.items() if kind and (were_named or kind != ARCHIVE)]
+    if len(files) == 1 and kinds:
+        try:
+            return file_series(files[0], files[0].name)
+        except LoadError as error:
+            raise LoadError(f"{printable(name)} holds one file, and {error}") from None
+    dumps = {file: dump for file in graphs if (dump := as_dump(file))}
+    numbered = {file: dump for file in graphs if file not in dumps and (dump := as_numbered(file))}
+    if len(numbered) > 1 and not were_named:
+        dumps |= numbered
+    partitions = [file for file in graphs if PARTITION_FILE.fullmatch(file.base_name)]
+
+    series, unread = _dump_series(dumps.values()) + _partition_series(partitions), []
+    for file in (file for file in kinds if file not in dumps and file not in partitions):
+        if file in graphs and kinds[file] not in (EVENTS, ARCHIVE, "RunMetadata"):
+            series.append(Series(file.name, (_lazily(file, file.name),)))
+        elif file in graphs or (were_named and not _COMPANION.fullmatch(file.name)):
+            try:
+                series += lone_file_series(file)
+            except LoadError as error:
+                unread.append(str(error))
+        elif not _COMPANION.fullmatch(file.name):
+            unread.append(f"{file.name} is not a graph")
+    if not series and unread and (were_named or graphs):
+        raise LoadError(unread[0])
+    if not series:
+        with reading(name or files[0].name):
+            raise explain_folder(file.name for file in files)
+    return _with_remark(series, unread, were_named) if unread else series
+
+
+def _kind_of(file: File) -> str | None:
+    try:
+        with reading(file.name):
+            head = recognise(file.head())
+    except LoadError:
+        return None
+    return None if head.kind == JSON and not _JSON_GRAPH.search(head.data) else head.kind
+
+
+def _lazily(file: File, name: str) -> Snapshot:
+    return Snapshot(name, lambda: file_series(file, file.name)[0].snapshots[0].load())
+
+
+def _dump_series(dumps: Iterable[Dump]) -> list[Series]:
+    sequences = in_sequences(dumps)
+    snapshots = {
+        name: [_lazily(dump.file, dump.stage) for dump in found] for name, found in sequences.items()
+    }
+    partitions: dict[str, list[Snapshot]] = {}
+    for name in sorted(snapshots):
+        if (match := PARTITION_SEQUENCE.fullmatch(name)) and match[1] in snapshots:
+            partitions.setdefault(match[1], []).append(snapshots[name][0])
+    for name, firsts in partitions.items():
+        if len(firsts) > 1:
+            snapshots[name].append(Snapshot(PARTITIONS, partial(load_joined, firsts, name)))
+
+    def interest(name: str) -> tuple[bool, bool, bool, int, str]:
+        """The user's own functions come before their partitions, and the wrappers of eager ops last."""
+        lesser = ("__wrapped__" in name, bool(PARTITION_SEQUENCE.fullmatch(name)), "Grappler " in name)
+        return *lesser, -sum(dump.file.size for dump in sequences[name]), name
+
+    return [Series(name, tuple(snapshots[name])) for name in sorted(snapshots, key=interest)]
+
+
+def _partition_series(files: list[File]) -> list[Series]:
+    series = []
+    for group in sorted(group_partitions(files), key=len, reverse=True):
+        name = group[0].name + (f" and {len(group) - 1} more" if len(group) > 1 else "")
+        series.append(
+            Series.single(name, partial(load_joined, [_lazily(file, name) for file in group], name))
+        )
+    return series
+
+
+def _with_remark(series: list[Series], unread: list[str], were_named: bool) -> list[Series]:
+    problem = Problem("warning" if were_named else "note", "skipped", f"Not opened: {listed(unread)}.")
+    first, *rest = series[0].snapshots
+
+    def load() -> Graph:
+        return remark(first.load(), problem)
+
+    return [Series(series[0].name, (Snapshot(first.name, load), *rest)), *series[1:]]

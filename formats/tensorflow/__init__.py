@@ -1,0 +1,1 @@
+"""GraphDef, and the files that hold one."""
