@@ -8,7 +8,7 @@ from harness import Result, in_fresh_process
 import passlens
 from passlens.graph.dtypes import BOOL, FLOAT32
 from passlens.passes.engine.presets import PRESETS
-from passlens.views.picture import draw_stage
+from passlens.views.drawing.picture import draw_stage
 from support import awkward_shapes
 
 SHAPES = {

@@ -10,9 +10,9 @@ from ..passes.engine.pipeline import run_pipeline
 from ..passes.engine.plugins import load_plugins
 from ..passes.engine.presets import PRESETS
 from ..passes.engine.specs import applicable_specs
-from ..views.figures import pipeline_svg
-from ..views.picture import ViewOptions
-from ..views.standalone import pipeline_scenes, standalone_page
+from ..views.drawing.picture import ViewOptions
+from ..views.export.figures import pipeline_svg
+from ..views.export.standalone import pipeline_scenes, standalone_page
 from . import arguments
 from .terminal import ANSWER_IS_NO, DONE, UNUSABLE, say, say_problems, status_after
 

@@ -5,8 +5,8 @@ from functools import partial
 
 from ..graph import Graph, Problem
 from ..passes.check import problems_of
-from ..views.picture import Picture, ViewOptions, draw_graph, draw_recording, draw_stage
-from ..views.timeline import Timeline
+from ..views.debugger.timeline import Timeline
+from ..views.drawing.picture import Picture, ViewOptions, draw_graph, draw_recording, draw_stage
 from .shell.extensions import Mode, PaneSpec, add_mode
 from .shell.view import View
 

@@ -47,7 +47,7 @@ class Graph(Store):
 
     def _repr_svg_(self) -> str:
         """For notebooks. It goes by name, since this layer must not import the ones that draw."""
-        return import_module("..views.figures", __package__).graph_svg(self)
+        return import_module("..views.export.figures", __package__).graph_svg(self)
 
     # Reading
 

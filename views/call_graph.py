@@ -4,9 +4,9 @@ from typing import Any
 
 from ..graph import Graph
 from ..graph.wording import printable
-from .body import calls_among
+from .drawing.subject import default_function
+from .grouping.body import calls_among
 from .labels import in_reading_order, role_title
-from .subject import default_function
 
 
 def call_graph(graph: Graph) -> dict[str, Any]:

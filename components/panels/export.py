@@ -10,8 +10,8 @@ from flask import Response
 from ...formats.saving import to_bytes
 from ...graph import Graph, PasslensError
 from ...graph.wording import printable
-from ...views import standalone
-from ...views.svg import to_svg
+from ...views.export import standalone
+from ...views.export.svg import to_svg
 from ..shell.activity import current_activity
 from ..shell.extensions import fill, panel, route
 from ..shell.responses import attachment

@@ -4,7 +4,7 @@ import dash_mantine_components as dmc
 from dash import html
 
 from ...graph.wording import counted, printable
-from ...views.picture import default_function
+from ...views.drawing.picture import default_function
 from ..shell import extensions
 from ..shell.extensions import fill, panel
 from ..shell.view import View

@@ -10,7 +10,7 @@ from dash import Dash, Input, Output, State, dcc, html, no_update
 from ...graph.wording import counted
 from ...passes.engine.specs import spell_spec
 from ...passes.patterns.search import DEFAULT_BUDGET, LARGEST_SIZE, Pattern, Patterns
-from ...views.pattern_chart import pattern_chart
+from ...views.charts.patterns import pattern_chart
 from ..panels.pipeline import insertion_point, with_passes
 from ..shell.callbacks import navigate
 from ..shell.extensions import panel, setup, slot

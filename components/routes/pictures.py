@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...views.picture import Picture
+from ...views.drawing.picture import Picture
 from ...views.provenance import follow
 from .. import passes_mode, sources  # noqa: F401  (These need no Dash, so they can be drawn from the start.)
 from ..shell import extensions

@@ -3,8 +3,8 @@
 from typing import Any
 
 from ...graph import PasslensError
-from ...views.moments import moment
-from ...views.timeline import Breakpoints, Timeline
+from ...views.debugger.moments import moment
+from ...views.debugger.timeline import Breakpoints, Timeline
 from ..shell.extensions import route
 from ..shell.view import View
 

@@ -27,7 +27,7 @@ def _chart(name: str, figure: dict[str, Any], caption: str) -> list[Any]:
 
 @panel("timeline", "Timeline", "bottom", uses=PARAMETERS, shown=_is_shown, order=10)
 def timeline(view: View) -> list[Any]:
-    from ...views.run_charts import message_summary, timeline_figure
+    from ...views.charts.runs import message_summary, timeline_figure
 
     recording = recording_or_none(view)
     if recording is None:
@@ -41,7 +41,7 @@ def timeline(view: View) -> list[Any]:
 
 @panel("traffic", "Device traffic", "bottom", uses=PARAMETERS, shown=_is_shown, order=11)
 def traffic(view: View) -> list[Any]:
-    from ...views.run_charts import message_summary, traffic_figure
+    from ...views.charts.runs import message_summary, traffic_figure
 
     recording = recording_or_none(view)
     if recording is None or not recording.result.messages:

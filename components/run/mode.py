@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from ...graph import Graph, kinds
 from ...passes.check import problems_of
-from ...views.picture import Picture, ViewOptions, draw_graph
-from ...views.timeline import Timeline
+from ...views.debugger.timeline import Timeline
+from ...views.drawing.picture import Picture, ViewOptions, draw_graph
 from ..shell.extensions import Mode, PaneSpec, add_mode
 from ..shell.view import View
 from .parameters import PARAMETERS

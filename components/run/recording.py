@@ -8,7 +8,7 @@ from ...graph.cache import SharedCache
 from ...graph.journal import Journal
 from ...graph.narrator import Recorder
 from ...graph.replay import Replay
-from ...views.timeline import Timeline
+from ...views.debugger.timeline import Timeline
 from ..shell.activity import current_activity
 from ..shell.view import View
 from ..verification import verdict_of
@@ -69,7 +69,7 @@ def _record(view: View, example: "Counterexample | None") -> Recording:
     # The executor brings NumPy, which the first picture should not wait for.
     from ...runtime.narration import Narration
     from ...runtime.running import execute
-    from ...views.run_timeline import RunTimeline
+    from ...views.debugger.run_timeline import RunTimeline
 
     recorder = Recorder(Journal())
     trace = Narration(recorder)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from ...graph import Graph
 from ...passes.engine.specs import PassSpec
-from ...views.picture import Picture, ViewOptions
-from ...views.timeline import Timeline
+from ...views.debugger.timeline import Timeline
+from ...views.drawing.picture import Picture, ViewOptions
 
 if TYPE_CHECKING:
     from dash import Dash

@@ -12,10 +12,10 @@ from ...passes.engine.presets import PRESETS
 from ...passes.engine.specs import PassSpec, applicable_specs, parse_pipeline
 from ...passes.engine.stage import Stage
 from ...teaching.samples import SAMPLES
+from ...views.debugger.timeline import is_number
+from ...views.drawing.picture import ViewOptions
 from ...views.neighbourhood import isolate
-from ...views.picture import ViewOptions
 from ...views.provenance import follow
-from ...views.timeline import is_number
 from . import extensions
 from .extensions import Mode, Source
 from .ids import parse_ids

@@ -11,7 +11,7 @@ from ...graph.replay import Replay
 from ...passes.engine.plugins import Plugin
 from ...passes.engine.specs import PassSpec
 from ...passes.engine.stage import Stage, run_stage
-from ...views.timeline import Timeline
+from ...views.debugger.timeline import Timeline
 from .activity import current_activity
 from .extensions import Source
 from .files import Files

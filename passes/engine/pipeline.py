@@ -33,7 +33,7 @@ class PipelineResult:
 
     def _repr_html_(self) -> str:
         """For notebooks. It goes by name, since this layer must not import the ones that draw."""
-        return import_module("...views.figures", __package__).pipeline_frame(self)
+        return import_module("...views.export.figures", __package__).pipeline_frame(self)
 
 
 def run_pipeline(graph: Graph, passes: str | Iterable[str], *, fetches: Iterable[str] = ()) -> PipelineResult:

@@ -12,7 +12,7 @@ from passlens.runtime.narration import Narration
 from passlens.runtime.running import execute
 from passlens.runtime.settings import Settings
 from passlens.teaching.samples import SAMPLES
-from passlens.views.run_charts import timeline_figure
+from passlens.views.charts.runs import timeline_figure
 from support.running import valued
 
 

@@ -18,10 +18,10 @@ from passlens.passes.check import problems_of
 from passlens.passes.engine.specs import parse_pipeline
 from passlens.passes.engine.stage import run_stage
 from passlens.teaching.pseudocode import pseudocode_of
-from passlens.views.moments import moment
-from passlens.views.picture import ViewOptions, draw_recording, draw_stage
-from passlens.views.svg import to_svg
-from passlens.views.timeline import Timeline
+from passlens.views.debugger.moments import moment
+from passlens.views.debugger.timeline import Timeline
+from passlens.views.drawing.picture import ViewOptions, draw_recording, draw_stage
+from passlens.views.export.svg import to_svg
 from support.mutations import mutant
 
 FIRST, END = map(int, os.environ.get("PASSLENS_MUTANTS", "0:900").split(":"))

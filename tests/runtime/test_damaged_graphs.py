@@ -11,7 +11,7 @@ from passlens.runtime.explanations import explain_failure, why_dead, why_waiting
 from passlens.runtime.narration import Narration
 from passlens.runtime.running import execute
 from passlens.runtime.settings import Settings
-from passlens.views.run_charts import message_summary, timeline_figure, traffic_figure
+from passlens.views.charts.runs import message_summary, timeline_figure, traffic_figure
 from support.mutations import mutant
 
 CASES = int(os.environ.get("PASSLENS_FUZZ_CASES", "120"))

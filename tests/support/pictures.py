@@ -3,7 +3,7 @@
 import re
 from itertools import combinations, pairwise
 
-from passlens.views.picture import ViewOptions, draw_graph
+from passlens.views.drawing.picture import ViewOptions, draw_graph
 
 
 def boxes(picture, *kinds):

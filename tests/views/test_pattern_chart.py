@@ -1,7 +1,7 @@
 import plotly.graph_objects as go
 
 from passlens import run_pipeline
-from passlens.views.pattern_chart import pattern_chart
+from passlens.views.charts.patterns import pattern_chart
 from support.sketch import sketch
 
 

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 
-from ..ordering import flow_order
+from ..grouping.ordering import flow_order
 from .model import BORDER, Box, Level
 
 _PANE_WIDTH = 540

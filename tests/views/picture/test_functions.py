@@ -1,6 +1,6 @@
 from passlens.passes.engine.pipeline import run_pipeline
 from passlens.views.call_graph import call_graph
-from passlens.views.picture import ViewOptions, default_function, draw_graph
+from passlens.views.drawing.picture import ViewOptions, default_function, draw_graph
 from support.calls import with_calls
 from support.needs import load_public
 from support.pictures import assert_is_tidy, boxes, titles, unfolded

@@ -4,7 +4,7 @@ import pytest
 
 from passlens.passes.cond_states import ALWAYS, cond_states_of
 from passlens.passes.frames import frames_of
-from passlens.views.picture import ViewOptions, draw_graph
+from passlens.views.drawing.picture import ViewOptions, draw_graph
 from support import awkward_shapes
 from support.needs import load_public
 from support.pictures import (

@@ -3,9 +3,9 @@ import random
 import pytest
 
 from passlens.views import layout
+from passlens.views.drawing.picture import ViewOptions, draw_graph
 from passlens.views.layout import dot
 from passlens.views.layout.slots import Segment, Slots
-from passlens.views.picture import ViewOptions, draw_graph
 from support.needs import TENSORFLOW_MODELS, load_public
 from support.pictures import (
     assert_is_tidy,

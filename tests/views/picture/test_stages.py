@@ -7,7 +7,7 @@ from passlens.graph.journal import NODES
 from passlens.passes.engine.pipeline import run_pipeline
 from passlens.passes.engine.presets import PRESETS
 from passlens.passes.engine.stage import run_stage
-from passlens.views.picture import ViewOptions, draw_graph, draw_recording, draw_stage
+from passlens.views.drawing.picture import ViewOptions, draw_graph, draw_recording, draw_stage
 from support.needs import load_public
 from support.pictures import (
     assert_is_tidy,

@@ -6,9 +6,9 @@ import pytest
 from passlens.graph.dtypes import BOOL, FLOAT32, INT32, STRING
 from passlens.graph.tensors import from_array
 from passlens.passes.engine.pipeline import run_pipeline
-from passlens.views.palette import palette
-from passlens.views.picture import draw_graph, draw_stage
-from passlens.views.svg import to_svg
+from passlens.views.drawing.palette import palette
+from passlens.views.drawing.picture import draw_graph, draw_stage
+from passlens.views.export.svg import to_svg
 from support.pictures import boxes, titles
 from support.reference import load_case
 from support.sketch import sketch

@@ -1,0 +1,1 @@
+"""A recorded pass or run, step by step."""

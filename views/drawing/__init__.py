@@ -1,0 +1,1 @@
+"""From groups to a picture: boxes, lines, colours and the legend."""

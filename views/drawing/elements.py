@@ -1,0 +1,225 @@
+"""A scene as plain data, for the canvas and for SVG. Neither has any geometry left to work out."""
+
+from collections import Counter
+from typing import Any
+
+from ...graph import kinds
+from ...graph.devices import short_name as device_name
+from ..grouping.groups import id_ranges
+from ..labels import op_title, summary
+from ..typeface import clipped, text_width
+from .contents import Library
+from .highlights import Entry, Highlight
+from .items import Item
+from .links import Link
+from .marks import SIGNS, Marks
+from .paths import route_path
+from .scene import LANE_TITLE, Scene
+from .shapes import PRIMITIVES, SHAPE_OF_OP, outline_path
+
+Json = dict[str, Any]
+
+_MOST_LISTED_EDGES = 16
+_MOST_STRIPES = 8
+_MOST_MESSAGES = 3
+_MOST_TAGS = 4
+_LONGEST_HINT = 300
+_CHIP_TOP, _CHIP_HEIGHT = -10, 13
+_LOW = 20
+"""A box lower than this, such as a Const, has its tag beside it."""
+
+
+class Drawing:
+    def __init__(self, library: Library, scene: Scene, highlight: Highlight, marks: Marks) -> None:
+        self.library, self.scene, self.highlight, self.marks = library, scene, highlight, marks
+        self.has_lanes = scene.root.outline.lanes is not None
+        self.shapes: dict[str, int] = {}
+        self.entries_in_view: set[Entry] = set()
+        self.boxes = self._lanes()
+        self.index: dict[Item, int] = {}
+        for item in scene.items[1:]:
+            if item.node and item.node.id in marks.absent_nodes:
+                continue
+            if item.group and not item.key and item.parent:
+                self.index[item] = self.index[item.parent]
+                continue
+            self.index[item] = len(self.boxes)
+            self.boxes.append(self._box(item))
+        self.links = [drawn for link in scene.links if (drawn := self._link(link))]
+        self.links.sort(key=lambda link: ("mark" in link, link["style"] != "control"))
+
+    def _shape(self, path: str) -> int:
+        return self.shapes.setdefault(path, len(self.shapes))
+
+    def _lanes(self) -> list[Json]:
+        scene, boxes = self.scene, []
+        tones = {entry.label: entry.tone for entry in self.highlight.entries if entry.is_device}
+        height = scene.faces[scene.root].height
+        lanes = scene.root.outline.lanes
+        for lane, (left, width) in enumerate(scene.plans[scene.root].lanes if lanes else ()):
+            assert lanes
+            title, nodes = (
+                clipped(lanes.titles[lane], LANE_TITLE),
+                set(lanes.nodes[lane]) - self.marks.absent_nodes,
+            )
+            box = {"kind": "lane", "x": left, "y": 0, "w": width, "h": height, "tone": "lane", "name": title}
+            box |= {"shape": self._shape(outline_path("open", width, height)), "nodes": id_ranges(nodes)}
+            box |= {"texts": [(title, 10, 13, "heading")], "hint": [summary(len(nodes), 0, 0)]}
+            boxes.append(box | {"stripes": [[tones[title], 8, 0, width - 16]] if title in tones else []})
+        return boxes
+
+    def _box(self, item: Item) -> Json:
+        face, (x, y) = self.scene.faces[item], self.scene.corners[item]
+        box: Json = {"kind": "open" if item.children else "folded" if item.key else "node"}
+        box |= {"x": x, "y": y, "w": face.width, "h": face.height, "texts": face.texts}
+        box["shape"] = self._shape(outline_path(face.shape, face.width, face.height))
+        box["tone"] = "op" if face.is_glue else _plain_tone(item, face.shape)
+        if item.parent in self.index:
+            box["parent"] = self.index[item.parent]
+        if item.key:
+            box["key"] = item.key
+        chips: list[tuple[str, str]] = []
+        if item.node:
+            chips = self._describe_node(item, box)
+        elif item.group:
+            box["name"] = clipped(item.title, _LONGEST_HINT)
+            box["hint"] = [summary(*self.library.tally(item))]
+            if item.kind == "body":
+                box["hint"].insert(0, clipped(item.outline.body.function, _LONGEST_HINT))
+        if box["kind"] == "folded":
+            chips += self._describe_inside(item, box)
+        right = face.width + (12 if box["kind"] == "folded" else 6)
+        for text, tone in reversed(chips):
+            width = _chip_width(text)
+            right -= width + 1
+            box.setdefault("chips", []).append([text, tone, right, _CHIP_TOP, width])
+        return box
+
+    def _describe_node(self, item: Item, box: Json) -> list[tuple[str, str]]:
+        node = item.node
+        assert node
+        box |= {
+            "id": node.id,
+            "name": clipped(node.name, _LONGEST_HINT),
+            "op": clipped(op_title(node.op), 80),
+        }
+        box["hint"] = [clipped(device_name(node.device), 80)] if node.device else []
+        box["hint"] += [clipped(f"{role}: {name}", 80) for role, name in item.calls[:_MOST_MESSAGES]]
+        if later := item.outline.body.later_ops.get(node.id):
+            shape = SHAPE_OF_OP.get(later, "op")
+            path = outline_path(shape, box["w"], box["h"])
+            box["later"] = {"shape": self._shape(path), "tone": _tone_of_shape(shape)}
+        if absorbed := item.outline.body.absorbed.get(node.id):
+            box["within"] = id_ranges(other.id for other in absorbed)
+        chips = []
+        for entry in self._entries([node.id]):
+            self.entries_in_view.add(entry)
+            box["hint"].append(clipped(entry.label, _LONGEST_HINT))
+            box["tag"] = tag = self.highlight.tags.get(node.id) or entry.tag_of(node.id)
+            inset, top = (3, (box["h"] - _CHIP_HEIGHT) / 2) if box["h"] < _LOW else (6, _CHIP_TOP)
+            box["chips"] = [[tag, entry.tone, inset - _chip_width(tag), top, _chip_width(tag)]]
+            if not item.children:
+                box["highlight"] = entry.tone
+        for mark, nodes in self.marks.nodes.items():
+            if node.id in nodes:
+                box["mark"] = mark
+                if not (mark == "changed" and "tag" in box and box["h"] < _LOW):  # The tag says how.
+                    chips.append((SIGNS[mark], mark))
+        messages = self.marks.messages.get(node.id, [])[:_MOST_MESSAGES]
+        box["hint"] += [clipped(message, _LONGEST_HINT) for message in messages]
+        return chips
+
+    def _entries(self, nodes: list[int]) -> dict[Entry, int]:
+        """The entries of the highlight that colour these nodes, and how many each."""
+        counts = Counter(map(self.highlight.of.get, nodes)) if self.highlight.of else {}
+        return {entry: n for entry, n in counts.items() if entry and not (entry.is_device and self.has_lanes)}
+
+    def _describe_inside(self, item: Item, box: Json) -> list[tuple[str, str]]:
+        """A folded box tells what it hides: stripes for the highlight, and counts of the marks."""
+        nodes = self.library.nodes_behind(item)
+        if nodes:
+            box["within"] = id_ranges(nodes)
+        if item.group:
+            nodes += item.nodes
+            box["nodes"] = item.group.ranges
+            if devices := item.outline.devices_in(item.group):
+                box["hint"].append(clipped(", ".join(devices), _LONGEST_HINT))
+            if item.group.shares_a_loop:
+                box["hint"].append("Holds part of a loop that runs on several devices")
+        entries = self._entries(nodes)
+        self.entries_in_view.update(entries)
+        tones: Counter[str] = Counter()
+        for entry, count in entries.items():
+            tones[entry.tone] += count
+        shares = tones.most_common(_MOST_STRIPES)
+        left, room = 7.0, box["w"] - 14 - 5 * len(shares)
+        for tone, count in shares:
+            width = round(5 + room * count / len(nodes), 1)
+            box.setdefault("stripes", []).append([tone, left, box["h"] - 7, width])
+            left += width
+        distinct = list(entries)
+        if len(distinct) == 1 and 2 * tones.total() > len(nodes):
+            box["highlight"] = distinct[0].tone
+        tagged = [(entry.tag, entry.tone) for entry in distinct if not entry.is_device]
+        if len(tagged) > _MOST_TAGS:
+            tagged[_MOST_TAGS - 1 :] = [("…", "op")]
+        left = -6.0
+        for tag, tone in () if "chips" in box else tagged:
+            box.setdefault("chips", []).append([tag, tone, left, _CHIP_TOP, _chip_width(tag)])
+            left += _chip_width(tag) + 1
+        labels = [entry.label for entry in distinct]
+        box["hint"] += [clipped(label, 60) for label in labels[:_MOST_MESSAGES]] + ["…"] * (
+            len(labels) > _MOST_MESSAGES
+        )
+        counts = {
+            mark: len(marked.intersection(nodes)) for mark, marked in self.marks.nodes.items() if marked
+        }
+        box["hint"] += [f"{count:,} {mark}" for mark, count in counts.items() if count]
+        return [
+            (f"{SIGNS[mark]}{count}", mark)
+            for mark, count in counts.items()
+            if count and not (item.node and box.get("mark") == mark)
+        ]
+
+    def _link(self, link: Link) -> Json | None:
+        if link.source not in self.index or link.target not in self.index:
+            return None
+        drawn: Json = {"from": self.index[link.source], "to": self.index[link.target], "style": link.style}
+        edges = link.edges
+        for mark, marked in self.marks.edges.items():
+            if marked and not marked.isdisjoint(edges):
+                drawn["mark"] = mark
+        if self.marks.absent_edges.issuperset(edges):
+            if "mark" not in drawn:
+                return None
+            drawn["ghost"] = True
+        drawn["count"] = len(edges)
+        if len(edges) <= _MOST_LISTED_EDGES:
+            drawn["edges"] = edges
+        if not link.is_quiet:
+            route = self.scene.route(link)
+            xs, ys = zip(*route, strict=True)
+            drawn |= {"path": route_path(route), "tip": [round(xs[-1]), round(ys[-1])]}
+            drawn["bounds"] = [round(edge) for edge in (min(xs), min(ys), max(xs), max(ys))]
+        return drawn
+
+
+def _chip_width(text: str) -> int:
+    return max(13, round(text_width(text, "chip")) + 6)
+
+
+def _plain_tone(item: Item, shape: str) -> str:
+    op = item.node.op if item.node else ""
+    kind = "loop" if op in kinds.WHILE else "if" if op in kinds.IF or op in kinds.CASE else item.kind
+    if item.group and item.group.shares_a_loop:
+        kind = "loop"
+    if item.children:
+        is_arm = kind == "body" and item.parent and item.parent.node and item.parent.node.op not in kinds.CALL
+        return kind if kind in ("loop", "if", "branch") else "branch" if is_arm else "region"
+    if item.key:
+        return f"folded-{kind}" if kind in ("loop", "if") else "folded-if" if kind == "branch" else "folded"
+    return _tone_of_shape(shape)
+
+
+def _tone_of_shape(shape: str) -> str:
+    return "primitive" if shape in PRIMITIVES else "const" if shape == "const" else "op"

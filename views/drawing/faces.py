@@ -1,0 +1,167 @@
+"""What a box looks like before any highlight: its shape, size, words and ports."""
+
+import math
+from dataclasses import dataclass, field
+
+from ...graph import CONTROL, Node, kinds
+from ..labels import (
+    LONGEST_NAME,
+    bare_name,
+    const_value,
+    last_words,
+    main_work,
+    node_lines,
+    short_name,
+    start_of,
+    summary,
+)
+from ..typeface import clipped, text_width
+from .contents import Library
+from .items import Item
+from .shapes import PRIMITIVES, SHAPE_OF_OP, SLANT, Shape
+
+Text = tuple[str, float, float, str]
+"""Words, their anchor relative to the box's top left, and their font."""
+
+_LINE, _SECOND_LINE = 21, 12
+_PADDING = 4
+_PORT_ROOM = 13
+_MOST_NUMBERED_PORTS = 12
+_LONGEST_TITLE = 26
+_SHORT_NAME = 15
+_SLIGHT = 60
+_NEW_TERMINAL = 10
+HEADING_ROOM = 26
+"""The room before a heading, for the sign that folds its group."""
+
+
+@dataclass
+class Face:
+    shape: Shape
+    width: float
+    height: float
+    texts: list[Text] = field(default_factory=list)
+    ports: dict[int, float] = field(default_factory=dict)
+    """How far right of the centre each output is. Others are at the centre."""
+    is_glue: bool = False
+    """A few nodes that only lie between the large groups. It is drawn lightly, so that those stand out."""
+
+    @property
+    def reach(self) -> float:
+        """How far from the centre an edge may meet the top."""
+        if self.shape == "exit":
+            return 2
+        return max(0, self.width / 2 - (self.height / 2 if self.shape == "terminal" else SLANT + 4))
+
+
+def face_of(item: Item, used_ports: set[int], library: Library) -> Face:
+    """For a box that is not open."""
+    if item.node and not item.key:
+        face = _node_face(item, item.node, used_ports)
+    else:
+        face = _folded_face(item, library)
+    if CONTROL in used_ports and len(used_ports) > 1 and not face.ports:
+        face.ports[CONTROL] = 0 if face.shape == "enter" else 10
+    return face
+
+
+def _folded_face(item: Item, library: Library) -> Face:
+    tally, title = library.tally(item), heading(item)
+    detail = summary(*tally, len(item.outline.devices_in(item.group)) if item.group else 1)
+    if item.group and item.group.shares_a_loop:
+        detail = f"{summary(tally.nodes, 0, 0)} · split loop"
+    elif item.group and item.kind in ("part", "scope") and "·" not in detail and not item.tie:
+        work = main_work(item.outline.body.ops_in(item.group))
+        detail += work and f" · {work}"
+    is_glue = item.kind in ("part", "repeat", "aside") and "·" not in detail and _is_slight(item, library)
+    is_counted = item.title.endswith(f"×{detail.removesuffix(' nodes')}")
+    lines = [(title, "title" if is_glue else "strong"), (detail, "detail")]
+    face = _stacked("folded", lines[: 2 - is_counted], 2)
+    face.height += 8
+    face.texts = [(text, x, y + 2, font) for text, x, y, font in face.texts]
+    face.is_glue = is_glue
+    return face
+
+
+def _is_slight(item: Item, library: Library) -> bool:
+    return item.parent is not None and library.tally(item).nodes * _SLIGHT < library.tally(item.parent).nodes
+
+
+def heading(item: Item) -> str:
+    """The title of a group or a call."""
+    if item.node is None:
+        title = item.title
+        if item.tie and len(title) > _SHORT_NAME:  # Lanes stand side by side, so each must be narrow.
+            return clipped(f"{start_of(title.partition(' …')[0], _SHORT_NAME - 2)} …", _SHORT_NAME)
+        return (
+            short_name(title, most=_LONGEST_TITLE)
+            if item.kind == "scope"
+            else clipped(title, _LONGEST_TITLE + 3)
+        )
+    node, scope = item.node, _scope_around(item)
+    op = clipped(node.op.removeprefix("Stateless"), LONGEST_NAME)
+    if node.op in kinds.CALL or node.op == item.calls[0][1]:
+        return f"call {clipped(item.calls[0][1].removeprefix('__inference_'), _LONGEST_TITLE - 4)}"
+    tested = item.outline.body.nodes.get(node.inputs[0].node) if node.inputs else None
+    if tested and (node.op in kinds.IF or node.op in kinds.CASE):
+        return f"{op} {short_name(tested.name.rpartition('/')[2], most=16)}"
+    name = short_name(node.name.removesuffix("/LoopCond"), scope, 18)
+    return op if name.lower() == op.lower() else f"{op} {name}"
+
+
+def _scope_around(item: Item) -> str:
+    return item.parent.group.scope if item.parent and item.parent.group else ""
+
+
+def _node_face(item: Item, node: Node, used_ports: set[int]) -> Face:
+    shape = SHAPE_OF_OP.get(node.op, "op")
+    name, op = node_lines(node, _scope_around(item), _SHORT_NAME if item.outline.is_flat else LONGEST_NAME)
+    body = item.outline.body
+    if node.id in body.later_ops:  # It needs a line for whichever op it has at the moment.
+        op = clipped(node.op, LONGEST_NAME)
+    elif node.is_implicit and node.id in body.stand_ins:  # It is a guest among the nodes that it replaces.
+        name, op = last_words(bare_name(node), _NEW_TERMINAL), ""
+    elif shape == "const" and (value := const_value(node)):
+        width = _even(max(text_width(value, "value") + 8, 30))
+        return Face(shape, width, 18, [(value, width / 2, 9, "value")])
+    values = (const_value(operand) for operand in body.absorbed.get(node.id, ()))
+    detail = clipped(" ".join(filter(None, [op, *values])), 26)
+    lines = [(name, "title"), *([(detail, "detail")] if detail else [])]
+    if node.op in kinds.SWITCH:
+        face = _stacked(shape, lines, _PORT_ROOM + 2)
+        offset = face.width / 2 - _PORT_ROOM
+        face.ports = {kinds.FALSE_PORT: -offset, kinds.TRUE_PORT: offset}
+        face.texts += [
+            (letter, face.width / 2 + side * offset, face.height - 7, "port")
+            for letter, side in (("F", -1), ("T", 1))
+        ]
+        return face
+    face = _stacked(shape, lines, 4 if shape in PRIMITIVES or shape == "terminal" else 0)
+    if shape in ("enter", "exit"):
+        face.height += 4
+        face.texts = [(text, x, y + (4 if shape == "exit" else 0), font) for text, x, y, font in face.texts]
+    numbered = sorted(port for port in used_ports if port >= 0)
+    if numbered not in ([], [0]) and len(numbered) <= _MOST_NUMBERED_PORTS and shape != "enter":
+        _number_ports(face, numbered)
+    return face
+
+
+def _stacked(shape: Shape, lines: list[tuple[str, str]], margin: float) -> Face:
+    width = _even(max(max(text_width(*line) for line in lines) + 2 * (_PADDING + margin), 36))
+    texts = [
+        (text, width / 2, 10.5 + 14 * row - (len(lines) - 1), font) for row, (text, font) in enumerate(lines)
+    ]
+    return Face(shape, width, _LINE + _SECOND_LINE * (len(lines) - 1), texts)
+
+
+def _number_ports(face: Face, ports: list[int]) -> None:
+    width = max(face.width, 16 * len(ports) + 16)
+    face.texts = [(text, width / 2, y, font) for text, _, y, font in face.texts]
+    face.width, face.height = width, face.height + 8
+    face.ports = {port: 16 * index - 8 * (len(ports) - 1) for index, port in enumerate(ports)}
+    face.texts += [(str(port), width / 2 + at, face.height - 6, "port") for port, at in face.ports.items()]
+
+
+def _even(length: float) -> int:
+    """So that centres fall on whole pixels."""
+    return 2 * math.ceil(length / 2)

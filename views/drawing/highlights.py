@@ -1,0 +1,151 @@
+"""What each stage colours, and the legend that explains it. Every colour comes with a tag or a lane."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from string import ascii_lowercase
+from typing import Any
+
+from ...graph import Graph, kinds
+from ...graph.wording import spell
+from ...passes.cond_states import ALWAYS, DEAD, CondState, CondStates
+from ...passes.frames import Frames
+from ...passes.loops import Loops
+from ..grouping.lanes import device_names
+from ..labels import short_name
+from ..typeface import clipped
+from .palette import series
+
+_MOST_LETTERS = 3
+
+
+@dataclass(eq=False)
+class Entry:
+    label: str
+    tone: str
+    tag: str
+    nodes: list[int]
+    is_device: bool = False
+    """Where devices are lanes, it colours its lane and not its nodes."""
+    parts: "list[Entry]" = field(default_factory=list)
+    """They may overlap. The tag of each is this one's with a letter added."""
+
+    def tag_of(self, node_id: int) -> str:
+        letters = self._letters.get(node_id, [])
+        return f"{self.tag}{''.join(letters[:_MOST_LETTERS])}{'…' * (len(letters) > _MOST_LETTERS)}"
+
+    @cached_property
+    def _letters(self) -> dict[int, list[str]]:
+        letters: defaultdict[int, list[str]] = defaultdict(list)
+        for part in self.parts:
+            for node_id in part.nodes:
+                letters[node_id].append(part.tag.removeprefix(self.tag))
+        return letters
+
+
+@dataclass
+class Highlight:
+    note: str = ""
+    entries: list[Entry] = field(default_factory=list)
+    of: dict[int, Entry] = field(default_factory=dict)
+    tags: dict[int, str] = field(default_factory=dict)
+    """Where a node's tag says more than its entry's."""
+
+    def add(self, entry: Entry) -> None:
+        if entry.nodes:
+            self.entries += [entry, *entry.parts]
+            self.of.update(dict.fromkeys(entry.nodes, entry))
+
+
+def highlight_of(name: str, facts: Any, graph: Graph, is_before: bool) -> Highlight:
+    """For the stage of the pass `name`, on the side that shows `graph`."""
+    if name in _ANALYSES and facts is not None and not is_before:
+        return _ANALYSES[name](graph, facts)
+    if name == "transfer-control-edges" and facts is not None:
+        return _constants(facts.moved, facts.kept)
+    return devices(graph, facts) if name in DEVICE_STAGES else Highlight()
+
+
+def _cycles(graph: Graph, found: Loops) -> Highlight:
+    highlight = Highlight("Each NextIteration makes one loop.")
+    loops = defaultdict(list)
+    for loop in found.loops:
+        loops[loop.component].append(loop)
+    in_file_order = sorted(enumerate(found.components), key=lambda component: component[1][0])
+    for number, (index, nodes) in enumerate(in_file_order, 1):
+        if not loops[index]:
+            highlight.add(Entry("illegal cycle", "error", str(number), nodes))
+            continue
+        names = [short_name(graph[loop.back_edge].name.rpartition("/")[2]) for loop in loops[index]]
+        if len(names) == 1:
+            highlight.add(Entry(f"SCC {number}: {names[0]}", series(number - 1), str(number), nodes))
+            continue
+        whole = Entry(f"SCC {number}", series(number - 1), str(number), nodes)
+        for position, (loop, name) in enumerate(zip(loops[index], names, strict=True)):
+            letter = ascii_lowercase[position % 26] + "′" * min(position // 26, 2)
+            label = name if loop.nodes else f"{name} (empty)"
+            whole.parts.append(Entry(label, whole.tone, f"{number}{letter}", loop.nodes or [loop.back_edge]))
+        highlight.add(whole)
+    return highlight if found.components else Highlight("No cycles. A While node loops without one.")
+
+
+def _frames(_: Graph, found: Frames) -> Highlight:
+    highlight = Highlight("A frame is one whole while, with all its variables.")
+    for number, frame in enumerate(found.loops, 1):
+        label = clipped(frame.name.removesuffix("/while_context"), 36)
+        highlight.add(Entry(label, series(number - 1), str(number), frame.nodes))
+    return highlight if found.loops else Highlight("Every node is in the root frame.")
+
+
+def _conditions(graph: Graph, found: CondStates) -> Highlight:
+    highlight = Highlight("A node runs only if its condition holds.")
+    members: defaultdict[CondState, list[int]] = defaultdict(list)
+    for node_id, state in found.of.items():
+        members[state].append(node_id)
+    used = (state for state in found.interned if state in members and state is not ALWAYS)
+    for number, state in enumerate(used, 1):
+        words = spell(state, lambda node_id: short_name(graph[node_id].name, most=28))
+        label = "".join(fragment.text for fragment in words)
+        highlight.add(Entry(label, series(number - 1), str(number), members[state]))
+    highlight.add(Entry("dead: never runs", "dead", "†", members[DEAD]))
+    return highlight if highlight.entries else Highlight("Every node runs unconditionally.")
+
+
+def devices(graph: Graph, facts: Any = None) -> Highlight:
+    highlight = Highlight()
+    placed: defaultdict[str, list[int]] = defaultdict(list)
+    names = device_names(graph.by_id)
+    control_loops, transfers = [], []
+    for node in graph.by_id.values():
+        placed[names[node.device]].append(node.id)
+        if node.op in kinds.SEND or node.op in kinds.RECV:
+            transfers.append(node.id)
+        elif node.name.startswith("_cloop"):
+            control_loops.append(node.id)
+    for number, name in enumerate(sorted(placed)):
+        highlight.add(
+            Entry(name, series((1, 2, 4, 5, 6)[number % 5]), name[-5:], placed[name], is_device=True)
+        )
+    if len(placed) == 1:
+        highlight = Highlight(f"Every node is on {next(iter(placed))}.")
+    highlight.add(Entry("control loop", series(0), "↻", control_loops))
+    highlight.add(Entry("Send and Recv", series(3), "→", transfers))
+    for number, transfer in enumerate(getattr(facts, "transfers", ()), 1):
+        highlight.tags.update(dict.fromkeys((transfer.send, transfer.recv), str(number)))
+    return highlight
+
+
+def _constants(moved: Iterable[int], kept: Iterable[int]) -> Highlight:
+    highlight = Highlight()
+    highlight.add(Entry("Const, inputs moved", series(0), "↓", list(moved)))
+    highlight.add(Entry("Const, must keep them", series(3), "=", list(kept)))
+    return highlight if highlight.entries else Highlight("No constant has a control input.")
+
+
+_ANALYSES: dict[str, Callable[[Graph, Any], Highlight]] = {
+    "loops": _cycles,
+    "frames": _frames,
+    "cond-states": _conditions,
+}
+DEVICE_STAGES = frozenset({"place", "colocate", "add-control-loops", "split", "check-delivery"})

@@ -1,0 +1,94 @@
+"""The boxes of one picture, as a tree. A function that is called twice has its boxes twice."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ...graph import Node
+from ..grouping.groups import Group, Member, short_key
+from ..grouping.outline import Outline
+from ..labels import in_reading_order, role_title
+from .subject import Subject
+
+
+@dataclass(eq=False)
+class Item:
+    """A group, a node, or a node that calls functions and so can be opened like a group."""
+
+    outline: Outline
+    parent: "Item | None" = field(default=None, repr=False)
+    group: Group | None = None
+    node: Node | None = None
+    key: str = ""
+    """Empty if it cannot be folded."""
+    caller: str = ""
+    """The key of the innermost function body around it, which sets its keys apart from other calls'."""
+    title: str = ""
+    depth: int = 0
+    lane: int = 0
+    tie: int = 0
+    """Among lanes, the slices of one group share this number."""
+    children: "list[Item]" = field(default_factory=list, repr=False)
+    """Empty unless it is open."""
+
+    @property
+    def nodes(self) -> list[int]:
+        return [self.node.id] if self.node else self.group.nodes if self.group else []
+
+    @property
+    def kind(self) -> str:
+        return self.group.kind if self.group else "call" if self.key else "node"
+
+    @property
+    def calls(self) -> list[tuple[str, str]]:
+        return self.outline.body.calls.get(self.node.id, []) if self.node else []
+
+    @property
+    def is_recursive(self) -> bool:
+        called, around = {name for _, name in self.calls}, self
+        while called and around:
+            if around.outline.body.function in called:
+                return True
+            around = around.parent
+        return False
+
+    def walk(self) -> "Iterator[Item]":
+        """This item and all that shows inside it, parents first."""
+        pending: list[Item] = [self]
+        while pending:
+            item = pending.pop()
+            yield item
+            pending += reversed(item.children)
+
+    def inside(self, subject: Subject) -> "list[Item]":
+        """The children that it would have if it were opened, all folded."""
+        outline = self.outline
+        if self.group is None:
+            return self._bodies(subject)
+        if self.group is outline.root and outline.lanes:
+            return [
+                self._child(piece, lane, tie)
+                for tie, member in enumerate(outline.children(self.group), 1)
+                for lane, piece in outline.lanes.slices(member).items()
+            ]
+        return [self._child(member) for member in outline.children(self.group)]
+
+    def _child(self, member: Member, lane: int = 0, tie: int = 0) -> "Item":
+        child = Item(self.outline, self, caller=self.caller, lane=lane, tie=tie, depth=self.depth + 1)
+        if isinstance(member, Group):
+            child.group, child.title = member, member.title
+            child.key = short_key(self.caller, member.key) if self.caller else member.key
+        else:
+            child.node = self.outline.body.nodes[member]
+            child.key = short_key(self.caller, "call", child.node.name) if child.calls else ""
+        return child
+
+    def _bodies(self, subject: Subject) -> "list[Item]":
+        assert self.node
+        bodies = []
+        for role, function in in_reading_order(self.node, self.calls):
+            outline = subject.outline(function, "scope" if self.outline.grouping == "scope" else "control")
+            key = short_key(self.key, role)
+            bodies.append(Item(outline, self, outline.root, None, key, key, role_title(role), self.depth + 1))
+        if len(bodies) == 1:  # It needs no box of its own.
+            bodies[0].key, bodies[0].children = "", bodies[0].inside(subject)
+        return bodies

@@ -1,0 +1,78 @@
+"""The legend of a picture: its highlight, its marks, and the kinds of line that it has."""
+
+from ...graph.wording import counted
+from ..grouping.groups import id_ranges
+from ..typeface import clipped
+from .elements import Drawing, Json
+from .marks import SIGNS
+
+_MOST_ENTRIES = 48
+_LONGEST_LABEL = 56
+_LINES = {
+    "back": "back edge",
+    "control": "control edge",
+    "predicate": "predicate",
+    "transfer": "Send to Recv",
+}
+_MARKED_LINES = {
+    "removed": "old edge",
+    "added": "new edge",
+    "error": "faulty edge",
+    "warning": "doubtful edge",
+}
+
+
+def legend_of(drawing: Drawing) -> list[Json]:
+    """An entry has a `tone` and a `tag`, or a line's `style`, or neither. One with `nodes` selects them."""
+    return _highlighted(drawing) + _marked(drawing) + _lines(drawing)
+
+
+def _highlighted(drawing: Drawing) -> list[Json]:
+    entries = shown = drawing.highlight.entries
+    if len(entries) > _MOST_ENTRIES:
+        on_boxes = {drawing.highlight.of.get(box.get("id", -1), entries[0]).tag for box in drawing.boxes}
+        ranked = sorted(
+            range(len(entries)),
+            key=lambda i: (entries[i].tag not in on_boxes, entries[i] not in drawing.entries_in_view),
+        )
+        shown = [entries[index] for index in sorted(ranked[:_MOST_ENTRIES])]
+    legend: list[Json] = [
+        {
+            "label": clipped(entry.label, _LONGEST_LABEL),
+            "tone": entry.tone,
+            "tag": "" if entry.is_device and drawing.has_lanes else entry.tag,
+            "nodes": id_ranges(entry.nodes),
+        }
+        for entry in shown
+    ]
+    return legend + [{"label": f"and {len(entries) - len(shown):,} more"}] * (len(shown) < len(entries))
+
+
+def _marked(drawing: Drawing) -> list[Json]:
+    return [
+        {
+            "label": f"{len(nodes):,} {mark}"
+            if SIGNS[mark] != "!"
+            else f"{mark}: {counted(len(nodes), 'node')}",
+            "tone": mark,
+            "tag": SIGNS[mark],
+            "nodes": id_ranges(nodes),
+        }
+        for mark, nodes in drawing.marks.nodes.items()
+        if nodes
+    ]
+
+
+def _lines(drawing: Drawing) -> list[Json]:
+    legend: list[Json] = []
+    for mark, edges in drawing.marks.edges.items():
+        if edges:
+            style = "control" if all(edge.is_control for edge in edges) else "data"
+            ends = id_ranges(end for edge in edges for end in (edge.src, edge.dst))
+            label = counted(len(edges), _MARKED_LINES[mark])
+            legend.append({"label": label, "style": style, "mark": mark, "nodes": ends})
+    styles = {link["style"] for link in drawing.links if "path" in link}
+    legend += [{"label": label, "style": style} for style, label in _LINES.items() if style in styles]
+    if quiet := sum("path" not in link for link in drawing.links):
+        legend.append({"label": f"{counted(quiet, 'more link')} on hover"})
+    return legend

@@ -1,0 +1,146 @@
+"""The lines of a picture: edges between visible boxes, bundled where an end is folded."""
+
+from collections import defaultdict
+from collections.abc import Container
+from dataclasses import dataclass
+from typing import Literal
+
+from ...graph import CONTROL, kinds
+from ..grouping.body import TRANSFER, PlainEdge
+from ..grouping.groups import Member
+from ..grouping.outline import SMALL
+from ..grouping.siblings import Siblings
+from .items import Item
+
+Style = Literal["data", "control", "back", "predicate", "transfer"]
+
+Net = tuple[Item, int]
+"""A source box and its port. The links of a net share a trunk."""
+
+_LINKS_PER_BOX = 1.35
+
+
+@dataclass(eq=False)
+class Link:
+    source: Item
+    target: Item
+    edges: list[PlainEdge]
+    port: int = 0
+    style: Style = "data"
+    is_quiet: bool = False
+    """Not routed, and shown only for the box under the pointer or selected."""
+
+    @property
+    def net(self) -> Net:
+        return self.source, self.port
+
+
+def links_of(root: Item, loud: Container[PlainEdge]) -> list[Link]:
+    """`loud` holds the edges that are marked."""
+    links = [link for item in root.walk() if item.kind == "body" and item.children for link in _bundles(item)]
+    crowds: defaultdict[Item, defaultdict[tuple[Item, Item], list[Link]]] = defaultdict(
+        lambda: defaultdict(list)
+    )
+    for link in links:
+        source, target = siblings_around(link)
+        if link.style == "back" or source.parent is None or source is target or 0 < source.tie == target.tie:
+            continue
+        if "aside" in (source.kind, target.kind):
+            link.is_quiet = True
+        elif len(source.parent.nodes) > SMALL and not source.outline.is_flat:
+            crowds[source.parent][source, target].append(link)
+    for parent, between in crowds.items():
+        _thin_out(parent, between, loud)
+    return links
+
+
+def siblings_around(link: Link) -> tuple[Item, Item]:
+    """The two children of the innermost open group that holds both ends."""
+    source, target = link.source, link.target
+    while source.parent is not target.parent:
+        if source.depth >= target.depth and source.parent:
+            source = source.parent
+        elif target.parent:
+            target = target.parent
+    return source, target
+
+
+def _bundles(body: Item) -> list[Link]:
+    owner: dict[int, Item] = {}
+    members: list[Member] = []
+    pending = list(body.children)
+    for item in pending:
+        if item.group and item.children:
+            pending += item.children
+        else:
+            owner.update(dict.fromkeys(item.nodes, item))
+            members.append(item.group or item.nodes[0])
+    links: dict[tuple[Item, int, Item, int], Link] = {}
+    for edge in sorted(body.outline.body.inflow(members), key=_data_first):
+        source, target = owner[edge[0]], owner[edge[2]]
+        port = edge[1] if source.node else TRANSFER if edge[1] == TRANSFER else 0
+        key = (source, port, target, edge[3] if source.node and target.node else 0)
+        if link := links.get(key):
+            link.edges.append(edge)
+        else:
+            links[key] = Link(source, target, [edge], port)
+    for link in links.values():
+        link.style = _style(link)
+        if link.style == "control":
+            link.port = CONTROL
+        elif link.style == "back" and not link.source.node:
+            link.port = 1
+    return list(links.values())
+
+
+def _data_first(edge: PlainEdge) -> tuple[int, int]:
+    """The layout takes the order of links as a hint, so it must not depend on how nodes are grouped."""
+    return max(-edge[3], 0), edge[2]
+
+
+def _style(link: Link) -> Style:
+    nodes = link.source.outline.body.nodes
+    if link.port == TRANSFER:
+        return "transfer"
+    if all(edge[1] == CONTROL for edge in link.edges):
+        return "control"
+    if all(
+        nodes[src].op in kinds.NEXT_ITERATION and nodes[dst].op in kinds.MERGE
+        for src, _, dst, _ in link.edges
+    ):
+        return "back"
+    if all(slot == 1 and nodes[dst].op in kinds.ANY_SWITCH for _, _, dst, slot in link.edges):
+        return "predicate"
+    return "data"
+
+
+def _thin_out(parent: Item, between: dict[tuple[Item, Item], list[Link]], loud: Container[PlainEdge]) -> None:
+    """In a summary, quieten the links that close a cycle, then surplus ones that a longer path implies."""
+    members = parent.outline.children(parent.group) if parent.group else []
+    index = {child: child.tie - 1 if child.tie else number for number, child in enumerate(parent.children)}
+    bundles: defaultdict[tuple[int, int], list[Link]] = defaultdict(list)
+    for (source, target), links in between.items():
+        bundles[index[source], index[target]] += links
+    siblings = Siblings(parent.outline.body, members, set(bundles))
+    spans = {
+        (source, target): siblings.position[target] - siblings.position[source] for source, target in bundles
+    }
+    implied = [0] * len(members)
+    for (source, target), span in spans.items():
+        implied[source] |= siblings.below[target] if span > 0 else 0
+    excess = len(between) - int(_LINKS_PER_BOX * len(index)) - 2
+    for source, target in sorted(bundles, key=lambda pair: (spans[pair] > 0, -spans[pair])):
+        links = bundles[source, target]
+        if spans[source, target] > 0 and not (excess > 0 and implied[source] >> target & 1):
+            continue
+        if not any(_is_wanted(link, loud) for link in links):
+            excess -= len({siblings_around(link) for link in links})
+            for link in links:
+                link.is_quiet = True
+
+
+def _is_wanted(link: Link, loud: Container[PlainEdge]) -> bool:
+    """An edge between two nodes that are both drawn is always drawn, and so is a marked one at a node."""
+    if link.source.node and link.target.node:
+        return True
+    return bool(link.source.node or link.target.node) and any(edge in loud for edge in link.edges)

@@ -1,0 +1,144 @@
+"""Chooses the groups that are open before the user opens any: as many as can be read at once."""
+
+import heapq
+from collections.abc import Callable
+from itertools import count
+from typing import NamedTuple
+
+from ..grouping.groups import CONTROL_KINDS
+from ..grouping.outline import SMALL, Outline
+from .contents import Library
+from .items import Item
+from .links import links_of
+from .scene import Scene
+from .subject import Subject
+
+
+class _Room(NamedTuple):
+    boxes: int
+    width: float = float("inf")
+    height: float = float("inf")
+    in_scope: float = float("inf")
+    """A name scope with more members than this says more by its name than by its plumbing."""
+
+
+# A small graph is worth some scrolling to see whole. A large one must fit half of a laptop's screen.
+_WHOLE = _Room(70, 760, 1400)
+_SUMMARY = _Room(32, 520, 760, in_scope=16)
+# The pane opens on the loop or conditional that a stage is about, so that picture can be long.
+_CLOSE_UP = _Room(56, 700, 2000)
+# A group that the user opens shows little more than what was asked for.
+_INSIDE_SMALL, _INSIDE_LARGE = _Room(28), _Room(14)
+
+_MOST_FAILURES = 5
+_MOST_CLOSE_UPS = 2
+_SPARSE = 8
+
+Opening = dict[str, bool]
+"""By key, whether each group in view is open."""
+
+Urgency = Callable[[Item], tuple[float, ...] | None]
+"""The least is opened first; None is never opened."""
+
+
+def first_opening(subject: Subject, outline: Outline) -> Opening:
+    return outline.openings.get((subject.focus, subject.is_survey), lambda: _first_opening(subject, outline))
+
+
+def opening_inside(subject: Subject, group: Item) -> Opening:
+    """For a group that was opened on request."""
+    library = subject.graph.cached(Library)
+    is_small = library.tally(group).nodes <= SMALL
+    group.children = group.inside(subject)
+    _open(
+        subject, group, _INSIDE_SMALL if is_small else _INSIDE_LARGE, _outer_first(library, group, is_small)
+    )
+    return _state_of(group)
+
+
+def _first_opening(subject: Subject, outline: Outline) -> Opening:
+    library = subject.graph.cached(Library)
+    root = Item(outline, group=outline.root)
+    root.children = root.inside(subject)
+    is_small = library.tally(root).nodes <= SMALL
+    if subject.focus and not is_small and not outline.lanes:
+        towards = _towards_focus(library, subject.focus)
+        if subject.is_survey:
+            _open(subject, root, _SUMMARY, towards)
+            if sum(1 for _ in root.walk()) > _SPARSE:
+                return _state_of(root)
+            root.children = root.inside(subject)
+        if sum(towards(child) is not None for child in root.children) <= _MOST_CLOSE_UPS:
+            _open(subject, root, _CLOSE_UP, towards)
+            if any(item.children and item.kind in ("loop", "if", "call") for item in root.walk()):
+                return _state_of(root)
+            root.children = root.inside(subject)
+    _open(subject, root, _WHOLE if is_small else _SUMMARY, _outer_first(library, root, is_small))
+    return _state_of(root)
+
+
+def _outer_first(library: Library, top: Item, is_small: bool) -> Urgency:
+    """In a large graph only control flow is worth opening, unless there is little else to see."""
+
+    def urgency(item: Item) -> tuple[float, ...] | None:
+        nodes, loops, ifs = library.tally(item)
+        is_control = item.kind in CONTROL_KINDS or item.kind == "call"
+        is_telling = is_control or loops or ifs or len(top.children) <= _SPARSE
+        if not is_small and (not is_telling or item.kind in ("repeat", "part")):
+            return None
+        return item.depth, item.kind != "loop" and not loops, not is_control, -nodes
+
+    return urgency
+
+
+def _towards_focus(library: Library, focus: frozenset[int]) -> Urgency:
+    """Depth first, so that one loop or conditional is reached before a second is begun."""
+
+    def urgency(item: Item) -> tuple[float, ...] | None:
+        _, loops, ifs = library.tally(item)
+        if item.kind in ("branch", "body") or not (item.kind in ("loop", "if", "call") or loops or ifs):
+            return None
+        share = len(focus.intersection([*item.nodes, *library.nodes_behind(item)]))
+        return (-item.depth, -share) if share else None
+
+    return urgency
+
+
+def _open(subject: Subject, top: Item, room: _Room, urgency: Urgency) -> None:
+    """Open groups inside `top` one by one. Each is tried in a real layout, and folded again if too large."""
+    offers: list[tuple[tuple[float, ...], int, Item]] = []
+    arrival = count()
+
+    def offer(opened: Item) -> None:
+        for item in opened.walk():
+            is_folded = item.key and not item.children
+            may_open = is_folded and item.kind not in ("aside", "pattern") and not item.is_recursive
+            if may_open and (rank := urgency(item)):
+                heapq.heappush(offers, (rank, next(arrival), item))
+
+    def size() -> tuple[float, float]:
+        if top.parent:
+            return 0, 0
+        face = Scene(top, links_of(top, ()), subject.graph.cached(Library)).faces[top]
+        return face.width, face.height
+
+    offer(top)
+    least_width, least_height = size() if offers else (0, 0)
+    if least_height > room.height:
+        return
+    failures = 0
+    while offers and failures < _MOST_FAILURES:
+        item = heapq.heappop(offers)[2]
+        item.children = item.inside(subject)
+        is_plumbing = item.kind == "scope" and len(item.children) > room.in_scope
+        if not is_plumbing and sum(1 for _ in top.walk()) <= room.boxes:
+            width, height = size()
+            if width <= max(room.width, least_width) and height <= room.height:
+                offer(item)
+                continue
+        item.children = []
+        failures += 1
+
+
+def _state_of(top: Item) -> Opening:
+    return {item.key: bool(item.children) for item in top.walk() if item.key}

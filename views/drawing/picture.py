@@ -1,0 +1,140 @@
+"""Graph and options in, picture out. Any thread may call these, and the results are cached."""
+
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+from weakref import WeakKeyDictionary
+
+from ...graph import Graph, Problem
+from ...graph.cache import SharedCache
+from ...graph.collector import collector_paused
+from ...passes.engine.stage import Stage
+from ..grouping.lanes import is_partitioned
+from ..options import Grouping, ViewOptions
+from ..typeface import FAMILY, FONTS
+from .contents import Library
+from .elements import Drawing, Json
+from .highlights import Highlight, devices
+from .legend import legend_of
+from .links import links_of
+from .marks import Marks
+from .palette import LINE_STYLES, palette
+from .scene import Scene
+from .stage_sides import StageSides
+from .subject import Subject, default_function
+from .unfolding import unfold
+
+__all__ = ["Picture", "ViewOptions", "default_function", "draw_graph", "draw_recording", "draw_stage"]
+
+FORMAT_VERSION = 1
+_DEFAULTS = ViewOptions()
+_BOXES_KEPT = 4000
+_STYLE = {
+    "family": FAMILY,
+    "fonts": {name: font._asdict() for name, font in FONTS.items()},
+    "lines": LINE_STYLES,
+    "themes": {"light": palette("light"), "dark": palette("dark")},
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    data: Json
+    revealed: frozenset[str]
+    """The keys of the groups that are open only because of `reveal`."""
+
+    def to_json(self) -> Json:
+        """assets/canvas/types.js describes it. It is shared with other callers, so not to be changed."""
+        return self.data
+
+    @cached_property
+    def drawn(self) -> frozenset[int]:
+        """The nodes that have a box of their own."""
+        return frozenset(box["id"] for box in self.data["boxes"] if "id" in box)
+
+
+def draw_graph(graph: Graph, options: ViewOptions = _DEFAULTS, problems: Iterable[Problem] = ()) -> Picture:
+    problems = tuple(problems)
+
+    def draw() -> Picture:
+        marks = Marks()
+        marks.add_problems(problems)
+        grouping = "device" if graph.cached(is_partitioned) else "control"
+        return _draw(Subject(graph, options), grouping, Highlight(), marks)
+
+    return graph.cached(_album).get((options, problems), draw)
+
+
+def draw_stage(
+    stage: Stage,
+    side: Literal["before", "after"],
+    options: ViewOptions = _DEFAULTS,
+    problems: Iterable[Problem] = (),
+) -> Picture:
+    """Where they can, both sides have one layout, so that only what the pass changed differs."""
+    sides, album = _kept_for(stage)
+    problems = tuple(problems)
+
+    def draw() -> Picture:
+        before, after = sides.subject(stage.before, options), sides.subject(stage.after, options)
+        marks = sides.marks(side == "before", options, problems)
+        if side == "before":
+            return _draw(before, sides.grouping, sides.highlight_before, marks, twin=after)
+        return _draw(after, sides.grouping, sides.highlight_after, marks, twin=before)
+
+    return album.get((side, options, problems), draw)
+
+
+def draw_recording(stage: Stage, options: ViewOptions = _DEFAULTS) -> Picture:
+    """Every node and edge that exists at any moment of the stage, so that nothing moves between steps."""
+    sides, album = _kept_for(stage)
+    return album.get(
+        options, lambda: _draw(sides.whole_history(options), sides.grouping, sides.highlight_after, Marks())
+    )
+
+
+def _album(_: Graph) -> SharedCache[Picture]:
+    return SharedCache(_BOXES_KEPT, lambda picture: len(picture.data["boxes"]) + 200)
+
+
+_KEPT: WeakKeyDictionary[Stage, tuple[StageSides, SharedCache[Picture]]] = WeakKeyDictionary()
+_KEPT_LOCK = threading.Lock()
+
+
+def _kept_for(stage: Stage) -> tuple[StageSides, SharedCache[Picture]]:
+    with _KEPT_LOCK:
+        kept = _KEPT.get(stage)
+    kept = kept or (StageSides(stage), _album(stage.after))
+    with _KEPT_LOCK:
+        return _KEPT.setdefault(stage, kept)
+
+
+@collector_paused()
+def _draw(
+    subject: Subject, usual: Grouping, highlight: Highlight, marks: Marks, twin: Subject | None = None
+) -> Picture:
+    graph, function, grouping = subject.graph, subject.shown_function(), subject.options.grouping or usual
+    if grouping == "device" and not highlight.entries:
+        highlight = devices(graph)
+    root, revealed = unfold(subject, function, grouping, twin)
+    library = graph.cached(Library)
+    scene = Scene(root, links_of(root, set().union(*marks.edges.values())), library)
+    drawing = Drawing(library, scene, highlight, marks)
+    data = {
+        "version": FORMAT_VERSION,
+        "graph": graph.info.name,
+        "function": function,
+        "grouping": grouping,
+        "width": scene.faces[root].width,
+        "height": scene.faces[root].height,
+        "places": len(scene.items),
+        "boxes": drawing.boxes,
+        "links": drawing.links,
+        "shapes": list(drawing.shapes),
+        "legend": legend_of(drawing),
+        "note": highlight.note,
+        "style": _STYLE,
+    }
+    return Picture(data, revealed)

@@ -1,0 +1,177 @@
+"""Gives every box its place and every link its route, one open group at a time, innermost first.
+
+A wire that crosses a group's border is laid out on both sides of it, so it avoids the boxes of both.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from ...graph import kinds
+from ...graph.node import ARGUMENT, RESULT
+from ..layout import BORDER, Box, End, Level, Plan, Point, Role, Wire, lay_out
+from ..typeface import clipped, text_width
+from .contents import Library
+from .faces import HEADING_ROOM, Face, face_of, heading
+from .items import Item
+from .links import Link, Net, siblings_around
+
+PADDING = 8
+HEADER = 17
+_LANE_HEADER = 24
+LANE_TITLE = 40
+_FEW = 14
+_MANY = 2000
+
+Stop = tuple[Item, Link | None] | None
+"""Where a net goes within a group: to a child (with the link, if it ends there), or out."""
+
+
+@dataclass
+class _Traffic:
+    """One net within one open group."""
+
+    source: Item | None
+    is_back: bool
+    number: int
+    stops: dict[Stop, int] = field(default_factory=dict)
+
+
+class Scene:
+    def __init__(self, root: Item, links: list[Link], library: Library) -> None:
+        self.root, self.links = root, links
+        self.items = list(root.walk())
+        self.faces: dict[Item, Face] = {}
+        self.corners: dict[Item, Point] = {root: (0, 0)}
+        self.plans: dict[Item, Plan] = {}
+        self._insets: dict[Item, Point] = {}
+        self._traffic: defaultdict[Item, dict[Net, _Traffic]] = defaultdict(dict)
+        self._legs = {link: self._book(link) for link in links if not link.is_quiet}
+        used_ports: defaultdict[Item, set[int]] = defaultdict(set)
+        for link in links:
+            used_ports[link.source].add(link.port)
+        for item in reversed(self.items):
+            is_open = item.children or item is root
+            self.faces[item] = self._lay_out(item) if is_open else face_of(item, used_ports[item], library)
+        for item in self.items:
+            if item.children:
+                left, top = self.origin(item)
+                for child, (x, y) in zip(item.children, self.plans[item].corners, strict=True):
+                    self.corners[child] = (left + x, top + y)
+
+    def origin(self, item: Item) -> Point:
+        """Where the plan of an open group starts."""
+        (x, y), (right, down) = self.corners[item], self._insets[item]
+        return x + right, y + down
+
+    def route(self, link: Link) -> list[Point]:
+        points: list[Point] = []
+        for group, wire, target in self._legs[link]:
+            left, top = self.origin(group)
+            points += [(left + x, top + y) for x, y in self.plans[group].routes[wire][target]]
+        return points
+
+    def _book(self, link: Link) -> list[tuple[Item, int, int]]:
+        """Note a link in each group that it passes through, from its source to its target."""
+        first, last = siblings_around(link)
+        outward, inward = _ancestry(link.source, first), _ancestry(link.target, last)
+        stops: list[Stop] = [(item, link if item is link.target else None) for item in reversed(inward)]
+        legs = [self._note(item, link, item, None) for item in outward[:-1]]
+        legs.append(self._note(first, link, first, stops[0]))
+        return legs + [self._note(stop[0], link, None, stop) for stop in stops[1:] if stop]
+
+    def _note(self, child: Item, link: Link, source: Item | None, stop: Stop) -> tuple[Item, int, int]:
+        assert child.parent
+        nets = self._traffic[child.parent]
+        traffic = nets.get(link.net) or nets.setdefault(link.net, _Traffic(source, False, len(nets)))
+        traffic.is_back |= link.style == "back"
+        return child.parent, traffic.number, traffic.stops.setdefault(stop, len(traffic.stops))
+
+    def _lay_out(self, item: Item) -> Face:
+        index = {child: number for number, child in enumerate(item.children)}
+        boxes = tuple(
+            Box(
+                face.width,
+                face.height,
+                face.reach,
+                _role(item, child),
+                child.lane,
+                child.tie,
+                not child.children,
+            )
+            for child in item.children
+            for face in [self.faces[child]]
+        )
+        wires = tuple(
+            Wire(
+                End(index[t.source], self._exit(t.source, net)) if t.source else End(BORDER),
+                tuple(
+                    End(index[s[0]], None if s[1] else self._entry(s[0], net)) if s else End(BORDER)
+                    for s in t.stops
+                ),
+                t.is_back,
+            )
+            for net, t in self._traffic[item].items()
+        )
+        lanes = item.outline.lanes.titles if item.outline.lanes and item is self.root else []
+        least = tuple(round(text_width(clipped(lane, LANE_TITLE), "heading")) + 24 for lane in lanes)
+        plan = self.plans[item] = lay_out(
+            Level(boxes, wires, least or (0,), len(self.items) <= _FEW, len(self.items) > _MANY)
+        )
+        if not item.key:
+            self._insets[item] = (0, _LANE_HEADER if lanes else 0)
+            return Face("open", 2 * round(plan.width / 2), plan.height + (_LANE_HEADER if lanes else 0))
+        title = heading(item)
+        width = max(plan.width + 2 * PADDING, text_width(title, "heading") + HEADING_ROOM + PADDING)
+        width = 2 * round(width / 2)
+        self._insets[item] = ((width - plan.width) // 2, HEADER)
+        return Face("open", width, plan.height + HEADER, [(title, HEADING_ROOM - 6, 11, "heading")])
+
+    def _exit(self, child: Item, net: Net) -> float:
+        if child is net[0]:
+            return self.faces[child].ports.get(net[1], 0)
+        traffic = self._traffic[child][net]
+        return self._offset(child, self.plans[child].routes[traffic.number][traffic.stops[None]][-1])
+
+    def _entry(self, child: Item, net: Net) -> float:
+        return self._offset(child, self.plans[child].routes[self._traffic[child][net].number][0][0])
+
+    def _offset(self, child: Item, point: Point) -> float:
+        return self._insets[child][0] + point[0] - self.faces[child].width / 2
+
+
+def _ancestry(item: Item, top: Item) -> list[Item]:
+    line = [item]
+    while line[-1] is not top and (parent := line[-1].parent):
+        line.append(parent)
+    return line
+
+
+def _role(parent: Item, child: Item) -> Role:
+    """Where a textbook would put it."""
+    is_arm = parent.node is not None and parent.node.op not in kinds.WHILE and len(parent.children) <= 3
+    if child.kind == "branch" or is_arm:
+        return "branch"
+    if (
+        child.node
+        and parent.kind == "body"
+        and child.node.op in (ARGUMENT, RESULT)
+        and len(parent.nodes) <= _FEW
+    ):
+        return "head" if child.node.op == ARGUMENT else "tail"
+    if child.outline.is_flat and child.node:
+        is_steering = child.node.op in kinds.MERGE | kinds.SWITCH | kinds.SEND
+        return "head" if is_steering and not child.node.name.startswith("_cloop") else ""
+    if child.kind == "aside":
+        return "aside"
+    if (
+        not parent.group
+        or child.kind not in ("node", "repeat")
+        or child.nodes[0] not in parent.group.skeleton
+    ):
+        return ""
+    op = child.outline.body.nodes[child.nodes[0]].op
+    if parent.kind == "if":
+        return "tail" if op in kinds.MERGE else ""
+    if op in kinds.ENTER or op in kinds.MERGE or op in kinds.SWITCH:
+        return "head"
+    return "tail" if op in kinds.NEXT_ITERATION else "exit" if op in kinds.EXIT else ""

@@ -1,0 +1,107 @@
+"""What a picture is of: a graph, or the whole history of a stage, seen with some options."""
+
+from dataclasses import dataclass
+
+from ...graph import TOP, Graph, kinds
+from ...graph.graph import split_tensor_name
+from ..grouping.body import body_of
+from ..grouping.filters import isolated, simplified
+from ..grouping.outline import Outline, outline_cache
+from ..grouping.regions import control_regions
+from ..grouping.union import History
+from ..options import Grouping, ViewOptions
+from .contents import Library
+
+_WRAPPING_OPS = kinds.IDENTITY | kinds.CONST | {"NoOp"}
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    graph: Graph
+    options: ViewOptions
+    history: History | None = None
+    focus: frozenset[int] = frozenset()
+    """The nodes that the stage is about."""
+    is_survey: bool = False
+    """The stage says where things are in the whole graph, so the whole must stay in view."""
+    guide: "Subject | None" = None
+    """The graph before the stage, whose grouping this one keeps to."""
+
+    def outline(self, function: str, grouping: Grouping) -> Outline:
+        options = self.options
+        key = (function, grouping, options.simplify, options.only, options.folds)
+        cache = self.history.outlines if self.history else self.graph.cached(outline_cache)
+        outline = cache.get(key, lambda: self._build(function, grouping))
+        if self.guide and (function == TOP or function in self.guide.graph.functions):
+            return outline.following(self.guide.outline(function, grouping))
+        return outline
+
+    def _build(self, function: str, grouping: Grouping) -> Outline:
+        body = self.history.body(function) if self.history else body_of(self.graph, function)
+        library = self.graph.cached(Library)
+        body.sizes = {caller: library.size_behind(calls) for caller, calls in body.calls.items()}
+        if self.options.only is not None:
+            body = isolated(body, self.options.only)
+        if self.options.simplify:
+            body = simplified(body)
+        regions = {} if grouping == "scope" else control_regions(self.graph, function)
+        return Outline(body, regions, grouping, self.options.folds)
+
+    def function_of(self, node_id: int) -> str | None:
+        if self.history and node_id in self.history.versions:
+            return self.history.function_of(node_id)
+        return self.graph[node_id].function if node_id in self.graph else None
+
+    def shown_function(self) -> str:
+        """The one asked for, if the graph has it; else the default, unless wanted nodes lie beyond it."""
+        options = self.options
+        if options.function == TOP or options.function in self.graph.functions:
+            return options.function or TOP
+        default, wanted = default_function(self.graph), tuple(sorted(options.only or ()))
+        if not wanted and default not in map(self.function_of, options.reveal):
+            wanted = () if self.callers_of(options.reveal, default) else options.reveal
+        return next((function for function in map(self.function_of, wanted) if function is not None), default)
+
+    def callers_of(self, nodes: tuple[int, ...], shown: str) -> set[int]:
+        """The calling nodes on a shortest way from the body that is shown to each of these nodes."""
+        wanted = {self.function_of(node_id) for node_id in nodes} - {None, shown}
+        reached: dict[str | None, tuple[str, int] | None] = {shown: None}
+        pending = [shown]
+        for function in pending:
+            if wanted <= reached.keys():
+                break
+            for caller, calls in self.outline(function, "control").body.calls.items():
+                for _, callee in calls:
+                    if callee not in reached:
+                        reached[callee] = (function, caller)
+                        pending.append(callee)
+        callers: set[int] = set()
+        for function in wanted:
+            while step := reached.get(function):
+                function = step[0]
+                callers.add(step[1])
+        return callers
+
+
+def default_function(graph: Graph) -> str:
+    """The top level, unless that only calls a serving function, as in a TensorFlow 2 SavedModel."""
+    return graph.cached(_serving_function) if graph.functions else TOP
+
+
+def _serving_function(graph: Graph) -> str:
+    signatures = sorted(graph.info.signatures, key=lambda signature: signature.name != "serving_default")
+    served = next((s for s in signatures if s.outputs and not s.name.startswith("__")), None)
+    outputs = (
+        {graph.find(split_tensor_name(name)[0]) for name in served.outputs.values()} if served else set()
+    )
+    call = outputs.pop() if len(outputs) == 1 else None
+    function, seen = TOP, set()
+    while call and call.op in kinds.CALL and function not in seen:
+        seen.add(function)
+        callee = str(call.attrs.get("f"))
+        if callee not in graph.functions:
+            break
+        function = callee
+        work = [n for n in graph.nodes(function) if not n.is_implicit and n.op not in _WRAPPING_OPS]
+        call = work[0] if len(work) == 1 else None
+    return function

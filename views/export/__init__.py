@@ -1,0 +1,1 @@
+"""Pictures and pages that stand alone: SVG, HTML and notebook output."""

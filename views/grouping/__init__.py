@@ -1,0 +1,1 @@
+"""Decides which nodes share a box: loops, branches, scopes, devices and repeats."""

@@ -1,0 +1,35 @@
+"""Gathers the weights and constants that feed the same members, which would otherwise outnumber them."""
+
+from collections import defaultdict
+
+from ...graph import kinds
+from .groups import Group, Member, first_node, nodes_in
+from .siblings import Siblings
+
+CONSTANTS = "constants"
+_STORES = kinds.CONST | {"Variable", "VariableV2", "VarHandleOp", "Constant"}
+_READS = kinds.IDENTITY | {"ReadVariableOp"}
+_FEWEST = 3
+
+
+def gather_constants(siblings: Siblings, group: Group) -> list[Member]:
+    body, members = siblings.body, siblings.members
+
+    def is_stored(node_id: int) -> bool:
+        node = body.nodes[node_id]
+        source = body.nodes.get(node.inputs[0].node) if node.op in _READS and node.inputs else node
+        return source is not None and source.op in _STORES
+
+    fed: dict[int, frozenset[int]] = {}
+    batches: defaultdict[frozenset[int], list[int]] = defaultdict(list)
+    for index in reversed(siblings.order):
+        if all(map(is_stored, nodes_in(members[index]))):
+            fed[index] = frozenset(end for user in siblings.users[index] for end in fed.get(user, (user,)))
+            batches[fed[index]].append(index)
+    result = dict(enumerate(members))
+    for batch in batches.values():
+        if _FEWEST <= len(batch) < len(members):
+            gathered = [result.pop(index) for index in reversed(batch)]
+            identity = body.nodes[first_node(gathered[0])].name
+            result[batch[0]] = group.subgroup("repeat", identity, CONSTANTS, gathered)
+    return list(result.values())

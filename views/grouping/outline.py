@@ -1,0 +1,175 @@
+"""The tree of groups of one body. A group's children are worked out only when someone opens it."""
+
+import copy
+from collections import defaultdict
+
+from ...graph import Graph
+from ...graph.cache import SharedCache
+from ...graph.devices import short_name
+from ..options import Grouping
+from .body import Body
+from .constants import gather_constants
+from .groups import Group, Kind, Member, first_node, short_key
+from .housekeeping import set_aside
+from .lanes import Lanes
+from .parts import split_into_parts, split_like
+from .regions import Region
+from .repeats import fold_repeats
+from .scopes import by_scope, common_scope
+from .siblings import Siblings
+
+SMALL = 90
+"""A group of up to this many nodes is drawn much as it is. A larger one is summarised."""
+
+_MOST_WITHOUT_SCOPES = 30
+_MOST_IN_SMALL = 48
+_MOST_IN_LARGE = 24
+_MOST_AT_TOP = 18
+_MOST_OPENINGS = 8
+_PARTS = 12
+_PARTS_AROUND_LOOP = 5
+_MOST_IN_LANES = 12
+MOST_IN_FLAT_LANES = 110
+
+
+class Outline:
+    def __init__(
+        self, body: Body, regions: dict[int, Region], grouping: Grouping, folds: tuple[tuple[int, ...], ...]
+    ) -> None:
+        self.body, self.grouping, self.folds = body, grouping, folds
+        self._children: dict[Group, list[Member]] = {}
+        self._devices: dict[Group, list[str]] = {}
+        self._followers = SharedCache[Outline](2)
+        self._guide: Outline | None = None
+        self._counterparts: dict[str, Group] = {}
+        """By key, the guide's groups, as far as they have come into view."""
+        self.openings = SharedCache[dict[str, bool]](_MOST_OPENINGS)
+        """For the focus of each stage: by key, whether each group is open at first."""
+        self.lanes = Lanes(body) if grouping == "device" and body.nodes else None
+        self.is_flat = self.lanes is not None and len(body.nodes) <= MOST_IN_FLAT_LANES
+        """Loops that span lanes would cut each other's boxes, so small lanes have no groups."""
+        self.root = self._nest(
+            Group("body", "", body.function, common_scope(body)),
+            list(body.nodes),
+            {} if self.is_flat else regions,
+        )
+
+    def following(self, guide: "Outline") -> "Outline":
+        """This outline, but cut into stretches as `guide` is, so that two sides of a stage look alike."""
+
+        def follow() -> Outline:
+            follower = copy.copy(self)
+            follower._children, follower.openings = {}, SharedCache(_MOST_OPENINGS)
+            follower._guide, follower._counterparts = guide, {self.root.key: guide.root}
+            return follower
+
+        return self._followers.get(guide, follow)
+
+    def _nest(self, root: Group, nodes: list[int], regions: dict[int, Region]) -> Group:
+        """Put the nodes, and the patterns made of them, into groups for their regions."""
+        direct: defaultdict[Region | None, list[Member]] = defaultdict(list)
+        stand_ins = self.body.stand_ins
+        loose = dict.fromkeys(nodes)
+        for fold in self.folds:
+            if fold and all(node_id in loose for node_id in fold):
+                direct[regions.get(fold[0])].append(self._pattern(root, fold))
+                for node_id in fold:
+                    loose.pop(node_id, None)
+        for node_id in loose:
+            direct[regions.get(stand_ins.get(node_id, node_id))].append(node_id)
+        by_depth: defaultdict[int, dict[Region, None]] = defaultdict(dict)
+        for region in filter(None, direct):
+            by_depth[region.depth][region] = None
+        for depth in range(max(by_depth, default=0), 0, -1):
+            for region in by_depth[depth]:
+                key = short_key(root.key, region.identity)
+                group = Group(
+                    region.kind, key, region.title, region.scope, skeleton=frozenset(region.skeleton)
+                )
+                direct[region.parent].append(group.fill(direct[region]))
+                if region.parent:
+                    by_depth[depth - 1][region.parent] = None
+        return root.fill(direct[None])
+
+    def _pattern(self, root: Group, fold: tuple[int, ...]) -> Group:
+        nodes = [self.body.nodes[node_id] for node_id in sorted(set(fold))]
+        pattern = root.subgroup(
+            "pattern", nodes[0].name, " · ".join(n.op for n in nodes), [n.id for n in nodes]
+        )
+        pattern.scope = nodes[-1].name + "/"
+        return pattern
+
+    def devices_in(self, group: Group) -> list[str]:
+        """Those that its nodes ask for."""
+        if group not in self._devices:
+            nodes = self.body.nodes
+            asked = {nodes[node_id].device for node_id in group.nodes} - {""}
+            self._devices[group] = sorted(set(map(short_name, asked)))
+        return self._devices[group]
+
+    def children(self, group: Group) -> list[Member]:
+        if group not in self._children:
+            self._children.setdefault(group, sorted(self._tidy(group), key=first_node))
+        return self._children[group]
+
+    def _model_for(self, group: Group) -> list[Member]:
+        """The members that the group has in the guide, but for what is set aside."""
+        counterpart = self._counterparts.get(group.key)
+        model = self._guide.children(counterpart) if self._guide and counterpart else []
+        self._counterparts.update({member.key: member for member in model if isinstance(member, Group)})
+        return [member for member in model if not _is_a("aside", member)]
+
+    def _tidy(self, group: Group) -> list[Member]:
+        if group.whole and self.lanes:
+            lane = self.lanes.of[group.nodes[0]]
+            pieces = (self.lanes.slices(member).get(lane) for member in self.children(group.whole))
+            return [piece for piece in pieces if piece is not None]
+        if self.is_flat:
+            return group.contents
+        model = self._model_for(group)
+        body, members, is_large = self.body, group.contents, len(group.nodes) > SMALL
+        is_top = group is self.root and is_large
+        limit = _MOST_IN_LARGE if is_large else _MOST_IN_SMALL
+        if is_top:
+            limit = _MOST_IN_LANES if self.lanes else _MOST_AT_TOP
+        is_crowded = len(members) > min(limit, _MOST_WITHOUT_SCOPES)
+        if group.kind not in ("repeat", "part", "aside", "pattern") and (
+            is_crowded or self.grouping == "scope"
+        ):
+            members = by_scope(body, group, members, is_literal=self.grouping == "scope" and not is_large)
+        if is_top:
+            members = set_aside(body, group, members)
+        aside = [member for member in members if _is_a("aside", member)]
+        members = sorted((member for member in members if member not in aside), key=first_node)
+        siblings = Siblings(body, members)
+        was_cut = len(members) > len(model) and any(_is_a("part", member) for member in model)
+        if was_cut and (parts := split_like(siblings, group, model)):
+            return parts + aside
+        if (is_large or len(members) > limit) and group.kind != "repeat":
+            siblings = _updated(siblings, gather_constants(siblings, group))
+        if group.kind != "repeat":
+            siblings = _updated(siblings, fold_repeats(siblings, group, limit))
+        members = siblings.members
+        if len(members) > limit or (is_top and siblings.longest_path() > _PARTS + 1):
+            is_setting = group.kind == "scope" and any(_is_a("loop", member) for member in members)
+            members = split_into_parts(
+                siblings, group, _PARTS_AROUND_LOOP if is_setting else min(limit - 1, _PARTS)
+            )
+        return members + aside
+
+
+def _is_a(kind: Kind, member: Member) -> bool:
+    return isinstance(member, Group) and member.kind == kind
+
+
+def _updated(siblings: Siblings, members: list[Member]) -> Siblings:
+    return (
+        siblings
+        if len(members) == len(siblings.members)
+        else Siblings(siblings.body, sorted(members, key=first_node))
+    )
+
+
+def outline_cache(graph: Graph) -> SharedCache[Outline]:
+    """Room for every body a few times over."""
+    return SharedCache(3 * len(graph.by_id) + 20_000, lambda outline: len(outline.body.nodes) + 1)
