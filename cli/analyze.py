@@ -7,10 +7,10 @@ from typing import Any
 
 from ..graph import TOP, Graph
 from ..graph.wording import counted, plain, refs, spell
-from ..passes.cond_states import ALWAYS, DEAD, CondStates, cond_states_of
-from ..passes.cond_states.inference import infer_cond_states
-from ..passes.frames import Frame, frames_of
 from ..passes.loops import Loops, find_loops
+from ..passes.tensorflow.cond_states import ALWAYS, DEAD, CondStates, cond_states_of
+from ..passes.tensorflow.cond_states.inference import infer_cond_states
+from ..passes.tensorflow.frames import Frame, frames_of
 from .arguments import add_file, add_json, load_file
 from .terminal import DONE, say, say_json, say_problem
 

@@ -4,11 +4,11 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from ..dialects.ports import existing_output
 from ..formats.atomic import Drafts, writing
 from ..formats.saving import serialize
 from ..formats.tensorflow.container_writer import export, replaced_by_export
 from ..graph import Graph, PasslensError
-from ..graph.ops import existing_output
 from ..graph.wording import counted
 from ..passes.engine.pipeline import PipelineResult, run_pipeline
 from ..passes.engine.plugins import load_plugins
@@ -91,7 +91,7 @@ def _verifies(result: PipelineResult) -> bool:
 
 
 def _write_partitions(graph: Graph, args: Namespace, drafts: Drafts) -> list[Path]:
-    from ..passes.partition.parts import parts_of
+    from ..passes.tensorflow.partition.parts import parts_of
 
     suffix = ".pbtxt" if str(args.output).endswith(".pbtxt") else ".pb"
     paths = {Path(args.split, part.file_stem + suffix): part for part in parts_of(graph)}

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from itertools import groupby
 
+from ..dialects.ports import existing_output
 from ..formats.loading import load
 from ..graph import Graph, Problem
-from ..graph.ops import existing_output
 from ..graph.wording import counted
 from ..passes.check import SEVERITIES, problems_of
 from ..passes.check.catalogue import entry_for

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from .schema import Proto, message
-from .values import FunctionRef, decode, encode
+from .values import FunctionRef, decode, encode, structure
 
 _REMOVED: Any = object()
 
@@ -72,13 +72,9 @@ class Attrs(Mapping[str, Any]):
             return True
         if set(self) != set(other):
             return False
-        if self.source is other.source:  # Only what is laid over it can differ, so spare the weights.
-            names = {*(self._values or ()), *(other._values or ())}
-            mine, theirs = (
-                Attrs({name: each.get(name, _REMOVED) for name in names}) for each in (self, other)
-            )
-            return mine.encoded() == theirs.encoded()
-        return self.encoded() == other.encoded()
+        # With one source, only what is laid over it can differ, so spare the weights.
+        names = {*(self._values or ()), *(other._values or ())} if self.source is other.source else self
+        return all(structure(self.get(name)) == structure(other.get(name)) for name in names)
 
     def __hash__(self) -> int:
         return hash(tuple(self))
@@ -108,7 +104,7 @@ class Attrs(Mapping[str, Any]):
                 del stored[name]
 
     def encoded(self) -> bytes:
-        """Bytes that are equal just when the attributes are, NaN included."""
+        """The attributes as a NodeDef holds them. It raises TypeError for a value that none can."""
         holder = message("NodeDef")()
         if self.source is not None:
             holder.attr.MergeFrom(self.source.attr)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from functools import cache
 
-from . import kinds
 from .attrs import Attrs
 from .dtypes import DType
 from .graph import Graph
@@ -46,11 +45,6 @@ def callees(graph: Graph, node: Node) -> list[tuple[str, str]]:
         else:
             found += [(f"{attribute}[{index}]", item.name) for index, item in enumerate(value)]
     return [(role, name) for role, name in found if name]
-
-
-def does_work(graph: Graph, node: Node) -> bool:
-    """Whether running a stateful node can change anything: it is no mere declaration, and no Send."""
-    return node.op not in kinds.SEND and bool(node.inputs or callees(graph, node))
 
 
 def reachable_functions(graph: Graph, nodes: Iterable[Node]) -> list[str]:

@@ -171,6 +171,7 @@ class Graph(Store):
             tuple(origins),
             (),
             (),
+            (),
         )
         node = make(Node, fields)
         self.put(node_id, node)

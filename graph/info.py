@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from .problems import Problem
 from .schema import Proto
@@ -21,7 +21,7 @@ class Signature(NamedTuple):
 class GraphInfo:
     name: str = "graph"
     format: str = "GraphDef"
-    dialect: Literal["tensorflow", "graphengine", "onnx"] = "tensorflow"
+    dialect: str = "tensorflow"
     path: Path | None = None
     graph_def: Proto = None
     """The GraphDef that was read, for its versions, gradients, debug info and unknown fields."""

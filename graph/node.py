@@ -4,6 +4,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from .attrs import NO_ATTRS, Attrs
 from .schema import Proto
+from .types import Type
 
 T = TypeVar("T")
 
@@ -64,14 +65,17 @@ class Node(NamedTuple):
     """Where the control inputs stood in the file, if they did not all follow the data inputs."""
     output_names: tuple[str, ...] = ()
     """How a function body spells each output, for an op whose definition is unknown."""
+    types: tuple[Type, ...] = ()
+    """The type of each output, where the file stores it."""
 
     def out(self, port: int = 0) -> Output:
         return make(Output, (self.id, port))
 
     def on_device(self, device: str) -> "Node":
         """Several times as fast as `_replace`, for the pass that places every node."""
-        id_, name, op, inputs, controls, _, attrs, function, origins, slots, outputs = self
-        return make(Node, (id_, name, op, inputs, controls, device, attrs, function, origins, slots, outputs))
+        id_, name, op, inputs, controls, _, attrs, function, origins, slots, outputs, types = self
+        fields = (id_, name, op, inputs, controls, device, attrs, function, origins, slots, outputs, types)
+        return make(Node, fields)
 
     def attr(self, name: str, default: T) -> T:
         """An attribute, or `default` if it is absent or, in a malformed graph, of another type."""

@@ -9,7 +9,9 @@
 | list; nothing | tuple; None                                             |
 """
 
-from collections.abc import Callable
+import math
+import struct
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -94,6 +96,34 @@ class AttrPlaceholder:
 
     def __str__(self) -> str:
         return f"${self.name}"
+
+
+def structure(value: Any) -> Hashable:
+    """Equal just when two attribute values are, in nested lists and dicts too.
+
+    A NaN equals a NaN, 0.0 differs from -0.0 and 1 from True. Floats compare as files store them, in
+    single precision.
+    """
+    if isinstance(value, float):
+        return float, _single_precision(value)
+    if isinstance(value, str | bytes):
+        return _stored(value)
+    if isinstance(value, tuple | list):
+        return tuple, *map(structure, value)
+    if isinstance(value, Mapping):
+        return Mapping, frozenset((key, structure(item)) for key, item in value.items())
+    if isinstance(value, Tensor):
+        return Tensor, value.proto.SerializeToString(deterministic=True)
+    if isinstance(value, FunctionRef):
+        return FunctionRef, value.name, structure(dict(value.attrs))
+    return type(value), value
+
+
+def _single_precision(value: float) -> bytes:
+    try:
+        return struct.pack("<f", math.nan if math.isnan(value) else value)
+    except OverflowError:
+        return struct.pack("<f", math.copysign(math.inf, value))
 
 
 def _read_list(proto: Proto) -> tuple[Any, ...]:

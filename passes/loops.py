@@ -15,7 +15,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..graph import SILENT, Graph, Narrator, kinds
+from ..dialects.tensorflow import kinds
+from ..graph import SILENT, Graph, Narrator
 from ..graph.graph import successors_of
 from ..graph.wording import NodeRef, refs
 from .engine import Context, analysis
@@ -38,7 +39,7 @@ class Loops:
     """The components with no NextIteration."""
 
 
-@analysis("loops")
+@analysis("loops", highlight="cycles")
 def loops(ctx: Context) -> Loops:
     """Find the cycles with Tarjan's algorithm, and one loop for each back edge: about one per variable."""
     found = find_loops(ctx.graph, ctx)

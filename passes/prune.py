@@ -10,16 +10,17 @@ The outputs are those of the option, or else the fetches given, or else the sign
 
 from typing import Annotated
 
+from ..dialects.effects import is_stateful
+from ..dialects.ports import existing_output
 from ..graph import TOP, PasslensError
-from ..graph.ops import existing_output, is_stateful
 from ..graph.wording import counted, refs
-from .colocation_names import mend_colocation
-from .engine import Context, rewrite
+from .engine import Assumptions, Context, rewrite
 from .pin.folding import fold_constant_predicates
+from .tensorflow.colocation_names import mend_colocation
 from .unused_functions import remove_unused_functions
 
 
-@rewrite("prune")
+@rewrite("prune", assumes=lambda outputs=(): Assumptions(fetches=outputs), is_fix=True)
 def prune(
     ctx: Context,
     outputs: Annotated[tuple[str, ...], "the tensors or nodes to keep; by default, the fetches"] = (),

@@ -8,7 +8,8 @@ from collections.abc import Generator, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
-from ..graph import kinds, limits
+from ..dialects.tensorflow import kinds
+from ..graph import limits
 from ..graph.values import FunctionRef
 from .branching import branch_index, is_true, truthiness
 from .executor import Executor

@@ -12,7 +12,8 @@ Each firing costs its number of edges. Nothing outlives its iteration, so memory
 
 from collections.abc import Callable, Mapping, Sequence
 
-from ..graph import CONTROL, Narrator, kinds, limits
+from ..dialects.tensorflow import kinds
+from ..graph import CONTROL, Narrator, limits
 from .faults import Fault, invalid
 from .observer import Observer
 from .plan import Actor, Plan

@@ -2,11 +2,12 @@
 
 from typing import Any, NamedTuple
 
-from ..graph import Edge, Graph, Node, kinds
+from ..dialects.tensorflow import channel_of, kinds
+from ..graph import Edge, Graph, Node
 from ..graph.wording import NodeRef, refs
 from .plan import Actor
 from .sentences import output_words, switch_reason
-from .survey import channel_of, survey_of
+from .survey import survey_of
 from .tokens import Tag, tag_words
 from .trace import Firing, Trace
 from .values import DEAD

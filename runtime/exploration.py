@@ -18,7 +18,8 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
 
-from ..graph import SILENT, Graph, Narrator, kinds
+from ..dialects.tensorflow import kinds
+from ..graph import SILENT, Graph, Narrator
 from ..graph.wording import NodeRef
 from .observer import Observer
 from .rendezvous import Message

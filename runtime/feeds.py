@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ..graph import CONTROL, TOP, Graph, Output, PasslensError, kinds
+from ..dialects.ports import output_ports, output_type
+from ..dialects.tensorflow import kinds
+from ..dialects.tensorflow.ops import declared_shape
+from ..graph import CONTROL, TOP, Graph, Output, PasslensError
 from ..graph.dtypes import UNKNOWN, DType
 from ..graph.node import MISSING
-from ..graph.ops import declared_shape, output_ports, output_type
 from ..graph.tensors import numpy_type
 from ..graph.values import Shape
 from .survey import survey_of

@@ -4,7 +4,8 @@ import bisect
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ..graph import Edge, Narrator, Node, Problem, kinds
+from ..dialects.tensorflow import kinds
+from ..graph import Edge, Narrator, Node, Problem
 from ..graph.wording import NodeRef, refs
 from .plan import Actor
 from .rendezvous import Message

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
+from ..dialects.effects import is_stateful
+from ..dialects.ports import input_ports, output_ports
+from ..dialects.tensorflow.ops import attr_or_default, op_def
 from ..graph import Attrs, Graph, Node
 from ..graph.dtypes import RESOURCE, STRING, DType
 from ..graph.functions import callees
-from ..graph.ops import attr_or_default, input_ports, is_stateful, op_def, output_ports
 from ..graph.schema import Proto
 from .values import digest, encoded
 

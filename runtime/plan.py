@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
-from ..graph import CONTROL, TOP, Edge, Graph, Node, Output, kinds
+from ..dialects.effects import effect_of
+from ..dialects.tensorflow import kinds
+from ..graph import CONTROL, TOP, Edge, Graph, Node, Output
 from ..graph.devices import short_name
 from ..graph.node import ARGUMENT, RESULT
-from ..graph.ops import op_def
 from .faults import invalid
 from .operation import Operation
 from .pruning import is_replaced_by_feed, needed_nodes
@@ -127,18 +128,14 @@ def _plan_top(graph: Graph, fed: tuple[Output, ...], fetched: tuple[Output, ...]
 
 def _plan_function(graph: Graph, name: str, is_inlined: bool) -> Plan:
     function = graph.functions[name]
-    effects = [] if is_inlined else [node.id for node in graph.nodes(name) if _has_effect(graph, node)]
+    declared = ((node, effect_of(graph, node)) for node in (() if is_inlined else graph.nodes(name)))
+    effects = [node.id for node, effect in declared if effect.is_known and effect.runs_unread]
     actors = _link(graph, name, [*function.results, *function.control_results, *effects], {})
     for ids in (function.arguments, function.results):
         for index, node_id in enumerate(ids):
             if node_id in actors:
                 actors[node_id].index = index
     return Plan(name, list(actors.values()), [actors[node_id] for node_id in function.results])
-
-
-def _has_effect(graph: Graph, node: Node) -> bool:
-    definition = graph.functions.get(node.op) or op_def(graph, node.op)
-    return definition is not None and definition.is_stateful
 
 
 def _link(graph: Graph, function: str, roots: list[int], feeds: dict[Output, Actor]) -> dict[int, Actor]:

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Iterable
 
-from ..graph import TOP, Graph, Node, Output, kinds
+from ..dialects.effects import is_stateful
+from ..dialects.ports import output_ports
+from ..dialects.tensorflow import channel_of, kinds
+from ..graph import TOP, Graph, Node, Output
 from ..graph.node import MISSING
-from ..graph.ops import is_stateful, output_ports
-from .survey import CONTROL_LOOP, ROOT, channel_of, survey_of
+from .survey import CONTROL_LOOP, ROOT, survey_of
 
 INSTANTIATED_RESULTS = frozenset({"_Retval", "_DeviceRetval"})
 

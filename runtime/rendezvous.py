@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
+from ..dialects.tensorflow import channel_of
 from ..graph.devices import short_name
 from .faults import invalid
-from .survey import channel_of
 from .tokens import Tag, Task, tag_words
 from .values import Value
 

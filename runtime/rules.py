@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..graph import kinds
+from ..dialects.tensorflow import kinds
 from ..graph.dtypes import UNKNOWN
 from ..graph.node import ARGUMENT, CONTROL_RESULT, RESULT
 from .branching import branch_index, is_true

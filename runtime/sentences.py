@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ..graph import Node, kinds
+from ..dialects.tensorflow import kinds
+from ..graph import Node
 from ..graph.node import ARGUMENT, CONTROL_RESULT, RESULT
 from .calls import Suspended
 from .rendezvous import Message

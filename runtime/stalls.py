@@ -1,9 +1,10 @@
 """Says who waits for whom, when nothing is ready and the run is not over."""
 
+from ..dialects.tensorflow import channel_of
 from .executor import Executor
 from .faults import Fault
 from .rendezvous import Message
-from .survey import channel_of, survey_of
+from .survey import survey_of
 from .tokens import Task, tag_words
 
 _MOST_NAMED = 3

@@ -6,16 +6,16 @@ on purpose: an oracle that shared their analysis would share their mistakes. Lin
 
 from dataclasses import dataclass, field
 
-from ..graph import Graph, Node, kinds
+from ..dialects.tensorflow import channel_of, kinds
+from ..graph import Graph, Node
 from ..graph.devices import short_name
+from ..graph.dialect import Channel
 from ..graph.node import MISSING
 from .faults import Fault, invalid
 
 ROOT = ""
 CONTROL_LOOP = "_cloop"
 _NO_LOOP_COND = "which spans devices and has no LoopCond to tell them when to stop."
-
-Channel = tuple[str, str, str, str]
 
 
 @dataclass
@@ -27,12 +27,6 @@ class Survey:
     faults: dict[int, Fault] = field(default_factory=dict)
     """Why a run that needs this node is refused."""
     senders: dict[Channel, list[int]] = field(default_factory=dict)
-
-
-def channel_of(node: Node) -> Channel:
-    """What a Send and its Recv have in common."""
-    attr = node.attr
-    return (attr("tensor_name", ""), attr("send_device", ""), attr("recv_device", ""), node.function)
 
 
 def survey_of(graph: Graph, function: str) -> Survey:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..graph import CONTROL, Edge, Node, kinds
+from ..dialects.tensorflow import kinds
+from ..graph import CONTROL, Edge, Node
 from ..graph.node import RESULT
 from .observer import Observer
 from .plan import Actor, Plan

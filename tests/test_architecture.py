@@ -6,7 +6,8 @@ import pytest
 
 from support.reference import ROOT, case_path
 
-LAYERS = ["graph", "formats", "runtime", "passes", "teaching", "views", "components", "cli"]
+LAYERS = ["graph", "dialects", "formats", "runtime", "passes", "teaching", "views", "components", "cli"]
+FRAMEWORKS = {"tensorflow", "onnxruntime", "jax", "jaxlib", "torch"}
 WEB = {"dash", "dash_mantine_components", "flask", "waitress", "werkzeug"}
 
 
@@ -24,12 +25,18 @@ def imports_of(path):
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_imports_point_one_way(layer):
-    forbidden = {*LAYERS[LAYERS.index(layer) + 1 :], "tensorflow", "passlens"}
+    forbidden = {*LAYERS[LAYERS.index(layer) + 1 :], "passlens"}
     if layer != "components":
         forbidden |= WEB
     files = list((ROOT / layer).rglob("*.py"))
     assert files
     assert [(str(file), name) for file in files for name in imports_of(file) if name in forbidden] == []
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_frameworks_are_imported_in_one_folder(layer):
+    files = [file for file in (ROOT / layer).rglob("*.py") if ROOT / "runtime/frameworks" not in file.parents]
+    assert [(str(file), name) for file in files for name in imports_of(file) if name in FRAMEWORKS] == []
 
 
 def test_the_engine_runs_without_dash_or_tensorflow():

@@ -1,12 +1,13 @@
 """What an analysis found, in words."""
 
-from ..graph import Graph, kinds
+from ..dialects.tensorflow import kinds
+from ..graph import Graph
 from ..graph.wording import counted
-from ..passes.cond_states import CondStates
 from ..passes.engine.stage import Stage
-from ..passes.frames import Frames, frames_of
 from ..passes.loops import Loops, find_loops
 from ..passes.patterns.search import Patterns
+from ..passes.tensorflow.cond_states import CondStates
+from ..passes.tensorflow.frames import Frames, frames_of
 
 
 def tally(stage: Stage) -> str:

@@ -6,7 +6,8 @@ import struct
 from collections.abc import Mapping
 from functools import lru_cache
 
-from ..graph import Node, kinds
+from ..dialects.tensorflow import kinds
+from ..graph import Node
 from ..graph.node import ARGUMENT, CONTROL_RESULT, MISSING, RESULT
 from ..graph.values import Tensor
 from ..graph.wording import counted

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 
 from ..graph import Graph, Node, PasslensError, limits
-from ..passes.frames import frames_of
+from ..passes.tensorflow.frames import frames_of
 
 Test = Callable[[Node], bool]
 

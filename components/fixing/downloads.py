@@ -8,7 +8,7 @@ from flask import Response
 
 from ...formats.saving import to_bytes
 from ...formats.tensorflow.container_writer import container_kind, download, export_notes
-from ...passes.reproducer import reproducer
+from ...passes.tensorflow.reproducer import reproducer
 from ..panels.export import file_stem, selected_ids
 from ..shell.extensions import panel, route, slot
 from ..shell.ids import parse_ids

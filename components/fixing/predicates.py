@@ -4,7 +4,8 @@ from typing import Any
 
 from dash import html
 
-from ...graph import TOP, Graph, Node, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import TOP, Graph, Node
 from ...graph.wording import counted, printable
 from ...passes.engine.specs import spell_spec
 from ...passes.pin.predicates import Guard, predicates_of

@@ -10,7 +10,7 @@ from ...graph.wording import counted, printable
 from ...passes.check import SEVERITIES, problems_of
 from ...passes.check.catalogue import Entry, entry_for
 from ...passes.check.matching import codes_for, findings_for
-from ...passes.cond_states import cond_states_of
+from ...passes.tensorflow.cond_states import cond_states_of
 from ..shell.extensions import panel
 from ..shell.ids import spell_ids
 from ..shell.view import View

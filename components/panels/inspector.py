@@ -5,13 +5,13 @@ from typing import Any
 
 from dash import html
 
+from ...dialects.ports import input_ports, output_ports
 from ...graph import Graph, Node
 from ...graph.devices import short_name
 from ...graph.functions import callees
-from ...graph.ops import input_ports, output_ports
 from ...graph.wording import counted, printable, spell
-from ...passes.cond_states import cond_states_of
-from ...passes.frames import frames_of
+from ...passes.tensorflow.cond_states import cond_states_of
+from ...passes.tensorflow.frames import frames_of
 from ...views.attribute_text import attribute_text
 from ..shell.extensions import fill, panel
 from ..shell.ids import spell_ids

@@ -9,7 +9,7 @@ from ...graph import Graph, Node, PasslensError
 from ...graph.devices import typed_device
 from ...graph.wording import counted, printable
 from ...passes.engine.specs import PassSpec, parse_pipeline, spell_spec
-from ...passes.partition.moves import device_choices, with_moves
+from ...passes.tensorflow.partition.moves import device_choices, with_moves
 from ..shell.callbacks import navigate
 from ..shell.extensions import panel, setup, slot
 from ..shell.view import View

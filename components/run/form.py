@@ -6,10 +6,12 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
-from ...graph import Graph, Output, PasslensError, kinds
+from ...dialects.ports import output_type
+from ...dialects.tensorflow import kinds
+from ...dialects.tensorflow.ops import declared_shape
+from ...graph import Graph, Output, PasslensError
 from ...graph.dtypes import BOOL
 from ...graph.graph import split_tensor_name
-from ...graph.ops import declared_shape, output_type
 from ...graph.wording import printable
 from ..fixing.origins import step_button
 from ..shell.extensions import panel

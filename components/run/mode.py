@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from ...graph import Graph, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import Graph
 from ...passes.check import problems_of
 from ...views.debugger.timeline import Timeline
 from ...views.drawing.picture import Picture, ViewOptions, draw_graph

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 from dash import html
 
-from ...graph import TOP, Node, kinds
-from ...graph.ops import output_ports
+from ...dialects.ports import output_ports
+from ...dialects.tensorflow import kinds
+from ...graph import TOP, Node
 from ...graph.wording import printable
 from ..shell.extensions import panel
 from ..shell.view import View

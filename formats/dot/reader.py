@@ -5,8 +5,9 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from ...graph import Graph, GraphInfo, Problem, kinds
-from ...graph.ops import op_def
+from ...dialects.tensorflow import kinds
+from ...dialects.tensorflow.ops import op_def
+from ...graph import Graph, GraphInfo, Problem
 from ..faults import Unreadable, decoded, excerpt, with_problems
 from ..json_files import well_formed
 from ..node_link.reader import UNKNOWN_OP, read_node_link

@@ -4,7 +4,8 @@ import html
 import json
 from typing import Any
 
-from ...graph import TOP, Graph, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import TOP, Graph
 from ...graph.wording import printable
 from ..node_link.writer import to_node_link
 from ..tensorflow.weights import WEIGHTS_MISSING

@@ -6,8 +6,8 @@ from typing import Any
 
 from google.protobuf import json_format
 
+from ...dialects.tensorflow.ops import op_def
 from ...graph import CONTROL, TOP, Function, Graph, GraphInfo, Problem, limits
-from ...graph.ops import op_def
 from ...graph.schema import message
 from ...graph.values import Tensor
 from ..assembly import LEFT_OUT, Assembly, Source

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from ...dialects.onnx.control import CAPTURED
 from ...graph import TOP, Function, Graph, GraphInfo, Problem, Signature
 from ...graph.dtypes import UNKNOWN
 from ...graph.naming import unused_name
@@ -65,7 +66,9 @@ class _Model:
         body = _Body(self, graph, function)
         arguments = [body.argument(name, attrs) for name, attrs in _parameters(graph).items()]
         # Initializers are no arguments of the function, though their nodes are of that kind.
-        arguments[len(graph.input) :] = [body.argument(name, {"T": UNKNOWN}) for name in captured]
+        arguments[len(graph.input) :] = [
+            body.argument(name, {"T": UNKNOWN, CAPTURED: True}) for name in captured
+        ]
         for index, node in enumerate(graph.node):
             body.node(index, node)
         results = tuple(body.result(value) for value in graph.output)

@@ -8,7 +8,8 @@ them. Any other entry that names a removed node is dropped, with a note.
 import re
 from collections.abc import Iterator
 
-from ...graph import Graph, Problem, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import Graph, Problem
 from ...graph.functions import reachable_functions
 from ...graph.graph import split_tensor_name
 from ...graph.reach import reach

@@ -37,7 +37,8 @@ def node_of(
     controls: tuple[int, ...] = (),
 ) -> Node:
     op, device = intern(proto.op), intern(proto.device)  # They repeat, and protobuf makes each anew.
-    return make(Node, (node_id, name, op, inputs, controls, device, Attrs(None, proto), function, (), (), ()))
+    attrs = Attrs(None, proto)
+    return make(Node, (node_id, name, op, inputs, controls, device, attrs, function, (), (), (), ()))
 
 
 def control_slots(is_control: list[bool]) -> tuple[int, ...]:

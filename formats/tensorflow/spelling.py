@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from ...dialects.tensorflow.ops import expand_arguments, op_def
 from ...graph import Graph, Node
-from ...graph.ops import expand_arguments, op_def
 from ...graph.schema import Proto
 
 

@@ -10,12 +10,12 @@ from collections.abc import Callable, Iterable
 from ...graph import Graph, Problem
 from ...graph.wording import counted, refs
 from ..engine import Context, analysis
-from .conditions import condition_faults
+from ..tensorflow.check.conditions import condition_faults
+from ..tensorflow.check.loop_faults import loop_faults
+from ..tensorflow.check.transfers import unpaired_transfers
 from .cycles import illegal_cycles
-from .loop_faults import loop_faults
 from .ports import port_faults
 from .structure import structural_faults
-from .transfers import unpaired_transfers
 
 _CHECKS: dict[str, Callable[[Graph], Iterable[Problem]]] = {
     "the file was read whole": lambda graph: graph.info.problems,

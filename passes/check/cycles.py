@@ -3,11 +3,12 @@
 from collections import Counter, deque
 from collections.abc import Iterator
 
-from ...graph import Edge, Graph, Problem, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import Edge, Graph, Problem
 from ...graph.wording import counted, refs
-from ..cond_states.flow import flow_of
 from ..engine.context import describe_problem
 from ..scc import strong_components
+from ..tensorflow.cond_states.flow import flow_of
 
 _VISITS_PER_NODE, _SPARE_VISITS = 8, 50_000
 """The search for a shortest cycle is quadratic at worst. Past this budget, the best so far has to do."""

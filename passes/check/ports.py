@@ -7,10 +7,12 @@ causes have codes of their own. Nodes with an unknown op are not judged.
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ...graph import Edge, Graph, Node, Problem, kinds
+from ...dialects.ports import input_ports, output_ports
+from ...dialects.tensorflow import kinds
+from ...dialects.tensorflow.ops import op_def
+from ...graph import Edge, Graph, Node, Problem
 from ...graph.dtypes import RESOURCE, DType
 from ...graph.node import IMPLICIT_OPS, RESULT
-from ...graph.ops import input_ports, op_def, output_ports
 from ...graph.wording import counted
 from ..engine.context import describe_problem
 

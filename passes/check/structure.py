@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from ...dialects.tensorflow.ops import op_def
 from ...graph import TOP, Graph, Node, Problem
 from ...graph.functions import callees
 from ...graph.graph import split_tensor_name
 from ...graph.node import IMPLICIT_OPS, MISSING
-from ...graph.ops import op_def
-from ..colocation_names import colocation_targets
 from ..engine.context import describe_problem
+from ..tensorflow.colocation_names import colocation_targets
 
 
 def structural_faults(graph: Graph) -> Iterator[Problem]:

@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from ...graph import TOP, Attrs, Function, Graph, Node, Output, PasslensError, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import TOP, Attrs, Function, Graph, Node, Output, PasslensError
 from ...graph.collector import collector_paused
 from ...graph.values import Tensor
-from ..colocation_names import colocation_targets
+from ..tensorflow.colocation_names import colocation_targets
 from .details import Detail
 from .labels import COLOCATION, FRAME_NAME, positions, settings
 from .matching import Matching

@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ...graph import Graph, Node, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import Graph, Node
 from .labels import FRAME_NAME, Labels, kind_of
 
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from ...dialects import dialect_of
 from ...graph import Attrs, Graph, Node
 from ...graph.node import CONTROL_RESULT, RESULT
-from ...graph.ops import op_def
-from ...graph.values import FunctionRef, decode
+from ...graph.values import FunctionRef
 
 COLOCATION, FRAME_NAME = "_class", "frame_name"
 _CALL = "<call>"
@@ -13,8 +13,7 @@ _CALL = "<call>"
 
 def settings(graph: Graph, node: Node) -> dict[str, Any]:
     """A node's attributes, less those that only state the op's default or repeat the node's name."""
-    definition = op_def(graph, node.op)
-    defaults = {attr.name: decode(attr.default_value) for attr in definition.attr} if definition else {}
+    defaults = dialect_of(graph).default_attrs(graph, node)
     is_result = node.op in (RESULT, CONTROL_RESULT)
     return {
         name: value

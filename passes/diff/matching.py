@@ -5,7 +5,8 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from ...graph import TOP, Graph, Node, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import TOP, Graph, Node
 from ...graph.functions import callees
 from ...graph.values import FunctionRef
 from .structure import Pairing, match_by_structure

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import import_module
 
+from ...dialects.ports import existing_output
 from ...graph import Graph, Problem
 from ...graph.collector import collector_paused
-from ...graph.ops import existing_output
 from .specs import parse_pipeline
 from .stage import Stage, run_stage
 

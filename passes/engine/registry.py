@@ -5,19 +5,31 @@ import importlib
 import inspect
 import pkgutil
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
+from ...dialects import dialect_of
 from ...graph import Graph, PasslensError
+from ...graph.dialect import Dialect, Feature
 from .options import Option, options_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _PACKAGE = __name__.rsplit(".", 2)[0] + "."
 NAME = re.compile(r"[A-Za-z_][\w.-]*")
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    """The runs in which a rewrite promises the same results. Verification compares only those."""
+
+    fetches: tuple[str, ...] = ()
+    feeds: Mapping[str, Any] = field(default_factory=dict)
+    unverifiable: str = ""
+    """Why no run can be set up to meet them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +40,21 @@ class Pass:
     function: Callable[..., Any]
     options: dict[str, Option]
     dialects: tuple[str, ...] | None = None
-    """The kinds of graph that it understands; None for all."""
+    """The dialects whose ops it names; None if it only asks the dialect."""
+    needs: tuple[Feature, ...] = ()
+    highlight: str = ""
+    """What its picture colours: a key of `views.drawing.highlights`."""
+    assumes: Callable[..., Assumptions] | None = None
+    """Takes the pass's options, for a rewrite that is meant to change what a graph computes."""
+    is_fix: bool = False
+    """It mends the model, so it stays in front when the user chooses another preset."""
+
+    def works_on(self, dialect: Dialect) -> bool:
+        is_named = self.dialects is None or dialect.name in self.dialects
+        return is_named and all(feature in dialect.features for feature in self.needs)
 
     def applies_to(self, graph: Graph) -> bool:
-        return self.dialects is None or graph.info.dialect in self.dialects
+        return self.works_on(dialect_of(graph))
 
 
 @dataclass(frozen=True)
@@ -46,32 +69,32 @@ class Sequence:
 registered: dict[str, Pass | Sequence] = {}
 
 
-def analysis(name: str) -> Callable[[F], F]:
-    """Register a function that reads `ctx.graph` and returns what it found."""
+def analysis(name: str, **declared: Any) -> Callable[[F], F]:
+    """Register a function that reads `ctx.graph` and returns what it found. `declared` are fields of Pass."""
     _check_name(name)
-    return lambda function: register(function, name, "analysis")
+    return lambda function: register(function, name, "analysis", **declared)
 
 
-def rewrite(name: str, dialects: tuple[str, ...] = ("tensorflow",)) -> Callable[[F], F]:
+def rewrite(
+    name: str, dialects: tuple[str, ...] | None = ("tensorflow",), **declared: Any
+) -> Callable[[F], F]:
     """Register a function that edits `ctx.graph`. It may return facts as well."""
     _check_name(name)
-    return lambda function: register(function, name, "rewrite", dialects)
+    return lambda function: register(function, name, "rewrite", dialects=dialects, **declared)
 
 
 def sequence(name: str, summary: str, *members: str) -> None:
     registered[name] = Sequence(name, summary, members)
 
 
-def register(
-    function: F, name: str, kind: Literal["analysis", "rewrite"], dialects: tuple[str, ...] | None = None
-) -> F:
+def register(function: F, name: str, kind: Literal["analysis", "rewrite"], **declared: Any) -> F:
     if not function.__module__.startswith(_PACKAGE):
         _import_builtin_passes()
     taken = registered.get(name)
     if taken and _is_built_in(taken) and not function.__module__.startswith(_PACKAGE):
         raise PasslensError(f"`{name}` is the name of a built-in pass; choose another")
     summary = " ".join((inspect.getdoc(function) or "").split("\n\n")[0].split())
-    registered[name] = Pass(name, kind, summary, function, options_of(function), dialects)
+    registered[name] = Pass(name, kind, summary, function, options_of(function), **declared)
     return function
 
 

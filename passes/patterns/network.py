@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from ...dialects.tensorflow.ops import op_def
 from ...graph import Graph, Node
 from ...graph.node import MISSING
-from ...graph.ops import op_def
 from ..engine import Context
 from .ports import port_pair, traits_of
 from .signature import Shape

@@ -8,9 +8,9 @@ pattern holds all of its data producers, or none. Its control producers are alwa
 from collections import Counter
 from typing import NamedTuple
 
+from ...dialects.tensorflow.ops import op_def
 from ...graph import CONTROL, Edge, Graph, Node
 from ...graph.dtypes import STRING, UNKNOWN
-from ...graph.ops import op_def
 
 
 class Traits(NamedTuple):

@@ -13,20 +13,27 @@ Linear, for each level of If that it opens.
 import json
 from typing import Annotated, Any
 
-from ...graph import TOP, Graph, Node, Output, PasslensError, kinds
+from ...dialects.effects import is_stateful
+from ...dialects.ports import existing_output, input_ports, known_shape, output_ports, output_type
+from ...dialects.tensorflow import constant_attrs, kinds
+from ...graph import TOP, Graph, Node, Output, PasslensError
 from ...graph.dtypes import UNKNOWN
 from ...graph.functions import callees
-from ...graph.ops import existing_output, input_ports, is_stateful, known_shape, output_ports, output_type
-from ..colocation_names import mend_colocation
-from ..cond_states import ALWAYS, cond_states_of
-from ..engine import Context, rewrite
-from ..frames import frames_of
-from ..pivots import add_identity, beside
-from ..scalars import constant_attrs
+from ..engine import Assumptions, Context, rewrite
+from ..tensorflow.colocation_names import mend_colocation
+from ..tensorflow.cond_states import ALWAYS, cond_states_of
+from ..tensorflow.frames import frames_of
+from ..tensorflow.pivots import add_identity, beside
 from .folding import fold_constant_predicates
 
 
-@rewrite("pin")
+def _assumptions(tensor: str = "", value: str = "", function: str = TOP, **_: Any) -> Assumptions:
+    if tensor and function:
+        return Assumptions(unverifiable="a tensor in a function cannot be fed its pinned value")
+    return Assumptions(feeds={tensor: parse_value(value)} if tensor else {})
+
+
+@rewrite("pin", assumes=_assumptions, is_fix=True)
 def pin(
     ctx: Context,
     tensor: Annotated[str, "the tensor to fix, such as is_training:0; with none, only constants fold"] = "",

@@ -4,10 +4,11 @@ A Session runs all that is upstream of a fetch. So an update made outside a bran
 branch reads it and the branch is not taken. Whatever outlives the branch must still wait for it.
 """
 
-from ...graph import Graph, Node, kinds
-from ...graph.functions import does_work
+from ...dialects.effects import EffectLevels, does_work
+from ...dialects.tensorflow import kinds
+from ...graph import Graph, Node
+from ...graph.dialect import EffectLevel
 from ...graph.reach import reach
-from ..effects import Weight, Weights
 from .fates import Fates
 
 _LONGEST_SEARCH = 500
@@ -17,9 +18,9 @@ _LONGEST_SEARCH = 500
 class Effects:
     def __init__(self, graph: Graph, fates: Fates) -> None:
         self._graph, self._fates = graph, fates
-        weights = Weights(graph)
+        levels = EffectLevels(graph)
         live = (node for node in fates.flow.order if node.id not in fates.dead and does_work(graph, node))
-        effects = (node.id for node in live if weights.of(node) == Weight.EFFECT)
+        effects = (node.id for node in live if levels.of(node) == EffectLevel.EFFECT)
         self._carriers = reach(effects, graph.consumer_ids)
 
     def behind(self, survivor: Node) -> list[int]:

@@ -4,8 +4,10 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from ...graph import Graph, Node, PasslensError, kinds
-from ...graph.ops import is_stateful, known_shape
+from ...dialects.effects import is_stateful
+from ...dialects.ports import known_shape
+from ...dialects.tensorflow import kinds
+from ...graph import Graph, Node, PasslensError
 from ...graph.values import Tensor
 
 _LARGEST = 256

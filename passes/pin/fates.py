@@ -7,11 +7,12 @@ holds if it is live. Only small tensors that lead to a predicate are computed.
 from collections.abc import Collection
 from typing import Any
 
-from ...graph import CONTROL, Graph, Narrator, Node, Output, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import CONTROL, Graph, Narrator, Node, Output
 from ...graph.reach import reach
-from ..cond_states.flow import Flow
-from ..cond_states.inference import IGNORES_DEADNESS
-from ..frames import frames_of
+from ..tensorflow.cond_states.flow import Flow
+from ..tensorflow.cond_states.inference import IGNORES_DEADNESS
+from ..tensorflow.frames import frames_of
 from .evaluation import chosen_branch, evaluate
 
 FUNCTIONAL_CHOICE = kinds.IF | kinds.CASE

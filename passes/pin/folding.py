@@ -2,20 +2,20 @@
 
 from collections.abc import Iterable
 
-from ...graph import CONTROL, TOP, Graph, Node, Output, kinds
+from ...dialects.ports import output_type
+from ...dialects.tensorflow import constant_attrs, kinds
+from ...graph import CONTROL, TOP, Graph, Node, Output
 from ...graph.dtypes import INT32
 from ...graph.graph import split_tensor_name
 from ...graph.node import RESULT
-from ...graph.ops import output_type
 from ...graph.wording import counted, refs
-from ..check.loop_parts import loop_merges
-from ..cond_states import cond_states_of
-from ..cond_states.flow import Flow, fed_nodes
 from ..engine import Context, Refusal
-from ..frames import frames_of
-from ..lower.branch import take_branch
-from ..pivots import beside, signal_of
-from ..scalars import constant_attrs
+from ..tensorflow.check.loop_parts import loop_merges
+from ..tensorflow.cond_states import cond_states_of
+from ..tensorflow.cond_states.flow import Flow, fed_nodes
+from ..tensorflow.frames import frames_of
+from ..tensorflow.lower.branch import take_branch
+from ..tensorflow.pivots import beside, signal_of
 from ..unused_functions import called_functions, remove_unused_functions
 from .effects import Effects
 from .fates import FUNCTIONAL_CHOICE, Fates, selector_of

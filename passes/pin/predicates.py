@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 from functools import cache
 from typing import NamedTuple
 
-from ...graph import Graph, Output, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import Graph, Output
 from ...graph.functions import reachable_functions
-from ..cond_states import cond_states_of
 from ..engine.specs import spell_spec
+from ..tensorflow.cond_states import cond_states_of
 from .fates import FUNCTIONAL_CHOICE, selector_of
 
 _SAME_FLAG = kinds.IDENTITY | kinds.ANY_SWITCH | {"LogicalNot"}

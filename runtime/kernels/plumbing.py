@@ -6,7 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from ...graph import PasslensError, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import PasslensError
 from ...graph.dtypes import STRING
 from ...graph.errors import LimitError
 from ...graph.schema import message

@@ -12,7 +12,8 @@ from itertools import islice
 from random import Random
 from typing import Any, NamedTuple
 
-from ...graph import Node, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import Node
 from ...graph.graph import split_tensor_name
 from ..feeds import resolve_feeds
 from ..running import RunResult

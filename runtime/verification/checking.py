@@ -10,7 +10,8 @@ Work is bounded: a run gets a number of firings in proportion to the graph, and 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ...graph import SILENT, Graph, LimitError, Narrator, PasslensError, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import SILENT, Graph, LimitError, Narrator, PasslensError
 from ...graph.wording import counted
 from ..pruning import is_instantiated
 from ..running import names

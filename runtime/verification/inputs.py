@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ...graph import TOP, Graph, Node, Output, PasslensError, kinds
-from ...graph.ops import declared_shape, output_type
+from ...dialects.ports import output_type
+from ...dialects.tensorflow import kinds
+from ...dialects.tensorflow.ops import declared_shape
+from ...graph import TOP, Graph, Node, Output, PasslensError
 from ...graph.tensors import numpy_type, to_array
 from ...graph.values import Tensor
 from ..survey import survey_of

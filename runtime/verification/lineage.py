@@ -1,8 +1,9 @@
 """Which node of the original graph each node of the rewritten graph stands for."""
 
-from ...graph import Graph, Node, kinds
+from ...dialects.tensorflow import kinds
+from ...dialects.tensorflow.ops import op_def
+from ...graph import Graph, Node
 from ...graph.dtypes import BOOL
-from ...graph.ops import op_def
 
 
 class Lineage:

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ...graph import Narrator, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import Narrator
 from ..calls import FUNCTIONAL
 from ..kernels.variables import REFERENCE_VARIABLES
 from ..observer import Observer

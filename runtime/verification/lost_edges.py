@@ -6,10 +6,11 @@ A random order seldom lets an update overtake one particular predecessor. Holdin
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...graph import Graph, Node, kinds
+from ...dialects.tensorflow import channel_of, kinds
+from ...graph import Graph, Node
 from ...graph.reach import reach
 from ..state import Effect
-from ..survey import channel_of, survey_of
+from ..survey import survey_of
 from .lineage import Lineage
 
 _SEARCH_BUDGET = 300_000

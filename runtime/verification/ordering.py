@@ -11,7 +11,8 @@ from collections import deque
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from ...graph import Node, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import Node
 from ...graph.node import RESULT
 from ..calls import FUNCTIONAL
 from ..rules import KEEPS_REFERENCES

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ...graph import TOP, Graph, Node, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import TOP, Graph, Node
 from ...graph.functions import reachable_functions
 from ...graph.node import IMPLICIT_OPS
 from ..feeds import resolve_fetches

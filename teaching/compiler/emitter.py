@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ...graph import CONTROL, Output, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import CONTROL, Output
 from ...graph.dtypes import BOOL, FLOAT64, INT64, DType
 from .scopes import Conditional, Place, Scope, Value, Values
 

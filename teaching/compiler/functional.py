@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from ...dialects.effects import is_stateful
 from ...graph import Function, Output
 from ...graph.functions import add_argument, add_result
-from ...graph.ops import is_stateful
 from ...graph.values import FunctionRef, Shape
 from .scopes import Conditional, Loop, Place, Scope, Value, Values
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ...graph import CONTROL, TOP, Graph, LimitError, Output, kinds, limits
+from ...dialects.tensorflow import kinds
+from ...graph import CONTROL, TOP, Graph, LimitError, Output, limits
 from ...graph.dtypes import BOOL, DType
 from ...graph.naming import unused_name
 from ...graph.tensors import from_array

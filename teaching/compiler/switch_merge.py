@@ -5,7 +5,8 @@ Two economies: the branches share one Switch for each value, and a pivot exists 
 
 from functools import cached_property
 
-from ...graph import Output, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import Output
 from ...graph.dtypes import RESOURCE
 from .scopes import Conditional, Loop, Place, Scope, Value, Values
 

@@ -1,6 +1,6 @@
 """When each control-flow op fires, and what it then does."""
 
-from ...graph import kinds
+from ...dialects.tensorflow import kinds
 
 _RULES = {
     kinds.SWITCH: (

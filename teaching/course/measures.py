@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from ...graph import Graph, Node, PasslensError
 from ...graph.wording import plain, refs, spell
-from ...passes.cond_states import cond_states_of
 from ...passes.engine.stage import Stage
-from ...passes.frames import frames_of
 from ...passes.loops import find_loops
+from ...passes.tensorflow.cond_states import cond_states_of
+from ...passes.tensorflow.frames import frames_of
 
 if TYPE_CHECKING:
     from .tally import Tally

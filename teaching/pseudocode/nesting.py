@@ -1,8 +1,8 @@
 """The loops and branches around each node, outermost first."""
 
 from ...graph import Graph, Node
-from ...passes.cond_states import ALWAYS, DEAD, Condition, CondState, cond_states_of
-from ...passes.frames import Frame, frames_of
+from ...passes.tensorflow.cond_states import ALWAYS, DEAD, Condition, CondState, cond_states_of
+from ...passes.tensorflow.frames import Frame, frames_of
 
 NEVER = "never"
 

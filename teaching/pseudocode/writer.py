@@ -3,12 +3,13 @@
 from collections import defaultdict, deque
 from collections.abc import Hashable
 
-from ...graph import TOP, Graph, Node, Output, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import TOP, Graph, Node, Output
 from ...graph.collector import collector_paused
 from ...graph.functions import callees
 from ...graph.wording import printable
-from ...passes.cond_states import Condition, Predicate
-from ...passes.frames import Frame
+from ...passes.tensorflow.cond_states import Condition, Predicate
+from ...passes.tensorflow.frames import Frame
 from .lines import Line
 from .nesting import NEVER, Nesting
 from .ordering import Part, sequence

@@ -1,7 +1,7 @@
 import pytest
 
 import passlens
-from passlens.graph.kinds import WHILE
+from passlens.dialects.tensorflow.kinds import WHILE
 from support.files import wiring
 from support.needs import needs_tensorflow
 from support.real_tensorflow import tensorflow

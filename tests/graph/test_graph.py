@@ -2,11 +2,12 @@ import math
 
 import pytest
 
+from passlens.dialects.effects import is_stateful
+from passlens.dialects.ports import output_ports, output_type
 from passlens.graph import CONTROL, Attrs, Edge, Graph, Node, Output, PasslensError
 from passlens.graph.changes import Changes
 from passlens.graph.dtypes import BOOL, FLOAT32, INT32
 from passlens.graph.errors import ReadOnlyError
-from passlens.graph.ops import is_stateful, output_ports, output_type
 from support.sketch import sketch
 
 

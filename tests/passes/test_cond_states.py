@@ -4,9 +4,9 @@ import passlens
 from passlens.graph import LimitError, limits
 from passlens.graph.dtypes import INT32
 from passlens.graph.wording import NodeRef, plain, sentence, spell
-from passlens.passes.cond_states import ALWAYS, DEAD, CondState, cond_states_of
 from passlens.passes.engine.specs import parse_pipeline
 from passlens.passes.engine.stage import run_stage
+from passlens.passes.tensorflow.cond_states import ALWAYS, DEAD, CondState, cond_states_of
 from passlens.runtime import run
 from support.awkward_shapes import nested_conds
 from support.faults import applied, constant, typed

@@ -10,10 +10,10 @@ from passlens import runtime
 from passlens.formats.tensorflow.graphdef_reader import read_graph_def
 from passlens.formats.tensorflow.graphdef_writer import to_graph_def
 from passlens.passes.check import problems_of
-from passlens.passes.cond_states import cond_states_of
-from passlens.passes.frames import frames_of
 from passlens.passes.pin.predicates import predicates_of
-from passlens.passes.reproducer import reproducer
+from passlens.passes.tensorflow.cond_states import cond_states_of
+from passlens.passes.tensorflow.frames import frames_of
+from passlens.passes.tensorflow.reproducer import reproducer
 from support.faults import applied, errors_of
 from support.reference import CASES, expected, load_case
 from support.wiring import random_wiring

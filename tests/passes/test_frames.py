@@ -1,6 +1,6 @@
 import pytest
 
-from passlens.passes.frames import frames_of
+from passlens.passes.tensorflow.frames import frames_of
 from support.reference import answered, each_case, expected, load_case
 from support.sketch import names, sketch
 

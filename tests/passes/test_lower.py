@@ -4,7 +4,8 @@ import pytest
 
 import passlens
 from passlens import runtime
-from passlens.graph import Function, kinds, limits
+from passlens.dialects.tensorflow import kinds
+from passlens.graph import Function, limits
 from passlens.graph.dtypes import BOOL, FLOAT32, INT32
 from passlens.graph.functions import add_argument, add_control_result, add_result
 from passlens.graph.schema import message

@@ -5,7 +5,7 @@ import pytest
 
 import passlens
 from passlens import runtime
-from passlens.graph import kinds
+from passlens.dialects.tensorflow import kinds
 from passlens.graph.dtypes import BOOL, INT32, DType
 from passlens.graph.values import FunctionRef, Shape
 from passlens.passes.pin.predicates import predicates_of

@@ -1,7 +1,7 @@
 import pytest
 
 import passlens
-from passlens.graph import kinds
+from passlens.dialects.tensorflow import kinds
 from support.execution import assert_runs_as_recorded
 from support.faults import applied, errors_of, ops_of, typed
 from support.needs import load_public, needs_tensorflow

@@ -3,7 +3,7 @@ import pytest
 import passlens
 from passlens import runtime
 from passlens.graph.dtypes import FLOAT32, INT32, RESOURCE
-from passlens.passes.frames import frames_of
+from passlens.passes.tensorflow.frames import frames_of
 from support.execution import assert_runs_as_recorded
 from support.faults import FAULTS, applied, constant, doubling_loop, errors_of, typed
 from support.needs import needs_tensorflow

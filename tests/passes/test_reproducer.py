@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from passlens.passes.check import problems_of
-from passlens.passes.reproducer import reproducer
+from passlens.passes.tensorflow.reproducer import reproducer
 from support.faults import FAULTS, constant, errors_of, ops_of, typed
 from support.needs import load_public, needs_tensorflow
 from support.real_tensorflow import imported

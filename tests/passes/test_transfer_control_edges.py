@@ -6,7 +6,7 @@ from passlens.graph import Function
 from passlens.graph.dtypes import FLOAT32
 from passlens.graph.functions import add_result
 from passlens.graph.info import Signature
-from passlens.passes.frames import frames_of
+from passlens.passes.tensorflow.frames import frames_of
 from support.needs import needs_tensorflow
 from support.partitions import inputs_of, staged
 from support.real_tensorflow import assert_gives_recorded_results

@@ -4,7 +4,7 @@ import pytest
 
 import passlens
 from passlens import verify
-from passlens.graph import kinds
+from passlens.dialects.tensorflow import kinds
 from support.needs import load_public
 from support.planting import with_swapped_branches, without_control_edge
 

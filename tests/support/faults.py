@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import passlens
+from passlens.dialects.tensorflow.ops import op_def
 from passlens.graph import Graph
 from passlens.graph.dtypes import BOOL, FLOAT32, INT32, RESOURCE
-from passlens.graph.ops import op_def
 from passlens.graph.tensors import from_array
 from passlens.graph.values import FunctionRef, Shape
 from passlens.passes.check import problems_of

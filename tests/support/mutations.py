@@ -4,9 +4,9 @@ import random
 from functools import cache
 
 import passlens
+from passlens.dialects.tensorflow import kinds
 from passlens.formats.tensorflow.graphdef_reader import read_graph_def
 from passlens.formats.tensorflow.graphdef_writer import to_graph_def
-from passlens.graph import kinds
 from passlens.graph.dtypes import BOOL, RESOURCE, DType
 from passlens.graph.schema import message
 from passlens.graph.values import FunctionRef, Shape, encode

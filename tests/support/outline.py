@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from passlens.graph import kinds
+from passlens.dialects.tensorflow import kinds
 from passlens.graph.functions import callees
 
 

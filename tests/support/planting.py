@@ -1,7 +1,7 @@
 """Faults that a careless pass might leave, planted in a copy of a graph."""
 
-from passlens.graph import kinds
-from passlens.graph.ops import is_stateful
+from passlens.dialects.effects import is_stateful
+from passlens.dialects.tensorflow import kinds
 
 
 def with_swapped_branches(graph, switch):

@@ -6,7 +6,8 @@ from passlens.components.learn.scenes import answer_to, parameters_of
 from passlens.components.shell.dash_app import import_components
 from passlens.components.shell.view import View
 from passlens.components.shell.workspace import Workspace
-from passlens.graph import PasslensError, kinds
+from passlens.dialects.tensorflow import kinds
+from passlens.graph import PasslensError
 from passlens.teaching.course.firing_rules import firing_rule
 from passlens.teaching.course.lesson import Question, parse_lesson
 from passlens.teaching.course.library import open_library

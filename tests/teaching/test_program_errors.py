@@ -5,7 +5,7 @@ import random
 import pytest
 
 from passlens.graph import LimitError, limits
-from passlens.passes.frames import frames_of
+from passlens.passes.tensorflow.frames import frames_of
 from passlens.teaching.compiler import FORMS, ProgramError, compile_program
 from support.random_programs import random_program
 

@@ -4,7 +4,7 @@ import pytest
 
 import passlens
 from passlens.graph.functions import reachable_functions
-from passlens.passes.frames import frames_of
+from passlens.passes.tensorflow.frames import frames_of
 from passlens.teaching.compiler import FORMS, compile_program
 from passlens.teaching.pseudocode import as_text, pseudocode_of
 from passlens.teaching.pseudocode.lines import walk

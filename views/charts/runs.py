@@ -4,7 +4,7 @@ import html
 from collections import Counter
 from typing import Any
 
-from ...graph import kinds
+from ...dialects.tensorflow import kinds
 from ...graph.devices import short_name
 from ...graph.wording import counted, printable
 from ...runtime.narration import Narration

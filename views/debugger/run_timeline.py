@@ -3,11 +3,10 @@
 import bisect
 from typing import Any
 
-from ...graph import kinds
+from ...dialects.tensorflow import channel_of, kinds
 from ...graph.replay import Replay
 from ...graph.wording import printable
 from ...runtime.narration import ITERATIONS, MESSAGES, TOKENS, Narration
-from ...runtime.survey import channel_of
 from ...runtime.tokens import Tag, shortened
 from ...runtime.trace import Firing
 from ...runtime.values import DEAD, Value, brief

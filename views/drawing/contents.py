@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...graph import Graph, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import Graph
 from ..grouping.body import calls_among
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from ...graph import kinds
+from ...dialects.tensorflow import kinds
 from ...graph.devices import short_name as device_name
 from ..grouping.groups import id_ranges
 from ..labels import op_title, summary

@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass, field
 
-from ...graph import CONTROL, Node, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import CONTROL, Node
 from ..labels import (
     LONGEST_NAME,
     bare_name,

@@ -7,11 +7,12 @@ from functools import cached_property
 from string import ascii_lowercase
 from typing import Any
 
-from ...graph import Graph, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import Graph
 from ...graph.wording import spell
-from ...passes.cond_states import ALWAYS, DEAD, CondState, CondStates
-from ...passes.frames import Frames
 from ...passes.loops import Loops
+from ...passes.tensorflow.cond_states import ALWAYS, DEAD, CondState, CondStates
+from ...passes.tensorflow.frames import Frames
 from ..grouping.lanes import device_names
 from ..labels import short_name
 from ..typeface import clipped

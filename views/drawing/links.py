@@ -5,7 +5,8 @@ from collections.abc import Container
 from dataclasses import dataclass
 from typing import Literal
 
-from ...graph import CONTROL, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import CONTROL
 from ..grouping.body import TRANSFER, PlainEdge
 from ..grouping.groups import Member
 from ..grouping.outline import SMALL

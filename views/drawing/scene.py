@@ -6,7 +6,7 @@ A wire that crosses a group's border is laid out on both sides of it, so it avoi
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from ...graph import kinds
+from ...dialects.tensorflow import kinds
 from ...graph.node import ARGUMENT, RESULT
 from ..layout import BORDER, Box, End, Level, Plan, Point, Role, Wire, lay_out
 from ..typeface import clipped, text_width

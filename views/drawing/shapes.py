@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import Literal
 
-from ...graph import kinds
+from ...dialects.tensorflow import kinds
 from ...graph.node import ARGUMENT, CONTROL_RESULT, RESULT
 
 Shape = Literal[

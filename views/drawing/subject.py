@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from ...graph import TOP, Graph, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import TOP, Graph
 from ...graph.graph import split_tensor_name
 from ..grouping.body import body_of
 from ..grouping.filters import isolated, simplified

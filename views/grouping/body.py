@@ -5,7 +5,8 @@ from collections.abc import Collection, Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ...graph import CONTROL, Graph, Node, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import CONTROL, Graph, Node
 from ...graph.functions import callees
 from .groups import Group, Member
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from ...graph import kinds
+from ...dialects.tensorflow import kinds
 from .groups import Group, Member, first_node, nodes_in
 from .siblings import Siblings
 

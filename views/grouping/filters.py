@@ -3,7 +3,8 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from ...graph import CONTROL, Node, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import CONTROL, Node
 from .body import Body, PlainEdge, by_target
 
 

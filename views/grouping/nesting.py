@@ -8,8 +8,9 @@ from several places joins them. A gradient reads its conditional's values, but i
 from collections.abc import Hashable
 from itertools import repeat
 
-from ...graph import CONTROL, Graph, Node, kinds
-from ...passes.cond_states.flow import REROUTED, flow_of
+from ...dialects.tensorflow import kinds
+from ...graph import CONTROL, Graph, Node
+from ...passes.tensorflow.cond_states.flow import REROUTED, flow_of
 from .places import Kind, Place
 
 _GRADIENT = "gradients"

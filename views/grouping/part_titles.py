@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from ...graph import kinds
+from ...dialects.tensorflow import kinds
 from ..labels import is_layer, op_title, says_op, start_of
 from .body import Body
 from .constants import CONSTANTS

@@ -5,7 +5,7 @@ import math
 from collections import Counter, defaultdict
 from itertools import accumulate
 
-from ...graph import kinds
+from ...dialects.tensorflow import kinds
 from ...graph.node import ARGUMENT, RESULT
 from .body import Body
 from .groups import Group, Member, nodes_in, size_of

@@ -10,7 +10,8 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ...graph import Graph, Node, Output, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import Graph, Node, Output
 from ...graph.cache import SharedCache
 from ..labels import short_name
 from .filters import is_pivot_switch

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable
 
-from ...graph import kinds
+from ...dialects.tensorflow import kinds
 from ...graph.dtypes import RESOURCE
 from ...graph.node import ARGUMENT, CONTROL_RESULT
 from ..labels import op_title

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from ...graph import kinds
+from ...dialects.tensorflow import kinds
 from .body import Body
 from .groups import Member, nodes_in
 from .ordering import Pair, flow_order

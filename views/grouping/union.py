@@ -3,7 +3,8 @@
 from collections import defaultdict, deque
 from dataclasses import replace
 
-from ...graph import Graph, Node, kinds
+from ...dialects.tensorflow import kinds
+from ...graph import Graph, Node
 from ...graph.journal import NODES, Journal
 from .body import Body, PlainEdge, body_of, by_target, edges_into, transfers_among
 from .outline import outline_cache

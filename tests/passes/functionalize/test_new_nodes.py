@@ -2,7 +2,7 @@ import pytest
 
 from passlens.graph.dtypes import LAYOUTS, STRING, DType
 from passlens.graph.tensors import from_array
-from passlens.passes.functionalize.new_nodes import filler
+from passlens.passes.tensorflow.functionalize.new_nodes import filler
 
 
 @pytest.mark.parametrize("name", LAYOUTS)

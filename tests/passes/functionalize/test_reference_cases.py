@@ -5,8 +5,8 @@ import pytest
 
 import passlens
 from passlens import runtime
-from passlens.graph.ops import is_stateful
-from passlens.passes.colocation_names import colocation_targets
+from passlens.dialects.effects import is_stateful
+from passlens.passes.tensorflow.colocation_names import colocation_targets
 from support.execution import assert_runs_as_recorded, assert_same_results
 from support.faults import applied, errors_of
 from support.needs import load_public, needs_tensorflow

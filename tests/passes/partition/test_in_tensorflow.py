@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from passlens.graph import kinds
+from passlens.dialects.tensorflow import kinds
 from support.needs import needs_tensorflow
 from support.partitions import staged
 from support.real_tensorflow import run_in_tensorflow

@@ -2,7 +2,7 @@ import pytest
 
 from passlens import run_pipeline
 from passlens.graph.dtypes import FLOAT32, RESOURCE
-from passlens.passes.partition.moves import with_moves
+from passlens.passes.tensorflow.partition.moves import with_moves
 from support.partitions import devices_of, staged
 from support.reference import load_case
 from support.sketch import sketch

@@ -7,8 +7,8 @@ import pytest
 
 import passlens
 from passlens.formats.tensorflow.graphdef_reader import read_graph_def
-from passlens.passes.frames import frames_of
-from passlens.passes.partition.parts import parts_of
+from passlens.passes.tensorflow.frames import frames_of
+from passlens.passes.tensorflow.partition.parts import parts_of
 from support.needs import load_public
 from support.partitions import control_loops_of, devices_of, staged, transfers_of
 from support.reference import SCALE, answered, each_case, expected, load_case

@@ -7,7 +7,7 @@ from passlens.formats.tensorflow.graphdef_reader import read_graph_def
 from passlens.graph.dtypes import FLOAT32
 from passlens.graph.schema import message
 from passlens.graph.values import FunctionRef, encode
-from passlens.passes.partition.parts import parts_of
+from passlens.passes.tensorflow.partition.parts import parts_of
 from support.partitions import control_loops_of, counting_loop, devices_of, inputs_of, staged
 from support.sketch import sketch
 

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from passlens.passes.cond_states import ALWAYS, cond_states_of
-from passlens.passes.frames import frames_of
+from passlens.passes.tensorflow.cond_states import ALWAYS, cond_states_of
+from passlens.passes.tensorflow.frames import frames_of
 from passlens.views.drawing.picture import ViewOptions, draw_graph
 from support import awkward_shapes
 from support.needs import load_public

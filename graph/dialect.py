@@ -1,0 +1,182 @@
+"""What a dialect says about its ops. Generic code asks this, and names no op.
+
+`dialects.dialect_of(graph)` finds a graph's dialect, and docs/adding-a-dialect.md shows how to write one.
+"""
+
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass
+from enum import Enum, IntEnum
+from typing import Any, NamedTuple
+
+from .control import Call, Control
+from .dtypes import DType
+from .errors import PasslensError
+from .graph import Graph
+from .node import ARGUMENT, RESULT, TOP, Node, Output
+from .types import UNKNOWN_TYPE, Type
+from .values import Tensor
+
+
+@dataclass(frozen=True, slots=True)
+class Traits:
+    """What kind of node this is. An ordinary op has none of these."""
+
+    constant: bool = False
+    """Its value is in the file."""
+    input: bool = False
+    """Its value comes from whoever runs the graph."""
+    output: bool = False
+    """It hands a value to whoever runs the graph."""
+    weight: bool = False
+    """It stands for a trained parameter: a variable or an initializer."""
+    reads_weight: bool = False
+    forwards: bool = False
+    """Each output is the input at the same position."""
+    no_op: bool = False
+    """It computes nothing, and only joins control edges."""
+
+    # Control flow by tokens, as in TensorFlow 1. A Switch reads (data, predicate); port 1 is its true side.
+    switch: bool = False
+    multiway: bool = False
+    """A Switch that goes by an index."""
+    merge: bool = False
+    enter: bool = False
+    exit: bool = False
+    next_iteration: bool = False
+    loop_cond: bool = False
+    send: bool = False
+    recv: bool = False
+
+    @property
+    def steers(self) -> bool:
+        """Whether it is part of the wiring of a conditional or a loop."""
+        return self.switch or self.merge or self.enter or self.exit or self.next_iteration or self.loop_cond
+
+
+PLAIN = Traits()
+_INPUT, _OUTPUT = Traits(input=True), Traits(output=True)
+
+
+def trait_table(**ops_by_trait: Collection[str]) -> dict[str, Traits]:
+    """The traits of each op, from the ops that have each trait."""
+    ops = {op for each in ops_by_trait.values() for op in each}
+    return {op: Traits(**{trait: op in each for trait, each in ops_by_trait.items()}) for op in ops}
+
+
+class Feature(Enum):
+    """What a pass or a view may need of a dialect. The value completes "It needs ..."."""
+
+    TOKEN_FLOW = "control flow made of Switch and Merge"
+    EDITING = "a dialect that can be rewritten"
+    EXECUTION = "a dialect that can be run"
+
+
+class Port(NamedTuple):
+    """A data port: element `element` of the op's argument `argument`. Its dtype may be UNKNOWN."""
+
+    argument: str
+    element: int
+    dtype: DType
+
+
+class EffectLevel(IntEnum):
+    PURE = 0
+    STATEFUL = 1
+    """Must be neither copied nor dropped, but running it unasked is not noticed."""
+    EFFECT = 2
+    """Must also run for just the fetches that ran it before."""
+
+
+class Effect(NamedTuple):
+    """What running an op does besides giving its outputs, apart from the functions that it calls."""
+
+    level: EffectLevel = EffectLevel.PURE
+    is_known: bool = True
+    """If not, the op is undefined, and the other fields assume the worst."""
+    runs_unread: bool = False
+    """In a function, it runs even if no result depends on it."""
+    is_action: bool = False
+    """It is there for its effect: an update, an assertion, a print."""
+
+
+NO_EFFECT = Effect()
+UNKNOWN_EFFECT = Effect(EffectLevel.EFFECT, is_known=False, runs_unread=True)
+
+
+class Channel(NamedTuple):
+    """What a Send and its Recv have in common."""
+
+    tensor: str
+    sender: str
+    receiver: str
+    function: str
+
+
+class Dialect:
+    """The defaults describe plain, pure ops of which nothing more is known. Override what differs."""
+
+    name: str
+    """As in `GraphInfo.dialect`."""
+    title: str
+    features: Collection[Feature] = ()
+    op_traits: Mapping[str, Traits] = {}
+
+    def traits(self, node: Node) -> Traits:
+        """The arguments and results of the top level are the graph's inputs and outputs."""
+        if found := self.op_traits.get(node.op):
+            return found
+        if node.function != TOP:
+            return PLAIN
+        return _INPUT if node.op == ARGUMENT else _OUTPUT if node.op == RESULT else PLAIN
+
+    def control(self, graph: Graph, node: Node) -> Control | None:
+        """How a node runs functions, if that is all that it does. An op that names a function calls it."""
+        return Call(node.op, node.inputs) if node.op in graph.functions else None
+
+    def input_ports(self, graph: Graph, node: Node) -> list[Port] | None:
+        """None if unknown. `dialects.ports` answers for implicit nodes and calls as well."""
+        return None
+
+    def output_ports(self, graph: Graph, node: Node) -> list[Port] | None:
+        return None
+
+    def input_count(self, graph: Graph, node: Node) -> int | None:
+        ports = self.input_ports(graph, node)
+        return None if ports is None else len(ports)
+
+    def stored_type(self, graph: Graph, output: Output) -> Type:
+        """What the file says of a value's type. Nothing is inferred."""
+        types = graph[output.node].types
+        return types[output.port] if 0 <= output.port < len(types) else UNKNOWN_TYPE
+
+    def default_attrs(self, graph: Graph, node: Node) -> Mapping[str, Any]:
+        """The value of each attribute that a node may leave out."""
+        return {}
+
+    def is_commutative(self, graph: Graph, node: Node) -> bool:
+        return False
+
+    def effect(self, graph: Graph, node: Node) -> Effect:
+        """`dialects.effects` answers for implicit nodes and calls as well."""
+        return NO_EFFECT
+
+    def constant_value(self, node: Node) -> Tensor | None:
+        """The value of a constant, if the file holds it."""
+        value = node.attrs.get("value") if self.traits(node).constant else None
+        return value if isinstance(value, Tensor) else None
+
+    def channel(self, node: Node) -> Channel:
+        """For a node with the trait `send` or `recv`."""
+        return Channel(node.name, "", "", node.function)
+
+    def frame(self, node: Node) -> Hashable:
+        """For a node with the trait `enter`: equal for those that enter one loop."""
+        return None
+
+    def constant_op(self, value: Any, dtype: DType) -> tuple[str, dict[str, Any]]:
+        """The op and the attributes of a constant. Needed for `Feature.EDITING`."""
+        raise PasslensError(f"{self.title} graphs cannot be rewritten")
+
+    def identity_op(self, dtype: DType) -> tuple[str, dict[str, Any]]:
+        """The op and the attributes of a node that forwards one value. Needed for `Feature.EDITING`."""
+        raise PasslensError(f"{self.title} graphs cannot be rewritten")

@@ -1,0 +1,1 @@
+"""The passes that are about TensorFlow's own wiring: frames, CondStates, devices."""

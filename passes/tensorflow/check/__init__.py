@@ -1,0 +1,1 @@
+"""What `check` finds only in TensorFlow graphs."""

@@ -1,0 +1,111 @@
+"""What the two passes share while they add functions to a graph."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from ....dialects.effects import EffectLevels, is_functional
+from ....dialects.ports import output_type
+from ....graph import Node, Output
+from ....graph.dialect import EffectLevel
+from ....graph.dtypes import UNKNOWN, DType
+from ....graph.node import ARGUMENT
+from ....graph.values import Shape
+from ...engine import Context
+from ..colocation_names import colocation_targets, forget_targets, tied_nodes
+from ..cond_states.flow import VARIABLES
+from .obstacles import Obstacles
+from .placement import Placement
+from .references import References, storage
+
+UNKNOWN_SHAPE = Shape(None)
+_PREFIX = "_functionalize_"
+_TYPED_BY_T = frozenset({"Identity", ARGUMENT})
+
+
+class Library:
+    def __init__(self, ctx: Context) -> None:
+        self.ctx, self.graph = ctx, ctx.graph
+        self.original = ctx.before
+        """The graph as the pass found it, with the analyses cached for it."""
+        self.levels = EffectLevels(ctx.graph)
+        self.placement = Placement(ctx.graph, self.stateful)
+        self.references = References(ctx.graph)
+        self.obstacles = Obstacles(ctx.graph, self.references)
+        self.added: list[str] = []
+        self.removed: list[Node] = []
+        """The computations that were taken out."""
+        self._redeclared: dict[tuple[str, str], Node] = {}
+        self._pure_ops: set[str] = set()
+        self._counts: Counter[str] = Counter()
+
+    def fresh_name(self, stem: str) -> str:
+        while True:
+            self._counts[stem] += 1
+            if (name := f"{_PREFIX}{stem}_{self._counts[stem]}") not in self.graph.functions:
+                self.added.append(name)
+                return name
+
+    def stateful(self, nodes: Iterable[Node]) -> list[Node]:
+        """Those that weigh more than PURE. Most are known not to by their op alone."""
+        found = []
+        for node in nodes:
+            if node.op in self._pure_ops:
+                continue
+            if self.levels.of(node) > EffectLevel.PURE:
+                found.append(node)
+            elif not is_functional(self.graph, node):
+                self._pure_ops.add(node.op)
+        return found
+
+    def effects(self, nodes: Iterable[Node]) -> list[Node]:
+        return [node for node in self.stateful(nodes) if self.levels.of(node) is EffectLevel.EFFECT]
+
+    def type_of(self, tensor: Output) -> DType:
+        node = self.graph[tensor.node]
+        if node.op in _TYPED_BY_T and (dtype := node.attr("T", UNKNOWN)):
+            return dtype.base
+        ports = self.obstacles.outputs(node) or ()
+        known = tensor.port < len(ports) and ports[tensor.port].dtype
+        dtype = known or output_type(self.graph, tensor)
+        if not dtype and tensor.node in self.original:  # A Switch that is gone may have said.
+            dtype = output_type(self.original, tensor)
+        return dtype.base
+
+    def redeclaration(self, variable: Node) -> dict[str, Any]:
+        """The fields of a node that names the same storage as `variable`."""
+        self._redeclared.setdefault(storage(variable), variable)
+        attrs = variable.attrs.without("_class").updated(shared_name=storage(variable)[1])
+        return {"op": variable.op, "device": variable.device, "attrs": attrs}
+
+    def _note_redeclared(self) -> None:
+        """Once for each variable, so not for one that the pass before has already declared in a function."""
+        nodes = self.original.by_id.values() if self._redeclared else ()
+        noted = {storage(n) for n in nodes if n.op in VARIABLES and n.function.startswith(_PREFIX)}
+        template = (
+            "A function cannot take or return a reference, so {} is declared again with the shared_name ‘{}’."
+            " That is the same storage, not a copy."
+        )
+        for key, variable in self._redeclared.items():
+            if key not in noted:
+                self.ctx.report("note", "variable-redeclared", template, variable, key[1])
+
+    def finish(self) -> None:
+        """Say what was declared again or removed, and make every `_class` name only nodes beside it."""
+        self._note_redeclared()
+        if self.removed:
+            template = "Removed, as stateless and either dead or unread in a branch or loop: {}."
+            self.ctx.report("note", "unused-removed", template, self.removed)
+        if self.graph.journal.edits and (tied := tied_nodes(self.graph)):
+            with self.ctx.phase("Repair the colocation of what has moved."):
+                self._mend_colocation(tied)
+
+    def _mend_colocation(self, tied: dict[str, list[int]]) -> None:
+        """A new function forgets all names from elsewhere; an old body, only those that it has lost."""
+        new = dict.fromkeys(function for function in self.added if function in tied)
+        for function in new | tied:
+            nodes = [self.graph[node_id] for node_id in tied[function]]
+            named = {name for node in nodes for name in colocation_targets(node)}
+            absent = (name for name in named if self.graph.find(name, function) is None)
+            if gone := {name for name in absent if function in new or self.original.find(name, function)}:
+                forget_targets(self.ctx, nodes, gone)

@@ -1,0 +1,120 @@
+"""Moving a set of nodes into a new function."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any
+
+from ....graph import Function, Node, Output
+from ....graph.dtypes import RESOURCE, DType
+from ....graph.functions import add_argument, add_control_result, add_result
+from ....graph.node import make
+from ....graph.values import FunctionRef
+from .library import Library
+
+_NOT_IN_PARAMETERS = re.compile(r"[^a-z0-9_]+")
+
+
+@lru_cache(maxsize=1024)  # The functions of one If or While name their parameters after the same nodes.
+def _parameter_stem(name: str) -> str:
+    stem = "_".join(name.rsplit("/", 2)[-2:]).lower()
+    if not (stem.isascii() and stem.isidentifier()):
+        stem = _NOT_IN_PARAMETERS.sub("_", stem)
+    stem = stem.lstrip("_0123456789")
+    return stem and stem.removesuffix("_arg") + "_"
+
+
+class Outline:
+    """A function under construction, whose nodes come from the body `source`."""
+
+    def __init__(self, library: Library, stem: str, source: str) -> None:
+        self.library, self.graph, self.source = library, library.graph, source
+        self.name = library.fresh_name(stem)
+        self.inside: dict[Output, Output] = {}
+        """What stands, in the function, for a tensor of the source body."""
+        self._arguments: list[int] = []
+        self._results: list[int] = []
+        self._suffixes: dict[str, int] = {}
+        self._by_value: list[int] = []
+
+    def _free_name(self, stem: str) -> str:
+        """Nodes keep their names as they move in, so a new one avoids those of the source body too."""
+        name, find = stem, self.graph.find
+        while find(name, self.name) or find(name, self.source):
+            self._suffixes[stem] = self._suffixes.get(stem, 0) + 1
+            name = f"{stem}_{self._suffixes[stem]}"
+        return name
+
+    def add(self, name: str, origins: Iterable[int], **fields: Any) -> Node:
+        return self.graph.add(self._free_name(name), function=self.name, origins=origins, **fields)
+
+    def argument(self, tensor: Output, dtype: DType, named_after: Node | None = None) -> None:
+        name = self._free_name(_parameter_stem((named_after or self.graph[tensor.node]).name) + "arg")
+        node = add_argument(self.graph, self.name, name, dtype, [tensor.node])
+        self._arguments.append(node.id)
+        if self.library.references.is_reference(tensor):
+            self._by_value.append(node.id)
+        self.inside[tensor] = node.out()
+
+    def redeclare(self, tensor: Output, variable: Node) -> None:
+        origins = [variable.id, *variable.origins]
+        self.inside[tensor] = self.add(variable.name, origins, **self.library.redeclaration(variable)).out()
+        template = "A function cannot take a reference, so {} names the storage of {} again. It is no copy."
+        self.library.ctx.step(template, self.inside[tensor], variable, kind="reference")
+
+    def copy_constant(self, const: Node) -> None:
+        fields = {"op": const.op, "device": const.device, "attrs": const.attrs}
+        self.inside[const.out()] = self.add(const.name, [const.id], **fields).out()
+
+    def take(self, moved: Sequence[int], copied: Sequence[int] = ()) -> dict[int, int]:
+        """Bring nodes in, without their control inputs from elsewhere. Returns the id that each has here."""
+        graph, nodes, inside = self.graph, self.graph.by_id, self.inside
+        ids = {node_id: node_id for node_id in moved} | {node_id: graph.fresh_id() for node_id in copied}
+        for old_id, new_id in ids.items():
+            _, name, op, inputs, controls, device, attrs, _, origins, *rest = nodes[old_id]
+            if inputs:
+                inputs = self._translated(inputs, ids)
+            if controls:
+                controls = tuple([ids[src] for src in controls if src in ids])
+            origins = origins if new_id == old_id else (old_id,)
+            fields = new_id, name, op, inputs, controls, device, attrs, self.name, origins, *rest
+            graph.put(new_id, make(Node, fields))
+        for tensor, argument in inside.items() if self._by_value else ():
+            if argument.node in self._by_value and tensor.node not in ids:
+                self.library.references.demote_readers(argument.node)
+        return ids
+
+    def _translated(self, inputs: tuple[Output, ...], ids: dict[int, int]) -> tuple[Output, ...]:
+        for src, _ in inputs:
+            if ids.get(src) != src:
+                return tuple([self.translate(source, ids) for source in inputs])
+        return inputs
+
+    def translate(self, tensor: Output, ids: dict[int, int]) -> Output:
+        new_id = ids.get(tensor.node)
+        if new_id is None:
+            return self.inside[tensor]
+        return tensor if new_id == tensor.node else Output(new_id, tensor.port)
+
+    def result(self, value: Output, dtype: DType, like: Node) -> None:
+        name = self._free_name(_parameter_stem(like.name) + "result")
+        self._results.append(add_result(self.graph, self.name, name, value, dtype, [like.id]).id)
+
+    def close(self, must_run: Iterable[int] = ()) -> FunctionRef:
+        graph = self.graph
+        controls = [
+            add_control_result(
+                graph, self.name, self._free_name(_parameter_stem(graph[node].name) + "done"), [node]
+            ).id
+            for node in dict.fromkeys(must_run)
+        ]
+        stateful = self.library.stateful(graph.nodes(self.name))
+        self.library.levels.add_function(self.name, stateful)
+        parameters = map(tuple, (self._arguments, self._results, controls))
+        graph.put_function(self.name, Function(self.name, *parameters, is_stateful=bool(stateful)))
+        return FunctionRef(self.name)
+
+
+def in_parameter_order(library: Library, dtypes: dict[Output, DType]) -> list[Output]:
+    """By name, with resources last, as XLA requires."""
+    return sorted(dtypes, key=lambda t: (dtypes[t] == RESOURCE, library.graph[t.node].name, t.port))

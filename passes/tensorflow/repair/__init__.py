@@ -1,0 +1,69 @@
+"""Mends the faults that have one right answer.
+
+1. Control inputs move behind the data inputs, `N` is set to the number of inputs, and `_class` forgets
+   nodes that are not there.
+2. What freezing left reading a Const by reference or as a resource reads it as a value (`frozen`).
+3. A Const that lost its pivot gets it back, and an edge into a loop gets its Enter (`anchors`, `entries`).
+4. A loop whose Switches all read one test gets exactly one LoopCond (`loop_conds`).
+
+Every error that `check` still finds afterwards is reported as left. A sound graph does not change.
+Linear for each level of nesting that is broken.
+"""
+
+from ....dialects.tensorflow.ops import op_def
+from ....graph import TOP
+from ....graph.wording import refs
+from ...check import problems_of
+from ...check.structure import has_early_controls, stale_targets
+from ...engine import Context, rewrite
+from ..colocation_names import forget_targets, mend_colocation
+from .anchors import anchor_merged_constants
+from .entries import mend_entries
+from .frozen import read_frozen_variables_by_value
+from .loop_conds import mend_loop_conds
+
+
+@rewrite("repair", is_fix=True)
+def repair(ctx: Context) -> None:
+    """Mend the faults with one right answer, such as those that freezing and editing by hand leave."""
+    with ctx.phase("Mend input lists and `_class`."):
+        _mend_input_lists(ctx)
+        nodes = ctx.graph.nodes(TOP)
+        forget_targets(ctx, nodes, {name for node in nodes for name in stale_targets(ctx.graph, node)})
+    with ctx.phase("Make the readers of frozen variables take values."):
+        read_frozen_variables_by_value(ctx)
+    with ctx.phase("Put constants back in their branches, and give each edge into a loop its Enter."):
+        tried: set[tuple[int, int]] = set()
+        anchored: set[tuple[int, int]] = set()
+        while anchor_merged_constants(ctx, anchored) or mend_entries(ctx, tried):
+            pass  # Each mend can change which frame the nodes after it are in.
+    with ctx.phase("Give each loop one LoopCond."):
+        mend_loop_conds(ctx)
+    mend_colocation(ctx)
+    for problem in problems_of(ctx.graph):
+        if problem.severity == "error":
+            template = "Left as it is, for want of one right answer: {}"
+            ctx.report("warning", problem.code, template, problem.message, refs(problem.nodes), problem.path)
+
+
+def _mend_input_lists(ctx: Context) -> None:
+    graph = ctx.graph
+    for node in graph.all_nodes():
+        if has_early_controls(node):
+            graph.update(node, control_slots=())
+            ctx.step(
+                "The control inputs of {} now follow its data, as TensorFlow demands.", node, kind="order"
+            )
+        count = node.attr("N", -1)
+        if count >= 0 and (definition := op_def(graph, node.op)):
+            lists = [arg for arg in definition.input_arg if arg.number_attr or arg.type_list_attr]
+            actual = len(node.inputs) - len(definition.input_arg) + 1
+            if [arg.number_attr for arg in lists] == ["N"] and 0 < actual != count:
+                graph.update(node, attrs=node.attrs.updated(N=actual))
+                ctx.step(
+                    "{} has {} listed inputs, not {}, so its `N` is corrected.",
+                    node,
+                    actual,
+                    count,
+                    kind="count",
+                )

@@ -1,0 +1,82 @@
+"""Freezing replaces a variable with a Const, and leaves its readers expecting a reference or a resource.
+
+The value's type is carried forward through the ops that only hand it on, and each read becomes the same
+op on a value. A write to a frozen variable has no meaning, and is left.
+"""
+
+from ....dialects.ports import output_ports
+from ....dialects.tensorflow import constant_attrs, kinds
+from ....graph import Node
+from ....graph.dtypes import INT32, RESOURCE, DType
+from ...engine import Context
+from ..pivots import beside
+
+_HAND_ON = kinds.ANY_SWITCH | kinds.MERGE | kinds.ENTER | kinds.EXIT | kinds.NEXT_ITERATION | kinds.IDENTITY
+_ON_VALUES = {
+    "ReadVariableOp": "Identity",
+    "VariableShape": "Shape",
+    "ResourceGather": "GatherV2",
+    "ResourceGatherNd": "GatherNd",
+}
+
+
+def read_frozen_variables_by_value(ctx: Context) -> None:
+    graph = ctx.graph
+    pending = [
+        node.id for node in reversed(graph.all_nodes()) if node.op in _HAND_ON or node.op in _ON_VALUES
+    ]
+    while pending:
+        node = graph[pending.pop()]
+        if not node.inputs:
+            continue
+        if node.op in _ON_VALUES:
+            _read_by_value(ctx, node)
+        elif node.op in _HAND_ON and _hand_on_by_value(ctx, node):
+            pending += [consumer.id for consumer in graph.consumers(node)]
+
+
+def _frozen_type(ctx: Context, node: Node) -> DType | None:
+    """The type of a plain value that reaches the node where its variable should."""
+    for source in node.inputs if node.op in kinds.MERGE else node.inputs[:1]:
+        # Not `output_type`, which would go by the other readers of an unknown op.
+        ports = output_ports(ctx.graph, ctx.graph[source.node]) or ()
+        dtype = ports[source.port].dtype if source.port < len(ports) else None
+        if dtype and not dtype.is_ref and dtype != RESOURCE:
+            return dtype
+    return None
+
+
+def _hand_on_by_value(ctx: Context, node: Node) -> bool:
+    takes_resource = node.attrs.get("T") == RESOURCE
+    if not (takes_resource or node.op.startswith("Ref")) or not (dtype := _frozen_type(ctx, node)):
+        return False
+    if takes_resource:
+        changed = ctx.graph.update(
+            node, attrs=node.attrs.updated(T=dtype).without("_output_shapes", "_handle_data")
+        )
+        template = "{} gets a {} value where there was a resource, so it hands on that type."
+        ctx.step(template, changed, dtype, node.in_edges()[0], kind="frozen")
+    else:
+        changed = ctx.graph.update(node, op=node.op.removeprefix("Ref"))
+        template = "{} gets a value where there was a reference, so the {} becomes a plain {}."
+        ctx.step(template, changed, node.op, changed.op, node.in_edges()[0], kind="frozen")
+    return True
+
+
+def _read_by_value(ctx: Context, read: Node) -> None:
+    graph = ctx.graph
+    if not (dtype := _frozen_type(ctx, read)):
+        return
+    op, inputs = _ON_VALUES[read.op], list(read.inputs)
+    type_attr = "Tparams" if op.startswith("Gather") else "T"
+    attrs = read.attrs.without("dtype", "validate_indices").updated(**{type_attr: dtype})
+    if op == "GatherV2":
+        if len(inputs) != 2:
+            return
+        # The axis has to be in the reader's frame; any producer's control edge puts it there.
+        axis_attrs = constant_attrs(read.attr("batch_dims", 0), INT32)
+        axis = graph.add(f"{read.name}/axis", "Const", (), [inputs[1].node], attrs=axis_attrs, **beside(read))
+        inputs, attrs = [*inputs, axis.out()], attrs.updated(Taxis=INT32)
+    changed = graph.update(read, op=op, inputs=inputs, attrs=attrs)
+    template = "{} gets the variable's value, not its handle, so the {} becomes {}."
+    ctx.step(template, changed, read.op, op, changed.in_edges()[0], kind="frozen")
