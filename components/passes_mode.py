@@ -7,8 +7,8 @@ from ..graph import Graph, Problem
 from ..passes.check import problems_of
 from ..views.debugger.timeline import Timeline
 from ..views.drawing.picture import Picture, ViewOptions, draw_graph, draw_recording, draw_stage
-from .shell.extensions import Mode, PaneSpec, add_mode
-from .shell.view import View
+from .shell.extensions import add_mode
+from .shell.view import Mode, PaneSpec, View
 
 
 def _is_stepping(view: View) -> bool:

@@ -2,8 +2,9 @@
 
 from ..graph import PasslensError
 from ..teaching.samples import SAMPLES, load_sample
-from .shell.extensions import Source, source_kind
+from .shell.extensions import source_kind
 from .shell.view import View
+from .shell.workspace import Source
 
 
 @source_kind("sample")

@@ -10,9 +10,10 @@ from ...graph.cache import SharedCache
 from ...graph.wording import printable
 from ...passes.dumps.become import compare_with
 from ..panels.header import open_files
-from ..shell.extensions import Source, panel, slot, source_kind
+from ..shell.extensions import panel, slot, source_kind
 from ..shell.view import View
 from ..shell.widgets import button, does, goes, hint, prose
+from ..shell.workspace import Source
 from .sequence_picker import sequences_beside
 
 _PREFIX = "diff:"

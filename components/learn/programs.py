@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 from ...graph import PasslensError
 from ...graph.cache import SharedCache
 from ...teaching.source_lines import lines_through
-from ..shell.extensions import Source, route, source_kind
+from ..shell.extensions import route, source_kind
 from ..shell.view import View
+from ..shell.workspace import Source
 
 if TYPE_CHECKING:
     from ...teaching.compiler import Program

@@ -5,9 +5,8 @@ from dash import html
 
 from ...graph.wording import counted, printable
 from ...views.drawing.picture import default_function
-from ..shell import extensions
 from ..shell.extensions import fill, panel
-from ..shell.view import View
+from ..shell.view import View, modes
 from ..shell.widgets import TOP_LEVEL, bound, button, does, goes, menu, picker, pressed
 from .export import export_menu
 
@@ -59,7 +58,6 @@ def _function_picker(view: View) -> dmc.Select | None:
 
 def _modes(view: View) -> html.Nav:
     learning = view["main"] == "learn"
-    modes = sorted(extensions.modes.values(), key=lambda mode: mode.name)
     buttons = [
         button(
             mode.title,
@@ -67,7 +65,7 @@ def _modes(view: View) -> html.Nav:
             | pressed(mode is view.mode and not learning)
             | {"id": f"mode-{mode.name}"},
         )
-        for mode in modes
+        for _, mode in sorted(modes.items())
     ]
     buttons.append(button("Learn", goes(main="learn", left=None) | pressed(learning) | {"id": "mode-learn"}))
     return html.Nav(buttons, className="modes")

@@ -5,18 +5,17 @@ from typing import Any
 from ...views.drawing.picture import Picture
 from ...views.provenance import follow
 from .. import passes_mode, sources  # noqa: F401  (These need no Dash, so they can be drawn from the start.)
-from ..shell import extensions
 from ..shell.activity import current_activity
-from ..shell.extensions import PaneSpec, route
+from ..shell.extensions import route
 from ..shell.ids import parse_ids
-from ..shell.view import View, digest
+from ..shell.view import PaneSpec, View, digest, modes, source_kinds
 
 
 @route("pictures")
 def pictures(view: View) -> dict[str, Any]:
     """No panes for a mode or a kind of graph that arrives with Dash."""
     kind = view.graph_key.partition(":")[0]
-    is_known = kind in extensions.source_kinds and view["mode"] in ("", *extensions.modes)
+    is_known = kind in source_kinds and view["mode"] in ("", *modes)
     return {"panes": panes(view) if is_known else []}
 
 

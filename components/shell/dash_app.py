@@ -1,7 +1,9 @@
 """The Dash app, which renders the frame and its panels. It is reached only through `application`."""
 
 import importlib
+import os
 import pkgutil
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +25,17 @@ def import_components() -> None:
         importlib.import_module(module.name)
 
 
+def _choose_react() -> None:
+    """Mantine needs React 19. Dash reads REACT_VERSION on import, which a notebook may have done already."""
+    os.environ["REACT_VERSION"] = "19.2.4"
+    with redirect_stdout(None):  # Dash prints the version.
+        importlib.reload(importlib.import_module("dash._dash_renderer"))
+    del os.environ["REACT_VERSION"]
+
+
 def build_dash(workspace: Workspace, prefix: str) -> Flask:
     import_components()
-    dash._dash_renderer._set_react_version("19.2.4")  # pyright: ignore[reportAttributeAccessIssue]
+    _choose_react()
     server: Any = Flask(_PACKAGE, static_folder=None)
     server.extensions["passlens"] = workspace
     app = dash.Dash(

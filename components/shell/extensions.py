@@ -1,19 +1,14 @@
 """How a module joins the app. Every module under `components/` is imported, so decorating is enough."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from ...graph import Graph
-from ...passes.engine.specs import PassSpec
-from ...views.debugger.timeline import Timeline
-from ...views.drawing.picture import Picture, ViewOptions
+from .view import Mode, PaneSpec, View, modes, source_kinds  # noqa: F401
 
 if TYPE_CHECKING:
     from dash import Dash
-
-    from .view import View
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -26,56 +21,15 @@ class Panel:
     name: str
     title: str
     dock: Dock
-    render: Callable[["View"], Any]
+    render: Callable[[View], Any]
     uses: tuple[str, ...]
-    shown: Callable[["View"], bool]
-    badge: Callable[["View"], str]
+    shown: Callable[[View], bool]
+    badge: Callable[[View], str]
     order: int
 
 
-@dataclass(frozen=True, eq=False)
-class Source:
-    """Something that the `graph` parameter can name."""
-
-    key: Hashable
-    """Equal for two sources only if their graphs and stages are."""
-    title: str
-    load: Callable[[], Graph]
-    stages: tuple[PassSpec, ...] = ()
-    """Stages that come with it, before the user's own passes."""
-    first_name: str = "input"
-    passes: str | None = None
-    """The pipeline to start with, if not the default preset."""
-    opening_stage: str = ""
-    """The name of the pass to open on, if not the first."""
-    sides: tuple[str, ...] = ()
-    """What to call the two panes of its last stage, if not Before and After."""
-
-
-class PaneSpec(NamedTuple):
-    title: str
-    graph: Graph
-    key: Hashable
-    """What, apart from the subject and the options, decides the picture."""
-    draw: Callable[[ViewOptions], Picture]
-
-
-@dataclass(frozen=True)
-class Mode:
-    name: str
-    title: str
-    panes: Callable[["View"], list[PaneSpec]]
-    """One or two. The debugger steps in the last."""
-    timeline: Callable[["View"], Timeline | None]
-    """The run to step through, or None while the debugger is closed."""
-    uses: tuple[str, ...] = ()
-    """The URL parameters of its own on which the timeline depends."""
-
-
 panels: dict[str, Panel] = {}
-modes: dict[str, Mode] = {}
-source_kinds: dict[str, Callable[["View", str], Source]] = {}
-routes: dict[str, Callable[["View"], Any]] = {}
+routes: dict[str, Callable[[View], Any]] = {}
 setups: list[Callable[["Dash"], None]] = []
 _slots: dict[str, list[tuple[int, Callable[..., Any]]]] = defaultdict(list)
 
@@ -86,8 +40,8 @@ def panel(
     dock: Dock,
     *,
     uses: tuple[str, ...] = (),
-    shown: Callable[["View"], bool] = lambda _: True,
-    badge: Callable[["View"], str] = lambda _: "",
+    shown: Callable[[View], bool] = lambda _: True,
+    badge: Callable[[View], str] = lambda _: "",
     order: int = 50,
 ) -> Callable[[F], F]:
     """`render(view)` gives Dash children. The shown panels of a dock are its tabs, by `order`.

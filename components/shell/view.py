@@ -1,8 +1,9 @@
 """What a URL asks for. The URL is the whole state, so one of these is made afresh for each request."""
 
 import hashlib
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 # Python 3.11's own takes one lock for all instances, so one long pass would hold up every request.
 from werkzeug.utils import cached_property
@@ -12,17 +13,40 @@ from ...passes.engine.presets import PRESETS
 from ...passes.engine.specs import PassSpec, applicable_specs, parse_pipeline
 from ...passes.engine.stage import Stage
 from ...teaching.samples import SAMPLES
-from ...views.debugger.timeline import is_number
-from ...views.drawing.picture import ViewOptions
+from ...views.debugger.timeline import Timeline, is_number
+from ...views.drawing.picture import Picture, ViewOptions
 from ...views.neighbourhood import isolate
 from ...views.provenance import follow
-from . import extensions
-from .extensions import Mode, Source
 from .ids import parse_ids
-from .workspace import Workspace, current_workspace
+from .workspace import Source, Workspace, current_workspace
 
 LARGE = 8000
 GROUPINGS = {"control": "Control structure", "device": "Device", "scope": "Name scope"}
+
+
+class PaneSpec(NamedTuple):
+    title: str
+    graph: Graph
+    key: Hashable
+    """What, apart from the subject and the options, decides the picture."""
+    draw: Callable[[ViewOptions], Picture]
+
+
+@dataclass(frozen=True)
+class Mode:
+    name: str
+    title: str
+    panes: Callable[["View"], list[PaneSpec]]
+    """One or two. The debugger steps in the last."""
+    timeline: Callable[["View"], Timeline | None]
+    """The run to step through, or None while the debugger is closed."""
+    uses: tuple[str, ...] = ()
+    """The URL parameters of its own on which the timeline depends."""
+
+
+# Modules add to these through `extensions`.
+modes: dict[str, Mode] = {}
+source_kinds: dict[str, Callable[["View", str], Source]] = {}
 
 
 def digest(*parts: Any) -> str:
@@ -53,13 +77,13 @@ class View:
     @cached_property
     def source(self) -> Source:
         kind, _, rest = self.graph_key.partition(":")
-        if kind not in extensions.source_kinds:
+        if kind not in source_kinds:
             raise PasslensError(f"This link names a graph that does not exist: {self.graph_key}")
-        return extensions.source_kinds[kind](self, rest)
+        return source_kinds[kind](self, rest)
 
     @cached_property
     def mode(self) -> Mode:
-        return extensions.modes.get(self["mode"]) or extensions.modes["passes"]
+        return modes.get(self["mode"]) or modes["passes"]
 
     @property
     def passes_text(self) -> str:

@@ -1,6 +1,7 @@
 """All that a server holds: its files, its plugins, and bounded caches of what it has computed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from flask import current_app
@@ -13,12 +14,30 @@ from ...passes.engine.specs import PassSpec
 from ...passes.engine.stage import Stage, run_stage
 from ...views.debugger.timeline import Timeline
 from .activity import current_activity
-from .extensions import Source
 from .files import Files
 from .traffic import Traffic
 
 # Weights are in nodes and journal entries, with a floor that bounds the number of tiny entries.
 _FLOOR = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Something that the `graph` parameter can name."""
+
+    key: Hashable
+    """Equal for two sources only if their graphs and stages are."""
+    title: str
+    load: Callable[[], Graph]
+    stages: tuple[PassSpec, ...] = ()
+    """Stages that come with it, before the user's own passes."""
+    first_name: str = "input"
+    passes: str | None = None
+    """The pipeline to start with, if not the default preset."""
+    opening_stage: str = ""
+    """The name of the pass to open on, if not the first."""
+    sides: tuple[str, ...] = ()
+    """What to call the two panes of its last stage, if not Before and After."""
 
 
 def _stage_weight(stage: Stage) -> int:
