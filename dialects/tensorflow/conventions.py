@@ -1,0 +1,25 @@
+"""How TensorFlow names things."""
+
+import re
+
+from ...graph.conventions import Conventions
+
+CONVENTIONS = Conventions(
+    layer_ops={
+        *("Conv2D", "Conv3D", "DepthwiseConv2dNative", "_FusedConv2D", "Einsum"),
+        *("MatMul", "BatchMatMul", "BatchMatMulV2", "BatchMatMulV3", "_FusedMatMul"),
+    },
+    shape_ops={"Shape", "Reshape", "Cast", "StridedSlice", "Pack", "_Arg"},
+    trigger_ops={"ControlTrigger"},
+    housekeeping_ops=re.compile(
+        r"(Save|Restore)(V2|Slices?)?|.*Summary(V2)?|IsVariableInitialized|VarIsInitializedOp"
+    ),
+    housekeeping_names=re.compile(
+        r"(save|saver_filename|init|init_all_tables|report_uninitialized_\w+?|zero_fraction)(_\d+)?"
+    ),
+    op_affixes=re.compile(r"^(Stateless(?=If$|While$|Case$)|Ref(?=[A-Z])|_(Host)?(?=Send$|Recv$))"),
+    name_affixes=re.compile(r"^__inference_|(_readvariableop_resource|/?while_context)$"),
+    gradient_scope="gradients",
+    predicate_copy="pred_id",
+    control_loop_scope="_cloop",
+)
