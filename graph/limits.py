@@ -33,6 +33,8 @@ PROGRAM_CHARACTERS = Limit(
 )
 REGEX_MILLISECONDS = Limit("--max-regex-milliseconds", "milliseconds for one search", 2_000)
 RECORDED_STEPS = Limit("--max-recorded-steps", "recorded steps", 3_000_000)
+WORKER_SECONDS = Limit("--max-worker-seconds", "seconds for one call into a framework", 120)
+WORKER_BYTES = Limit("--max-worker-bytes", "bytes of memory in a framework's process", 2**33)
 
 
 def all_limits() -> list[Limit]:

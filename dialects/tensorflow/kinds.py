@@ -16,8 +16,8 @@ CASE = frozenset({"Case", "StatelessCase"})
 CALL = frozenset({"PartitionedCall", "StatefulPartitionedCall"})
 FUNCTIONAL = IF | WHILE | CASE | CALL
 
-SEND = frozenset({"_Send", "_HostSend"})
-RECV = frozenset({"_Recv", "_HostRecv"})
+SEND = frozenset({"Send", "_Send", "_HostSend"})
+RECV = frozenset({"Recv", "_Recv", "_HostRecv"})
 CONST = frozenset({"Const", "HostConst"})
 IDENTITY = frozenset({"Identity", "RefIdentity"})
 PLACEHOLDER = frozenset({"Placeholder", "PlaceholderV2", "PlaceholderWithDefault"})
