@@ -8,8 +8,7 @@ from ...graph.node import ARGUMENT
 from ...graph.schema import Proto, message
 from ...graph.values import encode
 from ..protobuf.text_writer import unknown_bytes
-from .graphdef_reader import library_of
-from .spelling import OutputNames
+from .graphdef_reader import OutputNames, library_of
 
 Speller = Callable[[Output], str]
 
