@@ -8,6 +8,7 @@ from ..graph import Graph, LoadError, Problem
 from ..graph.collector import collector_paused
 from ..graph.wording import counted, printable
 from .faults import listed, reading, remark
+from .registry import all_formats
 from .series import Series
 from .sources.files import File
 from .sources.finding import find_series, lone_file_series
@@ -43,7 +44,8 @@ def _the_graph(series: list[Series], name: str) -> Graph:
     if count == 1:
         return graph
     is_one_file = all(each.name.startswith(graph.info.name) for each in series)
-    if not is_one_file and graph.info.format not in ("event file", "RunMetadata"):
+    holds_many = any(each.holds_many and each.name == graph.info.format for each in all_formats())
+    if not (is_one_file or holds_many):
         choices = listed([each.name for each in series])
         raise LoadError(printable(f"{name} holds {count:,} graphs ({choices}); name one of its files"))
     text = f"{name} holds {counted(count - 1, 'more graph')}, which the app lists."

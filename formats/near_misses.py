@@ -6,6 +6,7 @@ from itertools import islice
 
 from .faults import Unreadable
 from .protobuf import wire
+from .registry import format_titles
 
 _EXPORT_KERAS = "load it in Keras, call model.export(FOLDER), and open that folder"
 _EXPORT_TORCH = "export the model with torch.onnx.export, and open the .onnx file"
@@ -61,7 +62,6 @@ _BY_MEMBER = {
 }
 _MOST_FIELDS = 2**21
 _TABLE_MAGIC = bytes.fromhex("57fb808b247547db")
-_FORMATS = "a GraphDef, MetaGraph, SavedModel, event file, ONNX model, GraphEngine dump, DOT or JSON graph"
 
 
 def explain(data: bytes, name: str) -> Unreadable:
@@ -76,7 +76,7 @@ def explain(data: bytes, name: str) -> Unreadable:
             if data[:1] in (b"\x08", b"\x0a") and is_cut_off(data) and b"\x12" in data[:512]
             else ()
         ),
-        f"is not {_FORMATS}",
+        f"is not a graph in any known format ({format_titles()})",
     )
     return Unreadable(causes[0])
 
@@ -85,10 +85,8 @@ def explain_folder(names: Iterable[str]) -> Unreadable:
     """What a folder or an archive with no graph in it is instead."""
     listing = "\n".join(names)
     causes = (cause for pattern, cause in _BY_MEMBER.items() if re.search(pattern, listing, re.MULTILINE))
-    nothing = (
-        f"holds no saved_model.pb, no dumps, and nothing else that is {_FORMATS}" if listing else "is empty"
-    )
-    return Unreadable(next(causes, nothing))
+    nothing = f"holds no saved_model.pb, no dumps, and no other graph ({format_titles()})"
+    return Unreadable(next(causes, nothing if listing else "is empty"))
 
 
 def is_cut_off(data: bytes) -> bool:

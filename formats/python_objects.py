@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from ..graph import Graph, GraphInfo, Signature
-from .contents import KIND_OF_MESSAGE, parse_series
 from .faults import Unreadable, excerpt
-from .recognition import Recognised
+from .registry import Content, all_formats
 from .series import Series
+from .sources.files import File
 
 
 def object_series(source: Any) -> list[Series]:
@@ -21,10 +21,17 @@ def object_series(source: Any) -> list[Series]:
         source = source.graph  # A concrete function, or a session.
     if hasattr(source, "as_graph_def"):
         return [Series.single("graph", lambda: _read_tensorflow_graph(source))]
-    kind = KIND_OF_MESSAGE.get(getattr(getattr(source, "DESCRIPTOR", None), "full_name", ""))
-    if kind is None:
+    return _message_series(source, GraphInfo())
+
+
+def _message_series(proto: Any, info: GraphInfo) -> list[Series]:
+    """It is parsed again, because its class belongs to another pool."""
+    name = getattr(getattr(proto, "DESCRIPTOR", None), "full_name", None)
+    found = next((each for each in all_formats() if each.message == name), None)
+    if found is None:
         raise Unreadable("is not a path, a networkx graph, a tf.Graph, a tf.function or a protobuf graph")
-    return parse_series(Recognised(kind, source.SerializeToString()), GraphInfo())
+    data = proto.SerializeToString()
+    return found.read(Content(data, False, File.in_memory(data, info.name)), replace(info, format=found.name))
 
 
 def _traced(function: Any) -> Any:
@@ -44,5 +51,5 @@ def _read_tensorflow_graph(source: Any) -> Graph:
             {tensor.op.name: tensor.name for tensor in side} for side in (source.inputs, source.outputs)
         )
         info = replace(info, signatures=(Signature(info.name, inputs, outputs),))
-    [series] = parse_series(Recognised("GraphDef", source.as_graph_def().SerializeToString()), info)
+    [series] = _message_series(source.as_graph_def(), info)
     return series.snapshots[0].load()

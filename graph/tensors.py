@@ -5,6 +5,7 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
+from ml_dtypes import bfloat16
 
 from . import limits
 from .dtypes import LAYOUTS, STRING, DType
@@ -62,7 +63,7 @@ def _stored_values(tensor: Tensor, kind: np.dtype[Any]) -> np.ndarray:
     listed = list(getattr(tensor.proto, field))
     if field == "half_val":
         bits = np.frombuffer(content, "<u2") if content else np.array(listed, "int64").astype("uint16")
-        return bits.view("float16") if name == "float16" else (bits.astype("uint32") << 16).view("float32")
+        return bits.view(bfloat16 if name == "bfloat16" else kind).astype(kind, copy=False)
     if content:
         return np.frombuffer(content, kind.newbyteorder("<"))
     if kind.kind == "c":
@@ -82,9 +83,7 @@ def from_array(value: Any, dtype: DType) -> Tensor:
     if dtype.base == STRING:
         proto.string_val.extend(item.encode() if isinstance(item, str) else item for item in array.flat)
     elif str(dtype.base) == "bfloat16":
-        bits = array.reshape(-1).view("uint32")
-        nearest_even = np.where(np.isnan(array.flat), 0x7FC0, (bits + 0x7FFF + (bits >> 16 & 1)) >> 16)
-        proto.tensor_content = nearest_even.astype("<u2").tobytes()
+        proto.tensor_content = array.astype(bfloat16).tobytes()
     elif array.size == 1 and field != "half_val" and kind.kind != "c":
         getattr(proto, field).append(array.item())
     else:

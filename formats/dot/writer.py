@@ -4,8 +4,9 @@ import html
 import json
 from typing import Any
 
-from ...dialects.tensorflow import kinds
+from ...dialects import dialect_of
 from ...graph import TOP, Graph
+from ...graph.dialect import PLAIN, Traits
 from ...graph.wording import printable
 from ..node_link.writer import to_node_link
 from ..tensorflow.weights import WEIGHTS_MISSING
@@ -16,18 +17,19 @@ _ESCAPES = {code: f"\\x{code:02x}" for code in range(32)} | str.maketrans(
     {"\\": r"\\", '"': r"\"", "\n": r"\n"}
 )
 _SHAPES = {
-    **dict.fromkeys(kinds.ANY_SWITCH, "trapezium"),
-    **dict.fromkeys(kinds.MERGE, "invtrapezium"),
-    **dict.fromkeys(kinds.ENTER, "invhouse"),
-    **dict.fromkeys(kinds.EXIT, "house"),
-    **dict.fromkeys(kinds.NEXT_ITERATION, "ellipse"),
+    "switch": "trapezium",
+    "merge": "invtrapezium",
+    "enter": "invhouse",
+    "exit": "house",
+    "next_iteration": "ellipse",
 }
 
 
 def to_dot(graph: Graph) -> str:
     import pydot
 
-    document = to_node_link(graph)
+    document, op_traits = to_node_link(graph), dialect_of(graph).op_traits
+    traits = {node["id"]: op_traits.get(node["op"], PLAIN) for node in document["nodes"]}
     dot = pydot.Dot("G", graph_type="digraph", passlens=_quoted(_compact(document["graph"])))
     dot.set_node_defaults(shape="box", fontname="Helvetica")
     bodies: dict[str, Any] = {TOP: dot}
@@ -35,21 +37,20 @@ def to_dot(graph: Graph) -> str:
         bodies[name] = pydot.Subgraph(f"cluster_{number}", label=_label(name))
     for node in document["nodes"]:
         drawn = pydot.Node(_quoted(node["id"]))
-        drawn.get_attributes().update(_node_attributes(node))
+        drawn.get_attributes().update(_node_attributes(node, traits[node["id"]]))
         bodies[node.get("function", TOP)].add_node(drawn)
     for name in graph.functions:
         dot.add_subgraph(bodies[name])
-    ops = {node["id"]: node["op"] for node in document["nodes"]}
     for edge in document["edges"]:
-        attributes = _edge_attributes(edge, ops[edge["source"]])
+        attributes = _edge_attributes(edge, traits[edge["source"]])
         dot.add_edge(pydot.Edge(_quoted(edge["source"]), _quoted(edge["target"]), **attributes))
     return dot.to_string()
 
 
-def _node_attributes(node: dict[str, Any]) -> dict[str, str]:
+def _node_attributes(node: dict[str, Any], traits: Traits) -> dict[str, str]:
     attributes = {"label": _label(node.get("name", node["id"]), node["op"])}
-    if node["op"] in _SHAPES:
-        attributes["shape"] = _SHAPES[node["op"]]
+    if shape := next((shape for trait, shape in _SHAPES.items() if getattr(traits, trait)), None):
+        attributes["shape"] = shape
     _leave_out_weights(node.get("attrs", {}))
     for key, value in node.items():
         if key != "id":
@@ -65,11 +66,11 @@ def _leave_out_weights(attrs: dict[str, Any]) -> None:
             attrs[WEIGHTS_MISSING] = {"shape": [int(dim.get("size", 0)) for dim in dims]}
 
 
-def _edge_attributes(edge: dict[str, Any], source_op: str) -> dict[str, Any]:
-    attributes: dict[str, Any] = {"constraint": "false"} if source_op in kinds.NEXT_ITERATION else {}
+def _edge_attributes(edge: dict[str, Any], source: Traits) -> dict[str, Any]:
+    attributes: dict[str, Any] = {"constraint": "false"} if source.next_iteration else {}
     if edge.get("control"):
         return attributes | {"control": "true", "style": "dashed"}
-    if source_op in kinds.SWITCH and edge["src_port"] < 2:
+    if source.switch and not source.multiway and edge["src_port"] < 2:
         attributes["taillabel"] = "FT"[edge["src_port"]]
     return attributes | {"src_port": edge["src_port"], "dst_port": edge["dst_port"]}
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from google.protobuf import json_format
 
+from ...dialects import all_dialects
 from ...dialects.tensorflow.ops import op_def
 from ...graph import CONTROL, TOP, Function, Graph, GraphInfo, Problem, limits
 from ...graph.schema import message
@@ -18,7 +19,6 @@ from .writer import VERSION
 UNKNOWN_OP = "Unknown"
 
 _NODE_KEYS = ("id", "name", "op", "device", "function", "attrs", "output_names")
-_DIALECTS = ("tensorflow", "graphengine", "onnx")
 _BRANCH_PORTS = {"f": 0, "false": 0, "t": 1, "true": 1}
 _MOST_PORTS = 100_000
 
@@ -30,8 +30,10 @@ def read_node_link(document: dict[str, Any], info: GraphInfo) -> Graph:
         raise Unreadable(
             f"is in version {excerpt(version)} of passlens's format; this one reads version {VERSION}"
         )
-    if dialect not in _DIALECTS:
-        raise Unreadable(f"has the dialect `{excerpt(dialect)}`, which is none of {', '.join(_DIALECTS)}")
+    if dialect not in list(all_dialects()):
+        raise Unreadable(
+            f"has the dialect `{excerpt(dialect)}`, which is none of {', '.join(all_dialects())}"
+        )
     if document.get("directed") is False:
         raise Unreadable("is an undirected graph, and data needs a direction to flow in")
     limits.NODES.check(len(document["nodes"]), "the graph")

@@ -4,16 +4,25 @@ from typing import Any
 
 from google.protobuf.message import DecodeError
 
-from ...graph import Problem
+from ...graph import GraphInfo, Problem
 from ...graph.schema import Proto
-from ..faults import Unreadable
+from ..faults import Unreadable, with_problems
 from ..near_misses import cut_off, is_cut_off
+from ..registry import Content
 from . import wire
 from .node_count import check_node_count
 from .text_reader import text_to_wire
 
 PARSE_ERRORS = (DecodeError, UnicodeDecodeError, RecursionError)
 """Protobuf in pure Python raises the last two."""
+
+
+def parse_content(message_class: Any, content: Content, info: GraphInfo) -> tuple[Proto, GraphInfo]:
+    """The message, and `info` with any remarks on its text."""
+    if not content.is_text:
+        return parse_binary(message_class, content.data), info
+    proto, problems = parse_text(message_class, content.data)
+    return proto, with_problems(info, *problems)
 
 
 def parse_binary(message_class: Any, data: bytes) -> Proto:

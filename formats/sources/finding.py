@@ -14,14 +14,14 @@ from pathlib import Path
 from ...graph import Graph, LoadError, Problem
 from ...graph.naming import unused_name
 from ...graph.wording import printable
-from ..contents import file_series
 from ..faults import listed, reading, remark
 from ..near_misses import explain_folder
-from ..recognition import ARCHIVE, EVENTS, JSON, recognise
+from ..recognition import file_series, recognise
+from ..registry import Format, all_formats
 from ..series import Series, Snapshot
-from ..tensorflow.containers import SAVED_MODEL_FILE
 from ..tensorflow.partition_dumps import PARTITION_FILE, PARTITION_SEQUENCE, group_partitions, load_joined
 from ..tensorflow.run_metadata import PARTITIONS
+from . import ARCHIVE
 from .dump_order import Dump, as_dump, as_numbered, in_sequences
 from .files import File, files_under
 
@@ -29,7 +29,6 @@ _COMPANION = re.compile(
     r"(?:.*/)?(?:(?:variables|assets|assets\.extra)/.*|fingerprint\.pb|keras_metadata\.pb|checkpoint"
     r"|.*\.index|.*\.data-\d+-of-\d+|.*shard\d+of\d+.*)"
 )
-_JSON_GRAPH = re.compile(rb'"(?:modelTopology|weightsManifest|nodes?|passlens)"\s*:|"graph-model"')
 
 
 def find_series(paths: Iterable[str | os.PathLike[str]]) -> list[Series]:
@@ -54,7 +53,7 @@ def find_series(paths: Iterable[str | os.PathLike[str]]) -> list[Series]:
 def lone_file_series(file: File) -> list[Series]:
     with reading(file.name):
         content = recognise(file.read())
-        if content.kind != ARCHIVE:
+        if content.format is not ARCHIVE:
             return file_series(file, file.name, content)
         from .archives import members
 
@@ -74,14 +73,15 @@ def _folder_series(files: list[File], name: str) -> list[Series]:
     # An archive often holds just one folder.
     if root := files and posixpath.commonpath([file.folder for file in files]):
         files = [replace(file, name=file.name.removeprefix(f"{root}/")) for file in files]
-    if model := next((file for file in files if SAVED_MODEL_FILE.fullmatch(file.name)), None):
+    main_files = [each.main_file for each in all_formats() if each.main_file]
+    if model := next((file for file in files if any(main.fullmatch(file.name) for main in main_files)), None):
         return file_series(model, name)
     return _series_among(sorted(files, key=lambda file: file.name.count("/")), name, were_named=False)
 
 
 def _series_among(files: list[File], name: str, *, were_named: bool) -> list[Series]:
     kinds = {file: _kind_of(file) for file in files if were_named or not _COMPANION.fullmatch(file.name)}
-    graphs = [file for file, kind in kinds.items() if kind and (were_named or kind != ARCHIVE)]
+    graphs = [file for file, kind in kinds.items() if kind and (were_named or kind is not ARCHIVE)]
     if len(files) == 1 and kinds:
         try:
             return file_series(files[0], files[0].name)
@@ -95,7 +95,7 @@ def _series_among(files: list[File], name: str, *, were_named: bool) -> list[Ser
 
     series, unread = _dump_series(dumps.values()) + _partition_series(partitions), []
     for file in (file for file in kinds if file not in dumps and file not in partitions):
-        if file in graphs and kinds[file] not in (EVENTS, ARCHIVE, "RunMetadata"):
+        if file in graphs and (kind := kinds[file]) and not kind.holds_many:
             series.append(Series(file.name, (_lazily(file, file.name),)))
         elif file in graphs or (were_named and not _COMPANION.fullmatch(file.name)):
             try:
@@ -112,13 +112,13 @@ def _series_among(files: list[File], name: str, *, were_named: bool) -> list[Ser
     return _with_remark(series, unread, were_named) if unread else series
 
 
-def _kind_of(file: File) -> str | None:
+def _kind_of(file: File) -> Format | None:
     try:
         with reading(file.name):
             head = recognise(file.head())
     except LoadError:
         return None
-    return None if head.kind == JSON and not _JSON_GRAPH.search(head.data) else head.kind
+    return head.format if head.format and head.format.is_among_others(head.data) else None
 
 
 def _lazily(file: File, name: str) -> Snapshot:

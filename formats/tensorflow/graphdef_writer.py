@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable
 
+from ...dialects import dialect_of
 from ...graph import Function, Graph, Node, Output, PasslensError
 from ...graph.dtypes import UNKNOWN
 from ...graph.node import ARGUMENT
 from ...graph.schema import Proto, message
 from ...graph.values import encode
 from ..protobuf.text_writer import unknown_bytes
+from . import GRAPHDEF_DIALECTS
 from .graphdef_reader import OutputNames, library_of
 
 Speller = Callable[[Output], str]
@@ -17,8 +19,8 @@ def to_graph_def(
     graph: Graph, nodes: Iterable[Node] | None = None, functions: Iterable[str] | None = None
 ) -> Proto:
     """The whole graph, or only these top-level nodes and these functions."""
-    if graph.info.dialect == "onnx":
-        raise PasslensError("an ONNX graph cannot be written as a GraphDef; write .json or .dot instead")
+    if graph.info.dialect not in GRAPHDEF_DIALECTS:
+        raise PasslensError(f"{dialect_of(graph).title} graphs cannot be written as a GraphDef")
     graph_def = shell_of(graph)
     for node in graph.nodes() if nodes is None else nodes:
         if not node.is_implicit:

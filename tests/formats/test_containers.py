@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 import passlens
-from passlens.formats.saving import serialize
+from passlens.formats.protobuf.serializing import serialize
 from passlens.formats.sources.finding import find_series
 from passlens.formats.tensorflow.graphdef_writer import to_graph_def
 from passlens.graph.schema import message
