@@ -9,6 +9,7 @@ from enum import Enum, IntEnum
 from typing import Any, NamedTuple
 
 from .control import Call, Control
+from .conventions import Conventions
 from .dtypes import DType
 from .errors import PasslensError
 from .graph import Graph
@@ -120,6 +121,7 @@ class Dialect:
     title: str
     features: Collection[Feature] = ()
     op_traits: Mapping[str, Traits] = {}
+    conventions = Conventions()
 
     def traits(self, node: Node) -> Traits:
         """The arguments and results of the top level are the graph's inputs and outputs."""

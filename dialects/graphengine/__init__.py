@@ -9,12 +9,14 @@ from ...graph.values import Shape
 from .. import register_dialect
 from ..tensorflow import channel_of, kinds
 from ..tensorflow.control import functional_control
+from ..tensorflow.conventions import CONVENTIONS
 
 
 @register_dialect
 class GraphEngine(Dialect):
     name, title = "graphengine", "GraphEngine"
     features = (Feature.TOKEN_FLOW,)
+    conventions = CONVENTIONS
     op_traits = trait_table(
         **kinds.TOKEN_FLOW_TRAITS,
         constant={"Const", "Constant"},

@@ -9,6 +9,7 @@ from ...graph.types import TensorType, Type
 from ...graph.values import Shape, Tensor
 from .. import register_dialect
 from .control import if_control, loop_control, scan_control
+from .conventions import CONVENTIONS
 
 _CONTROLS = {"If": if_control, "Loop": loop_control, "Scan": scan_control}
 _COMMUTATIVE = {"Add", "Mul", "And", "Or", "Xor", "Equal", "BitwiseAnd", "BitwiseOr", "BitwiseXor"}
@@ -19,6 +20,7 @@ _INITIALIZER = Traits(constant=True, weight=True)
 @register_dialect
 class Onnx(Dialect):
     name, title = "onnx", "ONNX"
+    conventions = CONVENTIONS
     op_traits = trait_table(constant={"Constant"}, forwards={"Identity"})
 
     def traits(self, node: Node) -> Traits:

@@ -12,6 +12,7 @@ from ...graph.values import Shape
 from .. import register_dialect
 from . import kinds
 from .control import function_refs, functional_control
+from .conventions import CONVENTIONS
 from .effects import op_effect
 from .ops import declared_port_count, declared_ports, declared_shape, default_attrs, op_def
 
@@ -20,6 +21,7 @@ from .ops import declared_port_count, declared_ports, declared_shape, default_at
 class TensorFlow(Dialect):
     name, title = "tensorflow", "TensorFlow"
     features = (Feature.TOKEN_FLOW, Feature.EDITING, Feature.EXECUTION)
+    conventions = CONVENTIONS
     op_traits = trait_table(
         **kinds.TOKEN_FLOW_TRAITS,
         constant=kinds.CONST,
