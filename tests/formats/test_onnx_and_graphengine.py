@@ -97,7 +97,7 @@ def test_onnx_models_are_compared_inside_their_subgraphs():
     )
     [change] = diff(old, new).changed
     assert (change.new.function, change.details) == ("b/body", [("op", "Mul", "Div")])
-    with pytest.raises(PasslensError, match=r"write \.json or \.dot"):
+    with pytest.raises(PasslensError, match=r"use one of \.dot, \.json"):
         to_bytes(old, "out.pb")
 
 
