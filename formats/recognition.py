@@ -12,6 +12,7 @@ from .protobuf.sniffing import first_field_paths
 from .registry import Content, Format, all_formats
 from .series import Series
 from .sources.files import File
+from .tensorflow.checkpoints import checkpoint_beside
 
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19\x1b-\x1f]")
 _CODE_FENCE = re.compile(rb"\s*+```[\w-]*")
@@ -41,7 +42,7 @@ def file_series(file: File, name: str, found: Recognised | None = None) -> list[
         found = found or recognise(file.read())
         if found.format is None:
             raise explain(found.data, file.base_name)
-        info = GraphInfo(name, found.format.name, path=file.path)
+        info = GraphInfo(name, found.format.name, path=file.path, checkpoint=checkpoint_beside(file))
         series = found.format.read(Content(found.data, found.is_text, file), info)
     if len(series) == 1 and len(series[0].snapshots) == 1:
         return [Series.single(name, series[0].snapshots[0].load)]

@@ -1,9 +1,9 @@
 """What is known about a graph apart from its nodes and functions."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .problems import Problem
 from .schema import Proto
@@ -17,6 +17,16 @@ class Signature(NamedTuple):
     outputs: Mapping[str, str]
 
 
+@dataclass(frozen=True, eq=False)
+class Checkpoint:
+    """The files that hold the values of a graph's variables. They are read only when needed."""
+
+    name: str
+    files: Mapping[str, Callable[[], Any]]
+    """What opens each file, by its suffix."""
+    size: int
+
+
 @dataclass(frozen=True)
 class GraphInfo:
     name: str = "graph"
@@ -27,6 +37,7 @@ class GraphInfo:
     """The GraphDef that was read, for its versions, gradients, debug info and unknown fields."""
     container: Proto = None
     """The MetaGraphDef or SavedModel around it."""
+    checkpoint: Checkpoint | None = None
     signatures: tuple[Signature, ...] = ()
     op_defs: Mapping[str, Proto] = field(default_factory=dict)
     """Definitions that the file brings, which cover its custom ops."""

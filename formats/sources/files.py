@@ -29,14 +29,14 @@ class File:
     modified: float = 0.0
     path: Path | None = None
     sibling: Callable[[str], "File | None"] = field(default=lambda name: None)
-    """The file of that name in the same folder."""
+    """The file of that name in the same folder or below. The caller must have checked the name."""
     check_unpacked: Callable[[int], None] | None = None
     """For a member of an archive: refuses a size that would take the whole past the limit."""
 
     @classmethod
     def on_disk(cls, path: Path, name: str | None = None) -> "File":
         def sibling(other: str) -> File | None:
-            return cls.on_disk(path.with_name(other)) if os.path.isfile(path.with_name(other)) else None  # noqa: PTH113
+            return cls.on_disk(path.parent / other) if os.path.isfile(path.parent / other) else None  # noqa: PTH113
 
         status = path.stat()
         return cls(name or path.name, lambda: path.open("rb"), status.st_size, status.st_mtime, path, sibling)
