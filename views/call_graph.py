@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from ..dialects import dialect_of
 from ..graph import Graph
+from ..graph.control import Call
 from ..graph.wording import printable
 from .drawing.subject import default_function
 from .grouping.body import calls_among
-from .labels import in_reading_order, role_title
+from .labels import role_title
 
 
 def call_graph(graph: Graph) -> dict[str, Any]:
@@ -30,10 +32,12 @@ def call_graph(graph: Graph) -> dict[str, Any]:
 def _calls(graph: Graph, function: str, position: dict[str, int]) -> list[dict[str, Any]]:
     """One entry for all the nodes that call one function in one role."""
     calls: dict[tuple[str, str], dict[str, Any]] = {}
+    dialect = dialect_of(graph)
     for caller, called in calls_among(graph, graph.nodes(function)).items():
-        node = graph[caller]
-        for role, callee in in_reading_order(node, called):
-            how = "" if role == "f" else printable(f"{node.op.removeprefix('Stateless')} {role_title(role)}")
+        op, control = dialect.conventions.op_title(graph[caller].op), dialect.control(graph, graph[caller])
+        for role, callee in called:
+            is_plain = isinstance(control, Call) or role == "f"
+            how = "" if is_plain else printable(f"{op} {role_title(role, callee, control)}")
             call = calls.setdefault((how, callee), {"callee": position[callee], "how": how, "nodes": []})
             call["nodes"].append(caller)
     return list(calls.values())

@@ -4,12 +4,11 @@ import math
 import re
 import struct
 from collections.abc import Mapping
-from functools import lru_cache
 
-from ..dialects.tensorflow import kinds
 from ..graph import Node
+from ..graph.control import Branch, Control, Loop
+from ..graph.dialect import Dialect
 from ..graph.node import ARGUMENT, CONTROL_RESULT, MISSING, RESULT
-from ..graph.values import Tensor
 from ..graph.wording import counted
 from .typeface import clipped
 
@@ -18,7 +17,6 @@ _SERIAL = re.compile(r"/_\d+$")
 _ROLE = re.compile(r"(?<=.)_(arg|result)$")
 _VERSION = re.compile(r"V\d+$")
 _BETWEEN_WORDS = re.compile(r"[ _/,]|(?<=[a-z])[A-Z]")
-_LAYER = re.compile(r"Conv([23]D)?|DepthwiseConv2dNative|(Batch)?MatMul(V\d)?|Gemm|Einsum|LSTM|GRU")
 LONGEST_NAME = 20
 _MOST_VALUES = 4
 _PACKING = {"float32": "f", "float64": "d", "int32": "i", "int64": "q", "bool": "?"}
@@ -36,13 +34,14 @@ def op_title(op: str) -> str:
     return _IMPLICIT_TITLES.get(op, op)
 
 
-def role_title(role: str) -> str:
+def role_title(role: str, function: str, control: Control | None) -> str:
+    """What a function is to the node that runs it. `role` is the attribute that names it."""
+    if isinstance(control, Loop) and control.test != control.body and function in control.functions:
+        return "body" if function == control.body else "cond"
+    if isinstance(control, Branch) and control.functions.count(function) == 1:
+        arm = control.arms[control.functions.index(function)]
+        return f"branch {arm.role}" if control.is_indexed else arm.role or role
     return role.removesuffix("_branch")
-
-
-def in_reading_order(node: Node, calls: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    """A While's condition before its body, and else before then, as at a Switch."""
-    return calls[::-1] if node.op in kinds.WHILE else calls
 
 
 def short_name(name: str, scope: str = "", most: int = LONGEST_NAME) -> str:
@@ -53,21 +52,20 @@ def short_name(name: str, scope: str = "", most: int = LONGEST_NAME) -> str:
     return clipped(rest, most)
 
 
-def bare_name(node: Node) -> str:
+def bare_name(dialect: Dialect, node: Node) -> str:
     """Without the endings that only say what kind of node it is."""
     name = _ROLE.sub("", node.name) if node.is_implicit else node.name
-    return name.removesuffix("_readvariableop_resource")
+    return dialect.conventions.bare_name(name) or name
 
 
-def node_lines(node: Node, scope: str, most: int = LONGEST_NAME) -> tuple[str, str]:
+def node_lines(dialect: Dialect, node: Node, scope: str, most: int = LONGEST_NAME) -> tuple[str, str]:
     """The name, and under it the op, unless the name already says that. A transfer says what it carries."""
-    if node.op in kinds.SEND or node.op in kinds.RECV:
-        return node.op.removeprefix("_").removeprefix("Host"), short_name(
-            _SERIAL.sub("", node.name), scope, 13
-        )
-    if node.name.startswith("_cloop"):
+    traits, conventions = dialect.traits(node), dialect.conventions
+    if traits.send or traits.recv:
+        return conventions.op_title(node.op), short_name(_SERIAL.sub("", node.name), scope, 13)
+    if conventions.is_in_control_loop(node.name):
         return clipped(node.op, most), ""
-    name, op = short_name(bare_name(node), scope, most), op_title(node.op)
+    name, op = short_name(bare_name(dialect, node), scope, most), op_title(node.op)
     return name, "" if says_op(name, op) else clipped(op, LONGEST_NAME + 4)
 
 
@@ -75,12 +73,6 @@ def says_op(name: str, op: str) -> bool:
     last = name.rpartition("/")[2]
     word = last.rstrip("0123456789").rstrip("_").replace("_", "").lower()
     return word in (op.lower(), _VERSION.sub("", op).lower()) or last == op or last.startswith(f"{op}_")
-
-
-@lru_cache(maxsize=4096)
-def is_layer(op: str) -> bool:
-    """Whether it is one of the ops that a model's layers are known by."""
-    return bool(_LAYER.fullmatch(op))
 
 
 def start_of(title: str, most: int) -> str:
@@ -101,16 +93,16 @@ def summary(nodes: int, loops: int, ifs: int, devices: int = 1) -> str:
     return " · ".join(counted(count, noun) for count, noun in counts if count)
 
 
-def main_work(ops: Mapping[str, int]) -> str:
+def main_work(dialect: Dialect, ops: Mapping[str, int]) -> str:
     """The commonest layer, with its count."""
-    layers = [(count, op) for op, count in ops.items() if is_layer(op)]
+    layers = [(count, op) for op, count in ops.items() if op in dialect.conventions.layer_ops]
     return "{:,} {}".format(*max(layers)) if layers else ""
 
 
-def const_value(node: Node) -> str:
+def const_value(dialect: Dialect, node: Node) -> str:
     """A few values in full, or else the type and shape. Weights are never decoded."""
-    tensor = node.attrs.get("value") if node.op in kinds.CONST or node.op == "Constant" else None
-    if not isinstance(tensor, Tensor):
+    tensor = dialect.constant_value(node)
+    if tensor is None:
         return ""
     dims, dtype = tensor.shape.dims, str(tensor.dtype)
     described = clipped(str(tensor).replace(" ", "").replace("float", "f").replace("int", "i"), LONGEST_NAME)

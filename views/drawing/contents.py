@@ -4,15 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...dialects.tensorflow import kinds
+from ...dialects import dialect_of
 from ...graph import Graph
+from ...graph.control import Branch, Loop
 from ..grouping.body import calls_among
 
 if TYPE_CHECKING:
     from .items import Item
-
-_CONDITIONALS = kinds.IF | kinds.CASE
-_LOOPS = kinds.WHILE | {"Loop", "Scan"}
 
 
 class Tally(NamedTuple):
@@ -30,14 +28,15 @@ class Library:
         self.callees: defaultdict[str, list[str]] = defaultdict(list)
         self.loops: defaultdict[str, int] = defaultdict(int)
         self.ifs: defaultdict[str, int] = defaultdict(int)
+        dialect = dialect_of(graph)
         for node in inside:
             self.members[node.function].append(node.id)
-            if node.op in _LOOPS or node.op in kinds.LOOP_COND:
-                self.loops[node.function] += 1
-            elif node.op in _CONDITIONALS:
-                self.ifs[node.function] += 1
+            self.loops[node.function] += dialect.traits(node).loop_cond
         for caller, calls in calls_among(graph, inside).items():
-            self.callees[graph[caller].function] += [name for _, name in calls]
+            function, control = graph[caller].function, dialect.control(graph, graph[caller])
+            self.callees[function] += [name for _, name in calls]
+            self.loops[function] += isinstance(control, Loop)
+            self.ifs[function] += isinstance(control, Branch)
 
     def functions_behind(self, item: "Item") -> list[str]:
         calls = item.outline.body.calls
@@ -61,11 +60,9 @@ class Library:
     def tally(self, item: "Item") -> Tally:
         """The box itself is not counted, if it is a loop or a conditional."""
         functions, group = self.functions_behind(item), item.group
-        ops = [item.outline.body.nodes[caller].op for caller in _callers_in(item)] if group else []
-        loops = sum(op in _LOOPS for op in ops) + sum(self.loops.get(function, 0) for function in functions)
-        ifs = sum(op in _CONDITIONALS for op in ops) + sum(
-            self.ifs.get(function, 0) for function in functions
-        )
+        kinds = [type(item.outline.body.controls[caller]) for caller in _callers_in(item)] if group else []
+        loops = kinds.count(Loop) + sum(self.loops.get(function, 0) for function in functions)
+        ifs = kinds.count(Branch) + sum(self.ifs.get(function, 0) for function in functions)
         nodes = sum(len(self.members.get(function, ())) for function in functions)
         return (
             Tally(nodes + len(group.nodes), loops + group.loops, ifs + group.ifs)

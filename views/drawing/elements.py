@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from ...dialects.tensorflow import kinds
+from ...graph.control import Branch, Call, Loop
 from ...graph.devices import short_name as device_name
 from ..grouping.groups import id_ranges
 from ..labels import op_title, summary
@@ -15,7 +15,7 @@ from .links import Link
 from .marks import SIGNS, Marks
 from .paths import route_path
 from .scene import LANE_TITLE, Scene
-from .shapes import PRIMITIVES, SHAPE_OF_OP, outline_path
+from .shapes import PRIMITIVES, outline_path, shape_of
 
 Json = dict[str, Any]
 
@@ -106,7 +106,7 @@ class Drawing:
         box["hint"] = [clipped(device_name(node.device), 80)] if node.device else []
         box["hint"] += [clipped(f"{role}: {name}", 80) for role, name in item.calls[:_MOST_MESSAGES]]
         if later := item.outline.body.later_ops.get(node.id):
-            shape = SHAPE_OF_OP.get(later, "op")
+            shape = shape_of(item.outline.body.dialect, node._replace(op=later))
             path = outline_path(shape, box["w"], box["h"])
             box["later"] = {"shape": self._shape(path), "tone": _tone_of_shape(shape)}
         if absorbed := item.outline.body.absorbed.get(node.id):
@@ -209,12 +209,12 @@ def _chip_width(text: str) -> int:
 
 
 def _plain_tone(item: Item, shape: str) -> str:
-    op = item.node.op if item.node else ""
-    kind = "loop" if op in kinds.WHILE else "if" if op in kinds.IF or op in kinds.CASE else item.kind
+    control = item.control
+    kind = "loop" if isinstance(control, Loop) else "if" if isinstance(control, Branch) else item.kind
     if item.group and item.group.shares_a_loop:
         kind = "loop"
     if item.children:
-        is_arm = kind == "body" and item.parent and item.parent.node and item.parent.node.op not in kinds.CALL
+        is_arm = kind == "body" and item.parent and not isinstance(item.parent.control, Call)
         return kind if kind in ("loop", "if", "branch") else "branch" if is_arm else "region"
     if item.key:
         return f"folded-{kind}" if kind in ("loop", "if") else "folded-if" if kind == "branch" else "folded"

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass, field
 
-from ...dialects.tensorflow import kinds
 from ...graph import CONTROL, Node
+from ...graph.control import Branch, Call
 from ..labels import (
     LONGEST_NAME,
     bare_name,
@@ -19,7 +19,7 @@ from ..labels import (
 from ..typeface import clipped, text_width
 from .contents import Library
 from .items import Item
-from .shapes import PRIMITIVES, SHAPE_OF_OP, SLANT, Shape
+from .shapes import PRIMITIVES, SLANT, Shape, shape_of
 
 Text = tuple[str, float, float, str]
 """Words, their anchor relative to the box's top left, and their font."""
@@ -72,7 +72,7 @@ def _folded_face(item: Item, library: Library) -> Face:
     if item.group and item.group.shares_a_loop:
         detail = f"{summary(tally.nodes, 0, 0)} · split loop"
     elif item.group and item.kind in ("part", "scope") and "·" not in detail and not item.tie:
-        work = main_work(item.outline.body.ops_in(item.group))
+        work = main_work(item.outline.body.dialect, item.outline.body.ops_in(item.group))
         detail += work and f" · {work}"
     is_glue = item.kind in ("part", "repeat", "aside") and "·" not in detail and _is_slight(item, library)
     is_counted = item.title.endswith(f"×{detail.removesuffix(' nodes')}")
@@ -99,12 +99,12 @@ def heading(item: Item) -> str:
             if item.kind == "scope"
             else clipped(title, _LONGEST_TITLE + 3)
         )
-    node, scope = item.node, _scope_around(item)
-    op = clipped(node.op.removeprefix("Stateless"), LONGEST_NAME)
-    if node.op in kinds.CALL or node.op == item.calls[0][1]:
-        return f"call {clipped(item.calls[0][1].removeprefix('__inference_'), _LONGEST_TITLE - 4)}"
-    tested = item.outline.body.nodes.get(node.inputs[0].node) if node.inputs else None
-    if tested and (node.op in kinds.IF or node.op in kinds.CASE):
+    node, scope, control, body = item.node, _scope_around(item), item.control, item.outline.body
+    conventions = body.dialect.conventions
+    op = clipped(conventions.op_title(node.op), LONGEST_NAME)
+    if isinstance(control, Call):
+        return f"call {clipped(conventions.bare_name(control.function), _LONGEST_TITLE - 4)}"
+    if isinstance(control, Branch) and control.selector and (tested := body.nodes.get(control.selector.node)):
         return f"{op} {short_name(tested.name.rpartition('/')[2], most=16)}"
     name = short_name(node.name.removesuffix("/LoopCond"), scope, 18)
     return op if name.lower() == op.lower() else f"{op} {name}"
@@ -115,23 +115,25 @@ def _scope_around(item: Item) -> str:
 
 
 def _node_face(item: Item, node: Node, used_ports: set[int]) -> Face:
-    shape = SHAPE_OF_OP.get(node.op, "op")
-    name, op = node_lines(node, _scope_around(item), _SHORT_NAME if item.outline.is_flat else LONGEST_NAME)
-    body = item.outline.body
+    body, dialect = item.outline.body, item.outline.body.dialect
+    shape = shape_of(dialect, node)
+    name, op = node_lines(
+        dialect, node, _scope_around(item), _SHORT_NAME if item.outline.is_flat else LONGEST_NAME
+    )
     if node.id in body.later_ops:  # It needs a line for whichever op it has at the moment.
         op = clipped(node.op, LONGEST_NAME)
     elif node.is_implicit and node.id in body.stand_ins:  # It is a guest among the nodes that it replaces.
-        name, op = last_words(bare_name(node), _NEW_TERMINAL), ""
-    elif shape == "const" and (value := const_value(node)):
+        name, op = last_words(bare_name(dialect, node), _NEW_TERMINAL), ""
+    elif shape == "const" and (value := const_value(dialect, node)):
         width = _even(max(text_width(value, "value") + 8, 30))
         return Face(shape, width, 18, [(value, width / 2, 9, "value")])
-    values = (const_value(operand) for operand in body.absorbed.get(node.id, ()))
+    values = (const_value(dialect, operand) for operand in body.absorbed.get(node.id, ()))
     detail = clipped(" ".join(filter(None, [op, *values])), 26)
     lines = [(name, "title"), *([(detail, "detail")] if detail else [])]
-    if node.op in kinds.SWITCH:
+    if shape == "switch" and not dialect.traits(node).multiway:
         face = _stacked(shape, lines, _PORT_ROOM + 2)
         offset = face.width / 2 - _PORT_ROOM
-        face.ports = {kinds.FALSE_PORT: -offset, kinds.TRUE_PORT: offset}
+        face.ports = {0: -offset, 1: offset}
         face.texts += [
             (letter, face.width / 2 + side * offset, face.height - 7, "port")
             for letter, side in (("F", -1), ("T", 1))

@@ -7,12 +7,13 @@ from functools import cached_property
 from string import ascii_lowercase
 from typing import Any
 
-from ...dialects.tensorflow import kinds
+from ...dialects import dialect_of
 from ...graph import Graph
 from ...graph.wording import spell
 from ...passes.loops import Loops
 from ...passes.tensorflow.cond_states import ALWAYS, DEAD, CondState, CondStates
 from ...passes.tensorflow.frames import Frames
+from ..grouping.body import ops_with
 from ..grouping.lanes import device_names
 from ..labels import short_name
 from ..typeface import clipped
@@ -59,13 +60,13 @@ class Highlight:
             self.of.update(dict.fromkeys(entry.nodes, entry))
 
 
-def highlight_of(name: str, facts: Any, graph: Graph, is_before: bool) -> Highlight:
-    """For the stage of the pass `name`, on the side that shows `graph`."""
-    if name in _ANALYSES and facts is not None and not is_before:
-        return _ANALYSES[name](graph, facts)
-    if name == "transfer-control-edges" and facts is not None:
+def highlight_of(kind: str, facts: Any, graph: Graph, is_before: bool) -> Highlight:
+    """For a stage whose `Pass.highlight` is `kind`, on the side that shows `graph`."""
+    if kind in _ANALYSES and facts is not None and not is_before:
+        return _ANALYSES[kind](graph, facts)
+    if kind == "constants" and facts is not None:
         return _constants(facts.moved, facts.kept)
-    return devices(graph, facts) if name in DEVICE_STAGES else Highlight()
+    return devices(graph, facts) if kind == "devices" else Highlight()
 
 
 def _cycles(graph: Graph, found: Loops) -> Highlight:
@@ -91,10 +92,10 @@ def _cycles(graph: Graph, found: Loops) -> Highlight:
     return highlight if found.components else Highlight("No cycles. A While node loops without one.")
 
 
-def _frames(_: Graph, found: Frames) -> Highlight:
+def _frames(graph: Graph, found: Frames) -> Highlight:
     highlight = Highlight("A frame is one whole while, with all its variables.")
     for number, frame in enumerate(found.loops, 1):
-        label = clipped(frame.name.removesuffix("/while_context"), 36)
+        label = clipped(dialect_of(graph).conventions.bare_name(frame.name) or frame.name, 36)
         highlight.add(Entry(label, series(number - 1), str(number), frame.nodes))
     return highlight if found.loops else Highlight("Every node is in the root frame.")
 
@@ -118,11 +119,13 @@ def devices(graph: Graph, facts: Any = None) -> Highlight:
     placed: defaultdict[str, list[int]] = defaultdict(list)
     names = device_names(graph.by_id)
     control_loops, transfers = [], []
+    dialect = dialect_of(graph)
+    transferring = ops_with(dialect, "send", "recv")
     for node in graph.by_id.values():
         placed[names[node.device]].append(node.id)
-        if node.op in kinds.SEND or node.op in kinds.RECV:
+        if node.op in transferring:
             transfers.append(node.id)
-        elif node.name.startswith("_cloop"):
+        elif dialect.conventions.is_in_control_loop(node.name):
             control_loops.append(node.id)
     for number, name in enumerate(sorted(placed)):
         highlight.add(
@@ -145,8 +148,7 @@ def _constants(moved: Iterable[int], kept: Iterable[int]) -> Highlight:
 
 
 _ANALYSES: dict[str, Callable[[Graph, Any], Highlight]] = {
-    "loops": _cycles,
+    "cycles": _cycles,
     "frames": _frames,
-    "cond-states": _conditions,
+    "conditions": _conditions,
 }
-DEVICE_STAGES = frozenset({"place", "colocate", "add-control-loops", "split", "check-delivery"})

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ...graph import Node
+from ...graph.control import Control
 from ..grouping.groups import Group, Member, short_key
 from ..grouping.outline import Outline
-from ..labels import in_reading_order, role_title
+from ..labels import role_title
 from .subject import Subject
 
 
@@ -41,6 +42,10 @@ class Item:
     @property
     def calls(self) -> list[tuple[str, str]]:
         return self.outline.body.calls.get(self.node.id, []) if self.node else []
+
+    @property
+    def control(self) -> Control | None:
+        return self.outline.body.controls.get(self.node.id) if self.node else None
 
     @property
     def is_recursive(self) -> bool:
@@ -85,10 +90,11 @@ class Item:
     def _bodies(self, subject: Subject) -> "list[Item]":
         assert self.node
         bodies = []
-        for role, function in in_reading_order(self.node, self.calls):
+        for role, function in self.calls:
             outline = subject.outline(function, "scope" if self.outline.grouping == "scope" else "control")
             key = short_key(self.key, role)
-            bodies.append(Item(outline, self, outline.root, None, key, key, role_title(role), self.depth + 1))
+            title = role_title(role, function, self.control)
+            bodies.append(Item(outline, self, outline.root, None, key, key, title, self.depth + 1))
         if len(bodies) == 1:  # It needs no box of its own.
             bodies[0].key, bodies[0].children = "", bodies[0].inside(subject)
         return bodies

@@ -5,7 +5,6 @@ from collections.abc import Container
 from dataclasses import dataclass
 from typing import Literal
 
-from ...dialects.tensorflow import kinds
 from ...graph import CONTROL
 from ..grouping.body import TRANSFER, PlainEdge
 from ..grouping.groups import Member
@@ -100,17 +99,14 @@ def _data_first(edge: PlainEdge) -> tuple[int, int]:
 
 
 def _style(link: Link) -> Style:
-    nodes = link.source.outline.body.nodes
+    traits = link.source.outline.body.traits
     if link.port == TRANSFER:
         return "transfer"
     if all(edge[1] == CONTROL for edge in link.edges):
         return "control"
-    if all(
-        nodes[src].op in kinds.NEXT_ITERATION and nodes[dst].op in kinds.MERGE
-        for src, _, dst, _ in link.edges
-    ):
+    if all(traits(src).next_iteration and traits(dst).merge for src, _, dst, _ in link.edges):
         return "back"
-    if all(slot == 1 and nodes[dst].op in kinds.ANY_SWITCH for _, _, dst, slot in link.edges):
+    if all(slot == 1 and traits(dst).switch for _, _, dst, slot in link.edges):
         return "predicate"
     return "data"
 

@@ -64,7 +64,7 @@ def draw_graph(graph: Graph, options: ViewOptions = _DEFAULTS, problems: Iterabl
         grouping = "device" if graph.cached(is_partitioned) else "control"
         return _draw(Subject(graph, options), grouping, Highlight(), marks)
 
-    return graph.cached(_album).get((options, problems), draw)
+    return graph.cached(_picture_cache).get((options, problems), draw)
 
 
 def draw_stage(
@@ -74,7 +74,7 @@ def draw_stage(
     problems: Iterable[Problem] = (),
 ) -> Picture:
     """Where they can, both sides have one layout, so that only what the pass changed differs."""
-    sides, album = _kept_for(stage)
+    sides, pictures = _kept_for(stage)
     problems = tuple(problems)
 
     def draw() -> Picture:
@@ -84,18 +84,18 @@ def draw_stage(
             return _draw(before, sides.grouping, sides.highlight_before, marks, twin=after)
         return _draw(after, sides.grouping, sides.highlight_after, marks, twin=before)
 
-    return album.get((side, options, problems), draw)
+    return pictures.get((side, options, problems), draw)
 
 
 def draw_recording(stage: Stage, options: ViewOptions = _DEFAULTS) -> Picture:
     """Every node and edge that exists at any moment of the stage, so that nothing moves between steps."""
-    sides, album = _kept_for(stage)
-    return album.get(
+    sides, pictures = _kept_for(stage)
+    return pictures.get(
         options, lambda: _draw(sides.whole_history(options), sides.grouping, sides.highlight_after, Marks())
     )
 
 
-def _album(_: Graph) -> SharedCache[Picture]:
+def _picture_cache(_: Graph) -> SharedCache[Picture]:
     return SharedCache(_BOXES_KEPT, lambda picture: len(picture.data["boxes"]) + 200)
 
 
@@ -106,7 +106,7 @@ _KEPT_LOCK = threading.Lock()
 def _kept_for(stage: Stage) -> tuple[StageSides, SharedCache[Picture]]:
     with _KEPT_LOCK:
         kept = _KEPT.get(stage)
-    kept = kept or (StageSides(stage), _album(stage.after))
+    kept = kept or (StageSides(stage), _picture_cache(stage.after))
     with _KEPT_LOCK:
         return _KEPT.setdefault(stage, kept)
 

@@ -6,7 +6,7 @@ A wire that crosses a group's border is laid out on both sides of it, so it avoi
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from ...dialects.tensorflow import kinds
+from ...graph.control import Loop
 from ...graph.node import ARGUMENT, RESULT
 from ..layout import BORDER, Box, End, Level, Plan, Point, Role, Wire, lay_out
 from ..typeface import clipped, text_width
@@ -148,7 +148,8 @@ def _ancestry(item: Item, top: Item) -> list[Item]:
 
 def _role(parent: Item, child: Item) -> Role:
     """Where a textbook would put it."""
-    is_arm = parent.node is not None and parent.node.op not in kinds.WHILE and len(parent.children) <= 3
+    body = child.outline.body
+    is_arm = parent.node is not None and not isinstance(parent.control, Loop) and len(parent.children) <= 3
     if child.kind == "branch" or is_arm:
         return "branch"
     if (
@@ -159,8 +160,11 @@ def _role(parent: Item, child: Item) -> Role:
     ):
         return "head" if child.node.op == ARGUMENT else "tail"
     if child.outline.is_flat and child.node:
-        is_steering = child.node.op in kinds.MERGE | kinds.SWITCH | kinds.SEND
-        return "head" if is_steering and not child.node.name.startswith("_cloop") else ""
+        traits = body.traits(child.node.id)
+        is_steering = traits.merge or traits.switch or traits.send
+        return (
+            "head" if is_steering and not body.dialect.conventions.is_in_control_loop(child.node.name) else ""
+        )
     if child.kind == "aside":
         return "aside"
     if (
@@ -169,9 +173,9 @@ def _role(parent: Item, child: Item) -> Role:
         or child.nodes[0] not in parent.group.skeleton
     ):
         return ""
-    op = child.outline.body.nodes[child.nodes[0]].op
+    traits = body.traits(child.nodes[0])
     if parent.kind == "if":
-        return "tail" if op in kinds.MERGE else ""
-    if op in kinds.ENTER or op in kinds.MERGE or op in kinds.SWITCH:
+        return "tail" if traits.merge else ""
+    if traits.enter or traits.merge or traits.switch:
         return "head"
-    return "tail" if op in kinds.NEXT_ITERATION else "exit" if op in kinds.EXIT else ""
+    return "tail" if traits.next_iteration else "exit" if traits.exit else ""

@@ -3,7 +3,8 @@
 from functools import lru_cache
 from typing import Literal
 
-from ...dialects.tensorflow import kinds
+from ...graph import Node
+from ...graph.dialect import Dialect
 from ...graph.node import ARGUMENT, CONTROL_RESULT, RESULT
 
 Shape = Literal[
@@ -23,21 +24,26 @@ Shape = Literal[
 ]
 
 SLANT = 9
-_FAMILIES: dict[Shape, frozenset[str]] = {
-    "switch": kinds.ANY_SWITCH,
-    "merge": kinds.MERGE,
-    "enter": kinds.ENTER,
-    "exit": kinds.EXIT,
-    "next": kinds.NEXT_ITERATION,
-    "loop-cond": kinds.LOOP_COND,
-    "send": kinds.SEND,
-    "recv": kinds.RECV,
-    "const": kinds.CONST | {"Constant"},
-    "terminal": kinds.PLACEHOLDER
-    | {ARGUMENT, RESULT, CONTROL_RESULT, "_Arg", "_Retval", "Data", "NetOutput"},
+_SHAPE_OF_TRAIT: dict[str, Shape] = {
+    "switch": "switch",
+    "merge": "merge",
+    "enter": "enter",
+    "exit": "exit",
+    "next_iteration": "next",
+    "loop_cond": "loop-cond",
+    "send": "send",
+    "recv": "recv",
+    "constant": "const",
+    "input": "terminal",
+    "output": "terminal",
 }
-SHAPE_OF_OP: dict[str, Shape] = {op: shape for shape, ops in _FAMILIES.items() for op in ops}
 PRIMITIVES = frozenset({"switch", "merge", "enter", "exit", "next", "loop-cond", "send", "recv"})
+
+
+def shape_of(dialect: Dialect, node: Node) -> Shape:
+    traits = dialect.traits(node)
+    other = "terminal" if node.op in (ARGUMENT, RESULT, CONTROL_RESULT) else "op"
+    return next((shape for trait, shape in _SHAPE_OF_TRAIT.items() if getattr(traits, trait)), other)
 
 
 @lru_cache(maxsize=4096)

@@ -11,12 +11,12 @@ from ..grouping.outline import MOST_IN_FLAT_LANES
 from ..grouping.regions import share_regions
 from ..grouping.union import History
 from ..options import Grouping, ViewOptions
-from .highlights import DEVICE_STAGES, Highlight, highlight_of
+from .highlights import Highlight, highlight_of
 from .marks import Marks
 from .subject import Subject
 
 _NEARLY_ALL = 0.95
-_SURVEYS = {"loops", "frames"}
+_SURVEYS = {"cycles", "frames"}
 _CONTROL_FIELDS = {"controls", "control_slots"}
 
 
@@ -24,7 +24,8 @@ class StageSides:
     """It is kept for as long as its stage lives, and so must not refer to the stage."""
 
     def __init__(self, stage: Stage) -> None:
-        self.name, self.facts, self.problems = stage.name, stage.facts, stage.problems
+        self.highlight = stage.spec.definition.highlight
+        self.facts, self.problems = stage.facts, stage.problems
         self.before, self.after, self.journal = stage.before, stage.after, stage.journal
         self.changes = changes = stage.changes
         self.has_edits = stage.after is not stage.before or stage.failure is not None
@@ -38,11 +39,11 @@ class StageSides:
 
     @cached_property
     def highlight_before(self) -> Highlight:
-        return highlight_of(self.name, self.facts, self.before, is_before=True)
+        return highlight_of(self.highlight, self.facts, self.before, is_before=True)
 
     @cached_property
     def highlight_after(self) -> Highlight:
-        return highlight_of(self.name, self.facts, self.after, is_before=False)
+        return highlight_of(self.highlight, self.facts, self.after, is_before=False)
 
     @cached_property
     def focus(self) -> frozenset[int]:
@@ -54,7 +55,7 @@ class StageSides:
 
     @cached_property
     def grouping(self) -> Grouping:
-        if self.name in DEVICE_STAGES:
+        if self.highlight == "devices":
             devices = {
                 name for graph in (self.before, self.after) for name in device_names(graph.by_id).values()
             }
@@ -79,7 +80,7 @@ class StageSides:
             return self.whole_history(options)
         is_reshaped = graph is not self.before and (self.changes.added or self.changes.removed)
         guide = Subject(self.before, options) if is_reshaped else None
-        return Subject(graph, options, focus=self.focus, is_survey=self.name in _SURVEYS, guide=guide)
+        return Subject(graph, options, focus=self.focus, is_survey=self.highlight in _SURVEYS, guide=guide)
 
     def whole_history(self, options: ViewOptions) -> Subject:
         if not self.has_edits:

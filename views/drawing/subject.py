@@ -2,18 +2,17 @@
 
 from dataclasses import dataclass
 
-from ...dialects.tensorflow import kinds
+from ...dialects import dialect_of
 from ...graph import TOP, Graph
+from ...graph.control import Call
 from ...graph.graph import split_tensor_name
-from ..grouping.body import body_of
+from ..grouping.body import body_of, ops_with
 from ..grouping.filters import isolated, simplified
 from ..grouping.outline import Outline, outline_cache
 from ..grouping.regions import control_regions
 from ..grouping.union import History
 from ..options import Grouping, ViewOptions
 from .contents import Library
-
-_WRAPPING_OPS = kinds.IDENTITY | kinds.CONST | {"NoOp"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,12 +96,14 @@ def _serving_function(graph: Graph) -> str:
     )
     call = outputs.pop() if len(outputs) == 1 else None
     function, seen = TOP, set()
-    while call and call.op in kinds.CALL and function not in seen:
+    dialect = dialect_of(graph)
+    wrapping = ops_with(dialect, "forwards", "constant", "no_op")
+    while call and function not in seen:
         seen.add(function)
-        callee = str(call.attrs.get("f"))
-        if callee not in graph.functions:
+        control = dialect.control(graph, call)
+        if not isinstance(control, Call) or control.function not in graph.functions:
             break
-        function = callee
-        work = [n for n in graph.nodes(function) if not n.is_implicit and n.op not in _WRAPPING_OPS]
+        function = control.function
+        work = [n for n in graph.nodes(function) if not n.is_implicit and n.op not in wrapping]
         call = work[0] if len(work) == 1 else None
     return function

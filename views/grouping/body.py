@@ -3,10 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
-from ...dialects.tensorflow import kinds
+from ...dialects import dialect_of
 from ...graph import CONTROL, Graph, Node
+from ...graph.control import Control
+from ...graph.dialect import Channel, Dialect, Traits
 from ...graph.functions import callees
 from .groups import Group, Member
 
@@ -16,18 +18,20 @@ TRANSFER = -2
 PlainEdge = tuple[int, int, int, int]
 """Equal to the `Edge` with the same fields, and several times quicker to make."""
 
-_TRANSFERRING = kinds.SEND | kinds.RECV
-_ALWAYS_CALLING = kinds.IF | kinds.WHILE | kinds.CASE | kinds.CALL
+Calls = list[tuple[str, str]]
+"""(role, function) for each library function that a node calls, in reading order."""
 
 
 @dataclass(eq=False)
 class Body:
+    dialect: Dialect
     function: str
     nodes: dict[int, Node]
     rewired: dict[int, list[PlainEdge]]
     """All the edges into each node that has other edges here than its own inputs."""
-    calls: dict[int, list[tuple[str, str]]] = field(default_factory=dict)
-    """(role, function) for each library function that a node calls."""
+    calls: dict[int, Calls] = field(default_factory=dict)
+    controls: dict[int, Control | None] = field(default_factory=dict)
+    """How each of those nodes runs its functions."""
     sizes: dict[int, int] = field(default_factory=dict)
     """How many nodes are in the functions that each of those nodes reaches."""
     stand_ins: dict[int, int] = field(default_factory=dict)
@@ -38,6 +42,13 @@ class Body:
     """The nodes that were folded into each of their users."""
     _ops: dict[Group, Counter[str]] = field(default_factory=dict, init=False)
     _inflows: dict[Group, list[PlainEdge]] = field(default_factory=dict, init=False)
+
+    def traits(self, node_id: int) -> Traits:
+        return self.dialect.traits(self.nodes[node_id])
+
+    @cached_property
+    def back_edge_ops(self) -> frozenset[str]:
+        return ops_with(self.dialect, "next_iteration")
 
     def edges(self) -> list[PlainEdge]:
         return self.edges_to(self.nodes)
@@ -82,16 +93,17 @@ class Body:
     def sources(self) -> dict[int, list[int]]:
         """The producers of each node, back edges apart."""
         found: dict[int, list[int]] = {node_id: [] for node_id in self.nodes}
-        nodes = self.nodes
+        nodes, back_edge_ops = self.nodes, self.back_edge_ops
         for src, _, dst, _ in self.edges():
-            if nodes[src].op not in kinds.NEXT_ITERATION:
+            if nodes[src].op not in back_edge_ops:
                 found[dst].append(src)
         return found
 
     @cached_property
     def recv_users(self) -> dict[int, int]:
         """A user of each Recv, which is named for the far end of its transfer but belongs at this one."""
-        recvs = {node.id for node in self.nodes.values() if node.op in kinds.RECV}
+        recv_ops = ops_with(self.dialect, "recv")
+        recvs = {node.id for node in self.nodes.values() if node.op in recv_ops}
         return {src: dst for src, _, dst, _ in self.edges() if src in recvs} if recvs else {}
 
     @cached_property
@@ -111,10 +123,18 @@ class Body:
 
 
 def body_of(graph: Graph, function: str) -> Body:
-    nodes = graph.nodes(function)
+    nodes, dialect = graph.nodes(function), dialect_of(graph)
     by_id = {node.id: node for node in nodes}
-    rewired = {edge[2]: [*edges_into([by_id[edge[2]]]), edge] for edge in transfers_among(nodes)}
-    return Body(function, by_id, rewired, calls_among(graph, nodes))
+    rewired = {edge[2]: [*edges_into([by_id[edge[2]]]), edge] for edge in transfers_among(dialect, nodes)}
+    calls = calls_among(graph, nodes)
+    controls = {caller: dialect.control(graph, by_id[caller]) for caller in calls}
+    return Body(dialect, function, by_id, rewired, calls, controls)
+
+
+@cache
+def ops_with(dialect: Dialect, *traits: str) -> frozenset[str]:
+    """The ops that have any of these traits, for loops that cannot afford a call for each node."""
+    return frozenset(op for op, has in dialect.op_traits.items() if any(getattr(has, t) for t in traits))
 
 
 def edges_into(nodes: Iterable[Node], unless_from: Container[int] = ()) -> list[PlainEdge]:
@@ -138,29 +158,37 @@ def by_target(targets: Iterable[int], edges: Iterable[PlainEdge]) -> dict[int, l
     return found
 
 
-def transfers_among(nodes: Iterable[Node]) -> list[PlainEdge]:
-    """A line from each Send to the Recvs that have its key."""
-    sends: dict[tuple[str, ...], int] = {}
-    recvs: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
+def transfers_among(dialect: Dialect, nodes: Iterable[Node]) -> list[PlainEdge]:
+    """A line from each Send to the Recvs on its channel."""
+    sends: dict[Channel, int] = {}
+    recvs: defaultdict[Channel, list[int]] = defaultdict(list)
+    transferring = ops_with(dialect, "send", "recv")
     for node in nodes:
-        if node.op in _TRANSFERRING:
-            key = tuple(node.attr(name, "") for name in ("tensor_name", "send_device", "recv_device"))
-            if node.op in kinds.SEND:
-                sends.setdefault(key, node.id)
+        if node.op in transferring and (channel := dialect.channel(node)).tensor:
+            if dialect.traits(node).send:
+                sends.setdefault(channel, node.id)
             else:
-                recvs[key].append(node.id)
-    return [(send, TRANSFER, recv, TRANSFER) for key, send in sends.items() if key[0] for recv in recvs[key]]
+                recvs[channel].append(node.id)
+    return [(send, TRANSFER, recv, TRANSFER) for channel, send in sends.items() for recv in recvs[channel]]
 
 
-def calls_among(graph: Graph, nodes: list[Node]) -> dict[int, list[tuple[str, str]]]:
-    """Reading attributes is slow, so an op whose first node names no function is taken never to."""
-    calls: dict[int, list[tuple[str, str]]] = {}
-    plain_ops: set[str] = set()
+def calls_among(graph: Graph, nodes: list[Node]) -> dict[int, Calls]:
+    """Reading attributes is slow, so nodes with a trait, which call nothing, are skipped."""
+    dialect, calls = dialect_of(graph), {}
     for node in nodes if graph.functions else ():
-        if node.op not in plain_ops:
+        if node.op in graph.functions or not (node.op in dialect.op_traits or node.is_implicit):
             named = callees(graph, node)
+            if control := dialect.control(graph, node):
+                named = _in_reading_order(control, named)
             if known := [(role, name) for role, name in named if name in graph.functions]:
                 calls[node.id] = known
-            elif not named and node.op not in _ALWAYS_CALLING:
-                plain_ops.add(node.op)
     return calls
+
+
+def _in_reading_order(control: Control, named: Calls) -> Calls:
+    """A loop's test before its body, and else before then, as at a Switch. Other functions come last."""
+    ordered, rest = [], list(named)
+    for position, function in enumerate(control.functions):
+        found = next((at for at, (_, name) in enumerate(rest) if name == function), None)
+        ordered.append((str(position), function) if found is None else rest.pop(found))
+    return ordered + rest

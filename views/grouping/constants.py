@@ -2,13 +2,10 @@
 
 from collections import defaultdict
 
-from ...dialects.tensorflow import kinds
 from .groups import Group, Member, first_node, nodes_in
 from .siblings import Siblings
 
 CONSTANTS = "constants"
-_STORES = kinds.CONST | {"Variable", "VariableV2", "VarHandleOp", "Constant"}
-_READS = kinds.IDENTITY | {"ReadVariableOp"}
 _FEWEST = 3
 
 
@@ -16,9 +13,10 @@ def gather_constants(siblings: Siblings, group: Group) -> list[Member]:
     body, members = siblings.body, siblings.members
 
     def is_stored(node_id: int) -> bool:
-        node = body.nodes[node_id]
-        source = body.nodes.get(node.inputs[0].node) if node.op in _READS and node.inputs else node
-        return source is not None and source.op in _STORES
+        traits, inputs = body.traits(node_id), body.nodes[node_id].inputs
+        if (traits.forwards or traits.reads_weight) and len(inputs) == 1 and inputs[0].node in body.nodes:
+            traits = body.traits(inputs[0].node)
+        return traits.constant or traits.weight
 
     fed: dict[int, frozenset[int]] = {}
     batches: defaultdict[frozenset[int], list[int]] = defaultdict(list)

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from ...dialects.tensorflow import kinds
 from ...graph import CONTROL, Node
+from ...graph.dialect import Dialect
 from .body import Body, PlainEdge, by_target
 
 
@@ -23,9 +23,9 @@ def simplified(body: Body) -> Body:
     whole = body.edges()
     for src, _, dst, _ in whole:
         users[src].append(dst)
-    hidden = {node.id for node in body.nodes.values() if _is_plumbing(body, node, users)}
+    hidden = {node.id for node in body.nodes.values() if _only_passes_on(body, node, users)}
     for node_id in sorted(hidden, reverse=True):
-        if is_pivot_switch(body.nodes[node_id]) and not hidden.issuperset(users[node_id]):
+        if is_pivot_switch(body.dialect, body.nodes[node_id]) and not hidden.issuperset(users[node_id]):
             hidden.remove(node_id)
     origins: dict[int, tuple[int, int] | None] = {}
 
@@ -40,7 +40,7 @@ def simplified(body: Body) -> Body:
             node = body.nodes[found[0]]
             origins[node.id] = None  # Ends the walk, should the Identities form a cycle.
             chain.append(node.id)
-            found = node.inputs[0] if node.op in kinds.IDENTITY else None
+            found = node.inputs[0] if body.traits(node.id).forwards else None
         origins.update(dict.fromkeys(chain, found))
         return found
 
@@ -56,20 +56,23 @@ def simplified(body: Body) -> Body:
     return replace(body, nodes=nodes, rewired=by_target(nodes, edges), absorbed=dict(absorbed))
 
 
-def _is_plumbing(body: Body, node: Node, users: dict[int, list[int]]) -> bool:
+def _only_passes_on(body: Body, node: Node, users: dict[int, list[int]]) -> bool:
     """A node stays if it is a result, all of a branch, or the place where a side effect is awaited."""
-    if any(body.nodes[user].op in kinds.MERGE for user in users[node.id]):
+    if any(body.traits(user).merge for user in users[node.id]):
         return False
-    if node.op in kinds.CONST:
-        anchors = (body.nodes.get(src) for src in node.controls)
+    traits = body.traits(node.id)
+    if traits.constant:
         return bool(users[node.id]) and all(
-            a and (a.op in kinds.IDENTITY or a.op in kinds.MERGE) for a in anchors
+            src in body.nodes and (body.traits(src).forwards or body.traits(src).merge)
+            for src in node.controls
         )
-    if node.op in kinds.IDENTITY and len(node.inputs) == 1 and not node.controls:
-        source = body.nodes.get(node.inputs[0].node)
-        return source is not None and (bool(users[node.id]) or source.op in kinds.SWITCH)
-    return is_pivot_switch(node)
+    if traits.forwards and len(node.inputs) == 1 and not node.controls:
+        source = node.inputs[0].node
+        return source in body.nodes and (bool(users[node.id]) or body.traits(source).switch)
+    return is_pivot_switch(body.dialect, node)
 
 
-def is_pivot_switch(node: Node) -> bool:
-    return node.op in kinds.SWITCH and len(node.inputs) == 2 and node.inputs[0] == node.inputs[1]
+def is_pivot_switch(dialect: Dialect, node: Node) -> bool:
+    """Whether it switches its own predicate."""
+    is_on_itself = len(node.inputs) == 2 and node.inputs[0] == node.inputs[1]
+    return is_on_itself and dialect.traits(node).switch and not dialect.traits(node).multiway

@@ -7,6 +7,7 @@ The slices of a group stand in one row, so the picture reads as it did before th
 from collections import defaultdict
 from collections.abc import Mapping
 
+from ...dialects import dialect_of
 from ...graph import Graph, Node
 from ...graph.devices import short_name
 from .body import Body, transfers_among
@@ -23,7 +24,8 @@ def device_names(nodes: Mapping[int, Node]) -> dict[str, str]:
 def is_partitioned(graph: Graph) -> bool:
     nodes = graph.by_id
     return any(
-        nodes[send].device != nodes[recv].device for send, _, recv, _ in transfers_among(nodes.values())
+        nodes[send].device != nodes[recv].device
+        for send, _, recv, _ in transfers_among(dialect_of(graph), nodes.values())
     )
 
 

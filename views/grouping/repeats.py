@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable
 
-from ...dialects.tensorflow import kinds
 from ...graph.dtypes import RESOURCE
 from ...graph.node import ARGUMENT, CONTROL_RESULT
 from ..labels import op_title
@@ -15,7 +14,7 @@ _FEWEST = 3
 _FEWEST_INPUTS = 6
 _MOST_MEMBERS = 4000  # The test for a family that other members run through is quadratic.
 _NUMBERING = re.compile(r"[_-]?\d+(?![a-z])")
-_CHORE, _SKELETON, _INPUT = "chore", "skeleton", "input"
+_BOOKKEEPING, _SKELETON, _INPUT = "bookkeeping", "skeleton", "input"
 
 
 def fold_repeats(siblings: Siblings, group: Group, limit: int) -> list[Member]:
@@ -31,7 +30,7 @@ def fold_repeats(siblings: Siblings, group: Group, limit: int) -> list[Member]:
         families[_likeness(siblings, group, index)].append(index)
     result = dict(enumerate(members))
     for (title, trait), family in sorted(families.items(), key=lambda entry: -len(entry[1])):
-        is_due = trait == _CHORE or len(members if trait == _SKELETON else result) > limit
+        is_due = trait == _BOOKKEEPING or len(members if trait == _SKELETON else result) > limit
         fewest = _FEWEST_INPUTS if trait == _INPUT else _FEWEST
         is_most = 2 * sum(size_of(members[index]) for index in family) > len(group.nodes)
         if is_most and isinstance(members[family[0]], Group):
@@ -48,14 +47,15 @@ def _likeness(siblings: Siblings, group: Group, index: int) -> tuple[str, Hashab
     member = siblings.members[index]
     if isinstance(member, Group):
         return _NUMBERING.sub("", member.title) or member.kind, member.kind
-    node = siblings.body.nodes[member]
+    body = siblings.body
+    node, traits = body.nodes[member], body.traits(member)
     if member in group.skeleton:
-        return node.op.removeprefix("Ref"), _SKELETON
+        return body.dialect.conventions.op_title(node.op), _SKELETON
     if node.op == CONTROL_RESULT:
-        return op_title(node.op), _CHORE
+        return op_title(node.op), _BOOKKEEPING
     if node.op == ARGUMENT and node.attrs.get("T") == RESOURCE:
-        return "resource", _CHORE
-    if node.is_implicit or node.op in kinds.PLACEHOLDER or node.op in kinds.ENTER:
+        return "resource", _BOOKKEEPING
+    if node.is_implicit or traits.input or traits.enter:
         return op_title(node.op), _INPUT
     return node.op, (*siblings.sources[index], None, *siblings.users[index])
 

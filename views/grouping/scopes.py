@@ -58,7 +58,8 @@ def _path(body: Body, member: Member) -> str:
     """A variable `v` goes with `v/read` and `v/Assign`, so a node's own name counts as a scope."""
     if isinstance(member, Group):
         return member.scope
-    return body.nodes[body.recv_users.get(member, member)].name.removeprefix("_cloop/") + "/"
+    name = body.nodes[body.recv_users.get(member, member)].name
+    return (name.partition("/")[2] if body.dialect.conventions.is_in_control_loop(name) else name) + "/"
 
 
 def _buckets(prefix: str, members: list[Member], paths: dict[Member, str]) -> dict[str, list[Member]]:

@@ -2,7 +2,6 @@
 
 from functools import cached_property
 
-from ...dialects.tensorflow import kinds
 from .body import Body
 from .groups import Member, nodes_in
 from .ordering import Pair, flow_order
@@ -24,11 +23,11 @@ class Siblings:
         owner: dict[int, int] = {}
         for index, member in enumerate(self.members):
             owner.update(dict.fromkeys(nodes_in(member), index))
-        nodes = self.body.nodes
+        nodes, back_edge_ops = self.body.nodes, self.body.back_edge_ops
         return {
             (owner[src], owner[dst])
             for src, _, dst, _ in self.body.inflow(self.members)
-            if src in owner and src != dst and nodes[src].op not in kinds.NEXT_ITERATION
+            if src in owner and src != dst and nodes[src].op not in back_edge_ops
         }
 
     @cached_property

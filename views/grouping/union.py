@@ -3,10 +3,10 @@
 from collections import defaultdict, deque
 from dataclasses import replace
 
-from ...dialects.tensorflow import kinds
+from ...dialects import dialect_of
 from ...graph import Graph, Node
 from ...graph.journal import NODES, Journal
-from .body import Body, PlainEdge, body_of, by_target, edges_into, transfers_among
+from .body import Body, PlainEdge, body_of, by_target, edges_into, ops_with, transfers_among
 from .outline import outline_cache
 
 
@@ -43,9 +43,8 @@ class History:
             for src in {src for version in versions for src in version.producers()}:
                 neighbours[src].append(node_id)
                 neighbours[node_id].append(src)
-        anchors = sorted(
-            neighbours.keys() & old.keys(), key=lambda n: (old[n].op not in kinds.MERGE | kinds.EXIT, n)
-        )
+        closing = ops_with(dialect_of(self.graph), "merge", "exit")
+        anchors = sorted(neighbours.keys() & old.keys(), key=lambda n: (old[n].op not in closing, n))
         pending = deque([*anchors, *stand_ins])
         while pending:
             placed = pending.popleft()
@@ -65,11 +64,9 @@ class History:
 
     def _origin_of(self, node_id: int) -> dict[int, int]:
         """The node with its origin, if it has one. An If or a While goes with the Merges that it replaces."""
-        old = self.graph.by_id
+        old, traits = self.graph.by_id, dialect_of(self.graph).traits
         origins = [o for o in self.versions[node_id][0].origins if o in old and self._may_join(node_id, o)]
-        return (
-            {node_id: min(origins, key=lambda origin: old[origin].op not in kinds.MERGE)} if origins else {}
-        )
+        return {node_id: min(origins, key=lambda origin: not traits(old[origin]).merge)} if origins else {}
 
     def _may_join(self, new: int, old: int) -> bool:
         """A copy that was made in another existing body, as by inlining, belongs there."""
@@ -86,7 +83,7 @@ class History:
             versions = self.versions[node_id]
             nodes[node_id] = nodes.get(node_id, versions[0])._replace(device=versions[-1].device)
         later = edges_into([version for node_id in touched for version in self.versions[node_id]])
-        transfers = transfers_among(nodes.values())
+        transfers = transfers_among(first.dialect, nodes.values())
         targets = {*touched, *(edge[2] for edge in transfers)}
         edges = dict.fromkeys([*first.edges_to(targets & first.nodes.keys()), *later, *transfers])
         rewired = first.rewired | by_target(targets, (edge for edge in edges if edge[0] in nodes))

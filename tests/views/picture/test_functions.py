@@ -1,3 +1,4 @@
+from passlens.graph.values import FunctionRef
 from passlens.passes.engine.pipeline import run_pipeline
 from passlens.views.call_graph import call_graph
 from passlens.views.drawing.picture import ViewOptions, default_function, draw_graph
@@ -68,3 +69,10 @@ def test_the_call_graph_goes_through_while_and_if():
     (cond, _, _), (body, function, _) = calls[""]
     assert (cond, body) == ("While cond", "While body")
     assert [how for how, _, _ in calls[function]] == ["If else", "If then"]
+
+
+def test_an_op_calls_even_if_its_first_node_does_not():
+    graph = with_calls(f=[], g=[])
+    graph.add("plain", "Custom")
+    graph.add("calling", "Custom", attrs={"reducer": FunctionRef("g")})
+    assert ("Custom reducer", "g", 1) in calls_in(graph)[""]

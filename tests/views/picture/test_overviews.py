@@ -6,7 +6,7 @@ from passlens.passes.engine.pipeline import run_pipeline
 from passlens.passes.engine.stage import run_stage
 from passlens.views.drawing.picture import draw_graph, draw_recording, draw_stage
 from passlens.views.grouping.body import body_of
-from passlens.views.grouping.part_titles import title_of
+from passlens.views.grouping.parts import title_of
 from support.needs import load_public
 from support.pictures import assert_is_tidy, assert_shows_everything, box_named, boxes, titles
 from support.reference import load_case
