@@ -53,9 +53,10 @@ def _likeness(siblings: Siblings, group: Group, index: int) -> tuple[str, Hashab
         return body.dialect.conventions.op_title(node.op), _SKELETON
     if node.op == CONTROL_RESULT:
         return op_title(node.op), _BOOKKEEPING
-    if node.op == ARGUMENT and node.attrs.get("T") == RESOURCE:
+    is_variable = (node.op == ARGUMENT or traits.input) and node.attrs.get("T") == RESOURCE
+    if is_variable and node.is_implicit:
         return "resource", _BOOKKEEPING
-    if node.is_implicit or traits.input or traits.enter:
+    if node.is_implicit or traits.enter or (traits.input and not is_variable):
         return op_title(node.op), _INPUT
     return node.op, (*siblings.sources[index], None, *siblings.users[index])
 
