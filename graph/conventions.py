@@ -11,8 +11,8 @@ _NOTHING = re.compile(r"(?!)")
 class Conventions:
     layer_ops: Collection[str] = ()
     """A model's layers are known by these: convolutions and matrix products."""
-    shape_ops: Collection[str] = ()
-    """They only reshape, cast or measure, and so say little about what a group of nodes is for."""
+    routine_ops: Collection[str] = ()
+    """They only reshape, cast, measure or hand in a value, and so say little about what a group is for."""
     trigger_ops: Collection[str] = ()
     """They run even if their inputs are dead, and so lie in no branch."""
     housekeeping_ops: re.Pattern[str] = _NOTHING

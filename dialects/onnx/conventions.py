@@ -4,5 +4,5 @@ from ...graph.conventions import Conventions
 
 CONVENTIONS = Conventions(
     layer_ops={"Conv", "MatMul", "Gemm", "Einsum", "LSTM", "GRU"},
-    shape_ops={"Shape", "Reshape", "Cast", "Unsqueeze"},
+    routine_ops={"Shape", "Reshape", "Cast", "Unsqueeze"},
 )

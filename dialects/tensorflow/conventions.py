@@ -9,7 +9,7 @@ CONVENTIONS = Conventions(
         *("Conv2D", "Conv3D", "DepthwiseConv2dNative", "_FusedConv2D", "Einsum"),
         *("MatMul", "BatchMatMul", "BatchMatMulV2", "BatchMatMulV3", "_FusedMatMul"),
     },
-    shape_ops={"Shape", "Reshape", "Cast", "StridedSlice", "Pack", "_Arg"},
+    routine_ops={"Shape", "Reshape", "Cast", "StridedSlice", "Pack", "_Arg"},
     trigger_ops={"ControlTrigger"},
     housekeeping_ops=re.compile(
         r"(Save|Restore)(V2|Slices?)?|.*Summary(V2)?|IsVariableInitialized|VarIsInitializedOp"

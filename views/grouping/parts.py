@@ -195,4 +195,4 @@ def _commonest_ops(body: Body, members: list[Member]) -> str:
 
 def _routine_ops(body: Body) -> frozenset[str]:
     """Those that say nothing of what a stretch is for."""
-    return ops_with(body.dialect, "constant", "forwards").union(body.dialect.conventions.shape_ops)
+    return ops_with(body.dialect, "constant", "forwards").union(body.dialect.conventions.routine_ops)
