@@ -36,7 +36,7 @@ class Shown:
 
 def show(graph: Any, passes: str | Iterable[str] = (), *, height: int = 640) -> Shown:
     """Serve a graph, or anything that `load` takes, from this process for as long as it lives."""
-    state = {"passes": " ".join(map(str, parse_pipeline(passes)))}
+    state = {"passes": " ".join(map(str, parse_pipeline(passes))), "stage": "start"}
     server, key = _background_server(), secrets.token_hex(12)
     kept = server.workspace.files.in_memory
     kept[key] = graph.fork() if isinstance(graph, Graph) else load(graph)

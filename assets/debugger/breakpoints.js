@@ -39,6 +39,8 @@ const opener = element(
   count,
 );
 
+const reminder = element("span.hint", { id: "breakpoints-set" });
+
 let asked = "";
 
 function items() {
@@ -62,31 +64,36 @@ function toggleOnSelection() {
 }
 
 async function update() {
+  const nodes = items().filter((item) => /^node:\d+$/.test(item));
+  markBreakpoints(nodes.map((item) => Number(item.slice(5))));
+  reminder.textContent = items().length ? `Breakpoints set: ${items().length}.` : "";
   const timeline = current.page?.timeline;
   const question = timeline ? `${timeline.key} ${state.break}` : "";
   if (question === asked) return;
   asked = question;
   if (!timeline) return;
-  const { hits = [], names = {} } = state.break ? await api("breakpoints") : {};
+  const { hits = [], breakpoints = [] } = state.break ? await api("breakpoints") : {};
   if (question !== asked) return;
   transport.setHits(hits);
-  markBreakpoints(Object.keys(names).map(Number));
-  showList(names, timeline.outline.kinds);
+  showList(breakpoints, timeline.outline.kinds);
   popup.dataset.hits = hits.length;
+  const misses = breakpoints.map(({ miss }) => miss).filter(Boolean);
+  if (misses.length) tell(misses.join(" "), "note");
 }
 
-function showList(names, allKinds) {
+/** @param {{item: string, text: string, hits: number, miss: string}[]} breakpoints @param {string[]} allKinds */
+function showList(breakpoints, allKinds) {
   count.textContent = items().length || "";
   list.replaceChildren(
-    ...items().map((item) => {
-      const text = item.startsWith("node:") ? names[item.slice(5)] : item.replace(":", " ");
-      return element(
+    ...breakpoints.map(({ item, text, hits }) =>
+      element(
         "li",
         {},
-        element("code", {}, text),
+        element("code.spacer", {}, text),
+        element(hits ? "span.count" : "span.warning-mark", {}, hits ? `${hits}×` : "never hits"),
         iconButton("×", `Remove ${text}`, () => toggle(item)),
-      );
-    }),
+      ),
+    ),
   );
   if (kinds.dataset.kinds !== String(allKinds)) {
     kinds.dataset.kinds = allKinds;
@@ -99,6 +106,7 @@ function showList(names, allKinds) {
 }
 
 transport.extras.append(opener, popup);
+transport.opener.parentElement.append(reminder);
 onPage(update);
 onChange((changed) => changed.includes("break") && update());
 addAction("breakpoint", (source) => toggle(source.dataset.breakpoint));

@@ -1,6 +1,6 @@
 /** The debugger in the app: fetches the step that the URL names, and shows it. */
 
-import { api, passing } from "../shell/api.js";
+import { api } from "../shell/api.js";
 import { mounted } from "../shell/dom.js";
 import { tell } from "../shell/messages.js";
 import { current, onPage, refresh } from "../shell/page.js";
@@ -37,7 +37,11 @@ export function onMoment(listener) {
 /** @param {number[]} ids The nodes to mark as having a breakpoint. */
 export function markBreakpoints(ids) {
   breakpoints = ids;
-  if (shown) panePair.main.setMoment({ ...shown.marks, breakpoints });
+  showMarks();
+}
+
+function showMarks() {
+  panePair.main.setMoment(shown || breakpoints.length ? { ...shown?.marks, breakpoints } : null);
 }
 
 /** @param {import("../shell/state.js").Changes} changes What opens the run that is to be played. */
@@ -72,19 +76,18 @@ async function fetchMoment() {
 }
 
 async function show(moment) {
-  const revealed = (passing._reveal ?? "").split(",").filter(Boolean).map(Number);
+  const revealed = (state.stepped ?? "").split(",").filter(Boolean).map(Number);
   const hidden = moment.hidden.filter((id) => !revealed.includes(id));
   if (hidden.length && !isStale && moment.step !== shown?.step) {
-    passing._reveal = [...new Set([...hidden, ...moment.soon, ...revealed])]
-      .slice(0, MOST_REVEALED)
-      .join(",");
+    const stepped = [...new Set([...hidden, ...moment.soon, ...revealed])].slice(0, MOST_REVEALED);
+    go({ stepped: stepped.join(",") }, { quiet: true }); // In the URL, so that a reload opens them again.
     return refresh(); // The new picture asks for this step again.
   }
   const hasMoved = moment.step !== shown?.step;
   shown = moment;
   if (!isStale) transport.setStep(moment.step);
   transport.showMoment(moment);
-  panePair.main.setMoment({ ...moment.marks, breakpoints });
+  showMarks();
   if (hasMoved && moment.marks.focusNodes.length) panePair.bringIntoView(moment.marks.focusNodes.slice(0, 3));
   showTables(tables, moment.tables, selectNode);
   status.step = moment.step;
@@ -98,7 +101,7 @@ async function show(moment) {
 function close() {
   if (!shown) return;
   shown = null;
-  panePair.main.setMoment(null);
+  showMarks();
   delete status.step;
   for (const listener of listeners) listener(null);
 }

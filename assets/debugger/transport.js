@@ -120,6 +120,7 @@ export class Transport {
     this.outline = outline;
     this.parent.toggleAttribute("data-open", Boolean(outline));
     this.sentence.replaceChildren();
+    this.sentence.style.minHeight = "";
     this.counter.replaceChildren();
     this.slider.max = outline?.count ?? 0;
     this.setHits([]);
@@ -142,14 +143,16 @@ export class Transport {
     );
   }
 
-  /** @param {{step: number, kind: string, sentence: import("./tables.js").Fragments}} moment */
-  showMoment({ step, kind, sentence }) {
+  /** @param {{step: number, kind: string, sentence: import("./tables.js").Fragments, short: import("./tables.js").ShortNames}} moment */
+  showMoment(moment) {
+    const { step, kind } = moment;
     this.counter.textContent = `${step.toLocaleString("en")} / ${this.outline.count.toLocaleString("en")}`;
     this.sentence.dataset.kind = kind;
     this.sentence.replaceChildren(
       element("span.kind", {}, kind),
-      ...spoken(sentence, kind, this.handlers.onNode),
+      ...spoken(moment, this.handlers.onNode),
     );
+    this.sentence.style.minHeight = `${this.sentence.offsetHeight}px`;
     if (this.#playing !== null) this.#playOn(step);
   }
 

@@ -83,7 +83,7 @@ bindKey("Picture", ["g"], "Next grouping", () =>
 );
 bindKey("Picture", ["z"], "Unfold everything", () => go({ unfold: true, shut: null }));
 bindKey("Picture", ["Z"], "Fold as at first", () =>
-  go({ unfold: null, open: null, shut: null, reveal: null }),
+  go({ unfold: null, open: null, shut: null, reveal: null, stepped: null }),
 );
 bindKey("Picture", ["m"], "Fold constants and pivots into their users", () => flip("simple"));
 bindKey("Picture", ["w"], "One pane or two", () => flip("single"));

@@ -14,16 +14,19 @@ async function fetchFile(route, extra) {
   const request = post(route, extra);
   const response = await request.catch(() => null);
   const name = response?.headers.get("X-File-Name");
-  return name ? { name: decodeURIComponent(name), blob: await response.blob() } : answer(request);
+  if (!name) return answer(request);
+  const note = decodeURIComponent(response.headers.get("X-Note") ?? "");
+  return { name: decodeURIComponent(name), note, blob: await response.blob() };
 }
 
 async function download(source) {
   const extra = { ...JSON.parse(source.dataset.with ?? "{}"), _theme: currentTheme() };
   const call = watched((_ticket) => fetchFile(source.dataset.route, { ...extra, _ticket }), "Exporting");
-  const { name, blob, error } = await call.result;
+  const { name, note, blob, error } = await call.result;
   if (error) tell(error);
   else if (blob && extra._png) save(name.replace(/svg$/, "png"), await rasterise(blob));
   else if (blob) save(name, blob);
+  if (note) tell(`Saved \`${name}\`. ${note}`, "result");
 }
 
 /** A PNG is the SVG, painted, so that the two always agree. */

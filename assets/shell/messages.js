@@ -6,9 +6,9 @@ export const notices = element("div.notices", { role: "status", "aria-live": "po
 document.body.append(notices);
 
 /**
- * Shows a line in place of the last one. An error stays until it is dismissed.
+ * Shows a line in place of the last one. A note goes by itself; the others stay until dismissed.
  * @param {string} text
- * @param {"error" | "note"} [kind]
+ * @param {"error" | "result" | "note"} [kind]
  */
 export function tell(text, kind = "error") {
   dismiss();

@@ -1,6 +1,6 @@
 /** Keeps the page in step with the state: asks the server what to show, and tells whoever draws it. */
 
-import { api, newTicket, passing } from "./api.js";
+import { api, newTicket } from "./api.js";
 import { dismiss, tell } from "./messages.js";
 import { frameIsMounted, isOpening } from "./opening.js";
 import { watched } from "./progress.js";
@@ -12,6 +12,7 @@ import { go, onChange, restore, state } from "./state.js";
  * @property {string} subject Changes with the graph, the pipeline or the stage.
  * @property {number} stage
  * @property {number} stageCount
+ * @property {string[]} specs The user's own passes.
  * @property {{key: string, title: string, size: number, picture: any, selection: number[], reveal: number[]}[]} panes
  * @property {{key: string, step: number, outline: any} | null} timeline
  * @property {{name: string, title: string, dock: string, uses: string[], badge: string}[]} panels
@@ -68,7 +69,9 @@ function showPanes(panes, held, changed) {
 function show(page, held) {
   if (page.timeline) page.timeline.outline ??= held.find(({ key }) => key === page.timeline.key).outline;
   if (page.graph !== current.page?.graph && current.page) dismiss();
-  go({ graph: page.graph, passes: page.passes }, { quiet: true });
+  // A link that names a graph and no stage opens on stage 1, so the overview has to be spelled out.
+  const isSpelled = state.stage === "start" || (!state.stage && page.stage === 0 && page.stageCount > 0);
+  go({ graph: page.graph, passes: page.passes, ...(isSpelled && { stage: page.stage }) }, { quiet: true });
   document.title = `${page.title} · passlens`;
   current.page = page;
   lastGood = { ...state };
@@ -99,16 +102,22 @@ async function finishPipeline(page) {
   events.dispatchEvent(new Event("finished"));
 }
 
+/** A pass that a saved plug-in no longer defines leaves the pipeline, along with its results. */
+async function followPlugins() {
+  const { changes, message } = await api("surviving-passes", { _specs: current.page.specs.join("\0") });
+  if (changes) go(changes, { quiet: true });
+  await refresh();
+  if (message) tell(message);
+}
+
 async function watchPlugins() {
   const { plugins } = await api("pulse");
-  if (plugins && plugins !== current.page.plugins) await refresh();
+  if (plugins && plugins !== current.page.plugins) await followPlugins();
   setTimeout(watchPlugins, PLUGIN_POLL);
 }
 
 export function start() {
   onChange((changed) => {
-    if (changed.some((name) => ["graph", "passes", "stage", "mode", "shut"].includes(name)))
-      delete passing._reveal;
     const movesWithinRun = current.page?.timeline && state.step && !request;
     const remote = changed.filter((name) => !LOCAL.includes(name) && !(name === "step" && movesWithinRun));
     for (const name of remote) unseen.add(name);

@@ -8,7 +8,7 @@ const ARRANGEMENT = ["mode", "main", "explore", "detail", "left", "right", "sing
 /** A step means nothing in another run. */
 const ENDS_STEPPING = ["passes", "stage", "mode", "program"];
 /** Places in a stage's lists of changes and problems. */
-const POSITIONS = ["from", "problem"];
+const POSITIONS = ["change", "from", "problem"];
 
 /** @type {State} Read it freely; change it only with `go`. */
 export const state = fromUrl();
@@ -36,6 +36,7 @@ export function go(changes, { replace = false, quiet = false } = {}) {
   let kept = { ...state };
   if (!quiet && differs("graph")) kept = Object.fromEntries(ARRANGEMENT.map((key) => [key, state[key]]));
   if (!quiet && ENDS_STEPPING.some(differs)) delete kept.step;
+  if (!quiet && [...ENDS_STEPPING, "shut"].some(differs)) delete kept.stepped;
   if (!quiet && ["passes", "stage"].some(differs)) for (const key of POSITIONS) delete kept[key];
   if (!replace && !quiet) flushUrl();
   const changed = become({ ...kept, ...spelled });

@@ -80,7 +80,7 @@ def comparison_summary(view: View) -> list[Any] | None:
     first = _first_key(view)
     tools = [
         button("Swap", _compares(view["with"], first) | {"id": "swap"}),
-        button("Stop comparing", goes(graph=first)),
+        button("Stop comparing", goes(graph=first, stage="start")),
     ]
     return [
         html.P(verdict, id="comparison", className="hint"),

@@ -43,7 +43,7 @@ def sequence_picker(view: View) -> dmc.Select | None:
 @setup
 def open_the_chosen(app: Dash) -> None:
     # Not bound to the parameter: the picker has no value while it is idle, which would close the graph.
-    script = "graph => { if (graph) window.passlens.go({graph}); }"
+    script = "graph => { if (graph) window.passlens.go({graph, stage: 'start'}); }"
     app.clientside_callback(script, Input(_PICKER, "value"), prevent_initial_call=True)
 
 

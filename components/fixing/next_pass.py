@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ...passes.engine.specs import members_of
 from ...passes.engine.stage import Stage
 from ..panels.pipeline import with_passes
 from ..shell.view import View
@@ -24,6 +25,7 @@ def since_last_change(view: View) -> list[Stage]:
     return view.stages[max(_last_change(view) - 1, 0) :]
 
 
-def can_rewrite(view: View) -> bool:
+def can_add(view: View, name: str) -> bool:
     """A user's passes come after all the stages of a folder of dumps, so not in the middle of those."""
-    return view.graph.info.dialect == "tensorflow" and view.stage_number >= len(view.source.stages)
+    fits = all(member.applies_to(view.graph) for member in members_of(name))
+    return fits and view.stage_number >= len(view.source.stages)

@@ -4,29 +4,35 @@ from typing import Any
 
 from dash import html
 
-from ...dialects.tensorflow import kinds
+from ...dialects import dialect_of
 from ...graph import TOP, Graph, Node
+from ...graph.control import Branch
 from ...graph.wording import counted, printable
 from ...passes.engine.specs import spell_spec
 from ...passes.pin.predicates import Guard, predicates_of
 from ..shell.extensions import panel, slot
 from ..shell.view import View
 from ..shell.widgets import TOP_LEVEL, button, hint, label, link, node_link, prose, selects
-from .next_pass import applies, can_rewrite
+from .next_pass import applies, can_add
 
 MOST_LISTED = 25
 MOST_VALUES = 8
-_CHOOSERS = kinds.ANY_SWITCH | kinds.IF | kinds.CASE
 
 
 def _has_choices(graph: Graph) -> bool:
     """A loop's own Switches are none."""
-    choosers = (node for node in graph.by_id.values() if node.op in _CHOOSERS)
-    return any(all(graph[source].op != "LoopCond" for source, _ in node.inputs) for node in choosers)
+    dialect = dialect_of(graph)
+
+    def chooses(node: Node) -> bool:
+        if dialect.traits(node).switch:
+            return not any(dialect.traits(graph[source]).loop_cond for source, _ in node.inputs)
+        return bool(graph.functions) and isinstance(dialect.control(graph, node), Branch)
+
+    return any(map(chooses, graph.by_id.values()))
 
 
 def can_pin(view: View) -> bool:
-    return view.mode.name == "passes" and can_rewrite(view) and view.graph.cached(_has_choices)
+    return view.mode.name == "passes" and can_add(view, "pin") and view.graph.cached(_has_choices)
 
 
 @panel("predicates", "Predicates", "detail", shown=can_pin, order=30)
@@ -67,7 +73,7 @@ def _row(view: View, guard: Guard) -> html.Li:
 def prune_button(view: View, graph: Graph, nodes: list[Node]) -> html.Button | None:
     names = [node.name for node in nodes]
     can_be_named = all(node.function == TOP and node in view.graph and "," not in node.name for node in nodes)
-    if not (can_be_named and len(nodes) <= MOST_LISTED and can_rewrite(view)):
+    if not (can_be_named and len(nodes) <= MOST_LISTED and can_add(view, "prune")):
         return None
     props = applies(view, spell_spec("prune", {"outputs": ",".join(names)}))
     return button("Prune to this", props | {"title": "Keep only what the selection needs"})

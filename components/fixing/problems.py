@@ -10,7 +10,9 @@ from ...graph.wording import counted, printable
 from ...passes.check import SEVERITIES, problems_of
 from ...passes.check.catalogue import Entry, entry_for
 from ...passes.check.matching import codes_for, findings_for
+from ...passes.engine.registry import find_pass
 from ...passes.tensorflow.cond_states import cond_states_of
+from ..panels.saving import save_fixed
 from ..shell.extensions import panel
 from ..shell.ids import spell_ids
 from ..shell.view import View
@@ -26,10 +28,10 @@ from ..shell.widgets import (
     problem_text,
     prose,
 )
-from .downloads import save_button
-from .next_pass import applies, can_rewrite, since_last_change
+from .next_pass import applies, can_add, since_last_change
 from .origins import has_errors, identity, origin
 from .predicates import can_pin
+from .reproducer import has_reproducers
 
 PAGE = 20
 MOST_ISOLATED = 200
@@ -86,7 +88,8 @@ def _explains(graph: Graph, message: str) -> bool:
 def _summary(view: View, everything: list[Problem]) -> list[Any]:
     where = f"after `{view.stage.name}`" if view.stage and view.stage.changes else "in this graph"
     is_clean = all(problem.severity == "note" for problem in everything)
-    is_fixed = can_rewrite(view) and has_errors(view.input_graph) and not has_errors(view.graph)
+    is_after_dumps = view.stage_number >= len(view.source.stages)
+    is_fixed = is_after_dumps and has_errors(view.input_graph) and not has_errors(view.graph)
     sentences = [
         "What was behind that message is gone." if view["error"].strip() else "",
         f"No problems found {where}." if is_clean else f"No errors are left {where}." if is_fixed else "",
@@ -94,7 +97,7 @@ def _summary(view: View, everything: list[Problem]) -> list[Any]:
     ]
     return [
         hint(*prose(" ".join(filter(None, sentences)))) if any(sentences) else None,
-        html.Div(save_button(view), className="buttons-row") if is_fixed else None,
+        *(save_fixed(view) if is_fixed else ()),
     ]
 
 
@@ -150,19 +153,20 @@ def _opens(view: View, problem: Problem, position: int) -> dict[str, Any]:
 
 def _remedy(view: View, problem: Problem, entry: Entry) -> html.Button | html.P | None:
     """The next thing to try, of those that the advice names."""
-    if entry.fix == "repair" and all(stage.name != "repair" for stage in since_last_change(view)):
+    tried = {stage.spec.definition for stage in since_last_change(view)}
+    if entry.fix == "repair" and can_add(view, "repair") and find_pass("repair") not in tried:
         return button("Repair", applies(view, "repair") | {"title": "Add the repair pass"}, "primary")
     states = (cond_states_of(view.graph).of.get(node) for node in problem.nodes[:1])
     if "`pin`" in entry.advice and can_pin(view) and any(state and state.conditions for state in states):
         return button("Pin a predicate…", goes(detail="predicates", right=None), "primary")
-    if "`prune`" in entry.advice:
+    if "`prune`" in entry.advice and can_add(view, "prune"):
         return html.P(["Search for the outputs that you need, and press ", html.B("Prune to this"), "."])
     return None
 
 
 def _details(view: View, problem: Problem, entry: Entry) -> html.Div:
-    tools = [_remedy(view, problem, entry)] if can_rewrite(view) else []
-    if problem.nodes and view.graph.info.dialect == "tensorflow":
+    tools = [_remedy(view, problem, entry)]
+    if problem.nodes and has_reproducers(view):
         title = "Save these nodes, and what they need, as a small graph"
         nodes = spell_ids(problem.nodes[:MOST_ISOLATED])
         tools.append(button("Reproducer", downloads("reproducer", _nodes=nodes) | {"title": title}))

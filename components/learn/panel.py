@@ -5,6 +5,7 @@ from typing import Any
 from dash import html
 
 from ...graph import Graph, Node
+from ...graph.dialect import Feature
 from ...teaching.course.firing_rules import firing_rule
 from ...teaching.course.library import open_library
 from ..run.parameters import PARAMETERS
@@ -48,7 +49,7 @@ def scene(view: View) -> dict[str, Any]:
 
 @slot("inspector", order=20)
 def rule(view: View, graph: Graph, node: Node) -> html.Section | None:
-    text = firing_rule(node.op) if graph.info.dialect == "tensorflow" else None
+    text = firing_rule(node.op) if view.supports(Feature.EXECUTION) else None
     if text is None:
         return None
     lesson = open_library(view.workspace.lesson_folders).lesson_on(node.op)

@@ -17,7 +17,20 @@ PLAYGROUND = "playground"
 
 # Every program is the graph `program:`, so the page does not clear these by itself.
 _LEFT_BEHIND = (
-    *("mode", "step", "break", "sel", "reveal", "only", "function", "group", "open", "shut", "folds"),
+    *(
+        "mode",
+        "step",
+        "break",
+        "sel",
+        "reveal",
+        "only",
+        "function",
+        "group",
+        "open",
+        "shut",
+        "stepped",
+        "folds",
+    ),
     *("left", "right", "pattern", "occurrence", *RUN_PARAMETERS),
 )
 

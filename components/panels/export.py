@@ -7,9 +7,7 @@ import dash_mantine_components as dmc
 from dash import html
 from flask import Response
 
-from ...formats.saving import to_bytes
 from ...graph import Graph, PasslensError
-from ...graph.wording import printable
 from ...views.export import standalone
 from ...views.export.svg import to_svg
 from ..shell.activity import current_activity
@@ -17,28 +15,16 @@ from ..shell.extensions import fill, panel, route
 from ..shell.responses import attachment
 from ..shell.view import View
 from ..shell.widgets import button, downloads, goes, menu, named
-
-_GRAPH_FORMATS = {
-    ".pb": "GraphDef, binary",
-    ".pbtxt": "GraphDef, text",
-    ".dot": "DOT",
-    ".json": "Node-link JSON",
-}
+from .saving import file_stem, menu_items
 
 
 def export_menu(view: View) -> dmc.Menu:
-    which = f"after {printable(view.stage.name)}" if view.stage else "as it was opened"
-    graphs = [
-        dmc.MenuItem(f"{text} ({suffix})", **downloads("graph", _suffix=suffix))
-        for suffix, text in _GRAPH_FORMATS.items()
-        if view.graph.info.dialect == "tensorflow" or not suffix.startswith(".pb")
-    ]
     pictures = [
         dmc.MenuLabel("The picture"),
         dmc.MenuItem("SVG or PNG…", **goes(dialog="picture")),
         dmc.MenuItem("A page that steps without a server (.html)", **downloads("standalone")),
     ]
-    items = [dmc.MenuLabel(f"The graph {which}"), *graphs, *fill("export-graph", view), *pictures]
+    items = [*menu_items(view), *fill("export-graph", view), *pictures]
     return menu("Export", items, "export-menu")
 
 
@@ -63,13 +49,6 @@ def picture_dialog(view: View) -> list[html.Div]:
     ]
 
 
-def file_stem(view: View) -> str:
-    """Never the name of the file that was opened, so that a download cannot be taken for it."""
-    kind, _, sample = view.graph_key.partition(":")
-    name = sample if kind == "sample" else view.source.title.partition(".")[0]
-    return f"{name}.{view.stage.name if view.stage else 'input'}"
-
-
 def selected_ids(view: View, graph: Graph) -> list[int]:
     if ids := [node.id for node in view.selected_in(graph)]:
         return ids
@@ -90,12 +69,6 @@ def picture(view: View) -> Response:
         pictures.append((title, pane.draw(options)))
     svg = to_svg(pictures, theme="dark" if view["_theme"] == "dark" else "light")
     return attachment(f"{file_stem(view)}.svg", svg, "image/svg+xml")
-
-
-@route("graph")
-def graph(view: View) -> Response:
-    name = file_stem(view) + (view["_suffix"] if view["_suffix"] in _GRAPH_FORMATS else ".pb")
-    return attachment(name, to_bytes(view.graph, name))
 
 
 @route("standalone")

@@ -29,7 +29,7 @@ def open_files(view: View) -> dict[str, str]:
 def _graph_menu(view: View) -> dmc.Menu:
     titles = open_files(view)
     items = [
-        *(dmc.MenuItem(printable(title), **goes(graph=key)) for key, title in titles.items()),
+        *(dmc.MenuItem(printable(title), **goes(graph=key, stage="start")) for key, title in titles.items()),
         *([dmc.MenuDivider()] if titles else []),
         dmc.MenuItem("Open a file… (or drop it on the page)", **does("open-files")),
         dmc.MenuItem("Open a folder…", **does("open-folder")),
@@ -66,6 +66,7 @@ def _modes(view: View) -> html.Nav:
             | {"id": f"mode-{mode.name}"},
         )
         for _, mode in sorted(modes.items())
+        if mode.offered(view) or mode is view.mode
     ]
     buttons.append(button("Learn", goes(main="learn", left=None) | pressed(learning) | {"id": "mode-learn"}))
     return html.Nav(buttons, className="modes")

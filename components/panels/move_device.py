@@ -1,5 +1,6 @@
 """Moving the selection to another device, by way of the `move` option of `place`."""
 
+from collections.abc import Callable
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -8,18 +9,22 @@ from dash import Dash, Input, Output, State, html, no_update
 from ...graph import Graph, Node, PasslensError
 from ...graph.devices import typed_device
 from ...graph.wording import counted, printable
-from ...passes.engine.specs import PassSpec, parse_pipeline, spell_spec
+from ...passes.engine.specs import PassSpec, members_of, parse_pipeline, spell_spec
 from ...passes.tensorflow.partition.moves import device_choices, with_moves
+from ...passes.tensorflow.partition.place import place
+from ...passes.tensorflow.partition.split import split
 from ..shell.callbacks import navigate
 from ..shell.extensions import panel, setup, slot
 from ..shell.view import View
-from ..shell.widgets import button, error_text, goes, hint, prose
+from ..shell.widgets import button, error_text, goes, hint, prose, selection
 from .pipeline import with_passes
+
+_LEFT_BEHIND = dict.fromkeys(("mode", "only", "folds"))
 
 
 @slot("selection-tools", order=10)
 def move_button(view: View, graph: Graph, nodes: list[Node]) -> html.Button | None:
-    if graph.info.dialect != "tensorflow":
+    if not members_of("place")[0].applies_to(graph):
         return None
     return button("Move to device…", goes(dialog="move"))
 
@@ -49,9 +54,13 @@ def move_dialog(view: View) -> list[Any]:
 def _with_place(view: View) -> tuple[list[PassSpec], int]:
     """The user's passes, ending in `partition` if they had no `place`, and the position of that."""
     specs = list(view.own_specs)
-    if all(spec.name != "place" for spec in specs):
+    if _position(specs, place) is None:
         specs += parse_pipeline("partition")
-    return specs, [spec.name for spec in specs].index("place")
+    return specs, _position(specs, place) or 0
+
+
+def _position(specs: list[PassSpec], function: Callable[..., Any], start: int = 0) -> int | None:
+    return next((at for at in range(start, len(specs)) if specs[at].definition.function is function), None)
 
 
 def _graph_before(view: View, specs: list[PassSpec], at: int) -> Graph:
@@ -64,11 +73,9 @@ def _moved(view: View, device: str) -> dict[str, Any]:
     graph, settings = _graph_before(view, specs, at), dict(specs[at].settings)
     ids = [node.id for node in view.selected_in(graph)]
     settings["move"] = with_moves(settings.get("move", ""), graph, ids, device)
-    names = [spec.name for spec in specs]
-    shown = names.index("split", at) if "split" in names[at:] else at
-    return with_passes(view, [*specs[:at], spell_spec("place", settings), *specs[at + 1 :]], shown) | {
-        "mode": None
-    }
+    passes = [*specs[:at], spell_spec("place", settings), *specs[at + 1 :]]
+    # Nodes that later stages add are numbered afresh, so the selection becomes the nodes that were moved.
+    return with_passes(view, passes, _position(specs, split, at) or at) | selection(ids) | _LEFT_BEHIND
 
 
 @setup

@@ -25,6 +25,8 @@ def add_pass(view: View) -> list[Any]:
     failures = load_entry_points()
     groups: dict[str, list[Any]] = {"Analyses": [], "Rewrites": [], "Several passes in one": []}
     for name, entry in sorted(catalogue().items()):
+        if not all(member.applies_to(view.graph) for member in members_of(name)):
+            continue
         kind = ("Analyses" if entry.kind == "analysis" else "Rewrites") if isinstance(entry, Pass) else None
         groups[kind or "Several passes in one"].append(_choice(view, name, entry.summary))
     earlier = view.specs[: len(view.source.stages) + insertion_point(view)]
@@ -38,7 +40,7 @@ def add_pass(view: View) -> list[Any]:
         ),
         hint(*prose(f"It goes after `{after}`.")),
         *(error_text(failure) for failure in failures),
-        *(section(title, *choices) for title, choices in groups.items()),
+        *(section(title, *choices) for title, choices in groups.items() if choices),
     ]
 
 

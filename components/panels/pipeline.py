@@ -8,15 +8,16 @@ import dash_mantine_components as dmc
 from dash import html
 
 from ...graph.wording import counted, printable
-from ...passes.engine.presets import PRESETS
+from ...passes.engine.presets import PRESETS, Preset, final_preset
 from ...passes.engine.specs import PassSpec, parse_pipeline
 from ...passes.engine.stage import Stage
+from ...passes.loops import Loops
+from ...passes.tensorflow.cond_states import CondStates
+from ...passes.tensorflow.frames import Frames
 from ...views.findings import tally
 from ..shell.extensions import fill, panel
 from ..shell.view import View
 from ..shell.widgets import button, current, goes, label, menu
-
-_FIXES = ("repair", "pin", "prune")
 
 
 def insertion_point(view: View) -> int:
@@ -53,18 +54,21 @@ def pipeline(view: View) -> list[Any]:
     ]
 
 
+def chooses_preset(view: View, preset: Preset) -> dict[str, Any]:
+    """The changes of URL. A preset keeps the fixes in front, since it needs a sound graph too."""
+    earlier = final_preset(view.own_specs, view.input_graph)[1]
+    fixes = list(takewhile(lambda spec: spec.definition.is_fix, earlier))
+    shown = len(fixes) + (len(parse_pipeline(preset.passes)) - 1 if preset.converts else 0)
+    return with_passes(view, [*fixes, preset.passes], shown) | {"mode": None, "detail": None}
+
+
 def _presets(view: View) -> dmc.Menu:
-    """A preset keeps the fixes that the pipeline starts with, since it needs a sound graph too."""
-    fixes = list(takewhile(lambda spec: spec.name in _FIXES, view.own_specs))
-    rest = view.own_specs[len(fixes) :]
-    title = next((p.title for p in PRESETS.values() if parse_pipeline(p.passes) == rest), "Presets")
-    items = [
-        dmc.MenuItem(preset.title, **goes(**with_passes(view, [*fixes, preset.passes], len(fixes))))
-        for preset in PRESETS.values()
-    ]
-    return menu(
-        title, [*items, dmc.MenuItem("No passes", **goes(**with_passes(view, [], -1)))], "preset-menu"
-    )
+    offered = [preset for preset in PRESETS.values() if preset.applies_to(view.input_graph)]
+    chosen, earlier = final_preset(view.own_specs, view.input_graph)
+    is_whole = chosen in offered and all(spec.definition.is_fix for spec in earlier)
+    items = [dmc.MenuItem(preset.title, **goes(**chooses_preset(view, preset))) for preset in offered]
+    items.append(dmc.MenuItem("No passes", **goes(**with_passes(view, [], -1))))
+    return menu(chosen.title if chosen and is_whole else "Presets", items, "preset-menu")
 
 
 def _stage_row(view: View, number: int, spec: PassSpec, stage: Stage | None) -> html.Li:
@@ -73,7 +77,7 @@ def _stage_row(view: View, number: int, spec: PassSpec, stage: Stage | None) -> 
         is_unread_dump = number <= len(view.source.stages) and not view["quiet"]
         text = "not run" if stopped else "…"
         figures = [] if is_unread_dump else [html.Span(text, className="stage-time")]
-    elif number <= len(view.source.stages):  # A dump's time would only be that of reading it.
+    elif number <= len(view.source.stages) or _is_idle(stage):  # A dump's time is only that of reading it.
         figures = [_outcome(stage)]
     else:
         figures = [_outcome(stage), html.Span(_duration(stage.seconds), className="stage-time")]
@@ -81,11 +85,29 @@ def _stage_row(view: View, number: int, spec: PassSpec, stage: Stage | None) -> 
     position = number - 1 - len(view.source.stages)
     if position >= 0 and number == view.stage_number:
         extras.append(_tools(view, position))
-    return _row(view, number, spec.name, figures, extras, spec.definition.summary)
+    return _row(
+        view, number, spec.name, figures, extras, spec.definition.summary, bool(stage and _is_idle(stage))
+    )
+
+
+def _is_idle(stage: Stage) -> bool:
+    """Whether a stage changed nothing, reported nothing, and found nothing to highlight."""
+    if stage.changes or stage.problems:
+        return False
+    match stage.facts:
+        case Loops(loops=found) | Frames(loops=found) | CondStates(switches=found):
+            return not found
+    return stage.spec.definition.kind == "rewrite"
 
 
 def _row(
-    view: View, number: int, name: str, figures: list[Any], extras: list[Any], summary: str = ""
+    view: View,
+    number: int,
+    name: str,
+    figures: list[Any],
+    extras: list[Any],
+    summary: str = "",
+    idle: bool = False,
 ) -> html.Li:
     is_current = number == view.stage_number
     props = goes(stage=number) | current(is_current)
@@ -95,7 +117,9 @@ def _row(
         className="stage-button",
         **props,
     )
-    return html.Li([main, *extras], className="stage current" if is_current else "stage")
+    return html.Li(
+        [main, *extras], className="stage current" if is_current else "stage idle" if idle else "stage"
+    )
 
 
 def _size(children: Any, title: str) -> html.Span:

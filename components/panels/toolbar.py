@@ -66,6 +66,8 @@ def _grouping_menu(view: View) -> dmc.Menu:
     items += [
         dmc.MenuDivider(),
         dmc.MenuItem("Unfold everything (z)", **goes(unfold=True, shut=None)),
-        dmc.MenuItem("Fold as at first (Z)", **goes(unfold=None, open=None, shut=None, reveal=None)),
+        dmc.MenuItem(
+            "Fold as at first (Z)", **goes(unfold=None, open=None, shut=None, reveal=None, stepped=None)
+        ),
     ]
     return menu(f"Group: {GROUPINGS.get(view['group'], 'auto').lower()}", items, "group-menu")

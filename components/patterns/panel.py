@@ -9,6 +9,7 @@ from dash import Dash, Input, Output, State, dcc, html, no_update
 
 from ...graph.wording import counted
 from ...passes.engine.specs import spell_spec
+from ...passes.patterns import search
 from ...passes.patterns.search import DEFAULT_BUDGET, LARGEST_SIZE, Pattern, Patterns
 from ...views.charts.patterns import pattern_chart
 from ..panels.pipeline import insertion_point, with_passes
@@ -36,11 +37,11 @@ def _found(view: View) -> Patterns | None:
 
 @slot("pipeline-tools", order=60)
 def find_patterns(view: View) -> html.Button | None:
-    if view.stage_number < len(view.source.stages) or (view.stage and view.stage.name == "patterns"):
+    if view.stage_number < len(view.source.stages) or _found(view):
         return None
     specs: list[Any] = list(view.own_specs)
     at = insertion_point(view)
-    if at == len(specs) or specs[at].name != "patterns":
+    if at == len(specs) or specs[at].definition.function is not search.patterns:
         specs.insert(at, "patterns{functions=true}" if view.graph.functions else "patterns")
     props = goes(**with_passes(view, specs, at), **_FORGET)
     return button(

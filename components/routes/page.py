@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from ...graph import PasslensError
 from ...graph.wording import printable
+from ...passes.engine.specs import parse_pipeline
 from ..shell import extensions
 from ..shell.extensions import route
 from ..shell.view import View, digest
@@ -20,6 +22,7 @@ def page(view: View) -> dict[str, Any]:
         "subject": view.subject_key,
         "stage": view.stage_number,
         "stageCount": len(view.specs),
+        "specs": [str(spec) for spec in view.own_specs],
         "failed": bool(view.stage and view.stage.failure),
         "finished": _is_finished(view),
         "plugins": view.plugin_version,
@@ -72,3 +75,19 @@ def finish(view: View) -> dict[str, Any]:
 @route("pulse")
 def pulse(view: View) -> dict[str, Any]:
     return {"plugins": view.plugin_version}
+
+
+@route("surviving-passes")
+def surviving_passes(view: View) -> dict[str, Any]:
+    """The changes of URL that drop those of `_specs` which a reloaded plug-in has made invalid."""
+    view.workspace.plugin_version()
+    kept, reasons = [], []
+    for text in view["_specs"].split("\0"):
+        try:
+            kept += parse_pipeline(text)
+        except PasslensError as error:
+            reasons.append(f"`{text}` was taken out of the pipeline: {error}")
+    if not reasons:
+        return {}
+    changes = {"passes": " ".join(map(str, kept)) or "none", "step": None, "stepped": None}
+    return {"changes": changes, "message": printable(f"The plug-in has changed. {' '.join(reasons)}")}

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 # Python 3.11's own takes one lock for all instances, so one long pass would hold up every request.
 from werkzeug.utils import cached_property
 
+from ...dialects import dialect_of
 from ...graph import Graph, Node, PasslensError
+from ...graph.dialect import Feature
 from ...passes.engine.presets import PRESETS
 from ...passes.engine.specs import PassSpec, applicable_specs, parse_pipeline
 from ...passes.engine.stage import Stage
@@ -42,6 +44,8 @@ class Mode:
     """The run to step through, or None while the debugger is closed."""
     uses: tuple[str, ...] = ()
     """The URL parameters of its own on which the timeline depends."""
+    offered: Callable[["View"], bool] = lambda view: True
+    """Whether the header has a button for it while another mode is on show."""
 
 
 # Modules add to these through `extensions`.
@@ -117,11 +121,19 @@ class View:
 
     @cached_property
     def stages(self) -> list[Stage]:
-        """The stages up to the one shown, run if need be. `stage` is a number, a pass's name or `end`."""
+        """The stages up to the one shown, run if need be. `stage` is a number, a name, `start` or `end`."""
         names = [spec.name for spec in self.specs]
-        wanted = self["stage"] or self.source.opening_stage
-        count = len(names) if wanted == "end" else names.index(wanted) + 1 if wanted in names else 1
+        wanted = self["stage"] if self["stage"] not in ("", "start") else self.source.opening_stage
+        unnamed = 0 if self._opens_on_overview else 1
+        count = len(names) if wanted == "end" else names.index(wanted) + 1 if wanted in names else unnamed
         return self.workspace.stages(self.source, self.specs[: self.number("stage", count)])
+
+    @property
+    def _opens_on_overview(self) -> bool:
+        """A model that has just been opened shows itself first. A link to a graph means its first stage."""
+        is_new = self["stage"] == "start" or not (self["graph"] or self["stage"])
+        has_own_stages = self.passes_text or self.source.stages or self.source.passes is not None
+        return is_new and not (has_own_stages or self["step"] or self.graph_key.startswith("sample:"))
 
     @property
     def stage_number(self) -> int:
@@ -140,6 +152,9 @@ class View:
     def graph(self) -> Graph:
         """The graph after the stage shown."""
         return self.stage.after if self.stage else self.input_graph
+
+    def supports(self, feature: Feature) -> bool:
+        return feature in dialect_of(self.input_graph).features
 
     @cached_property
     def finished_stages(self) -> list[Stage]:
@@ -172,7 +187,7 @@ class View:
             grouping=grouping,
             opened=frozenset(filter(None, self["open"].split(","))),
             closed=frozenset(filter(None, self["shut"].split(","))),
-            reveal=tuple(dict.fromkeys([*followed(self["reveal"]), *parse_ids(self["_reveal"])])),
+            reveal=tuple(dict.fromkeys([*followed(self["reveal"]), *parse_ids(self["stepped"])])),
             unfold_all=bool(self["unfold"]),
             simplify=bool(self["simple"]),
             only=isolate(graph, how, followed(ids)) or None,

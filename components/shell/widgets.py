@@ -127,9 +127,11 @@ def current(is_on: bool) -> dict[str, Any]:
     return {"aria-current": str(is_on).lower()}
 
 
-def breakpoint_button(node: Node) -> html.Button:
+def breakpoint_button(node: Node, breakpoints: str = "") -> html.Button:
     props = {"data-breakpoint": f"node:{node.id}", "title": "Set or clear a breakpoint (b)"}
-    return button("Stop at", does("breakpoint") | props)
+    return button(
+        "Stop at", does("breakpoint") | props | pressed(f"node:{node.id}" in breakpoints.split(","))
+    )
 
 
 def downloads(route: str, **extra: Any) -> dict[str, Any]:

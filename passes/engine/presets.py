@@ -1,14 +1,37 @@
 """Ready-made pipelines."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
+
+from ...graph import Graph
+from .specs import PassSpec, applicable_specs, parse_pipeline
 
 
 class Preset(NamedTuple):
     title: str
     passes: str
+    converts: bool = False
+    """It is chosen for the graph that it ends with, and not for the stages on the way."""
+
+    def applies_to(self, graph: Graph) -> bool:
+        return all(spec.definition.applies_to(graph) for spec in parse_pipeline(self.passes))
 
 
 PRESETS = {
     "default": Preset("Analyse and partition", "loops frames cond-states transfer-control-edges partition"),
-    "functionalize": Preset("Convert to If and While", "loops frames cond-states functionalize"),
+    "functionalize": Preset("Convert to If and While", "loops frames cond-states functionalize", True),
 }
+
+
+def final_preset(specs: Sequence[PassSpec], graph: Graph) -> tuple[Preset | None, list[PassSpec]]:
+    """The preset that a pipeline ends with, whatever its options, and the passes before that."""
+    for preset in PRESETS.values():
+        own = applicable_specs(preset.passes, graph)
+        tail = specs[-len(own) :] if own else []
+        if own and len(tail) == len(own) and all(map(_extends, tail, own)):
+            return preset, list(specs[: -len(own)])
+    return None, list(specs)
+
+
+def _extends(spec: PassSpec, base: PassSpec) -> bool:
+    return spec.definition is base.definition and set(base.settings) <= set(spec.settings)

@@ -9,6 +9,7 @@ from ...graph.journal import Cell, TableSpec
 from ...graph.replay import Replay
 from ...graph.wording import Fragment, NodeRef, printable, refs, spell
 from ..drawing.picture import Picture
+from ..short_names import PATH, short_names
 from .timeline import Timeline
 
 MOST_ROWS = 24
@@ -46,7 +47,16 @@ def moment(timeline: Timeline, number: int, picture: Picture) -> dict[str, Any]:
         }
         if timeline.decorate:
             timeline.decorate(replay, result)
+        result["short"] = short_names(_names_in(result["sentence"]))
+        for table in result["tables"]:
+            cells = (row[side] for row in table["rows"] for side in ("key", "value"))
+            table["short"] = short_names(name for cell in cells for name in _names_in(cell))
         return result
+
+
+def _names_in(fragments: Iterable[tuple[str, int | None]]) -> list[str]:
+    """Frames and functions are named in plain text."""
+    return [name for text, node in fragments for name in (PATH.findall(text) if node is None else [text])]
 
 
 def _soon_in_focus(replay: Replay, number: int) -> list[int]:

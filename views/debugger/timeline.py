@@ -25,14 +25,14 @@ class Breakpoints(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Breakpoints":
-        """From `node:12,op:Merge,kind:visit`."""
-        items = [item.partition(":") for item in text.split(",")]
+        """From `node:12,op:Merge,kind:visit`. A bare word is an op, and an op's case does not matter."""
+        items = [(item if ":" in item else f"op:{item}").partition(":") for item in text.split(",") if item]
 
         def listed(prefix: str) -> list[str]:
             return [value for kind, _, value in items if kind == prefix]
 
         nodes = (int(value) for value in listed("node") if is_number(value))
-        return cls(frozenset(nodes), frozenset(listed("op")), frozenset(listed("kind")))
+        return cls(frozenset(nodes), frozenset(map(str.casefold, listed("op"))), frozenset(listed("kind")))
 
 
 @dataclass(eq=False)
@@ -71,14 +71,22 @@ class Timeline:
             )
         return marks
 
+    @cached_property
+    def nodes_by_op(self) -> dict[str, set[int]]:
+        """The nodes that have each op at some moment of the run."""
+        versions = [v for edit in self.replay.journal.edits if edit.store == NODES for v in edit[2:] if v]
+        with self.lock:
+            versions += self.replay.graph.by_id.values()
+        found: dict[str, set[int]] = {}
+        for node in versions:
+            found.setdefault(node.op, set()).add(node.id)
+        return found
+
     def hits(self, breakpoints: Breakpoints) -> list[int]:
         """The numbers of the steps that stop a run, whichever way it goes."""
         replay, nodes = self.replay, set(breakpoints.nodes)
         if breakpoints.ops:
-            versions = [v for edit in replay.journal.edits if edit.store == NODES for v in edit[2:] if v]
-            with self.lock:
-                versions += replay.graph.by_id.values()
-            nodes.update(node.id for node in versions if node.op in breakpoints.ops)
+            nodes.update(*(ids for op, ids in self.nodes_by_op.items() if op.casefold() in breakpoints.ops))
         return [
             number
             for number, step in enumerate(replay.steps, 1)
