@@ -1,15 +1,28 @@
 """Builds the functions of one planned If, whose inner Ifs are complete, and wires it in."""
 
 from collections import defaultdict
+from typing import Any, NamedTuple
 
 from ....dialects.ports import known_shape
 from ....graph import CONTROL, Node, Output
 from ....graph.dialect import EffectLevel
 from ....graph.dtypes import BOOL, INT32, UNKNOWN, DType
+from ..cond_states import Condition
 from .blocks import Block, PlannedIf
 from .library import UNKNOWN_SHAPE, Library
+from .naming import name_of_value, short_name
 from .new_nodes import filler, identity
 from .outline import Outline, in_parameter_order
+
+
+class _Case(NamedTuple):
+    """What one branch gives for a result."""
+
+    value: Output
+    condition: Condition
+
+    def words(self) -> tuple[Any, ...]:
+        return ("{} if {}", *self)
 
 
 class BranchBuilder:
@@ -42,25 +55,32 @@ class BranchBuilder:
         reads = [self.find_inputs(number, block) for number, block in enumerate(blocks)]
         arguments = in_parameter_order(self.library, self.arguments)
         is_if = self.node.op == "If"
-        stems = ["if_else_branch", "if_then_branch"] if is_if else ["case_branch"] * len(blocks)
-        outlines = [Outline(self.library, stem, self.node.function) for stem in stems]
+        op = self.node.op.lower()
+        tested = name_of_value(self.graph, self.graph[self.node.inputs[0].node])
+        stems = (f"{op}_{tested}_{block.conditions[-1].label}" for block in blocks)
+        outlines = [Outline(self.library, stem, self.node.function, op) for stem in stems]
+        names = [name_of_value(self.graph, self.graph[tensor.node]) for tensor in arguments]
         for outline, read in zip(outlines, reads, strict=True):
-            for tensor in arguments:
-                outline.argument(tensor, self.arguments[tensor])
+            for tensor, name in zip(arguments, names, strict=True):
+                outline.argument(tensor, self.arguments[tensor], name)
             for tensor, variable in read.items():
                 if variable:
                     outline.redeclare(tensor, variable)
                 elif tensor not in self.arguments:
                     outline.copy_constant(self.graph[tensor.node])
-        for number, outline in reversed(list(enumerate(outlines))):
-            self.fill(outline, number)
+        if self.ctx.recording:
+            self.narrate_arguments(arguments, outlines[-1])
+        moved = [
+            self.fill(outline, block) for outline, block in zip(outlines[::-1], blocks[::-1], strict=True)
+        ]
+        self.add_results(outlines, moved[::-1])
         functions = [
             outline.close(self.must_run[block]) for outline, block in zip(outlines, blocks, strict=True)
         ]
 
         dtypes = [*(merge.attr("T", UNKNOWN).base for merge in self.results), *self.exports.values()]
-        tested, taken = self.graph[self.node.inputs[0].node], tuple(self.arguments[t] for t in arguments)
-        device, attrs = self.library.placement.of_caller(tested, [f.name for f in functions], taken)
+        like, taken = self.graph[self.node.inputs[0].node], tuple(self.arguments[t] for t in arguments)
+        device, attrs = self.library.placement.of_caller(like, [f.name for f in functions], taken)
         shapes = [known_shape(self.graph, merge.out()) for merge in self.results]
         attrs |= {
             "Tin": taken,
@@ -78,9 +98,15 @@ class BranchBuilder:
         node = self.graph.update(
             self.node, inputs=inputs, controls=controls, device=device, attrs=attrs, origins=origins
         )
+        self.ctx.step("{} now tests {} and runs one of these functions.", node, planned.predicate, kind="if")
         self.rewire(dtypes)
-        template = "{} now chooses by {}, with {} as arguments. Its Merges become Identities: {}."
-        self.ctx.step(template, node, planned.predicate, arguments, self.results, kind="if")
+
+    def narrate_arguments(self, arguments: list[Output], outline: Outline) -> None:
+        shown = self.ctx.table("Arguments of the If", key="value", value="value")
+        for tensor in arguments:
+            shown[tensor] = argument = self.graph[outline.inside[tensor].node]
+            template = "A branch reads {} from outside, so it becomes the argument {}."
+            self.ctx.step(template, tensor, argument, kind="argument")
 
     def find_outputs(self) -> None:
         graph, merges = self.graph, {merge.id for merge in self.merges}
@@ -134,23 +160,39 @@ class BranchBuilder:
                 self.arguments[tensor] = self.library.type_of(tensor)
         return read
 
-    def fill(self, outline: Outline, number: int) -> None:
-        graph, block = self.graph, self.planned.branches[number]
+    def fill(self, outline: Outline, block: Block) -> dict[int, int]:
         ids = outline.take(sorted(block.members))
-        for merge in self.results:
-            outline.result(outline.translate(merge.inputs[number], ids), merge.attr("T", UNKNOWN).base, merge)
-        fillers: dict[DType, Output] = {}
-        for tensor, dtype in self.exports.items():
-            if tensor.node not in ids and dtype not in fillers:
-                fillers[dtype] = outline.add(f"{self.node.name}/unused", [tensor.node], **filler(dtype)).out()
-            outline.result(tensor if tensor.node in ids else fillers[dtype], dtype, graph[tensor.node])
         if self.ctx.recording and ids:
-            template = "{} can run only when {}, so they move to ‘{}’."
-            members = [graph[node] for node in ids]
-            self.ctx.step(template, members, block.conditions[-1], outline.name, kind="extract")
-            if passed := [tensor for tensor in self.exports if tensor.node in ids]:
-                template = "{} is needed outside as well, so it becomes a result and is not computed twice."
-                self.ctx.step(template, passed, kind="export")
+            template = "The nodes that run only when {} move to ‘{}’: {}."
+            members = [self.graph[node] for node in ids]
+            self.ctx.step(template, block.conditions[-1], outline.name, members, kind="extract")
+        return ids
+
+    def add_results(self, outlines: list[Outline], moved: list[dict[int, int]]) -> None:
+        ctx, branches = self.ctx, list(zip(outlines, moved, strict=True))
+        shown = ctx.table("Results of the If", value="value")
+        for port, merge in enumerate(self.results):
+            dtype, name = merge.attr("T", UNKNOWN).base, f"{short_name(merge.name)}_result"
+            for (outline, ids), source in zip(branches, merge.inputs, strict=True):
+                outline.result(outline.translate(source, ids), dtype, merge, name)
+            if ctx.recording:
+                conditions = (block.conditions[-1] for block in self.planned.branches)
+                cases = tuple(map(_Case, merge.inputs, conditions))[::-1]
+                shown[merge.id] = cases
+                ctx.step("Result {} is what {} chose: {}.", port, merge, cases, kind="result")
+        fillers: dict[tuple[str, DType], Output] = {}
+        for port, (tensor, dtype) in enumerate(self.exports.items(), len(self.results)):
+            node = self.graph[tensor.node]
+            for outline, ids in branches:
+                if tensor.node not in ids and (outline.name, dtype) not in fillers:
+                    unused = outline.add(f"{self.node.name}/unused", [tensor.node], **filler(dtype))
+                    fillers[outline.name, dtype] = unused.out()
+                value = tensor if tensor.node in ids else fillers[outline.name, dtype]
+                outline.result(value, dtype, node, f"{short_name(node.name)}_result")
+            if ctx.recording:
+                shown[tensor.node] = (_Case(tensor, self.branch_of[tensor.node].conditions[-1]),)
+                template = "{} is needed outside as well, so it becomes result {} and is not computed twice."
+                ctx.step(template, tensor, port, kind="export")
 
     def rewire(self, dtypes: list[DType]) -> None:
         graph, me = self.graph, self.node
@@ -174,3 +216,6 @@ class BranchBuilder:
                 graph.update(merge, **identity([ports[merge.id]], [dtypes[ports[merge.id].port]], merge))
             if merge.op == "RefMerge" and merge.id not in self.redeclared:
                 self.references.demote_readers(merge.id)
+            if merge.id in graph and merge.id in ports:
+                template = "The Merge {} becomes an Identity of result {}, so its name can still be fetched."
+                self.ctx.step(template, merge, ports[merge.id].port, kind="merge")

@@ -31,7 +31,7 @@ def functionalize_cond(ctx: Context, only: Only = (), skip: Skip = ()) -> None:
     if not bodies:
         ctx.step("The graph has no Switch or Merge, so there is no conditional to convert.")
         return
-    states, library = infer_cond_states(ctx.graph, bodies=bodies), Library(ctx)
+    states, library = infer_cond_states(ctx.graph, bodies=bodies), Library(ctx, (only, skip))
     stuck = states.after_illegal_cycles(ctx.graph)
     for done, function in enumerate(bodies):
         ctx.progress(done, len(bodies))

@@ -1,7 +1,7 @@
 """What the two passes share while they add functions to a graph."""
 
-from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 from ....dialects.effects import EffectLevels, is_functional
@@ -9,23 +9,25 @@ from ....dialects.ports import output_type
 from ....graph import Node, Output
 from ....graph.dialect import EffectLevel
 from ....graph.dtypes import UNKNOWN, DType
+from ....graph.naming import unused_name
 from ....graph.node import ARGUMENT
 from ....graph.values import Shape
 from ...engine import Context
 from ..colocation_names import colocation_targets, forget_targets, tied_nodes
 from ..cond_states.flow import VARIABLES
+from .naming import digest_of
 from .obstacles import Obstacles
 from .placement import Placement
 from .references import References, storage
 
 UNKNOWN_SHAPE = Shape(None)
-_PREFIX = "_functionalize_"
 _TYPED_BY_T = frozenset({"Identity", ARGUMENT})
 
 
 class Library:
-    def __init__(self, ctx: Context) -> None:
-        self.ctx, self.graph = ctx, ctx.graph
+    def __init__(self, ctx: Context, settings: object = ()) -> None:
+        """`settings` are the pass's options, on which the new functions depend too."""
+        self.ctx, self.graph, self._settings = ctx, ctx.graph, settings
         self.original = ctx.before
         """The graph as the pass found it, with the analyses cached for it."""
         self.levels = EffectLevels(ctx.graph)
@@ -37,12 +39,15 @@ class Library:
         """The computations that were taken out."""
         self._redeclared: dict[tuple[str, str], Node] = {}
         self._pure_ops: set[str] = set()
-        self._counts: Counter[str] = Counter()
+        self._stems: dict[str, int] = {}
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(self.original, self._settings)
 
     def fresh_name(self, stem: str) -> str:
         while True:
-            self._counts[stem] += 1
-            if (name := f"{_PREFIX}{stem}_{self._counts[stem]}") not in self.graph.functions:
+            if (name := f"{unused_name(stem, self._stems)}_{self.digest}") not in self.graph.functions:
                 self.added.append(name)
                 return name
 
@@ -81,7 +86,7 @@ class Library:
     def _note_redeclared(self) -> None:
         """Once for each variable, so not for one that the pass before has already declared in a function."""
         nodes = self.original.by_id.values() if self._redeclared else ()
-        noted = {storage(n) for n in nodes if n.op in VARIABLES and n.function.startswith(_PREFIX)}
+        noted = {storage(n) for n in nodes if n.op in VARIABLES and n.function and n.origins}
         template = (
             "A function cannot take or return a reference, so {} is declared again with the shared_name ‘{}’."
             " That is the same storage, not a copy."

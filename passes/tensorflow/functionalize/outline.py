@@ -1,8 +1,6 @@
 """Moving a set of nodes into a new function."""
 
-import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from typing import Any
 
 from ....graph import Function, Node, Output
@@ -11,24 +9,15 @@ from ....graph.functions import add_argument, add_control_result, add_result
 from ....graph.node import make
 from ....graph.values import FunctionRef
 from .library import Library
-
-_NOT_IN_PARAMETERS = re.compile(r"[^a-z0-9_]+")
-
-
-@lru_cache(maxsize=1024)  # The functions of one If or While name their parameters after the same nodes.
-def _parameter_stem(name: str) -> str:
-    stem = "_".join(name.rsplit("/", 2)[-2:]).lower()
-    if not (stem.isascii() and stem.isidentifier()):
-        stem = _NOT_IN_PARAMETERS.sub("_", stem)
-    stem = stem.lstrip("_0123456789")
-    return stem and stem.removesuffix("_arg") + "_"
+from .naming import name_of_value, short_name
 
 
 class Outline:
     """A function under construction, whose nodes come from the body `source`."""
 
-    def __init__(self, library: Library, stem: str, source: str) -> None:
-        self.library, self.graph, self.source = library, library.graph, source
+    def __init__(self, library: Library, stem: str, source: str, prefix: str) -> None:
+        """Arguments are named `prefix_...`, because in ONNX a body may not reuse a name from around it."""
+        self.library, self.graph, self.source, self.prefix = library, library.graph, source, prefix
         self.name = library.fresh_name(stem)
         self.inside: dict[Output, Output] = {}
         """What stands, in the function, for a tensor of the source body."""
@@ -48,13 +37,14 @@ class Outline:
     def add(self, name: str, origins: Iterable[int], **fields: Any) -> Node:
         return self.graph.add(self._free_name(name), function=self.name, origins=origins, **fields)
 
-    def argument(self, tensor: Output, dtype: DType, named_after: Node | None = None) -> None:
-        name = self._free_name(_parameter_stem((named_after or self.graph[tensor.node]).name) + "arg")
+    def argument(self, tensor: Output, dtype: DType, holds: str = "") -> Node:
+        name = self._free_name(f"{self.prefix}_{holds or name_of_value(self.graph, self.graph[tensor.node])}")
         node = add_argument(self.graph, self.name, name, dtype, [tensor.node])
         self._arguments.append(node.id)
         if self.library.references.is_reference(tensor):
             self._by_value.append(node.id)
         self.inside[tensor] = node.out()
+        return node
 
     def redeclare(self, tensor: Output, variable: Node) -> None:
         origins = [variable.id, *variable.origins]
@@ -96,15 +86,16 @@ class Outline:
             return self.inside[tensor]
         return tensor if new_id == tensor.node else Output(new_id, tensor.port)
 
-    def result(self, value: Output, dtype: DType, like: Node) -> None:
-        name = self._free_name(_parameter_stem(like.name) + "result")
-        self._results.append(add_result(self.graph, self.name, name, value, dtype, [like.id]).id)
+    def result(self, value: Output, dtype: DType, like: Node, name: str) -> Node:
+        node = add_result(self.graph, self.name, self._free_name(name), value, dtype, [like.id])
+        self._results.append(node.id)
+        return node
 
     def close(self, must_run: Iterable[int] = ()) -> FunctionRef:
         graph = self.graph
         controls = [
             add_control_result(
-                graph, self.name, self._free_name(_parameter_stem(graph[node].name) + "done"), [node]
+                graph, self.name, self._free_name(f"{short_name(graph[node].name, 2)}_done"), [node]
             ).id
             for node in dict.fromkeys(must_run)
         ]

@@ -88,7 +88,16 @@ class Selection:
         """The nodes that are bound for a branch."""
         states = self.states.of
         conditional = {node.id for node in self.flow.order if states[node.id].conditions}
-        return {n for n in conditional if self.base_of(n) is not states[n]} if self.marks else conditional
+        found = {n for n in conditional if self.base_of(n) is not states[n]} if self.marks else conditional
+        # A While takes its counter and its limit along: tf2onnx reads -1 as no limit only from a Const.
+        graph = self.graph
+        loops = (node for node in self.flow.order if node.op in kinds.WHILE and node.id in found)
+        starts = [graph[src] for loop in loops for src, _ in loop.inputs[:2]]
+        return found | {
+            node.id
+            for node in starts
+            if node.op in kinds.CONST and node.origins and len(graph.uses(node.id)) == 1
+        }
 
     def remaining(self) -> list[Node]:
         """The present version of each node that is still in this body, producers first."""

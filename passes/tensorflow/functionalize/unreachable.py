@@ -22,7 +22,7 @@ def set_aside(library: Library, node_ids: Sequence[int], why: str) -> None:
     read = {src for node in nodes for src in node.producers()}
     library.removed += [node for node in pure if node.op not in _SCAFFOLDING or node.id not in read]
     if kept:
-        outline = Outline(library, "never_run", kept[0].function)
+        outline = Outline(library, "never_run", kept[0].function, "unused")
         for tensor in dict.fromkeys(tensor for node in kept for tensor in node.inputs):
             if variable := library.references.variable(tensor):
                 outline.redeclare(tensor, variable)

@@ -1,6 +1,7 @@
 """Frames to While nodes, innermost first.
 
 1. Each loop Merge is a variable, and each constant Enter an invariant that the body returns unchanged.
+   Before them come a trip counter and the maximum number of trips, as in TensorFlow 2.
 2. The test is what the LoopCond reads; the body is what the NextIterations read. What they only wait for
    becomes a control result. A pure node that both need is copied; if it has state, the loop is rotated.
 3. The While takes the LoopCond's name, and each Exit's name survives as an Identity.
@@ -9,7 +10,9 @@ A frame is left whole, with a warning, if it is malformed, if a node in it canno
 part of it can be dead, or if a frame inside it is left. Each node moves once: linear time.
 """
 
+from collections import defaultdict
 from collections.abc import Set
+from typing import Annotated
 
 from ....dialects.tensorflow import kinds
 from ....graph import Output
@@ -29,21 +32,30 @@ from .unreachable import drop_dead, set_aside
 
 
 @rewrite("functionalize-while")
-def functionalize_while(ctx: Context, only: Only = (), skip: Skip = ()) -> None:
+def functionalize_while(
+    ctx: Context,
+    only: Only = (),
+    skip: Skip = (),
+    counter: Annotated[
+        bool, "Start each While with a trip counter and a limit, as TensorFlow 2 does."
+    ] = True,
+) -> None:
     """Turn each frame into a While node, with a function for its test and one for its body."""
     if any(node.op in kinds.ENTER for node in ctx.graph.by_id.values()):
-        _Loops(ctx, NodeFilter(only, skip)).convert_all()
+        _Loops(ctx, NodeFilter(only, skip), counter).convert_all()
     else:
         ctx.step("The graph has no Enter, so there is no loop to convert.")
 
 
 class _Loops:
-    def __init__(self, ctx: Context, selected: NodeFilter) -> None:
+    def __init__(self, ctx: Context, selected: NodeFilter, has_counter: bool) -> None:
         self.ctx, self.graph, self.selected = ctx, ctx.graph, selected
-        self.library = Library(ctx)
+        self.library, self.has_counter = Library(ctx, (selected, has_counter)), has_counter
         self.frames, self.states = frames_of(ctx.graph), cond_states_of(ctx.graph)
         self.members = {frame: list(frame.nodes) for frame in self.frames.loops}
         self.state_of_new: dict[int, CondState] = {}
+        self.loose: dict[Frame, list[tuple[int, int]]] = defaultdict(list)
+        """The new constants in each frame that have no input, each with a node of that frame."""
         self.left: set[Frame] = set()
         self.stuck = self.states.after_illegal_cycles(ctx.graph)
 
@@ -67,13 +79,14 @@ class _Loops:
                     clause, *args = reason.args
                     template = f"The loop in {{}} is left as it is, because {clause}."
                     ctx.report("warning", "loop-left", template, frame, *args, *map(NodeRef, frame.enters))
+        for frame in filter(self.left.__contains__, self.frames.loops):
+            self.anchor_constants(frame)
         for enter in sorted(node for node in self.graph.by_id.values() if node.op in kinds.ENTER):
             if self.frames.of.get(enter.id) not in self.left:
                 ctx.report("warning", "loop-left", "{} is left as it is, because it has no frame.", enter)
         self.library.finish()
 
     def convert(self, frame: Frame) -> None:
-        ctx, graph = self.ctx, self.graph
         self.check_frame(frame)
         shape = LoopShape(self.library, frame, self.members[frame])
         self.check_nodes(shape)
@@ -83,9 +96,6 @@ class _Loops:
         parts = split_in_parts(shape, lambda node_id: state.implies(self.state_of(node_id)))
         if parts is None and any(variable.merge.op == "RefMerge" for variable in shape.variables):
             raise Unconvertible("it carries a reference, and is not in the usual form of a loop")
-        merges = [variable.merge for variable in shape.variables]
-        template = "Each Merge with a back edge is a variable: {}. Constant Enters bring the invariants: {}."
-        ctx.step(template, merges, shape.invariants, kind="variables")
 
         unread = {node.id for node in shape.exits if not shape.is_read(node)}
         is_hidden = frame.depth > 1 or frame.function or state is not ALWAYS
@@ -93,14 +103,18 @@ class _Loops:
         unwanted = unread if is_hidden and state is not DEAD and len(unread) < len(shape.exits) else set()
         self.note_shared_effects(shape)
         set_aside(self.library, shape.unused, "neither the test nor any Exit that is read needs it")
-        builder = LoopBuilder(self.library, shape)
-        loop = builder.replace_frame(*(builder.build(parts) if parts else builder.build_rotated()), unwanted)
+        builder = LoopBuilder(self.library, shape, frame, self.has_counter)
+        builder.replace_frame(*(builder.build(parts) if parts else builder.build_rotated()), unwanted)
         self.state_of_new.update(dict.fromkeys(builder.added, state))
         if frame.parent in self.members:
             self.members[frame.parent] += builder.added
-        exits = [graph[node] for node in shape.exits if node.id not in unwanted]
-        template = "The While {} replaces the frame. An Identity keeps the name of each Exit: {}."
-        ctx.step(template, loop, exits, kind="while")
+            beside = shape.enters[0].inputs[0].node
+            self.loose[frame.parent] += [(slot.source.id, beside) for slot in builder.bookkeeping]
+
+    def anchor_constants(self, frame: Frame) -> None:
+        """In a frame that stays, a constant needs a control input to be in that frame."""
+        for constant, beside in self.loose[frame]:
+            self.graph.add_controls(constant, [beside])
 
     def state_of(self, node_id: int) -> CondState:
         return self.state_of_new.get(node_id) or self.states.of[node_id]

@@ -30,7 +30,7 @@ def test_the_while_takes_the_loop_cond_s_name_and_keeps_exits_device_and_paralle
     graph = load_case("while_sequential")
     converted = applied(graph, "functionalize-while")
     loop, last = converted.find("while/LoopCond"), converted.find("while/Exit_1")
-    assert (loop.op, loop.attrs["parallel_iterations"], len(loop.inputs)) == ("While", 1, 5)
+    assert (loop.op, loop.attrs["parallel_iterations"], len(loop.inputs)) == ("While", 1, 7)
     assert (last.op, last.inputs[0].node, last.id) == ("Identity", loop.id, graph.find("while/Exit_1").id)
     graph = load_case("devices_loop_two")
     converted = applied(graph, "functionalize")
@@ -61,7 +61,7 @@ def test_a_loop_inside_a_function_is_converted_there():
 
 
 def test_a_loop_with_no_exit_and_an_unused_enter():
-    converted = applied(doubling_loop("spare Enter x", drop=["out"]), "functionalize")
+    converted = applied(doubling_loop("spare Enter x", drop=["out"]), "functionalize{counter=false}")
     assert [node.op for node in converted.nodes()] == ["Const", "Const", "While"]
     assert len(converted.find("cond").inputs) == 2
 
@@ -158,7 +158,7 @@ def test_a_variable_may_change_its_shape():
         limit={"T": INT32, **CONSTANT},
     )
     converted = applied(graph, "functionalize")
-    assert converted.find("cond").attrs["output_shapes"] == (Shape(None),) * 2
+    assert converted.find("cond").attrs["output_shapes"] == (Shape(()), Shape(()), Shape(None), Shape(None))
     assert imported(converted).get_tensor_by_name("out:0").shape.rank is None
     np.testing.assert_array_equal(run_in_tensorflow(converted, {}, ["out:0"])["values"]["out:0"], [1] * 8)
 
