@@ -46,6 +46,12 @@ class Body:
     def traits(self, node_id: int) -> Traits:
         return self.dialect.traits(self.nodes[node_id])
 
+    def is_named_input(self, node_id: int) -> bool:
+        """Not one of the numbered inputs of a converted function, which may be hundreds of weights."""
+        return (
+            self.traits(node_id).input and self.nodes[node_id].op not in self.dialect.conventions.routine_ops
+        )
+
     @cached_property
     def back_edge_ops(self) -> frozenset[str]:
         return ops_with(self.dialect, "next_iteration")

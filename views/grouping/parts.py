@@ -92,7 +92,7 @@ def _weight(body: Body, member: Member) -> float:
     if isinstance(member, Group):
         return (_LANDMARK + size) * (_LOOP_WEIGHT if member.kind == "loop" else 1)
     is_loop = isinstance(body.controls.get(member), Loop)
-    is_interface = body.traits(member).input or body.nodes[member].op in (ARGUMENT, RESULT)
+    is_interface = body.is_named_input(member) or body.nodes[member].op in (ARGUMENT, RESULT)
     return size * (_LOOP_WEIGHT if is_loop else 1) + _LANDMARK * (size > 1 or is_interface)
 
 
@@ -168,7 +168,7 @@ def _named_groups(body: Body, members: list[Member]) -> list[str]:
 
 def _inputs(body: Body, members: list[Member]) -> list[str]:
     nodes = [body.nodes[member] for member in members if isinstance(member, int)]
-    names = [node.name for node in nodes if body.traits(node.id).input and not says_op(node.name, node.op)]
+    names = [node.name for node in nodes if body.is_named_input(node.id) and not says_op(node.name, node.op)]
     return names if len(names) * _LEAST_SHARE >= len(members) else []
 
 

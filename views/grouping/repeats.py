@@ -47,15 +47,15 @@ def _likeness(siblings: Siblings, group: Group, index: int) -> tuple[str, Hashab
     member = siblings.members[index]
     if isinstance(member, Group):
         return _NUMBERING.sub("", member.title) or member.kind, member.kind
-    body, conventions = siblings.body, siblings.body.dialect.conventions
+    body = siblings.body
     node, traits = body.nodes[member], body.traits(member)
     if member in group.skeleton:
-        return conventions.op_title(node.op), _SKELETON
+        return body.dialect.conventions.op_title(node.op), _SKELETON
     if node.op == CONTROL_RESULT:
         return op_title(node.op), _BOOKKEEPING
     if node.op == ARGUMENT and node.attrs.get("T") == RESOURCE:
         return "resource", _BOOKKEEPING
-    if node.is_implicit or traits.enter or (traits.input and node.op not in conventions.routine_ops):
+    if node.is_implicit or traits.enter or body.is_named_input(member):
         return op_title(node.op), _INPUT
     return node.op, (*siblings.sources[index], None, *siblings.users[index])
 
