@@ -3,7 +3,7 @@
 `dialects.dialect_of(graph)` finds a graph's dialect, and docs/adding-a-dialect.md shows how to write one.
 """
 
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass
 from enum import Enum, IntEnum
 from typing import Any, NamedTuple
@@ -68,6 +68,7 @@ class Feature(Enum):
     """What a pass or a view may need of a dialect. The value completes "It needs ..."."""
 
     TOKEN_FLOW = "control flow made of Switch and Merge"
+    OP_TABLE = "a table of the ports of every op"
     EDITING = "a dialect that can be rewritten"
     EXECUTION = "a dialect that can be run"
 
@@ -113,6 +114,19 @@ class Channel(NamedTuple):
     function: str
 
 
+class AttrRoles(NamedTuple):
+    """The attributes that say nothing of what a node computes."""
+
+    frame: str = ""
+    """It holds `Dialect.frame`."""
+    colocation: str = ""
+    """It holds `Dialect.colocated_with`."""
+    own_name: Collection[str] = ()
+    """These often just repeat the node's name."""
+    inferred: Collection[str] = ()
+    """These record the types that a tool inferred."""
+
+
 class Dialect:
     """The defaults describe plain, pure ops of which nothing more is known. Override what differs."""
 
@@ -122,6 +136,11 @@ class Dialect:
     features: Collection[Feature] = ()
     op_traits: Mapping[str, Traits] = {}
     conventions = Conventions()
+    attr_roles = AttrRoles()
+    never_rounds: Collection[str] = ()
+    """The ops that only move, compare or choose among floats."""
+    arithmetic: Mapping[str, Callable[..., Any]] = {}
+    """What each op that rounds only once computes, on exact numbers."""
 
     def traits(self, node: Node) -> Traits:
         """The arguments and results of the top level are the graph's inputs and outputs."""
@@ -146,6 +165,10 @@ class Dialect:
         ports = self.input_ports(graph, node)
         return None if ports is None else len(ports)
 
+    def takes_list(self, graph: Graph, node: Node) -> bool:
+        """Whether the number of its inputs varies from node to node."""
+        return False
+
     def stored_type(self, graph: Graph, output: Output) -> Type:
         """What the file says of a value's type. Nothing is inferred."""
         types = graph[output.node].types
@@ -156,6 +179,11 @@ class Dialect:
         return {}
 
     def is_commutative(self, graph: Graph, node: Node) -> bool:
+        """Whether its data inputs may come in any order."""
+        return False
+
+    def negates(self, node: Node) -> bool:
+        """Whether it is the logical negation of its one input."""
         return False
 
     def effect(self, graph: Graph, node: Node) -> Effect:
@@ -174,6 +202,18 @@ class Dialect:
     def frame(self, node: Node) -> Hashable:
         """For a node with the trait `enter`: equal for those that enter one loop."""
         return None
+
+    def is_invariant(self, node: Node) -> bool:
+        """For a node with the trait `enter`: whether its value serves every trip, and not just the first."""
+        return False
+
+    def colocated_with(self, node: Node) -> list[str]:
+        """The names of the nodes that this one must share a device with."""
+        return []
+
+    def functions_named_outside(self, graph: Graph) -> Collection[str]:
+        """The functions that the file needs although no node may call them."""
+        return ()
 
     def constant_op(self, value: Any, dtype: DType) -> tuple[str, dict[str, Any]]:
         """The op and the attributes of a constant. Needed for `Feature.EDITING`."""

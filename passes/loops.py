@@ -15,8 +15,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..dialects.tensorflow import kinds
+from ..dialects import dialect_of
 from ..graph import SILENT, Graph, Narrator
+from ..graph.dialect import Feature
 from ..graph.graph import successors_of
 from ..graph.wording import NodeRef, refs
 from .engine import Context, analysis
@@ -39,7 +40,7 @@ class Loops:
     """The components with no NextIteration."""
 
 
-@analysis("loops", highlight="cycles")
+@analysis("loops", needs=(Feature.TOKEN_FLOW,), highlight="cycles")
 def loops(ctx: Context) -> Loops:
     """Find the cycles with Tarjan's algorithm, and one loop for each back edge: about one per variable."""
     found = find_loops(ctx.graph, ctx)
@@ -52,12 +53,13 @@ def loops(ctx: Context) -> Loops:
 
 def find_loops(graph: Graph, narrator: Narrator = SILENT) -> Loops:
     found, nodes, everywhere = Loops(), graph.by_id, successors_of(graph)
+    traits = dialect_of(graph).traits
     for function in graph.bodies():
         successors = {node.id: everywhere[node.id] for node in graph.nodes(function)}
         with narrator.phase("Find the strongly connected components of {}.", function or "the top level"):
             components = strong_components(successors, narrator)
         for component in components:
-            back_edges = [node for node in component if nodes[node].op in kinds.NEXT_ITERATION]
+            back_edges = [node for node in component if traits(nodes[node]).next_iteration]
             if not back_edges:
                 found.illegal.append(component)
             elif len(back_edges) == 1:

@@ -1,11 +1,11 @@
 """Keeps only what some outputs need, as a Session does before it runs them.
 
-1. A node is needed if it is an output, or a data or control input of a needed node. A needed Recv needs its
-   Send, and a partitioned loop its control loop. A side effect that no output waits for is not needed.
+1. A node is needed if it is an output, or a data or control input of a needed node. A side effect that no
+   output waits for is not needed.
 2. Constant predicates are folded, as by `pin`, and what only their dead branches needed goes too.
 3. So do the functions that nothing calls.
 
-The outputs are those of the option, or else the fetches given, or else the signatures'. Linear time.
+The outputs are those of the option, or else the fetches given, or else the graph's own. Linear time.
 """
 
 from typing import Annotated
@@ -13,36 +13,40 @@ from typing import Annotated
 from ..dialects.effects import is_stateful
 from ..dialects.ports import existing_output
 from ..graph import TOP, PasslensError
+from ..graph.dialect import Feature
 from ..graph.wording import counted, refs
 from .engine import Assumptions, Context, rewrite
-from .pin.folding import fold_constant_predicates
-from .tensorflow.colocation_names import mend_colocation
+from .pin.simplifier import Simplifier, result_nodes, simplifier_for
 from .unused_functions import remove_unused_functions
 
 
-@rewrite("prune", assumes=lambda outputs=(): Assumptions(fetches=outputs), is_fix=True)
+def _assumptions(outputs: tuple[str, ...] = ()) -> Assumptions:
+    return Assumptions(fetches=outputs)
+
+
+@rewrite("prune", dialects=None, needs=(Feature.EDITING,), assumes=_assumptions, is_fix=True)
 def prune(
     ctx: Context,
     outputs: Annotated[tuple[str, ...], "the tensors or nodes to keep; by default, the fetches"] = (),
 ) -> None:
     """Keep only what the chosen outputs need, and fold the branches whose predicate is a constant."""
     graph = ctx.graph
-    wanted = outputs or graph.info.wanted()
+    wanted = outputs or graph.info.wanted() or tuple(node.name for node in result_nodes(graph))
     if not wanted:
         raise PasslensError("`prune` needs to know the outputs: write prune{outputs=a,b}, or give --fetch")
     roots = [existing_output(graph, tensor).node for tensor in wanted]
-    _keep_ancestors(ctx, roots)
-    if fold_constant_predicates(ctx, wanted):
-        _keep_ancestors(ctx, roots)
+    simplifier = simplifier_for(ctx)
+    _keep_ancestors(simplifier, roots)
+    if simplifier.fold(wanted):
+        _keep_ancestors(simplifier, roots)
     remove_unused_functions(ctx, list(graph.functions))
-    mend_colocation(ctx)
+    simplifier.finish()
 
 
-def _keep_ancestors(ctx: Context, roots: list[int]) -> None:
-    from ..runtime.pruning import needed_nodes
-
-    graph = ctx.graph
-    needed = {node.id for node in needed_nodes(graph, TOP, roots, fed=())}
+def _keep_ancestors(simplifier: Simplifier, roots: list[int]) -> None:
+    ctx, graph = simplifier.ctx, simplifier.graph
+    simplifier.prune_functions()
+    needed = simplifier.needed_nodes(roots)
     if ctx.recording:
         _narrate_needs(ctx, roots, needed)
     if unneeded := [node for node in graph.nodes(TOP) if node.id not in needed]:

@@ -2,7 +2,7 @@
 
 from ...graph import Graph, Node, Output
 from ...graph.control import Control
-from ...graph.dialect import UNKNOWN_EFFECT, Channel, Dialect, Effect, Feature, trait_table
+from ...graph.dialect import UNKNOWN_EFFECT, AttrRoles, Channel, Dialect, Effect, Feature, trait_table
 from ...graph.dtypes import DType
 from ...graph.types import UNKNOWN_TYPE, TensorType, Type
 from ...graph.values import Shape
@@ -17,6 +17,7 @@ class GraphEngine(Dialect):
     name, title = "graphengine", "GraphEngine"
     features = (Feature.TOKEN_FLOW,)
     conventions = CONVENTIONS
+    attr_roles = AttrRoles(frame="frame_name", own_name=("shared_name",))
     op_traits = trait_table(
         **kinds.TOKEN_FLOW_TRAITS,
         constant={"Const", "Constant"},
@@ -49,6 +50,9 @@ class GraphEngine(Dialect):
 
     def channel(self, node: Node) -> Channel:
         return channel_of(node)
+
+    def is_invariant(self, node: Node) -> bool:
+        return node.attr("is_constant", False)
 
     def frame(self, node: Node) -> str:
         return node.attr("frame_name", "")

@@ -48,6 +48,9 @@ class Onnx(Dialect):
     def is_commutative(self, graph: Graph, node: Node) -> bool:
         return node.op in _COMMUTATIVE and _is_standard(node)
 
+    def negates(self, node: Node) -> bool:
+        return node.op == "Not" and _is_standard(node)
+
     def effect(self, graph: Graph, node: Node) -> Effect:
         if not _is_standard(node):
             return UNKNOWN_EFFECT

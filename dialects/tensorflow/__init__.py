@@ -5,8 +5,9 @@ from typing import Any
 
 from ...graph import Graph, Node, Output
 from ...graph.control import Control
-from ...graph.dialect import Channel, Dialect, Effect, Feature, Port, trait_table
+from ...graph.dialect import AttrRoles, Channel, Dialect, Effect, Feature, Port, trait_table
 from ...graph.dtypes import STRING, UNKNOWN, DType
+from ...graph.schema import Proto
 from ...graph.types import TensorType, Type
 from ...graph.values import Shape
 from .. import register_dialect
@@ -15,13 +16,23 @@ from .control import function_refs, functional_control
 from .conventions import CONVENTIONS
 from .effects import op_effect
 from .ops import declared_port_count, declared_ports, declared_shape, default_attrs, op_def
+from .rounding import ARITHMETIC, NEVER_ROUNDS
+
+COLOCATION_PREFIX = "loc:@"
 
 
 @register_dialect
 class TensorFlow(Dialect):
     name, title = "tensorflow", "TensorFlow"
-    features = (Feature.TOKEN_FLOW, Feature.EDITING, Feature.EXECUTION)
+    features = (Feature.TOKEN_FLOW, Feature.OP_TABLE, Feature.EDITING, Feature.EXECUTION)
     conventions = CONVENTIONS
+    attr_roles = AttrRoles(
+        "frame_name",
+        "_class",
+        ("shared_name", "debug_name"),
+        ("_output_shapes", "_input_shapes", "_handle_dtypes", "_handle_shapes"),
+    )
+    never_rounds, arithmetic = NEVER_ROUNDS, ARITHMETIC
     op_traits = trait_table(
         **kinds.TOKEN_FLOW_TRAITS,
         constant=kinds.CONST,
@@ -47,6 +58,10 @@ class TensorFlow(Dialect):
     def input_count(self, graph: Graph, node: Node) -> int | None:
         return declared_port_count(graph, node, "input_arg")
 
+    def takes_list(self, graph: Graph, node: Node) -> bool:
+        definition = op_def(graph, node.op)
+        return definition is not None and any(a.number_attr or a.type_list_attr for a in definition.input_arg)
+
     def stored_type(self, graph: Graph, output: Output) -> Type:
         """The shape alone: a dtype follows from the op's attributes."""
         node = graph[output.node]
@@ -61,7 +76,12 @@ class TensorFlow(Dialect):
         if node.op == "Add":  # It has no flag, because on strings it concatenates.
             return node.attr("T", UNKNOWN) not in (UNKNOWN, STRING)
         definition = op_def(graph, node.op)
-        return definition is not None and definition.is_commutative
+        if definition is None or not definition.is_commutative:
+            return False
+        return len(definition.input_arg) == 1 or not self.takes_list(graph, node)
+
+    def negates(self, node: Node) -> bool:
+        return node.op == "LogicalNot"
 
     def effect(self, graph: Graph, node: Node) -> Effect:
         return op_effect(graph, node.op)
@@ -71,6 +91,26 @@ class TensorFlow(Dialect):
 
     def frame(self, node: Node) -> str:
         return node.attr("frame_name", "")
+
+    def is_invariant(self, node: Node) -> bool:
+        return node.attr("is_constant", False)
+
+    def colocated_with(self, node: Node) -> list[str]:
+        return colocation_targets(node)
+
+    def functions_named_outside(self, graph: Graph) -> set[str]:
+        """Those in the library's table of gradients, and the methods of a TensorFlow 2 model."""
+        names: set[str] = set()
+        if graph.info.graph_def is not None:
+            library = graph.info.graph_def.library
+            names.update(
+                name for each in library.gradient for name in (each.function_name, each.gradient_func)
+            )
+            names.update(each.gradient_func for each in library.registered_gradients)
+        if (container := graph.info.container) is not None:
+            meta_graph = chosen_meta_graph(container) if hasattr(container, "meta_graphs") else container
+            names.update(meta_graph.object_graph_def.concrete_functions)
+        return names
 
     def constant_op(self, value: Any, dtype: DType) -> tuple[str, dict[str, Any]]:
         return "Const", constant_attrs(value, dtype)
@@ -82,6 +122,17 @@ class TensorFlow(Dialect):
 def channel_of(node: Node) -> Channel:
     attr = node.attr
     return Channel(attr("tensor_name", ""), attr("send_device", ""), attr("recv_device", ""), node.function)
+
+
+def colocation_targets(node: Node) -> list[str]:
+    entries = (entry for entry in node.attr("_class", ()) if isinstance(entry, str))
+    return [entry.removeprefix(COLOCATION_PREFIX) for entry in entries if entry.startswith(COLOCATION_PREFIX)]
+
+
+def chosen_meta_graph(saved_model: Proto) -> Proto:
+    """The MetaGraph tagged `serve`, or else the first."""
+    graphs = saved_model.meta_graphs
+    return next((graph for graph in graphs if "serve" in graph.meta_info_def.tags), graphs[0])
 
 
 def constant_attrs(value: Any, dtype: DType) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from functools import partial
 
+from ...dialects.tensorflow import chosen_meta_graph
 from ...graph import Graph, GraphInfo, Signature
 from ...graph.schema import Proto
 from ..faults import Unreadable
@@ -39,12 +40,6 @@ def saved_model_series(saved_model: Proto, info: GraphInfo) -> list[Series]:
         )
         for each in sorted(saved_model.meta_graphs, key=lambda each: each is not chosen)
     ]
-
-
-def chosen_meta_graph(saved_model: Proto) -> Proto:
-    """The MetaGraph tagged `serve`, or else the first."""
-    graphs = saved_model.meta_graphs
-    return next((graph for graph in graphs if "serve" in graph.meta_info_def.tags), graphs[0])
 
 
 def _tensors(tensor_infos: Proto) -> dict[str, str]:

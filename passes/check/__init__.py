@@ -1,37 +1,41 @@
 """What is wrong with a graph, in every body.
 
-An error is a fault for which TensorFlow refuses to load or run the graph. A warning is one that it runs
+An error is a fault for which the framework refuses to load or run the graph. A warning is one that it runs
 into only for some feeds, or that a converter refuses. Each family of checks has a module; `catalogue`
 explains every code. Near linear.
 """
 
 from collections.abc import Callable, Iterable
 
+from ...dialects import dialect_of
 from ...graph import Graph, Problem
 from ...graph.wording import counted, refs
 from ..engine import Context, analysis
-from ..tensorflow.check.conditions import condition_faults
-from ..tensorflow.check.loop_faults import loop_faults
-from ..tensorflow.check.transfers import unpaired_transfers
+from ..engine.by_dialect import ByDialect
 from .cycles import illegal_cycles
-from .ports import port_faults
 from .structure import structural_faults
 
-_CHECKS: dict[str, Callable[[Graph], Iterable[Problem]]] = {
+Checks = dict[str, Callable[[Graph], Iterable[Problem]]]
+"""What finds the exceptions to each claim."""
+
+
+def _not_checked(graph: Graph) -> list[Problem]:
+    text = f"Only names and cycles were checked, and not {dialect_of(graph).title}'s own rules."
+    return [Problem("note", "not-checked", text)]
+
+
+_CHECKS: Checks = {
     "the file was read whole": lambda graph: graph.info.problems,
     "every name is unique and refers to something": structural_faults,
     "every cycle goes through a loop's back edge": illegal_cycles,
-    "every edge fits the ports at its ends": port_faults,
-    "values enter and leave loops only by Enter and Exit": loop_faults,
-    "branches meet only at Merges, and guard what they seem to": condition_faults,
-    "every Recv has its Send": unpaired_transfers,
 }
+DIALECT_CHECKS: ByDialect[Checks] = ByDialect({"the dialect's own rules hold": _not_checked})
 SEVERITIES = ("error", "warning", "note")
 
 
 @analysis("check")
 def check(ctx: Context) -> list[Problem]:
-    """Find what TensorFlow or a converter would object to, with the cause of each fault."""
+    """Find what the framework or a converter would object to, with the cause of each fault."""
     for claim, problems in ctx.graph.cached(_findings).items():
         with ctx.phase("Check that {}.", claim):
             for problem in problems:
@@ -49,4 +53,4 @@ def problems_of(graph: Graph) -> list[Problem]:
 
 
 def _findings(graph: Graph) -> dict[str, list[Problem]]:
-    return {claim: list(find(graph)) for claim, find in _CHECKS.items()}
+    return {claim: list(find(graph)) for claim, find in (_CHECKS | DIALECT_CHECKS.of(graph)).items()}

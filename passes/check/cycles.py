@@ -3,7 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Iterator
 
-from ...dialects.tensorflow import kinds
+from ...dialects import dialect_of
 from ...graph import Edge, Graph, Problem
 from ...graph.wording import counted, refs
 from ..engine.context import describe_problem
@@ -38,11 +38,11 @@ def illegal_cycles(graph: Graph) -> Iterator[Problem]:
 
 def _stuck_nodes(graph: Graph) -> dict[int, list[int]]:
     """The producers of each node that is on a cycle or feeds one, which in a sound graph is none."""
-    nodes = graph.by_id
+    nodes, traits = graph.by_id, dialect_of(graph).traits
     producers = {node_id: node.producers() for node_id, node in nodes.items()}
     for node_id, node in nodes.items():
-        if node.op in kinds.MERGE:
-            producers[node_id] = [s for s in producers[node_id] if nodes[s].op not in kinds.NEXT_ITERATION]
+        if traits(node).merge:
+            producers[node_id] = [s for s in producers[node_id] if not traits(nodes[s]).next_iteration]
     uses = Counter(src for sources in producers.values() for src in sources)
     unused = [node_id for node_id in producers if node_id not in uses]
     while unused:

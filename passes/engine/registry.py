@@ -89,7 +89,7 @@ def sequence(name: str, summary: str, *members: str) -> None:
 
 def register(function: F, name: str, kind: Literal["analysis", "rewrite"], **declared: Any) -> F:
     if not function.__module__.startswith(_PACKAGE):
-        _import_builtin_passes()
+        import_builtin_passes()
     taken = registered.get(name)
     if taken and _is_built_in(taken) and not function.__module__.startswith(_PACKAGE):
         raise PasslensError(f"`{name}` is the name of a built-in pass; choose another")
@@ -108,7 +108,7 @@ def _is_built_in(entry: Pass | Sequence) -> bool:
 
 
 def catalogue() -> dict[str, Pass | Sequence]:
-    _import_builtin_passes()
+    import_builtin_passes()
     return registered
 
 
@@ -124,7 +124,7 @@ def find_pass(name: str) -> Pass | Sequence:
 
 
 @cache
-def _import_builtin_passes() -> None:
+def import_builtin_passes() -> None:
     for module in pkgutil.walk_packages([str(Path(__file__).parent.parent)], _PACKAGE):
         importlib.import_module(module.name)
 

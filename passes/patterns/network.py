@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from ...dialects.tensorflow.ops import op_def
+from ...dialects import dialect_of
 from ...graph import Graph, Node
+from ...graph.dialect import Feature
 from ...graph.node import MISSING
 from ..engine import Context
 from .ports import port_pair, traits_of
@@ -54,8 +55,6 @@ class Network:
 def report_faults(ctx: Context, nodes: list[Node]) -> None:
     """What TensorFlow's analyzer refuses. Here the search goes on, with the nodes as they are."""
     graph = ctx.graph
-    if graph.info.dialect != "tensorflow":
-        return
     uses = Counter((node.function, node.name) for node in nodes)
     if twins := [node for node in nodes if uses[node.function, node.name] > 1]:
         ctx.report("error", "duplicate-name", "{} do not have names of their own.", twins)
@@ -68,6 +67,8 @@ def report_faults(ctx: Context, nodes: list[Node]) -> None:
         node for node in nodes if (limit := most[node.id]) is not None and len(node.inputs) > limit
     ]:
         ctx.report("error", "too-many-inputs", "There are more data inputs than the op takes on {}.", crowded)
-    if unknown := {op for op in {node.op for node in nodes} if op_def(graph, op) is None}:
+    dialect, examples = dialect_of(graph), {node.op: node for node in nodes}
+    unknown = {op for op, node in examples.items() if dialect.input_count(graph, node) is None}
+    if unknown and Feature.OP_TABLE in dialect.features:
         template = "The op table does not have {}, so their inputs are matched by position."
         ctx.report("note", "unknown-op", template, unknown)

@@ -8,9 +8,8 @@ pattern holds all of its data producers, or none. Its control producers are alwa
 from collections import Counter
 from typing import NamedTuple
 
-from ...dialects.tensorflow.ops import op_def
+from ...dialects import dialect_of
 from ...graph import CONTROL, Edge, Graph, Node
-from ...graph.dtypes import STRING, UNKNOWN
 
 
 class Traits(NamedTuple):
@@ -51,11 +50,12 @@ def port_pair(edge: Edge, consumer: Traits) -> tuple[int, int]:
 
 
 def traits_of(graph: Graph, node: Node) -> Traits:
-    known = graph.cached(_traits_by_op)
-    if node.op == "Add" and node.attr("T", UNKNOWN) not in (UNKNOWN, STRING):  # On strings it concatenates.
+    dialect, known = dialect_of(graph), graph.cached(_traits_by_op)
+    if dialect.is_commutative(graph, node):
         return Traits(commutative=True, all_inputs_or_none=True)
     if node.op not in known:
-        known[node.op] = _declared_traits(graph, node.op)
+        has_list = dialect.takes_list(graph, node)
+        known[node.op] = Traits(False, has_list, None if has_list else dialect.input_count(graph, node))
     return known[node.op]
 
 
@@ -81,14 +81,3 @@ def port_model(graph: Graph, node: Node) -> PortModel:
 
 def _traits_by_op(graph: Graph) -> dict[str, Traits]:
     return {}
-
-
-def _declared_traits(graph: Graph, op: str) -> Traits:
-    definition = op_def(graph, op)
-    if definition is None:
-        return Traits()
-    arguments = definition.input_arg
-    has_list = any(argument.number_attr or argument.type_list_attr for argument in arguments)
-    commutative = definition.is_commutative and not (has_list and len(arguments) > 1)
-    grouped = commutative or has_list
-    return Traits(commutative, grouped, None if grouped else len(arguments))

@@ -4,22 +4,21 @@ from collections import Counter, defaultdict
 from functools import cache
 from typing import NamedTuple
 
-from ...dialects.tensorflow import kinds
+from ...dialects import dialect_of
 from ...graph import Graph, Output
+from ...graph.control import Branch
+from ...graph.dialect import Feature
 from ...graph.functions import reachable_functions
 from ..engine.specs import spell_spec
 from ..tensorflow.cond_states import cond_states_of
-from .fates import FUNCTIONAL_CHOICE, selector_of
-
-_SAME_FLAG = kinds.IDENTITY | kinds.ANY_SWITCH | {"LogicalNot"}
 
 
 class Guard(NamedTuple):
     tensor: Output
     guarded: int
-    """The nodes in its branches, those in the functions of an If or Case included."""
+    """The nodes in its branches, those in the functions of a conditional included."""
     choosers: tuple[int, ...]
-    """The Switch, If and Case nodes that it drives."""
+    """The Switches and conditionals that it drives."""
     values: tuple[str, ...]
     """One for each way that they can go, as `pin` takes it."""
 
@@ -35,23 +34,26 @@ def predicates_of(graph: Graph) -> list[Guard]:
 
 
 def _find_guards(graph: Graph) -> list[Guard]:
-    states = cond_states_of(graph)
+    dialect = dialect_of(graph)
+    states = cond_states_of(graph) if Feature.TOKEN_FLOW in dialect.features else None
     sources: dict[Output, Output] = {}
     choosers: dict[Output, list[int]] = defaultdict(list)
     ways: dict[Output, int] = {}
     guarded: Counter[Output] = Counter()
     size = cache(graph.size)
     for node in graph.all_nodes():
-        selector = selector_of(node)
-        if selector is None or not (node.id in states.switches or node.op in FUNCTIONAL_CHOICE):
-            continue
-        source = _source_of(graph, selector, sources)
-        choosers[source].append(node.id)
-        count = states.switches[node.id].ways if node.op in kinds.SWITCH_N else len(node.attr("branches", ()))
-        ways[source] = max(ways.get(source, 0), count)
-        if node.op in FUNCTIONAL_CHOICE:
+        if states and node.id in states.switches:
+            source = _source_of(graph, node.inputs[1], sources)
+            count = states.switches[node.id].ways if dialect.traits(node).multiway else 0
+        elif isinstance(branch := dialect.control(graph, node), Branch) and branch.selector:
+            source = _source_of(graph, branch.selector, sources)
+            count = len(branch.arms) if branch.is_indexed else 0
             guarded[source] += sum(map(size, reachable_functions(graph, [node])))
-    for state, count in Counter(states.of.values()).items():
+        else:
+            continue
+        choosers[source].append(node.id)
+        ways[source] = max(ways.get(source, 0), count)
+    for state, count in Counter(states.of.values() if states else ()).items():
         tested = (predicate.tensor for predicate in state.branches if predicate.kind != "liveness")
         guarded.update(dict.fromkeys((_source_of(graph, tensor, sources) for tensor in tested), count))
     guards = (
@@ -64,16 +66,18 @@ def _find_guards(graph: Graph) -> list[Guard]:
 
 
 def _source_of(graph: Graph, tensor: Output, known: dict[Output, Output]) -> Output:
+    dialect = dialect_of(graph)
     passed: dict[Output, None] = {}
     while tensor not in known and tensor not in passed:
         passed[tensor] = None
         node = graph[tensor.node]
-        if node.inputs and (
-            node.op in _SAME_FLAG or (node.op in kinds.ENTER and node.attr("is_constant", False))
+        traits = dialect.traits(node)
+        if traits.forwards and 0 <= tensor.port < len(node.inputs):
+            tensor = node.inputs[tensor.port]
+        elif node.inputs and (
+            traits.switch or dialect.negates(node) or (traits.enter and dialect.is_invariant(node))
         ):
             tensor = node.inputs[0]
-        elif node.op == "IdentityN" and tensor.port < len(node.inputs):
-            tensor = node.inputs[tensor.port]
     source = known.get(tensor, tensor)
     known.update(dict.fromkeys(passed, source))
     return source

@@ -5,17 +5,10 @@ TensorFlow refuses to import a graph whose `_class` names a node that is not the
 
 from collections.abc import Callable, Iterable
 
+from ...dialects.tensorflow import COLOCATION_PREFIX, colocation_targets
 from ...graph import TOP, Graph, Node
 from ...graph.journal import NODES
 from ..engine import Context
-
-_PREFIX = "loc:@"
-
-
-def colocation_targets(node: Node) -> list[str]:
-    """The names of the nodes that this one must share a device with."""
-    entries = node.attr("_class", ())
-    return [entry.removeprefix(_PREFIX) for entry in entries if _is_location(entry)]
 
 
 def tied_nodes(graph: Graph) -> dict[str, list[int]]:
@@ -32,7 +25,7 @@ def retarget(graph: Graph, node: Node, new_name: Callable[[str], str | None]) ->
     old = graph[node].attr("_class", ())
     others = [entry for entry in old if not _is_location(entry)]
     names = (new_name(name) for name in colocation_targets(graph[node]))
-    new = (*others, *dict.fromkeys(_PREFIX + name for name in names if name is not None))
+    new = (*others, *dict.fromkeys(COLOCATION_PREFIX + name for name in names if name is not None))
     if new == old:
         return graph[node]
     attrs = graph[node].attrs
@@ -64,4 +57,4 @@ def mend_colocation(ctx: Context) -> None:
 
 
 def _is_location(entry: object) -> bool:
-    return isinstance(entry, str) and entry.startswith(_PREFIX)
+    return isinstance(entry, str) and entry.startswith(COLOCATION_PREFIX)

@@ -2,21 +2,22 @@
 
 from collections.abc import Iterable
 
-from ...dialects.ports import output_type
-from ...dialects.tensorflow import constant_attrs, kinds
-from ...graph import CONTROL, TOP, Graph, Node, Output
-from ...graph.dtypes import INT32
-from ...graph.graph import split_tensor_name
-from ...graph.node import RESULT
-from ...graph.wording import counted, refs
-from ..engine import Context, Refusal
-from ..tensorflow.check.loop_parts import loop_merges
-from ..tensorflow.cond_states import cond_states_of
-from ..tensorflow.cond_states.flow import Flow, fed_nodes
-from ..tensorflow.frames import frames_of
-from ..tensorflow.lower.branch import take_branch
-from ..tensorflow.pivots import beside, signal_of
-from ..unused_functions import called_functions, remove_unused_functions
+from ....dialects.ports import output_type
+from ....dialects.tensorflow import constant_attrs, kinds
+from ....graph import CONTROL, TOP, Graph, Node, Output
+from ....graph.dtypes import INT32
+from ....graph.graph import split_tensor_name
+from ....graph.node import RESULT
+from ....graph.wording import counted, refs
+from ...engine import Context, Refusal
+from ...pin.simplifier import ROUNDING_NOTE
+from ...unused_functions import called_functions, remove_unused_functions
+from ..check.loop_parts import loop_merges
+from ..cond_states import cond_states_of
+from ..cond_states.flow import Flow, fed_nodes
+from ..frames import frames_of
+from ..lower.branch import take_branch
+from ..pivots import beside, signal_of
 from .effects import Effects
 from .fates import FUNCTIONAL_CHOICE, Fates, selector_of
 
@@ -26,11 +27,12 @@ def fold_constant_predicates(ctx: Context, fetches: Iterable[str], keep_effects:
     graph, folded = ctx.graph, False
     called = called_functions(graph)
     wanted = [node.out(port) for name, port in map(split_tensor_name, fetches) if (node := graph.find(name))]
-    fed = _fed_nodes(graph)
+    fed, rounded = _fed_nodes(graph), {}
     for function in graph.bodies():
         while any(map(selector_of, graph.nodes(function))):
             with ctx.phase("Follow the constants in {} to its predicates.", function or "the top level"):
                 fates = Fates(graph, Flow(graph, function), ctx, fed).settle()
+            rounded |= {selector_of(node): node.id for node in reversed(fates.rounded)}
             if not fates.taken:
                 break
             if fates.flow.cyclic:
@@ -40,6 +42,8 @@ def fold_constant_predicates(ctx: Context, fetches: Iterable[str], keep_effects:
             with ctx.phase("Remove what is decided."):
                 if not _Folding(ctx, fates, wanted if function == TOP else []).run(keep_effects):
                     break
+    for node in (graph[node_id] for node_id in rounded.values() if node_id in graph):
+        ctx.report("note", "depends-on-rounding", ROUNDING_NOTE, selector_of(node), node)
     remove_unused_functions(ctx, called)
     return folded
 

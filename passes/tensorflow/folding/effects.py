@@ -4,11 +4,11 @@ A Session runs all that is upstream of a fetch. So an update made outside a bran
 branch reads it and the branch is not taken. Whatever outlives the branch must still wait for it.
 """
 
-from ...dialects.effects import EffectLevels, does_work
-from ...dialects.tensorflow import kinds
-from ...graph import Graph, Node
-from ...graph.dialect import EffectLevel
-from ...graph.reach import reach
+from ....dialects.effects import EffectLevels, does_work
+from ....dialects.tensorflow import kinds
+from ....graph import Graph, Node
+from ....graph.dialect import EffectLevel
+from ....graph.reach import reach
 from .fates import Fates
 
 _LONGEST_SEARCH = 500

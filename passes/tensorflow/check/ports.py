@@ -7,14 +7,14 @@ causes have codes of their own. Nodes with an unknown op are not judged.
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ...dialects.ports import input_ports, output_ports
-from ...dialects.tensorflow import kinds
-from ...dialects.tensorflow.ops import op_def
-from ...graph import Edge, Graph, Node, Problem
-from ...graph.dtypes import RESOURCE, DType
-from ...graph.node import IMPLICIT_OPS, RESULT
-from ...graph.wording import counted
-from ..engine.context import describe_problem
+from ....dialects.ports import input_ports, output_ports
+from ....dialects.tensorflow import kinds
+from ....dialects.tensorflow.ops import op_def
+from ....graph import Edge, Graph, Node, Problem
+from ....graph.dtypes import RESOURCE, DType
+from ....graph.node import IMPLICIT_OPS, RESULT
+from ....graph.wording import counted
+from ...engine.context import describe_problem
 
 
 class Ports(NamedTuple):
@@ -67,8 +67,6 @@ class PortTable:
 
 
 def port_faults(graph: Graph) -> Iterator[Problem]:
-    if graph.info.dialect != "tensorflow":
-        return
     table, nodes = PortTable(graph), graph.all_nodes()
     ports = {node.id: table.of(node) for node in nodes}
     for node in nodes:

@@ -7,13 +7,13 @@ holds if it is live. Only small tensors that lead to a predicate are computed.
 from collections.abc import Collection
 from typing import Any
 
-from ...dialects.tensorflow import kinds
-from ...graph import CONTROL, Graph, Narrator, Node, Output
-from ...graph.reach import reach
-from ..tensorflow.cond_states.flow import Flow
-from ..tensorflow.cond_states.inference import IGNORES_DEADNESS
-from ..tensorflow.frames import frames_of
-from .evaluation import chosen_branch, evaluate
+from ....dialects.tensorflow import kinds
+from ....graph import CONTROL, Graph, Narrator, Node, Output
+from ....graph.reach import reach
+from ..cond_states.flow import Flow
+from ..cond_states.inference import IGNORES_DEADNESS
+from ..frames import frames_of
+from .evaluation import chosen_branch, evaluate, is_rounded
 
 FUNCTIONAL_CHOICE = kinds.IF | kinds.CASE
 _HANDS_ON = kinds.IDENTITY | kinds.RECV | {"IdentityN"}
@@ -34,6 +34,8 @@ class Fates:
         self.dead: dict[int, Output] = narrator.table("Dead, because of")
         self.free: set[int] = set()
         """Constants that are always live, outside any loop, and wait for nothing with an effect."""
+        self.rounded: list[Node] = []
+        """The choices whose selector is a constant that depends on rounding."""
         self._dead_frames: dict[str, Output | None] = {}
 
     def settle(self) -> "Fates":
@@ -92,6 +94,8 @@ class Fates:
             self.taken[node.id] = branch
             template = "{} is always {}, so {} always goes the same way."
             self.narrator.step(template, selector, str(self.values[selector]).lower(), node, kind="decide")
+        elif not is_loop_test and is_rounded(self.values.get(selector)):
+            self.rounded.append(node)
         if node.op in kinds.ANY_SWITCH and node.inputs[0] in self.values:
             for port in {edge.src_port for edge in self.graph.out_edges(node)} - {CONTROL}:
                 self.values[node.out(port)] = self.values[node.inputs[0]]

@@ -1,0 +1,121 @@
+"""The edits that `pin` and `prune` share. These serve any dialect with structured control flow.
+
+A dialect whose control flow or files ask for more registers a subclass in SIMPLIFIERS.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ...dialects import dialect_of
+from ...dialects.effects import EffectLevels
+from ...dialects.ports import output_type
+from ...graph import TOP, Graph, Node, Output
+from ...graph.control import Branch
+from ...graph.dialect import EffectLevel
+from ...graph.reach import reach
+from ...graph.wording import counted
+from ..engine import Context
+from ..engine.by_dialect import ByDialect
+from ..inlining import caller_counts, inline, obstacle_to_inlining
+from ..unused_functions import called_functions, remove_unused_functions
+
+ROUNDING_NOTE = "{} depends only on constants, but on how a runtime rounds them too, so {} is not folded."
+
+
+class Simplifier:
+    def __init__(self, ctx: Context) -> None:
+        self.ctx, self.graph = ctx, ctx.graph
+
+    def make_constant(self, tensor: Output, value: Any, text: str) -> Node:
+        """Have the readers of `tensor` take `value`, which the user spelled as `text`."""
+        graph, node = self.graph, self.graph[tensor.node]
+        dialect = dialect_of(graph)
+        op, attrs = dialect.constant_op(value, output_type(graph, tensor))
+        if dialect.traits(node).input or (dialect.traits(node).constant and not node.function):
+            constant = graph.update(node, op=op, inputs=(), attrs=attrs)
+        else:
+            constant = graph.add(
+                f"{node.name}/pinned", op, attrs=attrs, function=node.function, origins=[node.id]
+            )
+            graph.redirect({tensor: constant.out()})
+        self.ctx.step("{} is pinned, so its readers now take {} from {}.", tensor, text, constant, kind="pin")
+        return constant
+
+    def fold(self, fetches: Iterable[str], keep_effects: bool = True) -> bool:
+        """Replace each conditional whose selector is a constant by its arm. Returns whether there was any."""
+        called, folded, left = called_functions(self.graph), False, set()
+        while self._fold_round(left):
+            folded = True
+        remove_unused_functions(self.ctx, called)
+        return folded
+
+    def needed_nodes(self, roots: Sequence[int]) -> set[int]:
+        """The top-level nodes that running `roots` takes."""
+        return reach(roots, lambda node: self.graph[node].producers())
+
+    def prune_functions(self) -> None:
+        """Remove the nodes of each function that neither a result nor a side effect needs."""
+        graph, levels = self.graph, EffectLevels(self.graph)
+        for name, function in list(graph.functions.items()):
+            nodes = graph.nodes(name)
+            effects = [node.id for node in nodes if levels.of(node) is EffectLevel.EFFECT]
+            needed = self.needed_nodes(
+                [*function.arguments, *function.results, *function.control_results, *effects]
+            )
+            if unneeded := [node for node in nodes if node.id not in needed]:
+                for node in unneeded:
+                    graph.remove(node)
+                template = "No result of ‘{}’ depends on {}, so they are removed."
+                self.ctx.step(template, name, counted(len(unneeded), "node"), unneeded, kind="remove")
+
+    def finish(self) -> None:
+        """Called last, to mend what names the nodes that have gone."""
+
+    def _fold_round(self, left: set[int]) -> bool:
+        """Arms that are inlined may hold more to decide, which the next round does."""
+        from ...runtime.constants import ROUNDED
+        from .propagation import Constants
+
+        graph, dialect = self.graph, dialect_of(self.graph)
+        constants, decided = Constants(graph), []
+        for node in graph.all_nodes():
+            branch = dialect.control(graph, node)
+            if node.id in left or not isinstance(branch, Branch) or not (branch.selector and branch.arms):
+                continue
+            value = constants.value_of(branch.selector)
+            if value is ROUNDED:
+                left.add(node.id)
+                self.ctx.report("note", "depends-on-rounding", ROUNDING_NOTE, branch.selector, node)
+            elif value is not None and value.size == 1 and value.dtype.kind in "biu":
+                decided.append((node.id, value.item()))
+        callers = caller_counts(graph)
+        return any([self._take_arm(graph[node], value, callers, left) for node, value in decided])  # noqa: C419
+
+    def _take_arm(self, node: Node, value: int, callers: Counter[str], left: set[int]) -> bool:
+        branch = dialect_of(self.graph).control(self.graph, node)
+        assert isinstance(branch, Branch)
+        index = int(value) if branch.is_indexed else int(bool(value))
+        arm = branch.arms[index if 0 <= index < len(branch.arms) else -1]
+        if obstacle := obstacle_to_inlining(self.graph, node, arm):
+            left.add(node.id)
+            template = "{} always takes its branch ‘{}’, but stays, because {}."
+            self.ctx.report("warning", "conditional-left", template, node, arm.role, obstacle)
+            return False
+        inline(self.ctx, node, arm, callers)
+        template = "{} is always {}, so {} is replaced by its branch ‘{}’."
+        self.ctx.step(template, branch.selector, str(value).lower(), node, arm.role, kind="decide")
+        return True
+
+
+SIMPLIFIERS: ByDialect[type[Simplifier]] = ByDialect(Simplifier)
+
+
+def simplifier_for(ctx: Context) -> Simplifier:
+    return SIMPLIFIERS.of(ctx.graph)(ctx)
+
+
+def result_nodes(graph: Graph) -> list[Node]:
+    """The nodes that a graph itself marks as its outputs."""
+    traits = dialect_of(graph).traits
+    return [node for node in graph.nodes(TOP) if node.is_implicit and traits(node).output]

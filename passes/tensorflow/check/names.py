@@ -1,0 +1,60 @@
+"""Each op, function, `_class` entry and signature refers to something."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ....dialects.tensorflow.ops import op_def
+from ....graph import TOP, Graph, Node, Problem
+from ....graph.functions import callees
+from ....graph.graph import split_tensor_name
+from ....graph.node import IMPLICIT_OPS
+from ...check.structure import exists, stale_targets
+from ...engine.context import describe_problem
+
+
+def undefined_names(graph: Graph) -> Iterator[Problem]:
+    yield from _undefined_ops(graph, graph.all_nodes())
+    yield from _stale_colocations(graph)
+    yield from _dangling_signatures(graph)
+
+
+def _undefined_ops(graph: Graph, nodes: list[Node]) -> Iterator[Problem]:
+    by_op: dict[str, list[Node]] = defaultdict(list)
+    for node in nodes:
+        by_op[node.op].append(node)
+    callers: dict[str, list[Node]] = defaultdict(list)
+    for op, users in by_op.items():
+        if op in IMPLICIT_OPS or op in graph.functions:
+            continue
+        definition = op_def(graph, op)
+        if not op:
+            yield describe_problem(graph, "error", "unknown-op", "No op is given for {}.", users)
+        elif definition is None:
+            template = "The op ‘{}’ of {} is neither one of TensorFlow's nor defined in the file."
+            yield describe_problem(graph, "warning", "unknown-op", template, op, users)
+        elif any("func" in attr.type for attr in definition.attr):
+            for node in users:
+                for name in {name for _, name in callees(graph, node)} - graph.functions.keys():
+                    callers[name].append(node)
+    for name, users in sorted(callers.items()):
+        if op_def(graph, name) is None:  # SymbolicGradient and the like may name an op.
+            template = "The function ‘{}’ is needed by {}, but is not in the library."
+            yield describe_problem(graph, "error", "missing-function", template, name, users)
+
+
+def _stale_colocations(graph: Graph) -> Iterator[Problem]:
+    followers: dict[str, list[Node]] = defaultdict(list)
+    for node in (node for node in graph.nodes(TOP) if "_class" in node.attrs):
+        for name in stale_targets(graph, node):
+            followers[name].append(node)
+    for name, nodes in followers.items():
+        template = "{} must be placed with ‘{}’, but no node has that name."
+        yield describe_problem(graph, "error", "stale-colocation", template, nodes, name)
+
+
+def _dangling_signatures(graph: Graph) -> Iterator[Problem]:
+    for signature in graph.info.signatures:
+        tensors = dict.fromkeys((*signature.inputs.values(), *signature.outputs.values()))
+        if gone := [f"‘{tensor}’" for tensor in tensors if not exists(graph, split_tensor_name(tensor)[0])]:
+            template = "The signature ‘{}’ names {}, which the graph does not have."
+            yield describe_problem(graph, "warning", "dangling-signature", template, signature.name, gone)
