@@ -14,6 +14,7 @@ from .dtypes import DType
 from .errors import PasslensError
 from .graph import Graph
 from .node import ARGUMENT, RESULT, TOP, Node, Output
+from .spelling import Spelling
 from .types import UNKNOWN_TYPE, Type
 from .values import Tensor
 
@@ -173,6 +174,14 @@ class Dialect:
         """What the file says of a value's type. Nothing is inferred."""
         types = graph[output.node].types
         return types[output.port] if 0 <= output.port < len(types) else UNKNOWN_TYPE
+
+    def dtype_rule(self, node: Node, port: int) -> DType | int | None:
+        """Where ports have no types: an output's dtype, or the slot of the input that has the same."""
+        return None
+
+    def spelling(self, graph: Graph, node: Node) -> Spelling | None:
+        """How an op reads in tests and listings, such as `a < b`. With None it reads as a call."""
+        return None
 
     def default_attrs(self, graph: Graph, node: Node) -> Mapping[str, Any]:
         """The value of each attribute that a node may leave out."""

@@ -4,12 +4,14 @@ from ...graph import Graph, Node, Output
 from ...graph.control import Control
 from ...graph.dialect import UNKNOWN_EFFECT, AttrRoles, Channel, Dialect, Effect, Feature, trait_table
 from ...graph.dtypes import DType
+from ...graph.spelling import Spelling
 from ...graph.types import UNKNOWN_TYPE, TensorType, Type
 from ...graph.values import Shape
 from .. import register_dialect
 from ..tensorflow import channel_of, kinds
 from ..tensorflow.control import functional_control
 from ..tensorflow.conventions import CONVENTIONS
+from ..tensorflow.spelling import op_spelling
 
 
 @register_dialect
@@ -44,6 +46,9 @@ class GraphEngine(Dialect):
         if isinstance(dtype, DType) and isinstance(shape, Shape):
             return TensorType.of(dtype, shape)
         return UNKNOWN_TYPE
+
+    def spelling(self, graph: Graph, node: Node) -> Spelling | None:
+        return op_spelling(graph, node)
 
     def effect(self, graph: Graph, node: Node) -> Effect:
         return UNKNOWN_EFFECT

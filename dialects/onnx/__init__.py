@@ -3,13 +3,16 @@
 from ...graph import Graph, Node, Output
 from ...graph.control import Control
 from ...graph.dialect import NO_EFFECT, UNKNOWN_EFFECT, Dialect, Effect, EffectLevel, Traits, trait_table
-from ...graph.dtypes import UNKNOWN
+from ...graph.dtypes import UNKNOWN, DType
 from ...graph.node import ARGUMENT
+from ...graph.spelling import Spelling
 from ...graph.types import TensorType, Type
 from ...graph.values import Shape, Tensor
 from .. import register_dialect
 from .control import if_control, loop_control, scan_control
 from .conventions import CONVENTIONS
+from .spelling import op_spelling
+from .types import dtype_rule
 
 _CONTROLS = {"If": if_control, "Loop": loop_control, "Scan": scan_control}
 _COMMUTATIVE = {"Add", "Mul", "And", "Or", "Xor", "Equal", "BitwiseAnd", "BitwiseOr", "BitwiseXor"}
@@ -50,6 +53,12 @@ class Onnx(Dialect):
 
     def negates(self, node: Node) -> bool:
         return node.op == "Not" and _is_standard(node)
+
+    def spelling(self, graph: Graph, node: Node) -> Spelling | None:
+        return op_spelling(graph, node) if _is_standard(node) else None
+
+    def dtype_rule(self, node: Node, port: int) -> DType | int | None:
+        return dtype_rule(node, port) if _is_standard(node) else None
 
     def effect(self, graph: Graph, node: Node) -> Effect:
         if not _is_standard(node):

@@ -8,6 +8,7 @@ from ...graph.control import Control
 from ...graph.dialect import AttrRoles, Channel, Dialect, Effect, Feature, Port, trait_table
 from ...graph.dtypes import STRING, UNKNOWN, DType
 from ...graph.schema import Proto
+from ...graph.spelling import Spelling
 from ...graph.types import TensorType, Type
 from ...graph.values import Shape
 from .. import register_dialect
@@ -17,6 +18,7 @@ from .conventions import CONVENTIONS
 from .effects import op_effect
 from .ops import declared_port_count, declared_ports, declared_shape, default_attrs, op_def
 from .rounding import ARITHMETIC, NEVER_ROUNDS
+from .spelling import op_spelling
 
 COLOCATION_PREFIX = "loc:@"
 
@@ -82,6 +84,9 @@ class TensorFlow(Dialect):
 
     def negates(self, node: Node) -> bool:
         return node.op == "LogicalNot"
+
+    def spelling(self, graph: Graph, node: Node) -> Spelling | None:
+        return op_spelling(graph, node)
 
     def effect(self, graph: Graph, node: Node) -> Effect:
         return op_effect(graph, node.op)
