@@ -11,8 +11,8 @@ from passlens.graph.values import FunctionRef, Shape
 from passlens.passes.pin.predicates import predicates_of
 from support.faults import applied, constant, doubling_loop, errors_of, ops_of, typed
 from support.needs import needs_tensorflow
-from support.real_tensorflow import assert_gives_recorded_results
-from support.reference import each_case, expected, load_case
+from support.real_tensorflow import assert_gives_recorded_results, run_in_tensorflow
+from support.reference import ROOT, each_case, expected, load_case
 
 COND = ("x Const", "s Switch x p", "else Neg s", "then AddV2 s:1 s:1", "out Merge else then")
 
@@ -222,10 +222,32 @@ def test_bfloat16_is_not_computed_with_the_precision_of_float32():
     assert applied(graph, "pin") is graph
 
 
-def test_a_predicate_is_computed_as_tensorflow_computes_it():
-    lines = ("tenth Const", "ten Const", "count FloorDiv x tenth", "p Equal count ten", *COND)
-    pinned = applied(typed(*lines, tenth=constant(0.1), ten=constant(10)), "pin")
-    assert (pinned.find("else"), pinned.find("then").op) == (None, "AddV2")
+@pytest.mark.parametrize(
+    ("op", "a", "b", "result", "folds"),
+    [
+        ("AddV2", 0.5, 0.25, 0.75, True),
+        ("Maximum", 0.1, 0.3, 0.3, True),
+        ("AddV2", 0.1, 0.2, 0.3, False),
+        ("FloorDiv", 1.0, 0.1, 10.0, False),
+        ("Pow", 2.0, 3.0, 8.0, False),
+        ("Maximum", 1e-40, 0.0, 0.0, False),
+        ("Mul", 2.0**-100, 2.0**-40, 0.0, False),
+    ],
+)
+def test_a_predicate_is_folded_only_if_no_rounding_can_change_it(op, a, b, result, folds):
+    lines = ("a Const", "b Const", "result Const", f"got {op} a b", "p Equal got result", *COND)
+    graph = typed(*lines, a=constant(a), b=constant(b), result=constant(result))
+    pinned = passlens.run_pipeline(graph, "pin")
+    assert (pinned.graph.find("else") is None) == folds
+    assert [problem.code for problem in pinned.problems] == ([] if folds else ["depends-on-rounding"])
+
+
+@needs_tensorflow
+@pytest.mark.parametrize("name", ["denormal", "tanh8"])
+def test_a_borderline_float_is_left_to_tensorflow(name):
+    pruned = applied(passlens.load(ROOT / f"tests/faults/rewrites/{name}.pbtxt"), "prune", ["out0:0"])
+    assert "Switch" in ops_of(pruned)
+    assert run_in_tensorflow(pruned, {"x:0": 1.5}, ["out0:0"])["values"]["out0:0"] == 0.5
 
 
 def test_what_waits_for_a_default_still_does_when_it_is_fed_or_pinned():
