@@ -1,0 +1,193 @@
+"""Tests as code, such as `i < n and i < 100`: the one spelling for titles, guards, problems and `analyze`.
+
+1. Copies, Switches, Enters, transfers and the arguments of a function with one caller are seen through,
+   and so are casts that cannot change the outcome.
+2. Comparisons and logic are always written out. Other values stop at a name that a person chose.
+3. The rest is written out as deeply as fits a line, and below that by `names`.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ..graph import Graph, Node, Output
+from ..graph.control import Branch, Loop
+from ..graph.dtypes import DType
+from ..graph.naming import unused_name
+from ..graph.node import MISSING, OMITTED
+from ..graph.spelling import Operand, Precedence, Spelling, call
+from ..graph.values import structure
+from ..graph.wording import printable
+from . import dialect_of
+from .effects import is_stateful
+from .literals import attribute_literal, literal, small_value
+from .names import function_name, name_of_variable, name_on_the_way, own_name, weight_name
+from .sources import sources_of
+
+UNKNOWN_TEST = "?"
+_LONGEST = 64
+_DEEPEST = 4
+_MOST_TERMS = 60
+_TELLING_DTYPES = ("dtype", "out_type", "output_type")
+
+
+class Text(NamedTuple):
+    text: str
+    precedence: int = Precedence.ATOM
+
+    def within(self, least: int) -> str:
+        return f"({self.text})" if self.precedence < least else self.text
+
+
+def expression(graph: Graph, value: Output) -> str:
+    """A predicate or an index as code."""
+    return _written(graph, value).text
+
+
+def guard_text(graph: Graph, predicate: Output, branch: int, ways: int | None = None) -> str:
+    """What holds in one branch: `p`, `not p`, or, for an index with `ways` branches, `k == 2`."""
+    if ways is None:
+        test = _written(graph, predicate)
+        if not branch and test.precedence == Precedence.NOT:
+            return test.text.removeprefix("not ")
+        return test.text if branch else f"not {test.within(Precedence.BIT_OR)}"
+    index = _written(graph, predicate, is_truth=False).within(Precedence.BIT_OR)
+    return f"{index} == {branch}" if branch < ways - 1 else f"{index} not in range({branch})"
+
+
+def test_of(graph: Graph, node: Node) -> str:
+    """The test of a Switch, a LoopCond, or a node that branches or loops."""
+    dialect = dialect_of(graph)
+    control, traits = dialect.control(graph, node), dialect.traits(node)
+    if isinstance(control, Loop):
+        return _loop_test(graph, control)
+    if isinstance(control, Branch):
+        tested, is_index = control.selector, control.is_indexed
+    else:
+        tested, is_index = next(iter(node.inputs[traits.switch :]), None), traits.multiway
+    return _written(graph, tested, is_truth=not is_index).text if tested else UNKNOWN_TEST
+
+
+def _loop_test(graph: Graph, loop: Loop) -> str:
+    """A condition that the body computes is written in terms of the variables that the next trip gets."""
+    sources, tests = sources_of(graph), []
+    if loop.test is not None:
+        verdict = sources.result(loop.test, 0)
+        tests.append(_written(graph, verdict) if verdict else Text(UNKNOWN_TEST))
+    if loop.trip_count and not is_unlimited(graph, loop.trip_count):
+        limit = _written(graph, loop.trip_count, is_truth=False).within(Precedence.BIT_OR)
+        tests.append(Text(f"i < {limit}"))
+    for scanned in loop.scanned[:1]:
+        whole = _written(graph, scanned.value, is_truth=False).text
+        tests.append(Text(f"i < shape({whole})[{scanned.axis}]" if scanned.axis else f"i < len({whole})"))
+    if loop.condition and loop.condition.initial:
+        tests.append(_written(graph, loop.condition.initial))
+        flag = sources.carried(loop, loop.condition)
+        if flag and flag.following and not sources.is_invariant(flag):
+            variables = filter(None, (sources.carried(loop, each) for each in loop.carried))
+            renamed = {
+                sources.origin(each.following): each.holder.out()
+                for each in variables
+                if each.following and graph[sources.origin(each.following).node].inputs
+            }
+            tests.append(_written(graph, flag.following, renamed=renamed))
+    kept = list(dict.fromkeys(test for test in tests if test.text != "True")) or [Text("True")]
+    return kept[0].text if len(kept) == 1 else " and ".join(test.within(Precedence.AND) for test in kept)
+
+
+def is_unlimited(graph: Graph, trip_count: Output) -> bool:
+    """Exporters write the largest integer for a loop that has no trip count."""
+    count = small_value(dialect_of(graph).constant_value(graph[sources_of(graph).origin(trip_count).node]))
+    return isinstance(count, int) and count >= 2**63 - 1
+
+
+def spelling_of(graph: Graph, node: Node) -> Spelling:
+    """The dialect's, or else a call with those attributes that are neither defaults nor types."""
+    dialect = dialect_of(graph)
+    if spelling := dialect.spelling(graph, node):
+        return spelling
+    defaults, keywords = dialect.default_attrs(graph, node), []
+    for name in node.attrs:
+        if name.startswith("_") or name == "N":
+            continue
+        value = node.attrs[name]
+        is_type = isinstance(value[0] if isinstance(value, tuple) and value else value, DType)
+        if is_type and (node.inputs or name not in _TELLING_DTYPES):
+            continue
+        if value != () and (name not in defaults or structure(defaults[name]) != structure(value)):
+            keywords.append(f"{printable(name)}={attribute_literal(value)}")
+    return call(function_name(node.op), len(node.inputs), *keywords)
+
+
+def fixed_text(graph: Graph, node: Node) -> Text | None:
+    """For a value that needs no variable: a small constant, a weight, or an input that is not there."""
+    if node.op in (OMITTED, MISSING):
+        return Text("None" if node.op == OMITTED else f"missing({literal(node.name)})")
+    dialect = dialect_of(graph)
+    traits = dialect.traits(node)
+    if traits.constant and (value := small_value(dialect.constant_value(node))) is not None:
+        text = literal(value)
+        return Text(text, Precedence.SIGN if text.startswith("-") else Precedence.ATOM)
+    return Text(weight_name(graph, node)) if traits.weight else None
+
+
+def _written(
+    graph: Graph, value: Output, *, is_truth: bool = True, renamed: Mapping[Output, Output] | None = None
+) -> Text:
+    for depth in range(_DEEPEST, 0, -1):
+        text = _Writer(graph, renamed or {}).write(value, depth, is_truth, is_root=True)
+        if len(text.text) <= _LONGEST:
+            break
+    return text  # pyright: ignore[reportPossiblyUnboundVariable]
+
+
+class _Writer:
+    """The recursion is bounded by `_MOST_TERMS`."""
+
+    def __init__(self, graph: Graph, renamed: Mapping[Output, Output]) -> None:
+        self.graph, self.sources, self.renamed = graph, sources_of(graph), renamed
+        self.names: dict[Output, str] = {}
+        self.taken: dict[str, int] = {}
+        self.terms = 0
+
+    def write(self, value: Output, depth: int, is_truth: bool, *, is_root: bool = False) -> Text:
+        graph, sources = self.graph, self.sources
+        origin = sources.origin(value)
+        origin = origin if is_root else self.renamed.get(origin, origin)
+        node, self.terms = graph[origin.node], self.terms + 1
+        if variable := sources.variable(node):
+            return self.named(origin, name_of_variable(graph, variable))
+        if fixed := fixed_text(graph, node):
+            return fixed
+        chosen, traits = name_on_the_way(graph, value), sources.dialect.traits(node)
+        is_opaque = traits.steers or traits.input or node.id in sources.controls or is_stateful_op(graph, node)
+        if node.inputs and not (is_opaque or origin.port) and self.terms < _MOST_TERMS:
+            spelling = spelling_of(graph, node)
+            if not chosen and (spelling.keeps_value or (spelling.keeps_truth and is_truth)):
+                return self.write(node.inputs[0], depth, is_truth, is_root=is_root)
+            is_logic = spelling.precedence <= Precedence.COMPARISON and is_truth
+            if is_logic or traits.reads_weight or (depth > 1 and not chosen and self.is_brief(spelling)):
+                return self.applied(node, spelling, depth - (not is_logic), is_truth)
+        return self.named(origin, chosen or own_name(graph, origin))
+
+    def is_brief(self, spelling: Spelling) -> bool:
+        return len(spelling.parts) <= 7
+
+    def applied(self, node: Node, spelling: Spelling, depth: int, is_truth: bool) -> Text:
+        parts = [
+            self.write(node.inputs[part.slot], depth, is_truth and part.is_truth).within(part.least)
+            if isinstance(part, Operand)
+            else part
+            for part in spelling.parts
+        ]
+        return Text("".join(parts), spelling.precedence)
+
+    def named(self, origin: Output, stem: str) -> Text:
+        if origin not in self.names:
+            self.names[origin] = unused_name(stem, self.taken)
+        return Text(self.names[origin])
+
+
+def is_stateful_op(graph: Graph, node: Node) -> bool:
+    """Two draws of a random number are two values, so they must not read alike."""
+    dialect = dialect_of(graph)
+    return is_stateful(graph, node) and dialect.effect(graph, node).is_known and not dialect.traits(node).reads_weight

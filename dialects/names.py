@@ -1,0 +1,204 @@
+"""Short names for values: the ones that a person chose, where there are any.
+
+A framework names most nodes after their op or their part in a loop (`add_2`, `pred_id`, `while_placeholder`).
+Those say nothing, so such a value takes the name of a copy of it, of the scope that it leaves, or of its op.
+"""
+
+import keyword
+import re
+from functools import lru_cache
+
+from ..graph import Graph, Node, Output
+from ..graph.node import ARGUMENT, MISSING
+from . import dialect_of
+from .sources import Variable, sources_of
+
+LONGEST_NAME = 28
+_LONGEST_CHAIN = 60
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_OP_VERSION = re.compile(r"(?<=[a-zD])V\d+$")
+_SERIAL = re.compile(r"(_+\d+)+$")
+_ROLE_PREFIX = re.compile(r"^(Ref)?(Enter|Merge|Switch|Exit|NextIteration)_(?=\D)")
+_ARGUMENT_NOISE = re.compile(r"^((while|cond|body)_+(\d+_+)?)+|_(readvariableop_resource|arg|result)$")
+_GENERATED = re.compile(
+    r"(while|cond|case|if|then|else|body|branch|context|loop_?cond|pred_id|(switch|pivot)(_[tf])?|read|identity"
+    r"|enter|exit|merge|next_?iteration|const(ant)?|placeholder|args?|unknown|result|ret(val)?|value|unset"
+    r"|control_dependency|gradients|tuple|.*_grad|.*redundant_placeholder|[bf]_count|_?cloop.*|out(?=\d)|_*)\d*",
+    re.IGNORECASE,
+)
+_OP_ALIASES = {"truediv": "realdiv", "stack": "pack", "mod": "floormod", "unstack": "unpack", "range": "range"}
+
+
+@lru_cache(maxsize=4096)
+def function_name(op: str) -> str:
+    """An op as a Python function: `strided_slice`, `conv2d`."""
+    name = _identifier(_WORD_BREAK.sub("_", _OP_VERSION.sub("", op)).lower().replace("mat_mul", "matmul"))
+    return f"{name}_" if keyword.iskeyword(name) else name
+
+
+def identifier(text: str) -> str:
+    name = _identifier(text)
+    if len(name) > LONGEST_NAME:
+        name = _identifier(name[-LONGEST_NAME:].partition("_")[2] or name[-LONGEST_NAME:])
+    return f"{name}_" if keyword.iskeyword(name) else name
+
+
+def _identifier(text: str) -> str:
+    name = re.sub(r"[\W_]+", "_", text, flags=re.ASCII).strip("_") or "value"
+    return f"v{name}" if name[0].isdigit() else name
+
+
+def chosen_name(node: Node) -> str:
+    """The last part of a node's name, if a person chose it."""
+    last = node.name.rpartition("/")[2]
+    return _chosen(_ARGUMENT_NOISE.sub("", last) if node.is_implicit else last, node.op)
+
+
+@lru_cache(maxsize=65536)
+def _chosen(part: str, op: str) -> str:
+    part = _ROLE_PREFIX.sub("", part)
+    word = _SERIAL.sub("", part)
+    letters, op_letters = (re.sub(r"[\W_]", "", _OP_VERSION.sub("", each)).lower() for each in (word, op))
+    says_op = _OP_ALIASES.get(letters, letters) == op_letters or letters.rstrip("0123456789") == op_letters
+    is_generated = says_op or letters.isdigit() or _GENERATED.fullmatch(word) or "::" in part
+    return "" if is_generated else identifier(part)
+
+
+def value_name(graph: Graph, value: Output) -> str:
+    """An identifier for what a value holds. It need not be unique."""
+    sources = sources_of(graph)
+    origin = sources.origin(value)
+    node = graph[origin.node]
+    if variable := sources.variable(node):
+        return name_of_variable(graph, variable)
+    if sources.dialect.traits(node).weight:
+        return identifier(weight_name(graph, node))
+    return name_on_the_way(graph, value) or own_name(graph, origin)
+
+
+def name_on_the_way(graph: Graph, value: Output) -> str:
+    """The first name that a person gave to a value or to a copy of it, between its origin and here."""
+    sources, name, seen = sources_of(graph), "", 0
+    current: Output | None = value
+    while current and seen < _LONGEST_CHAIN:
+        node, onward, seen = graph[current.node], sources.step(current), seen + 1
+        if (onward is None or sources.dialect.traits(node).forwards) and not current.port:
+            name = chosen_name(node) or name
+        current = onward
+    return name
+
+
+def own_name(graph: Graph, value: Output) -> str:
+    """For a value that is no copy."""
+    node, sources = graph[value.node], sources_of(graph)
+    if node.op == ARGUMENT and sources.is_counter(node):
+        return "i"
+    if node.id in sources.controls and (name := _result_name(graph, node, value.port)):
+        return name
+    if name := chosen_name(node) or _copy_name(graph, value) or _scope_left(graph, node):
+        return f"{name}_{value.port}" if value.port else name
+    if sources.dialect.traits(node).merge:
+        names = {name_on_the_way(graph, each) for each in node.inputs[:4]} - {""}
+        return names.pop() if len(names) == 1 else "result"
+    if node.is_implicit or sources.dialect.traits(node).input:
+        return identifier(node.name.rpartition("/")[2]).lower() if node.op != MISSING else "missing"
+    name = "result" if node.id in sources.controls else identifier(function_name(node.op))
+    return f"{name}_{value.port}" if value.port and node.id not in sources.controls else name
+
+
+def _result_name(graph: Graph, node: Node, port: int) -> str:
+    """For an output of a node that runs functions: what they call it."""
+    sources = sources_of(graph)
+    control = sources.controls[node.id]
+    for carried in getattr(control, "carried", ()):
+        if carried.output == port and (variable := sources.carried(control, carried)):  # pyright: ignore[reportArgumentType]
+            return name_of_variable(graph, variable)
+    if name := _copy_name(graph, node.out(port)):
+        return name
+    for function in filter(None, map(graph.functions.get, control.functions[-2:])):
+        if not hasattr(control, "carried") and port < len(function.results):
+            if name := chosen_name(graph[function.results[port]]):
+                return name
+    return ""
+
+
+def _copy_name(graph: Graph, value: Output) -> str:
+    traits = dialect_of(graph).traits
+    uses = graph.uses(value.node)
+    for edge in sorted(uses) if len(uses) < 8 else ():
+        reader = graph[edge.dst]
+        is_copy = edge.src_port == value.port and (traits(reader).forwards or traits(reader).output)
+        if is_copy and (name := chosen_name(reader)):
+            return name
+    return ""
+
+
+def _scope_left(graph: Graph, node: Node) -> str:
+    """The innermost scope around a node that a person named, if the value is used outside it."""
+    parts = node.name.split("/")[:-1]
+    while parts and not _chosen(parts[-1], node.op):
+        parts.pop()
+    scope = "/".join(parts) + "/"
+    if parts and any(not graph[edge.dst].name.startswith(scope) for edge in graph.uses(node.id)):
+        return identifier(_WORD_BREAK.sub("_", parts[-1]).lower())
+    return ""
+
+
+def weight_name(graph: Graph, node: Node) -> str:
+    """The shortest dotted end of its name, of two parts or more, that no other weight has: `conv1.kernel`."""
+    return graph.cached(_weight_names).get(node.id) or identifier(node.name)
+
+
+def _weight_names(graph: Graph) -> dict[int, str]:
+    traits = dialect_of(graph).traits
+    paths = {
+        node.id: [identifier(part) for part in re.split(r"[/.](?!\d)", node.name) if part] or ["weight"]
+        for node in graph.by_id.values()
+        if traits(node).weight
+    }
+    names, length = {}, 2
+    while paths:
+        alike: dict[str, list[int]] = {}
+        for node_id, path in paths.items():
+            alike.setdefault(".".join(path[-length:]), []).append(node_id)
+        for name, ids in alike.items():
+            if len(ids) == 1 or all(len(paths[each]) <= length for each in ids):
+                for serial, node_id in enumerate(ids, 1):
+                    names[node_id] = name if serial == 1 else f"{name}_{serial}"
+                    del paths[node_id]
+        length += 1
+    return names
+
+
+def variable_name(graph: Graph, node: Node) -> str:
+    """For a loop variable's Merge, NextIteration, Enter, Switch, Exit or argument."""
+    sources, traits = sources_of(graph), dialect_of(graph).traits
+    if traits(node).next_iteration or traits(node).enter:
+        node = next((each for each in graph.consumers(node) if traits(each).merge), node)
+    variable = sources.variable(node)
+    return name_of_variable(graph, variable) if variable else value_name(graph, node.out())
+
+
+def name_of_variable(graph: Graph, variable: Variable) -> str:
+    """What it is called in the loop, or before it, or after it; `i` if it counts."""
+    sources = sources_of(graph)
+    holder, initial, following = variable
+    if name := chosen_name(holder) or (initial and name_on_the_way(graph, initial)):
+        is_filler = initial and not chosen_name(holder) and name.rstrip("_0123456789") in ("zeros", "ones")
+        return "state" if is_filler else name
+    if following is None:
+        return "value"
+    update = graph[sources.origin(following).node]
+    spelling = sources.dialect.spelling(graph, update)
+    if spelling and spelling.parts[1:2] in ((" + ",), (" - ",)):
+        operands = [graph[sources.origin(each).node] for each in update.inputs]
+        if operands[0].id == holder.id and sources.dialect.traits(operands[1]).constant:
+            step = sources.dialect.constant_value(operands[1])
+            if step is not None and "int" in str(step.dtype) and step.shape.dims == ():
+                return "i"
+    if name := name_on_the_way(graph, following):
+        return name
+    start = graph[sources.origin(initial).node] if initial else None
+    if start and not (sources.dialect.traits(start).constant or sources.variable(start)):
+        return identifier(function_name(start.op)) if not start.is_implicit else "state"
+    return "state"

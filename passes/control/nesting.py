@@ -1,0 +1,243 @@
+"""Token flow as nested blocks: frames and CondStates each give half of the nesting.
+
+One predicate may steer conditionals all over a model. Merges on it belong to one conditional if they share
+a name scope or a node of a branch, unless one of them needs the other's result, as a gradient does.
+The cost is the number of edges times the nesting depth.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ...dialects import dialect_of
+from ...graph import Graph, Node
+from ...graph.dialect import Feature
+from ..tensorflow.cond_states import ALWAYS, DEAD, Condition, CondState, Predicate, cond_states_of
+from ..tensorflow.frames import Frame, frames_of
+
+_LONGEST_SEARCH = 300
+
+Level = Frame | Condition | None
+"""A loop, a branch, or None for what can never run."""
+
+
+@dataclass(eq=False)
+class Block:
+    nodes: list[Node] = field(default_factory=list)
+    """Those that are in nothing deeper."""
+    inner: "list[TokenLoop | TokenBranch]" = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class TokenLoop:
+    frame: Frame
+    members: list[Node]
+    """At any depth."""
+    body: Block = field(default_factory=Block)
+
+
+@dataclass(eq=False)
+class TokenBranch:
+    predicate: Predicate | None
+    """None for the nodes that can never run, which are its arm 0."""
+    members: list[Node] = field(default_factory=list)
+    own: list[Node] = field(default_factory=list)
+    """Its Switches and Merges."""
+    arms: dict[int, Block] = field(default_factory=dict)
+
+
+def has_token_flow(graph: Graph) -> bool:
+    return graph.cached(_has_token_flow)
+
+
+def _has_token_flow(graph: Graph) -> bool:
+    dialect = dialect_of(graph)
+    steering = {op for op, traits in dialect.op_traits.items() if traits.steers}
+    return Feature.TOKEN_FLOW in dialect.features and any(n.op in steering for n in graph.by_id.values())
+
+
+def block_of(graph: Graph, function: str) -> Block:
+    """One body, cached until the graph changes."""
+    blocks = graph.cached(_blocks)
+    if function not in blocks:
+        if has_token_flow(graph):
+            nesting = nesting_of(graph)
+            blocks[function] = nesting.block(nesting.states.flows[function].order, 0)
+        else:
+            blocks[function] = Block(graph.nodes(function))
+    return blocks[function]
+
+
+def _blocks(_: Graph) -> dict[str, Block]:
+    return {}
+
+
+def nesting_of(graph: Graph) -> "Nesting":
+    return graph.cached(Nesting)
+
+
+class Nesting:
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self.traits = graph, dialect_of(graph).traits
+        self.frames, self.states = frames_of(graph), cond_states_of(graph)
+        self._loops: dict[Frame, tuple[tuple[Level, ...], CondState]] = {}
+        self._paths: dict[tuple[Frame | None, CondState], tuple[Level, ...]] = {}
+        for frame in self.frames.loops:
+            entered = [self.states.of[enter] for enter in frame.enters] or [ALWAYS]
+            state = min(entered, key=lambda each: (each is DEAD, len(each.conditions)))
+            self._loops[frame] = (*self._path(frame.parent, state), frame), state
+
+    def around(self, node_id: int) -> tuple[Level, ...]:
+        """Outermost first."""
+        return self._path(self.frames.of.get(node_id), self.states.of.get(node_id, ALWAYS))
+
+    def _path(self, frame: Frame | None, state: CondState) -> tuple[Level, ...]:
+        """The frame's own path, then the conditions that do not hold for the whole frame."""
+        path = self._paths.get((frame, state))
+        if path is None:
+            path, outer = self._loops.get(frame, ((), ALWAYS)) if frame else ((), ALWAYS)
+            if state is DEAD:
+                added = () if outer is DEAD else (None,)
+            else:
+                new = (each for each in state.conditions if each.predicate not in outer.branches)
+                added = tuple(each for each in new if each.predicate.kind != "liveness")
+            path = self._paths[frame, state] = (*path, *added)
+        return path
+
+    def needs(self, node: Node) -> list[int]:
+        """What a node waits for in a loop's first trip."""
+        return self.states.flows[node.function].producers(node)
+
+    def block(self, nodes: list[Node], depth: int) -> Block:
+        """`nodes` come producers first, and share their outermost `depth` levels."""
+        pending = [(root := Block(), nodes, depth)]
+        for block, members, level in pending:
+            pending += self._fill(block, members, level)
+        return root
+
+    def branch(self, predicate: Predicate | None, members: list[Node], depth: int) -> TokenBranch:
+        """A conditional of just these nodes."""
+        branch = TokenBranch(predicate, members)
+        for way, nodes in self._sides(branch, depth).items():
+            branch.arms[way] = self.block(nodes, depth + 1)
+        return branch
+
+    def _fill(self, block: Block, nodes: list[Node], depth: int) -> Iterator[tuple[Block, list[Node], int]]:
+        loops: dict[Frame, list[Node]] = defaultdict(list)
+        steered: dict[Predicate | None, list[Node]] = defaultdict(list)
+        for node in nodes:
+            path = self.around(node.id)
+            if len(path) > depth:
+                level = path[depth]
+                group = loops[level] if isinstance(level, Frame) else steered[level and level.predicate]
+            else:
+                group = steered[predicate] if (predicate := self._tested(node.id)) else block.nodes
+            group.append(node)
+        for frame, members in loops.items():
+            block.inner.append(loop := TokenLoop(frame, members))
+            yield loop.body, members, depth + 1
+        for predicate, members in steered.items():
+            for piece in _Pieces(self, members, depth).found if predicate else [members]:
+                block.inner.append(branch := TokenBranch(predicate, piece))
+                for way, inside in self._sides(branch, depth).items():
+                    yield branch.arms.setdefault(way, Block()), inside, depth + 1
+
+    def _sides(self, branch: TokenBranch, depth: int) -> dict[int, list[Node]]:
+        sides = defaultdict(list)
+        for node in branch.members:
+            path = self.around(node.id)
+            if len(path) > depth:
+                level = path[depth]
+                sides[level.branch if isinstance(level, Condition) else 0].append(node)
+            else:
+                branch.own.append(node)
+        return sides
+
+    def _tested(self, node_id: int) -> Predicate | None:
+        """For a Switch or a Merge that makes a choice."""
+        states = self.states
+        if node_id in states.switches:
+            is_idle = states.is_redundant(node_id) or states.of[node_id] is DEAD
+            return None if is_idle else states.switches[node_id]
+        choice = states.merges.get(node_id)
+        return choice.predicate if choice and not choice.is_deduced else None
+
+
+class _Pieces:
+    """Parts the nodes that one predicate steers in one block into conditionals."""
+
+    def __init__(self, nesting: Nesting, nodes: list[Node], depth: int) -> None:
+        self.nesting = nesting
+        self.members = {node.id: node for node in nodes}
+        self.position = nesting.graph.cached(_positions)
+        own = [node for node in nodes if len(nesting.around(node.id)) == depth]
+        self.ends = {node.id for node in own if node.id in nesting.states.merges}
+        self.piece_of: dict[int, int] = {}
+        self.merges: list[list[int]] = []
+        self.by_scope: dict[str, int] = {}
+        for node in own:
+            if node.id in self.ends:
+                self.add_merge(node)
+        for node in nodes:
+            if node.id not in self.piece_of:
+                self.add_leftover(node)
+        pieces = defaultdict(list)
+        for node in nodes:
+            pieces[self.piece_of[node.id]].append(node)
+        self.found: list[list[Node]] = list(pieces.values())
+
+    def add_merge(self, merge: Node) -> None:
+        scope, claimed, met = merge.name.rpartition("/")[0], {merge.id: None}, {}
+        pending = [merge]
+        for node in pending:
+            for source in self.producers(node):
+                if source in self.piece_of:
+                    met[self.piece_of[source]] = None
+                elif source not in claimed:
+                    claimed[source] = None
+                    pending.append(self.members[source])
+        candidates = [*([self.by_scope[scope]] if scope in self.by_scope else []), *sorted(met)[::-1][:2]]
+        piece = next((each for each in candidates if not self.follows(merge, self.merges[each])), None)
+        if piece is None:
+            piece = self.new_piece()
+        self.by_scope[scope] = piece
+        self.merges[piece].append(merge.id)
+        self.piece_of.update(dict.fromkeys(claimed, piece))
+
+    def add_leftover(self, node: Node) -> None:
+        """No Merge needs it: it is a pivot, a side effect, or a value that only a gradient reads."""
+        scope = node.name.rpartition("/")[0]
+        pieces = [self.piece_of[source] for source in self.producers(node) if source in self.piece_of]
+        while not pieces and scope not in self.by_scope and "/" in scope:
+            scope = scope.rpartition("/")[0]
+        if pieces or scope in self.by_scope:
+            self.piece_of[node.id] = max(pieces) if pieces else self.by_scope[scope]
+        else:
+            self.piece_of[node.id] = self.by_scope[node.name.rpartition("/")[0]] = self.new_piece()
+
+    def new_piece(self) -> int:
+        self.merges.append([])
+        return len(self.merges) - 1
+
+    def producers(self, node: Node) -> list[int]:
+        """Within the conditional. A loop in a branch is taken whole, back edges included."""
+        sources = (*self.nesting.needs(node), *node.producers())
+        return [each for each in sources if each in self.members and each not in self.ends]
+
+    def follows(self, merge: Node, earlier: list[int]) -> bool:
+        """Whether `merge` may need one of the `earlier` Merges. A long search is taken as a yes."""
+        graph, position, targets = self.nesting.graph, self.position, set(earlier)
+        first, pending, seen = position[earlier[0]], [merge.id], set()
+        while pending:
+            for source in self.nesting.needs(graph[pending.pop()]):
+                if source in targets or len(seen) > _LONGEST_SEARCH + len(self.members):
+                    return True
+                if source not in seen and position.get(source, -1) > first:
+                    seen.add(source)
+                    pending.append(source)
+        return False
+
+
+def _positions(graph: Graph) -> dict[int, int]:
+    flows = cond_states_of(graph).flows.values()
+    return {node.id: at for flow in flows for at, node in enumerate(flow.order)}

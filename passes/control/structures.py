@@ -1,0 +1,119 @@
+"""Each loop and conditional of a graph once, those in function bodies included."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from ...dialects import dialect_of
+from ...dialects.expressions import UNKNOWN_TEST, expression, test_of
+from ...dialects.sources import sources_of
+from ...graph import Graph, Node
+from ...graph.control import Call, Loop
+from .nesting import Block, TokenBranch, TokenLoop, block_of
+
+
+@dataclass(eq=False)
+class Structure:
+    """A frame is one loop, and a choice by index one `if`."""
+
+    graph: Graph = field(repr=False)
+    kind: Literal["loop", "if"]
+    name: str
+    anchor: int
+    """The node that stands for it: the one that runs its functions, its LoopCond, or a Switch."""
+    depth: int
+    """How many loops and conditionals are around it."""
+    nodes: list[int] = field(repr=False)
+    """All of it that is in the anchor's body."""
+
+    @property
+    def function(self) -> str:
+        return self.graph[self.anchor].function
+
+    @cached_property
+    def test(self) -> str:
+        graph, anchor = self.graph, self.graph[self.anchor]
+        traits = dialect_of(graph).traits(anchor)
+        return UNKNOWN_TEST if traits.enter else test_of(graph, anchor)
+
+
+def control_structures(graph: Graph) -> list[Structure]:
+    """Each directly before those inside it. Cached until the graph changes."""
+    return graph.cached(_find)
+
+
+def _find(graph: Graph) -> list[Structure]:
+    """A function that several nodes run is listed where it is first met."""
+    controls, callers = sources_of(graph).controls, sources_of(graph).callers
+    found: list[Structure] = []
+    entered: set[str] = set()
+
+    def contents(block: Block, depth: int) -> Iterator[tuple[Structure | Block | str, int]]:
+        calls = [node for node in block.nodes if node.id in controls] if controls else []
+        for part in sorted([*calls, *block.inner], key=_first_id):
+            if isinstance(part, TokenLoop):
+                yield from ((_loop(graph, part, depth), depth), (part.body, depth + 1))
+            elif isinstance(part, TokenBranch):
+                yield from [(_conditional(graph, part, depth), depth)] if part.predicate else ()
+                inner = depth + bool(part.predicate)
+                yield from ((arm, inner) for _, arm in sorted(part.arms.items(), reverse=True))
+            elif isinstance(control := controls[part.id], Call):
+                yield control.function, depth
+            else:
+                kind = "loop" if isinstance(control, Loop) else "if"
+                yield Structure(graph, kind, part.name, part.id, depth, [part.id]), depth
+                functions = control.functions if kind == "loop" else control.functions[::-1]
+                yield from ((function, depth + 1) for function in functions)
+
+    for root in sorted(graph.bodies(), key=lambda body: bool(body) and body in callers):
+        pending: list[tuple[Structure | Block | str, int]] = [(root, 0)]
+        while pending:
+            item, depth = pending.pop()
+            if isinstance(item, Structure):
+                found.append(item)
+            elif isinstance(item, Block):
+                pending += list(contents(item, depth))[::-1]
+            elif item not in entered and (item == root or item in graph.functions):
+                entered.add(item)
+                pending.append((block_of(graph, item), depth))
+    return found
+
+
+def _first_id(part: Node | TokenLoop | TokenBranch) -> int:
+    return part.id if isinstance(part, Node) else min(node.id for node in part.members)
+
+
+def loop_name(loop: TokenLoop) -> str:
+    return loop.frame.name.removesuffix("/while_context")
+
+
+def loop_anchor(graph: Graph, loop: TokenLoop) -> int:
+    """Its LoopCond; in a loop that has lost it, one of its Switches, or else an Enter."""
+    traits = dialect_of(graph).traits
+    switches = (node.id for node in loop.body.nodes if traits(node).switch)
+    return next(iter(loop.frame.loop_conds or switches), (loop.frame.enters or loop.frame.nodes)[0])
+
+
+def branch_name(graph: Graph, branch: TokenBranch) -> str:
+    """The scope of its first Merge, or else of its first Switch."""
+    traits = dialect_of(graph).traits
+    first = min(branch.own or branch.members, key=lambda node: (not traits(node).merge, node.id))
+    return first.name.rpartition("/")[0] or first.name
+
+
+def _loop(graph: Graph, loop: TokenLoop, depth: int) -> Structure:
+    nodes = [node.id for node in loop.members]
+    return Structure(graph, "loop", loop_name(loop), loop_anchor(graph, loop), depth, nodes)
+
+
+def _conditional(graph: Graph, branch: TokenBranch, depth: int) -> Structure:
+    """Its Switches may lie elsewhere, if it only reads the branches of an earlier conditional."""
+    assert branch.predicate
+    traits, tested = dialect_of(graph).traits, branch.predicate.tensor
+    switch = next((node for node in branch.own if traits(node).switch), None)
+    nodes = [node.id for node in branch.members]
+    found = Structure(graph, "if", branch_name(graph, branch), (switch or branch.members[0]).id, depth, nodes)
+    if switch is None:
+        found.test = expression(graph, tested)
+    return found
