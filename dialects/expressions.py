@@ -6,7 +6,7 @@
 3. The rest is written out as deeply as fits a line, and below that by `names`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ..graph import Graph, Node, Output
@@ -20,12 +20,12 @@ from ..graph.wording import printable
 from . import dialect_of
 from .effects import is_stateful
 from .literals import attribute_literal, literal, small_value
-from .names import function_name, name_of_variable, name_on_the_way, own_name, weight_name
+from .names import function_name, given_name, name_of_variable, name_on_the_way, own_name, weight_name
 from .sources import sources_of
 
 UNKNOWN_TEST = "?"
-_LONGEST = 64
-_DEEPEST = 4
+_LONGEST_OPERAND = 36
+_DEEPEST = 3
 _MOST_TERMS = 60
 _TELLING_DTYPES = ("dtype", "out_type", "output_type")
 
@@ -80,7 +80,8 @@ def _loop_test(graph: Graph, loop: Loop) -> str:
         whole = _written(graph, scanned.value, is_truth=False).text
         tests.append(Text(f"i < shape({whole})[{scanned.axis}]" if scanned.axis else f"i < len({whole})"))
     if loop.condition and loop.condition.initial:
-        tests.append(_written(graph, loop.condition.initial))
+        if not is_true(graph, loop.condition.initial):
+            tests.append(_written(graph, loop.condition.initial))
         flag = sources.carried(loop, loop.condition)
         if flag and flag.following and not sources.is_invariant(flag):
             variables = filter(None, (sources.carried(loop, each) for each in loop.carried))
@@ -96,8 +97,16 @@ def _loop_test(graph: Graph, loop: Loop) -> str:
 
 def is_unlimited(graph: Graph, trip_count: Output) -> bool:
     """Exporters write the largest integer for a loop that has no trip count."""
-    count = small_value(dialect_of(graph).constant_value(graph[sources_of(graph).origin(trip_count).node]))
+    count = _constant(graph, trip_count)
     return isinstance(count, int) and count >= 2**63 - 1
+
+
+def is_true(graph: Graph, value: Output) -> bool:
+    return _constant(graph, value) is True
+
+
+def _constant(graph: Graph, value: Output) -> object:
+    return small_value(dialect_of(graph).constant_value(graph[sources_of(graph).origin(value).node]))
 
 
 def spelling_of(graph: Graph, node: Node) -> Spelling:
@@ -133,11 +142,7 @@ def fixed_text(graph: Graph, node: Node) -> Text | None:
 def _written(
     graph: Graph, value: Output, *, is_truth: bool = True, renamed: Mapping[Output, Output] | None = None
 ) -> Text:
-    for depth in range(_DEEPEST, 0, -1):
-        text = _Writer(graph, renamed or {}).write(value, depth, is_truth, is_root=True)
-        if len(text.text) <= _LONGEST:
-            break
-    return text  # pyright: ignore[reportPossiblyUnboundVariable]
+    return _Writer(graph, renamed or {}).fitted(value, is_truth, is_root=True)
 
 
 class _Writer:
@@ -149,37 +154,40 @@ class _Writer:
         self.taken: dict[str, int] = {}
         self.terms = 0
 
-    def write(self, value: Output, depth: int, is_truth: bool, *, is_root: bool = False) -> Text:
+    def fitted(self, value: Output, is_truth: bool, *, is_root: bool = False) -> Text:
+        """An operand of a comparison or of logic, as deeply as it stays short."""
+        before, depth = (dict(self.names), dict(self.taken), self.terms), _DEEPEST
+        while True:
+            text = self.write(value, 0, depth, is_truth, is_root)
+            if not depth or len(text.text) <= _LONGEST_OPERAND or text.precedence <= Precedence.COMPARISON:
+                return text
+            self.names, self.taken, self.terms = dict(before[0]), dict(before[1]), before[2]
+            depth -= 1
+
+    def write(self, value: Output, level: int, deepest: int, is_truth: bool, is_root: bool = False) -> Text:
         graph, sources = self.graph, self.sources
         origin = sources.origin(value)
         origin = origin if is_root else self.renamed.get(origin, origin)
         node, self.terms = graph[origin.node], self.terms + 1
         if variable := sources.variable(node):
             return self.named(origin, name_of_variable(graph, variable))
-        if fixed := fixed_text(graph, node):
-            return fixed
         chosen, traits = name_on_the_way(graph, value), sources.dialect.traits(node)
-        is_opaque = traits.steers or traits.input or node.id in sources.controls or is_stateful_op(graph, node)
-        if node.inputs and not (is_opaque or origin.port) and self.terms < _MOST_TERMS:
+        if (fixed := fixed_text(graph, node)) and not (chosen and traits.constant and (is_truth or is_root)):
+            return fixed
+        is_opaque = traits.steers or traits.input or node.id in sources.controls or origin.port
+        if node.inputs and not (is_opaque or is_stateful_op(graph, node)) and self.terms < _MOST_TERMS:
             spelling = spelling_of(graph, node)
             if not chosen and (spelling.keeps_value or (spelling.keeps_truth and is_truth)):
-                return self.write(node.inputs[0], depth, is_truth, is_root=is_root)
-            is_logic = spelling.precedence <= Precedence.COMPARISON and is_truth
-            if is_logic or traits.reads_weight or (depth > 1 and not chosen and self.is_brief(spelling)):
-                return self.applied(node, spelling, depth - (not is_logic), is_truth)
+                return self.write(node.inputs[0], level, deepest, is_truth, is_root)
+            if spelling.precedence <= Precedence.COMPARISON and is_truth:
+                return _applied(spelling, lambda part: self.fitted(node.inputs[part.slot], part.is_truth))
+            is_named = chosen or (level > 1 and given_name(graph, origin))
+            if traits.reads_weight or (level < deepest and not is_named):
+                inner = level + 1
+                return _applied(
+                    spelling, lambda part: self.write(node.inputs[part.slot], inner, deepest, False)
+                )
         return self.named(origin, chosen or own_name(graph, origin))
-
-    def is_brief(self, spelling: Spelling) -> bool:
-        return len(spelling.parts) <= 7
-
-    def applied(self, node: Node, spelling: Spelling, depth: int, is_truth: bool) -> Text:
-        parts = [
-            self.write(node.inputs[part.slot], depth, is_truth and part.is_truth).within(part.least)
-            if isinstance(part, Operand)
-            else part
-            for part in spelling.parts
-        ]
-        return Text("".join(parts), spelling.precedence)
 
     def named(self, origin: Output, stem: str) -> Text:
         if origin not in self.names:
@@ -187,7 +195,18 @@ class _Writer:
         return Text(self.names[origin])
 
 
+def _applied(spelling: Spelling, operand: Callable[[Operand], Text]) -> Text:
+    parts = [
+        operand(part).within(part.least) if isinstance(part, Operand) else part for part in spelling.parts
+    ]
+    return Text("".join(parts), spelling.precedence)
+
+
 def is_stateful_op(graph: Graph, node: Node) -> bool:
     """Two draws of a random number are two values, so they must not read alike."""
     dialect = dialect_of(graph)
-    return is_stateful(graph, node) and dialect.effect(graph, node).is_known and not dialect.traits(node).reads_weight
+    return (
+        is_stateful(graph, node)
+        and dialect.effect(graph, node).is_known
+        and not dialect.traits(node).reads_weight
+    )

@@ -9,6 +9,7 @@ import re
 from functools import lru_cache
 
 from ..graph import Graph, Node, Output
+from ..graph.control import Loop
 from ..graph.node import ARGUMENT, MISSING
 from . import dialect_of
 from .sources import Variable, sources_of
@@ -19,14 +20,17 @@ _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _OP_VERSION = re.compile(r"(?<=[a-zD])V\d+$")
 _SERIAL = re.compile(r"(_+\d+)+$")
 _ROLE_PREFIX = re.compile(r"^(Ref)?(Enter|Merge|Switch|Exit|NextIteration)_(?=\D)")
-_ARGUMENT_NOISE = re.compile(r"^((while|cond|body)_+(\d+_+)?)+|_(readvariableop_resource|arg|result)$")
+_ARGUMENT_NOISE = re.compile(
+    r"^((while|cond|body|if|case|next)\d*_+(\d+_+)?)+|_(readvariableop_resource|arg|result|output_\d+)$"
+)
 _GENERATED = re.compile(
     r"(while|cond|case|if|then|else|body|branch|context|loop_?cond|pred_id|(switch|pivot)(_[tf])?|read|identity"
     r"|enter|exit|merge|next_?iteration|const(ant)?|placeholder|args?|unknown|result|ret(val)?|value|unset"
+    r"|to(float|double|int32|int64)|(iteration|loop)_counter"
     r"|control_dependency|gradients|tuple|.*_grad|.*redundant_placeholder|[bf]_count|_?cloop.*|out(?=\d)|_*)\d*",
     re.IGNORECASE,
 )
-_OP_ALIASES = {"truediv": "realdiv", "stack": "pack", "mod": "floormod", "unstack": "unpack", "range": "range"}
+_OP_ALIASES = {"truediv": "realdiv", "stack": "pack", "mod": "floormod", "unstack": "unpack"}
 
 
 @lru_cache(maxsize=4096)
@@ -95,7 +99,7 @@ def own_name(graph: Graph, value: Output) -> str:
         return "i"
     if node.id in sources.controls and (name := _result_name(graph, node, value.port)):
         return name
-    if name := chosen_name(node) or _copy_name(graph, value) or _scope_left(graph, node):
+    if name := given_name(graph, value):
         return f"{name}_{value.port}" if value.port else name
     if sources.dialect.traits(node).merge:
         names = {name_on_the_way(graph, each) for each in node.inputs[:4]} - {""}
@@ -106,19 +110,26 @@ def own_name(graph: Graph, value: Output) -> str:
     return f"{name}_{value.port}" if value.port and node.id not in sources.controls else name
 
 
+def given_name(graph: Graph, value: Output) -> str:
+    """What a person called the value, a copy of it, or the scope that it leaves; or nothing."""
+    node = graph[value.node]
+    return chosen_name(node) or _copy_name(graph, value) or _scope_left(graph, node)
+
+
 def _result_name(graph: Graph, node: Node, port: int) -> str:
     """For an output of a node that runs functions: what they call it."""
     sources = sources_of(graph)
     control = sources.controls[node.id]
-    for carried in getattr(control, "carried", ()):
-        if carried.output == port and (variable := sources.carried(control, carried)):  # pyright: ignore[reportArgumentType]
+    if isinstance(control, Loop):
+        carried = next((each for each in control.carried if each.output == port), None)
+        if variable := carried and sources.carried(control, carried):
             return name_of_variable(graph, variable)
     if name := _copy_name(graph, node.out(port)):
         return name
     for function in filter(None, map(graph.functions.get, control.functions[-2:])):
-        if not hasattr(control, "carried") and port < len(function.results):
-            if name := chosen_name(graph[function.results[port]]):
-                return name
+        is_result = not isinstance(control, Loop) and port < len(function.results)
+        if is_result and (name := chosen_name(graph[function.results[port]])):
+            return name
     return ""
 
 

@@ -54,7 +54,7 @@ _INFIX = {
     **dict.fromkeys(("*", "/", "//", "%", "@"), Precedence.PRODUCT),
     "**": Precedence.POWER,
 }
-NOT = Spelling(("not ", Operand(0, Precedence.NOT, is_truth=True)), Precedence.NOT)
+NOT = Spelling(("not ", Operand(0, Precedence.BIT_OR, is_truth=True)), Precedence.NOT)
 NEGATIVE = Spelling(("-", Operand(0, Precedence.POWER)), Precedence.SIGN)
 SAME = Spelling((Operand(0, Precedence.ATOM),))
 """For an op that only reads its input, such as the read of a variable."""

@@ -35,7 +35,10 @@ def guards_of(graph: Graph, node: Node) -> list[Guard]:
             return guards[::-1]
         if len(callers) != 1:
             places = f" ({counted(len(callers), 'place')})" if callers else ""
-            return [Guard("callers", f"wherever {printable(function)} is called{places}", None), *guards[::-1]]
+            return [
+                Guard("callers", f"wherever {printable(function)} is called{places}", None),
+                *guards[::-1],
+            ]
         seen.add(function)
         node, control = graph[callers[0]], sources.controls[callers[0]]
         if isinstance(control, Loop):
