@@ -93,3 +93,12 @@ class Loop(NamedTuple):
 
 
 Control: TypeAlias = Branch | Loop | Call
+
+
+class Bookkeeping(NamedTuple):
+    """The variables of a loop that only count its trips for the framework, and that nothing else reads."""
+
+    positions: tuple[int, ...] = ()
+    """Among the node's inputs and outputs, and its functions' arguments and results."""
+    nodes: frozenset[int] = frozenset()
+    """The nodes that serve only them, beside the loop and in its functions."""

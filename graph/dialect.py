@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import Enum, IntEnum
 from typing import Any, NamedTuple
 
-from .control import Call, Control
+from .control import Bookkeeping, Call, Control
 from .conventions import Conventions
 from .dtypes import DType
 from .errors import PasslensError
@@ -155,6 +155,9 @@ class Dialect:
         """How a node runs functions, if that is all that it does. An op that names a function calls it."""
         return Call(node.op, node.inputs) if node.op in graph.functions else None
 
+    def bookkeeping(self, graph: Graph, loop: Node) -> Bookkeeping:
+        return Bookkeeping()
+
     def input_ports(self, graph: Graph, node: Node) -> list[Port] | None:
         """None if unknown. `dialects.ports` answers for implicit nodes and calls as well."""
         return None
@@ -203,6 +206,14 @@ class Dialect:
         """The value of a constant, if the file holds it."""
         value = node.attrs.get("value") if self.traits(node).constant else None
         return value if isinstance(value, Tensor) else None
+
+    def lacks_value(self, node: Node) -> bool:
+        """Whether it is a constant whose value the file leaves out. Its reader says so in text."""
+        return self.traits(node).constant and isinstance(node.attrs.get("value"), str)
+
+    def model_attrs(self, graph: Graph) -> Mapping[str, Any]:
+        """What the file says of the whole model that bears on what it computes, for `diff`."""
+        return {}
 
     def channel(self, node: Node) -> Channel:
         """For a node with the trait `send` or `recv`."""

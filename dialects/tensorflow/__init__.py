@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...graph import Graph, Node, Output
-from ...graph.control import Control
+from ...graph.control import Bookkeeping, Control
 from ...graph.dialect import AttrRoles, Channel, Dialect, Effect, Feature, Port, trait_table
 from ...graph.dtypes import STRING, UNKNOWN, DType
 from ...graph.schema import Proto
@@ -13,7 +13,7 @@ from ...graph.types import TensorType, Type
 from ...graph.values import Shape
 from .. import register_dialect
 from . import kinds
-from .control import function_refs, functional_control
+from .control import bookkeeping, function_refs, functional_control
 from .conventions import CONVENTIONS
 from .effects import op_effect
 from .ops import declared_port_count, declared_ports, declared_shape, default_attrs, op_def
@@ -50,6 +50,9 @@ class TensorFlow(Dialect):
         if node.op in kinds.FUNCTIONAL and node.op not in graph.functions:
             return functional_control(node, [ref.name for ref in function_refs(node)])
         return super().control(graph, node)
+
+    def bookkeeping(self, graph: Graph, loop: Node) -> Bookkeeping:
+        return bookkeeping(graph, loop)
 
     def input_ports(self, graph: Graph, node: Node) -> list[Port] | None:
         return declared_ports(graph, node, "input_arg")
@@ -90,6 +93,9 @@ class TensorFlow(Dialect):
 
     def effect(self, graph: Graph, node: Node) -> Effect:
         return op_effect(graph, node.op)
+
+    def lacks_value(self, node: Node) -> bool:
+        return node.op in kinds.CONST and "value" not in node.attrs
 
     def channel(self, node: Node) -> Channel:
         return channel_of(node)

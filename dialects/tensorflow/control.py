@@ -1,9 +1,7 @@
 """TensorFlow's If, Case, While and calls, as structured control flow."""
 
-from typing import NamedTuple
-
 from ...graph import Graph, Node
-from ...graph.control import Branch, Call, Carried, Control, Loop
+from ...graph.control import Bookkeeping, Branch, Call, Carried, Control, Loop
 from ...graph.node import RESULT
 from ...graph.values import FunctionRef
 from . import kinds
@@ -32,15 +30,6 @@ def functional_control(node: Node, functions: list[str]) -> Control:
     roles = map(str, range(len(functions))) if is_indexed else ("else", "then")
     arms = tuple(Call(function, operands, role) for function, role in zip(functions, roles, strict=True))
     return Branch(node.inputs[0] if node.inputs else None, arms, is_indexed)
-
-
-class Bookkeeping(NamedTuple):
-    """The trip counter and the maximum number of trips of a While, where nothing else depends on them."""
-
-    positions: tuple[int, ...] = ()
-    """Among the While's inputs and outputs, and its functions' arguments and results."""
-    nodes: frozenset[int] = frozenset()
-    """The nodes that serve only them, beside the While and in its two functions."""
 
 
 def bookkeeping(graph: Graph, loop: Node) -> Bookkeeping:
