@@ -6,6 +6,8 @@ The names in `__all__` are the public API; see docs/api.md. Everything else may 
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from .graph.display import renderers as _renderers
+
 # Each name is imported on first use, so that a command pays only for what it needs.
 if TYPE_CHECKING:
     from .components.embedding import show, wsgi_app
@@ -62,6 +64,15 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(_HOMES[name], __name__), name)
+
+
+def _figures() -> Any:
+    return importlib.import_module(".views.export.figures", __name__)
+
+
+_renderers.update(
+    graph=lambda graph: _figures().graph_svg(graph), pipeline=lambda result: _figures().pipeline_frame(result)
+)
 
 
 def __dir__() -> list[str]:

@@ -15,6 +15,7 @@ from .terminal import ANSWER_IS_NO, DONE, say, say_json, say_problem
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("old", metavar="A", help="a graph file or a SavedModel folder")
     parser.add_argument("new", metavar="B", help="the one to compare it with")
+    parser.add_argument("--types", action="store_true", help="compare inferred types too")
     add_json(parser)
 
 
@@ -23,7 +24,7 @@ def run(args: Namespace) -> int:
     for graph in (old, new):
         for problem in graph.info.problems:
             say_problem(problem._replace(message=f"{graph.info.name}: {problem.message}"), sys.stderr)
-    difference = diff(old, new)
+    difference = diff(old, new, types=args.types)
     if args.json:
         groups = {
             "added": difference.added,
@@ -32,7 +33,8 @@ def run(args: Namespace) -> int:
         }
         names = {key: sorted(map(qualified_name, nodes)) for key, nodes in groups.items()}
         names["changed"] += [f"@{function}" for function in difference.changed_functions]
-        say_json(names)
+        names["changed"] += ["@"] if difference.changed_model else []
+        say_json(names | ({"not_compared": difference.not_compared} if difference.not_compared else {}))
     else:
         _print(difference)
     return ANSWER_IS_NO if difference else DONE
@@ -47,10 +49,14 @@ def _print(difference: Difference) -> None:
         for old, new, details in difference.changed
     ]
     changes += [(f"@{function}", details) for function, details in difference.changed_functions.items()]
+    changes += [("the model as a whole", difference.changed_model)] if difference.changed_model else []
     for name, details in changes:
         say(f"~ {name}")
         for detail in details:
             say(f"    {describe(detail)}")
     counts = f"{len(difference.added):,} added, {len(difference.removed):,} removed, {len(changes):,} changed"
     renamed = f"; {counted(len(difference.renamed), 'node')} renamed" if difference.renamed else ""
-    say(f"{counts if difference else 'The graphs are the same'}{renamed}.")
+    same = "The graphs are the same" + (" in all that was compared" if difference.not_compared else "")
+    say(f"{counts if difference else same}{renamed}.")
+    for what in difference.not_compared:
+        say(f"Not compared: {what}.")

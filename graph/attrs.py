@@ -1,6 +1,6 @@
 """A node's attributes: immutable, and decoded when first read."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
 from .schema import Proto, message
@@ -102,6 +102,11 @@ class Attrs(Mapping[str, Any]):
                 encode(value, stored[name])
             elif name in stored:
                 del stored[name]
+
+    def spelling(self) -> Hashable:
+        """Equal only for equal attributes, but not for all of those. Quick, since it decodes nothing."""
+        stored = None if self.source is None else Attrs(None, self.source).encoded()
+        return stored, structure(self._values or {})
 
     def encoded(self) -> bytes:
         """The attributes as a NodeDef holds them. It raises TypeError for a value that none can."""

@@ -1,12 +1,12 @@
 """The graph that passes read and edit."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from importlib import import_module
 from itertools import chain
 from operator import itemgetter
 from typing import Any
 
 from .attrs import NO_ATTRS, Attrs
+from .display import renderers
 from .errors import PasslensError
 from .node import CONTROL, IMPLICIT_OPS, TOP, Edge, Node, Output, make
 from .store import Store
@@ -46,8 +46,7 @@ class Graph(Store):
         return f"<Graph {self.info.name!r}: {self.size()} nodes, {len(self.functions)} functions>"
 
     def _repr_svg_(self) -> str:
-        """For notebooks. It goes by name, since this layer must not import the ones that draw."""
-        return import_module("..views.export.figures", __package__).graph_svg(self)
+        return renderers["graph"](self)
 
     # Reading
 

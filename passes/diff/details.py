@@ -7,6 +7,8 @@ from ...graph import PasslensError
 from ...graph.values import Tensor
 
 _MOST_ELEMENTS, _LONGEST_VALUE = 8, 120
+WEIGHT = "weight"
+"""The `what` of a variable whose value in the checkpoint differs."""
 
 
 class Detail(NamedTuple):

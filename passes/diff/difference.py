@@ -1,7 +1,7 @@
 """What differs between two graphs once their nodes are matched.
 
 These are no differences: the names of nodes, frames and functions; the order of nodes and of control inputs;
-an attribute that states its default; and how a tensor's values are encoded.
+an attribute that states its default; how a tensor's values are encoded; and inferred types (see `diff`).
 """
 
 from collections import Counter
@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from ...dialects.tensorflow import kinds
+from ...dialects import dialect_of
 from ...graph import TOP, Attrs, Function, Graph, Node, Output, PasslensError
 from ...graph.collector import collector_paused
-from ...graph.values import Tensor
-from ..tensorflow.colocation_names import colocation_targets
+from ...graph.values import Tensor, structure
 from .details import Detail
-from .labels import COLOCATION, FRAME_NAME, positions, settings
+from .labels import positions, settings
 from .matching import Matching
+from .weights import compare_weights
 
 
 class Changed(NamedTuple):
@@ -36,18 +36,38 @@ class Difference:
     renamed: list[tuple[Node, Node]]
     changed_functions: dict[str, list[Detail]]
     """By new name, those whose own attributes differ. The nodes of their bodies are in the lists above."""
+    changed_model: list[Detail]
+    """What belongs to no node or function, such as an opset."""
+    not_compared: list[str] = field(default_factory=list)
+    """What may differ unseen, each to follow "Not compared:"."""
 
     def __bool__(self) -> bool:
-        return bool(self.added or self.removed or self.changed or self.changed_functions)
+        return bool(
+            self.added or self.removed or self.changed or self.changed_functions or self.changed_model
+        )
+
+
+def diff(old: Graph, new: Graph, *, types: bool = False) -> Difference:
+    """Compare two graphs, with their functions and their checkpoints. `types` compares inferred types too."""
+    difference = diff_graphs(old, new, types=types)
+    pairs = [(old[a], new[b]) for a, b in sorted(difference.matching.forward.items())]
+    weights = compare_weights(old, new, pairs)
+    details = {change.new.id: change.details for change in difference.changed}
+    for node_id, detail in weights.by_node.items():
+        details.setdefault(node_id, []).append(detail)
+    difference.changed = [Changed(a, b, details[b.id]) for a, b in pairs if b.id in details]
+    difference.changed_model += weights.by_key
+    difference.not_compared += weights.not_compared
+    return difference
 
 
 @collector_paused()
-def diff(old: Graph, new: Graph) -> Difference:
-    """Compare two graphs, function bodies included."""
-    difference = _difference(Matching(old, new))
+def diff_graphs(old: Graph, new: Graph, *, types: bool = False) -> Difference:
+    """`diff`, without what lies outside the graphs."""
+    difference = _difference(Matching(old, new), types)
     if difference and (difference.renamed or difference.added) and _ops(old) == _ops(new):
         # Numbered names may have shifted, so that `add_1` is now what `add` was.
-        without_names = _difference(Matching(old, new, trust_names=False))
+        without_names = _difference(Matching(old, new, trust_names=False), types)
         if not without_names:
             return without_names
     return difference
@@ -57,8 +77,8 @@ def _ops(graph: Graph) -> Counter[str]:
     return Counter(node.op for node in graph.by_id.values() if node.op not in graph.functions)
 
 
-def _difference(matching: Matching) -> Difference:
-    old, new, comparer = matching.old, matching.new, _Comparer(matching)
+def _difference(matching: Matching, types: bool) -> Difference:
+    old, new, comparer = matching.old, matching.new, _Comparer(matching, types)
     pairs = [
         (node, new[matching.forward[node.id]]) for node in old.all_nodes() if node.id in matching.forward
     ]
@@ -73,11 +93,19 @@ def _difference(matching: Matching) -> Difference:
             for was, now in matching.functions.items()
             if was != TOP and (details := comparer.function_details(old.functions[was], new.functions[now]))
         },
+        changed_model=_model_details(old, new),
     )
 
 
+def _model_details(old: Graph, new: Graph) -> list[Detail]:
+    was, now = ({"dialect": each.info.dialect, **dialect_of(each).model_attrs(each)} for each in (old, new))
+    names = dict.fromkeys([*was, *now])
+    return [Detail(n, was.get(n), now.get(n)) for n in names if not _encodes_alike(was.get(n), now.get(n))]
+
+
 class _Comparer:
-    def __init__(self, matching: Matching) -> None:
+    def __init__(self, matching: Matching, types: bool) -> None:
+        self.types, self.dialect = types, dialect_of(matching.old)
         self.matching, self.old, self.new = matching, matching.old, matching.new
         self.positions = positions(self.old), positions(self.new)
         self.frames: dict[tuple[str, str], str] = {}
@@ -104,6 +132,8 @@ class _Comparer:
             found.append(Detail("control inputs", " ".join(lost) or None, " ".join(gained) or None))
         if a.attrs != b.attrs:
             found += self.attribute_details(a, b)
+        if a.types != b.types and (self.types or (a.is_implicit and not a.function)):
+            found.append(Detail("type", a.types or None, b.types or None))
         return found
 
     def function_details(self, a: Function, b: Function) -> list[Detail]:
@@ -112,7 +142,8 @@ class _Comparer:
         return found + [
             Detail(f"attribute {name}", was.get(name), now.get(name))
             for name in sorted({*was, *now})
-            if not _encodes_alike(self.matching.with_new_names(was.get(name)), now.get(name))
+            if (self.types or name not in self.dialect.attr_roles.inferred)
+            and not _encodes_alike(self.matching.with_new_names(was.get(name)), now.get(name))
         ]
 
     def input_details(self, a: Node, b: Node) -> list[Detail]:
@@ -130,7 +161,7 @@ class _Comparer:
         return names[0] == names[1] if all(names) else was.port == now.port
 
     def attribute_details(self, a: Node, b: Node) -> list[Detail]:
-        was, now = settings(self.old, a), settings(self.new, b)
+        was, now = settings(self.old, a, types=self.types), settings(self.new, b, types=self.types)
         return [
             Detail(f"attribute {name}", a.attrs.get(name), b.attrs.get(name))
             for name in sorted(was.keys() | now.keys())
@@ -141,11 +172,12 @@ class _Comparer:
         was, now = a.attrs[name], b.attrs[name]
         if _encodes_alike(was, now):
             return True
-        if name == FRAME_NAME and isinstance(was, str) and isinstance(now, str):
+        if name == self.dialect.attr_roles.frame and isinstance(was, str) and isinstance(now, str):
             ahead = self.frames.setdefault((a.function, was), now)
             return (ahead, self.frames_back.setdefault((b.function, now), was)) == (now, was)
-        if name == COLOCATION and (targets := colocation_targets(a)):
-            return {self.new_name(target, a.function) for target in targets} == set(colocation_targets(b))
+        if name == self.dialect.attr_roles.colocation and (targets := self.dialect.colocated_with(a)):
+            renamed = {self.new_name(target, a.function) for target in targets}
+            return renamed == set(self.dialect.colocated_with(b))
         if isinstance(was, Tensor) and isinstance(now, Tensor):
             return _same_values(was, now)
         return _encodes_alike(self.matching.with_new_names(was), now)
@@ -166,13 +198,14 @@ def _spelled(graph: Graph, output: Output) -> str:
 
 
 def _frames(graph: Graph) -> set[tuple[str, str]]:
-    enters = (node for node in graph.by_id.values() if node.op in kinds.ENTER)
-    return {(node.function, node.attr(FRAME_NAME, "")) for node in enters}
+    dialect = dialect_of(graph)
+    enters = (node for node in graph.by_id.values() if dialect.traits(node).enter)
+    return {(node.function, str(dialect.frame(node))) for node in enters}
 
 
 def _encodes_alike(was: Any, now: Any) -> bool:
     """Unlike `==`, this tells 1 from true, and takes NaN for itself."""
-    return Attrs({"": was}) == Attrs({"": now})
+    return structure(was) == structure(now)
 
 
 def _same_values(was: Tensor, now: Tensor) -> bool:

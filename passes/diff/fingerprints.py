@@ -4,12 +4,12 @@ A sweep in topological order folds all of a node's ancestors into one hash, howe
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
-from ...dialects.tensorflow import kinds
+from ...dialects import dialect_of
 from ...graph import Graph, Node
-from .labels import FRAME_NAME, Labels, kind_of
+from .labels import Labels, kind_of
 
 
 class Link(NamedTuple):
@@ -32,7 +32,8 @@ class Fingerprints:
     def __init__(self, graph: Graph, nodes: list[Node], labels: Labels, anchors: Mapping[int, int]) -> None:
         self.links = {node.id: links_of(graph, node.id) for node in nodes}
         self._anchors = anchors
-        self._back_edges = {node.id for node in nodes if node.op in kinds.NEXT_ITERATION}
+        dialect = dialect_of(graph)
+        self._back_edges = {node.id for node in nodes if dialect.traits(node).next_iteration}
         order = self._topological_order()
 
         self.op = {node.id: hash(kind_of(graph, node)) for node in nodes}
@@ -40,7 +41,7 @@ class Fingerprints:
         self.ancestry = self._sweep(order, self.label, over_inputs=True)
         self.progeny = self._sweep(order[::-1], self.label, over_inputs=False)
         both = {node: hash((self.ancestry[node], self.progeny[node])) for node in self.links}
-        _mix_in_frames(both, [node for node in nodes if node.op in kinds.ENTER])
+        _mix_in_frames(both, {node.id: dialect.frame(node) for node in nodes if dialect.traits(node).enter})
         self.whole = self._sweep(order[::-1], self._sweep(order, both, over_inputs=True), over_inputs=False)
 
     def is_inner(self, node: int) -> bool:
@@ -77,10 +78,10 @@ class Fingerprints:
         return swept
 
 
-def _mix_in_frames(numbers: dict[int, int], enters: list[Node]) -> None:
+def _mix_in_frames(numbers: dict[int, int], enters: dict[int, Hashable]) -> None:
     """Enters that share a frame belong together, even where no edge says so."""
-    frames: Counter[str] = Counter()
-    for node in enters:
-        frames[node.attr(FRAME_NAME, "")] += numbers[node.id]
-    for node in enters:
-        numbers[node.id] = hash((numbers[node.id], frames[node.attr(FRAME_NAME, "")]))
+    frames: Counter[Hashable] = Counter()
+    for node, frame in enters.items():
+        frames[frame] += numbers[node]
+    for node, frame in enters.items():
+        numbers[node] = hash((numbers[node], frames[frame]))

@@ -1,26 +1,31 @@
 """What a node is, apart from its edges and from what anything is called."""
 
+from collections.abc import Hashable
 from typing import Any
 
 from ...dialects import dialect_of
-from ...graph import Attrs, Graph, Node
+from ...graph import Graph, Node
 from ...graph.node import CONTROL_RESULT, RESULT
-from ...graph.values import FunctionRef
+from ...graph.values import FunctionRef, structure
 
-COLOCATION, FRAME_NAME = "_class", "frame_name"
 _CALL = "<call>"
 
 
-def settings(graph: Graph, node: Node) -> dict[str, Any]:
-    """A node's attributes, less those that only state the op's default or repeat the node's name."""
-    defaults = dialect_of(graph).default_attrs(graph, node)
+def settings(graph: Graph, node: Node, *, types: bool = False) -> dict[str, Any]:
+    """A node's attributes, less those that only state the op's default or repeat the node's name.
+
+    Inferred types are left out too, unless `types` asks for them.
+    """
+    dialect = dialect_of(graph)
+    defaults, roles = dialect.default_attrs(graph, node), dialect.attr_roles
     is_result = node.op in (RESULT, CONTROL_RESULT)
     return {
         name: value
         for name, value in node.attrs.items()
         if not (name in defaults and defaults[name] == value)
         and not (name == "name" and is_result)
-        and not (name in ("shared_name", "debug_name") and value in (node.name, f"{node.name}/"))
+        and not (name in roles.own_name and value in (node.name, f"{node.name}/"))
+        and (types or name not in roles.inferred)
     }
 
 
@@ -39,18 +44,20 @@ class Labels:
 
     def __init__(self, graph: Graph) -> None:
         self._graph, self._positions = graph, positions(graph)
-        self._by_encoding: dict[int, int] = {}
+        self._by_spelling: dict[Hashable, int] = {}
+        roles = dialect_of(graph).attr_roles
+        self._naming = (roles.colocation, roles.frame)
 
     def of(self, node: Node) -> int:
-        encoding = hash((node.op, node.attrs.encoded()))
-        if encoding not in self._by_encoding:
+        spelling = hash((node.op, node.attrs.spelling()))
+        if spelling not in self._by_spelling:
             nameless = {
                 name: _without_names(value)
                 for name, value in settings(self._graph, node).items()
-                if name not in (COLOCATION, FRAME_NAME)
+                if name not in self._naming
             }
-            self._by_encoding[encoding] = hash((kind_of(self._graph, node), Attrs(nameless).encoded()))
-        return hash((self._by_encoding[encoding], node.device, self._positions.get(node.id)))
+            self._by_spelling[spelling] = hash((kind_of(self._graph, node), structure(nameless)))
+        return hash((self._by_spelling[spelling], node.device, self._positions.get(node.id)))
 
 
 def _without_names(value: Any) -> Any:

@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from ...dialects.tensorflow import kinds
+from ...dialects import dialect_of
 from ...graph import TOP, Graph, Node
 from ...graph.functions import callees
 from ...graph.values import FunctionRef
@@ -90,4 +90,4 @@ class Matching(Pairing):
 
 
 def _is_end(graph: Graph, node: Node) -> bool:
-    return node.op in kinds.PLACEHOLDER or not graph.has_consumers(node)
+    return dialect_of(graph).traits(node).input or not graph.has_consumers(node)

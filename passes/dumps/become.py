@@ -10,7 +10,8 @@ from ...graph import Function, Graph, LoadError, Node, Output
 from ...graph.changes import differing_fields
 from ...graph.wording import counted
 from ..diff import Difference, diff
-from ..diff.details import Detail, describe
+from ..diff.details import WEIGHT, Detail, describe
+from ..diff.difference import diff_graphs
 from ..engine import Context
 from ..engine.registry import Pass
 from ..engine.specs import PassSpec
@@ -36,7 +37,19 @@ def compare_with(other: Graph) -> tuple[PassSpec, PassSpec]:
     """Two passes that end in `other`. The first takes what is no real difference, the second the rest."""
 
     def align(ctx: Context) -> None:
-        _Editor(ctx, diff(ctx.graph, other)).take_names()
+        _Editor(ctx, diff_graphs(ctx.graph, other)).take_names()
+
+    def finish(ctx: Context) -> Difference:
+        difference = diff(ctx.graph, other)
+        for old, _, details in difference.changed:
+            for detail in (each for each in details if each.what == WEIGHT):
+                ctx.report("note", "weight-differs", "{}: {}.", old, describe(detail))
+        for detail in difference.changed_model:
+            ctx.report("note", "model-differs", "In the model as a whole: {}.", describe(detail))
+        for what in difference.not_compared:
+            ctx.report("note", "not-compared", "Not compared: {}.", what)
+        _take(ctx, difference)
+        return difference
 
     names = "What is no real difference: names, default attributes, and the order of control inputs."
     return (
@@ -46,7 +59,7 @@ def compare_with(other: Graph) -> tuple[PassSpec, PassSpec]:
                 other.info.name,
                 "rewrite",
                 "What really differs in this file.",
-                lambda ctx: become(ctx, other),
+                finish,
                 {},
             )
         ),
@@ -54,7 +67,12 @@ def compare_with(other: Graph) -> tuple[PassSpec, PassSpec]:
 
 
 def become(ctx: Context, target: Graph) -> None:
-    _Editor(ctx, diff(ctx.graph, target)).edit()
+    _take(ctx, diff_graphs(ctx.graph, target))
+
+
+def _take(ctx: Context, difference: Difference) -> None:
+    target = difference.matching.new
+    _Editor(ctx, difference).edit()
     ctx.graph.info = replace(target.info, fetches=ctx.graph.info.fetches, feeds=ctx.graph.info.feeds)
 
 
@@ -116,7 +134,7 @@ class _Editor:
             new = self.translated(self.target[theirs])._replace(origins=old.origins)
             if theirs not in details and set(new.controls) == set(old.controls):
                 new = new._replace(controls=old.controls, control_slots=old.control_slots)
-            if differing_fields(old, new) or old.output_names != new.output_names:
+            if differing_fields(old, new) or (old.output_names, old.types) != (new.output_names, new.types):
                 self.graph.put(ours, new)
                 self.narrate(old, new, "; ".join(map(describe, details.get(theirs, ()))))
 

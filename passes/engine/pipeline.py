@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from importlib import import_module
 
 from ...dialects.ports import existing_output
 from ...graph import Graph, Problem
 from ...graph.collector import collector_paused
+from ...graph.display import renderers
 from .specs import parse_pipeline
 from .stage import Stage, run_stage
 
@@ -32,8 +32,7 @@ class PipelineResult:
         return self.stages[-1].failure if self.stages else None
 
     def _repr_html_(self) -> str:
-        """For notebooks. It goes by name, since this layer must not import the ones that draw."""
-        return import_module("...views.export.figures", __package__).pipeline_frame(self)
+        return renderers["pipeline"](self)
 
 
 def run_pipeline(graph: Graph, passes: str | Iterable[str], *, fetches: Iterable[str] = ()) -> PipelineResult:
