@@ -18,6 +18,8 @@ class Conventions:
     housekeeping_ops: re.Pattern[str] = _NOTHING
     housekeeping_names: re.Pattern[str] = _NOTHING
     """The ops, and the top-level names, of savers, initialisers and summaries."""
+    data_source_ops: re.Pattern[str] = _NOTHING
+    """They bring in data that nobody feeds, from an input pipeline or a queue."""
     op_affixes: re.Pattern[str] = _NOTHING
     """What marks a variant of an op, and is left out of titles."""
     name_affixes: re.Pattern[str] = _NOTHING

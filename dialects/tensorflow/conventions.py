@@ -17,6 +17,9 @@ CONVENTIONS = Conventions(
     housekeeping_names=re.compile(
         r"(save|saver_filename|init|init_all_tables|report_uninitialized_\w+?|zero_fraction)(_\d+)?"
     ),
+    data_source_ops=re.compile(
+        r"IteratorGetNext(Sync)?|QueueDequeue(Many|UpTo)?(V2)?|Unstage|InfeedDequeue(Tuple)?"
+    ),
     op_affixes=re.compile(r"^(Stateless(?=If$|While$|Case$)|Ref(?=[A-Z])|_(Host)?(?=Send$|Recv$))"),
     name_affixes=re.compile(r"^__inference_|(_readvariableop_resource|/?while_context)$"),
     gradient_scope="gradients",
