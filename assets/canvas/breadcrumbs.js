@@ -44,6 +44,7 @@ export class Breadcrumbs {
   /** @param {(group: Box | undefined) => void} goTo gets no group for the whole function */
   constructor(goTo) {
     this.goTo = goTo;
+    new ResizeObserver(() => this.#fit()).observe(this.element);
   }
 
   /** It runs on every frame, so it touches the page only if the trail has changed. @param {Model} model @param {Set<Box>} selected @param {Rect} view */
@@ -53,6 +54,16 @@ export class Breadcrumbs {
     const isSame = model === this.#model && groups.at(-1) === this.groups.at(-1);
     [this.#model, this.#selected, this.groups] = [model, selected, groups];
     if (!isSame) this.#show(model.data.function);
+  }
+
+  /** Where there is no room, the outer crumbs become "…" one by one, so that the inner ones stay whole. */
+  #fit() {
+    const crumbs = [...this.element.children];
+    for (const crumb of crumbs) crumb.classList.remove("pane-elided");
+    for (const crumb of crumbs.slice(0, -1)) {
+      if (this.element.scrollWidth > this.element.clientWidth) crumb.classList.add("pane-elided");
+    }
+    this.element.scrollLeft = this.element.scrollWidth;
   }
 
   /** @param {string} name of the function */
@@ -67,7 +78,7 @@ export class Breadcrumbs {
     crumbs.at(-1).ariaCurrent = "location";
     this.element.replaceChildren(...crumbs);
     this.element.hidden = !name && !this.groups.length;
-    this.element.scrollLeft = this.element.scrollWidth;
+    this.#fit();
     if (focused >= 0) crumbs[Math.min(focused, crumbs.length - 1)].focus();
   }
 }

@@ -20,12 +20,19 @@ export class Legend {
 
   /** @param {PictureData} data @param {boolean} isRun whether a run's tokens are drawn over it */
   show(data, isRun) {
-    const entries = data.legend.map((entry) => {
+    const key = (/** @type {LegendEntry} */ entry) => {
       const content = [sample(entry, data), entry.label];
       if (!entry.nodes) return element("span.pane-key", {}, ...content);
       const select = (/** @type {MouseEvent} */ event) => this.choose(idsIn(entry.nodes), event.shiftKey);
       return element("button.pane-key", { title: "Select these nodes", onclick: select }, ...content);
-    });
+    };
+    const entries = data.legend.filter((entry) => !entry.extra).map(key);
+    const extra = data.legend.filter((entry) => entry.extra);
+    const showAll = () => {
+      entries.at(-1).replaceWith(...extra.map(key));
+      this.#raise(true);
+    };
+    if (extra.length) entries.push(element("button.pane-key", { onclick: showAll }, `and ${extra.length} more…`));
     this.#entries.replaceChildren(
       ...(isRun ? runKeys(data) : []),
       ...entries,

@@ -62,8 +62,7 @@ function paintLaneTitles(brush, view) {
   context.translate(view.x, view.y);
   context.scale(1 / zoom, 1 / zoom);
   for (const lane of model.boxes) {
-    if (lane.kind !== "lane") break;
-    if (lane.y + 10 >= view.y || !overlap(lane, view)) continue;
+    if (lane.kind !== "lane" || lane.y + 10 >= view.y || !overlap(lane, view)) continue;
     const left = Math.max(0, lane.x - view.x) * zoom + 4;
     const tone = brush.tones[lane.stripes?.[0]?.[0] ?? "folded"];
     brush.chip(lane.name, tone, left, 4, brush.chipWidth(lane.name));

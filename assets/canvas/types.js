@@ -1,5 +1,5 @@
 /**
- * The data that a pane draws, as views/drawing.py writes it, and the state that it draws on top.
+ * The data that a pane draws, as views/drawing/elements.py writes it, and the state that it draws on top.
  *
  * @typedef {{x: number, y: number, w: number, h: number}} Rect
  * @typedef {[number, number, number, number]} Edge source, its port, target, its port
@@ -38,7 +38,7 @@
  * @property {string} [mark]
  * @property {boolean} [ghost]
  *
- * @typedef {{label: string, tone?: string, tag?: string, style?: string, mark?: string, nodes?: Ranges}} LegendEntry
+ * @typedef {{label: string, tone?: string, tag?: string, style?: string, mark?: string, nodes?: Ranges, extra?: boolean}} LegendEntry
  * @typedef {{inks: Record<string, string>, tones: Record<string, [string, string]>}} Palette
  *
  * @typedef {object} Style
@@ -54,7 +54,7 @@
  * @property {number} width
  * @property {number} height
  * @property {number} places how many boxes were laid out
- * @property {Box[]} boxes lanes first, and parents before their children
+ * @property {Box[]} boxes parents before their lanes and their children
  * @property {Link[]} links
  * @property {string[]} shapes
  * @property {LegendEntry[]} legend

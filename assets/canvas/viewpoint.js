@@ -14,6 +14,9 @@ import { boundsOf } from "./model.js";
 const TOO_FAR_TO_FOLLOW = 0.5;
 const NEARLY_THE_SAME_ZOOM = 1.15;
 
+/** @param {Model} model */
+const laneNames = (model) => String(model.boxes.filter((box) => box.kind === "lane").map((box) => box.name));
+
 /** Steers one pane's camera, and keeps its partner's in step. */
 export class Viewpoint {
   camera = new Camera();
@@ -39,6 +42,11 @@ export class Viewpoint {
       if (group) {
         [this.#isUntouched, this.#isChosen] = [false, true];
         makeRoomFor(camera, group);
+        return;
+      }
+      if (laneNames(old) !== laneNames(model)) {
+        this.reopen();
+        this.bringIntoView(selection);
         return;
       }
       const isSameLayout = old.hasLayoutOf(model);
@@ -87,6 +95,12 @@ export class Viewpoint {
     }
   }
 
+  /** Like `fit`, unless the names would be too small to read. */
+  reopen() {
+    for (const side of this.#both) [side.#isUntouched, side.#isChosen] = [true, false];
+    this.#open();
+  }
+
   /** Move as little as it takes to show these nodes legibly; if they are far apart, the first. @param {number[]} ids */
   bringIntoView(ids) {
     const boxes = [...(this.model?.boxesOfAll(ids) ?? [])];
@@ -99,7 +113,9 @@ export class Viewpoint {
     camera.reveal(wanted, camera.height / 4);
     if (before.x === camera.x && before.y === camera.y) return;
     this.#touch();
-    if (partner && this.#sharesLayout) {
+    const [theirs] = partner?.model?.boxesOfAll(ids) ?? [];
+    const isElsewhere = theirs && (theirs.x !== boxes[0].x || theirs.y !== boxes[0].y);
+    if (partner && this.#sharesLayout && !isElsewhere) {
       partner.camera.copy(camera);
       partner.#touch();
     }

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ...dialects import dialect_of
 from ...graph import Graph
 from ...graph.control import Branch, Loop
+from ...graph.devices import short_name
 from ..grouping.body import calls_among
 
 if TYPE_CHECKING:
@@ -28,6 +29,10 @@ class Library:
         self.callees: defaultdict[str, list[str]] = defaultdict(list)
         self.loops: defaultdict[str, int] = defaultdict(int)
         self.ifs: defaultdict[str, int] = defaultdict(int)
+        self.devices: defaultdict[str, set[str]] = defaultdict(set)
+        """Those that the nodes of each function ask for."""
+        for function, device in {(node.function, node.device) for node in inside if node.device}:
+            self.devices[function].add(short_name(device))
         dialect = dialect_of(graph)
         for node in inside:
             self.members[node.function].append(node.id)
@@ -53,6 +58,10 @@ class Library:
             seen.update(fresh)
             reached += fresh
         return reached
+
+    def devices_in(self, item: "Item") -> list[str]:
+        own = item.outline.devices_in(item.group) if item.group else ()
+        return sorted(set(own).union(*(self.devices.get(name, ()) for name in self.functions_behind(item))))
 
     def nodes_behind(self, item: "Item") -> list[int]:
         return [node for function in self.functions_behind(item) for node in self.members.get(function, ())]

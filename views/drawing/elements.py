@@ -14,7 +14,7 @@ from .items import Item
 from .links import Link
 from .marks import SIGNS, Marks
 from .paths import route_path
-from .scene import LANE_TITLE, Scene
+from .scene import LANE_HEADER, LANE_TITLE, Scene
 from .shapes import PRIMITIVES, outline_path, shape_of
 
 Json = dict[str, Any]
@@ -35,34 +35,41 @@ class Drawing:
         self.has_lanes = scene.root.outline.lanes is not None
         self.shapes: dict[str, int] = {}
         self.entries_in_view: set[Entry] = set()
-        self.boxes = self._lanes()
+        self.boxes = self._lanes(scene.root)
         self.index: dict[Item, int] = {}
         for item in scene.items[1:]:
             if item.node and item.node.id in marks.absent_nodes:
                 continue
             if item.group and not item.key and item.parent:
                 self.index[item] = self.index[item.parent]
-                continue
-            self.index[item] = len(self.boxes)
-            self.boxes.append(self._box(item))
+            else:
+                self.index[item] = len(self.boxes)
+                self.boxes.append(self._box(item))
+            if item.children:
+                self.boxes += self._lanes(item)
         self.links = [drawn for link in scene.links if (drawn := self._link(link))]
         self.links.sort(key=lambda link: ("mark" in link, link["style"] != "control"))
 
     def _shape(self, path: str) -> int:
         return self.shapes.setdefault(path, len(self.shapes))
 
-    def _lanes(self) -> list[Json]:
-        scene, boxes = self.scene, []
+    def _lanes(self, item: Item) -> list[Json]:
+        """One lane around everything would be false of the functions that run elsewhere, and is left out."""
+        scene, lanes, boxes = self.scene, item.outline.lanes, []
+        if not lanes or not item.has_lanes:
+            return []
+        if item is scene.root and len(lanes.titles) == 1:
+            behind = (device for child in item.children for device in self.library.devices_in(child))
+            if any(device not in lanes.titles for device in behind):
+                return []
         tones = {entry.label: entry.tone for entry in self.highlight.entries if entry.is_device}
-        height = scene.faces[scene.root].height
-        lanes = scene.root.outline.lanes
-        for lane, (left, width) in enumerate(scene.plans[scene.root].lanes if lanes else ()):
-            assert lanes
-            title, nodes = (
-                clipped(lanes.titles[lane], LANE_TITLE),
-                set(lanes.nodes[lane]) - self.marks.absent_nodes,
-            )
-            box = {"kind": "lane", "x": left, "y": 0, "w": width, "h": height, "tone": "lane", "name": title}
+        (x, y), height = scene.origin(item), scene.plans[item].height + LANE_HEADER
+        for name, members, (left, width) in zip(
+            lanes.titles, lanes.nodes, scene.plans[item].lanes, strict=True
+        ):
+            title, nodes = clipped(name, LANE_TITLE), set(members) - self.marks.absent_nodes
+            box = {"kind": "lane", "tone": "lane", "name": title}
+            box |= {"x": x + left, "y": y - LANE_HEADER, "w": width, "h": height}
             box |= {"shape": self._shape(outline_path("open", width, height)), "nodes": id_ranges(nodes)}
             box |= {"texts": [(title, 10, 13, "heading")], "hint": [summary(len(nodes), 0, 0)]}
             boxes.append(box | {"stripes": [[tones[title], 8, 0, width - 16]] if title in tones else []})
@@ -77,7 +84,7 @@ class Drawing:
         if item.parent in self.index:
             box["parent"] = self.index[item.parent]
         if item.key:
-            box["key"] = item.key
+            box["key"] = item.shared_key or item.key
         chips: list[tuple[str, str]] = []
         if item.node:
             chips = self._describe_node(item, box)
@@ -90,7 +97,7 @@ class Drawing:
             chips += self._describe_inside(item, box)
         right = face.width + (12 if box["kind"] == "folded" else 6)
         for text, tone in reversed(chips):
-            width = _chip_width(text)
+            width = chip_width(text)
             right -= width + 1
             box.setdefault("chips", []).append([text, tone, right, _CHIP_TOP, width])
         return box
@@ -117,7 +124,7 @@ class Drawing:
             box["hint"].append(clipped(entry.label, _LONGEST_HINT))
             box["tag"] = tag = self.highlight.tags.get(node.id) or entry.tag_of(node.id)
             inset, top = (3, (box["h"] - _CHIP_HEIGHT) / 2) if box["h"] < _LOW else (6, _CHIP_TOP)
-            box["chips"] = [[tag, entry.tone, inset - _chip_width(tag), top, _chip_width(tag)]]
+            box["chips"] = [[tag, entry.tone, inset - chip_width(tag), top, chip_width(tag)]]
             if not item.children:
                 box["highlight"] = entry.tone
         for mark, nodes in self.marks.nodes.items():
@@ -142,7 +149,7 @@ class Drawing:
         if item.group:
             nodes += item.nodes
             box["nodes"] = item.group.ranges
-            if devices := item.outline.devices_in(item.group):
+            if devices := self.library.devices_in(item):
                 box["hint"].append(clipped(", ".join(devices), _LONGEST_HINT))
             if item.group.shares_a_loop:
                 box["hint"].append("Holds part of a loop that runs on several devices")
@@ -165,8 +172,8 @@ class Drawing:
             tagged[_MOST_TAGS - 1 :] = [("…", "op")]
         left = -6.0
         for tag, tone in () if "chips" in box else tagged:
-            box.setdefault("chips", []).append([tag, tone, left, _CHIP_TOP, _chip_width(tag)])
-            left += _chip_width(tag) + 1
+            box.setdefault("chips", []).append([tag, tone, left, _CHIP_TOP, chip_width(tag)])
+            left += chip_width(tag) + 1
         labels = [entry.label for entry in distinct]
         box["hint"] += [clipped(label, 60) for label in labels[:_MOST_MESSAGES]] + ["…"] * (
             len(labels) > _MOST_MESSAGES
@@ -204,7 +211,7 @@ class Drawing:
         return drawn
 
 
-def _chip_width(text: str) -> int:
+def chip_width(text: str) -> int:
     return max(13, round(text_width(text, "chip")) + 6)
 
 

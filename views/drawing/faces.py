@@ -68,7 +68,7 @@ def face_of(item: Item, used_ports: set[int], library: Library) -> Face:
 
 def _folded_face(item: Item, library: Library) -> Face:
     tally, title = library.tally(item), heading(item)
-    detail = summary(*tally, len(item.outline.devices_in(item.group)) if item.group else 1)
+    detail = summary(*tally, len(library.devices_in(item)))
     if item.group and item.group.shares_a_loop:
         detail = f"{summary(tally.nodes, 0, 0)} · split loop"
     elif item.group and item.kind in ("part", "scope") and "·" not in detail and not item.tie:

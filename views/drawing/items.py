@@ -5,9 +5,12 @@ from dataclasses import dataclass, field
 
 from ...graph import Node
 from ...graph.control import Control
+from ...graph.devices import short_name
 from ..grouping.groups import Group, Member, short_key
 from ..grouping.outline import Outline
 from ..labels import role_title
+from ..options import Grouping
+from .contents import Library
 from .subject import Subject
 
 
@@ -21,6 +24,8 @@ class Item:
     node: Node | None = None
     key: str = ""
     """Empty if it cannot be folded."""
+    shared_key: str = ""
+    """The key of what it was before the stage, if that is another. The two fold together."""
     caller: str = ""
     """The key of the innermost function body around it, which sets its keys apart from other calls'."""
     title: str = ""
@@ -46,6 +51,10 @@ class Item:
     @property
     def control(self) -> Control | None:
         return self.outline.body.controls.get(self.node.id) if self.node else None
+
+    @property
+    def has_lanes(self) -> bool:
+        return self.group is self.outline.root and self.outline.lanes is not None
 
     @property
     def is_recursive(self) -> bool:
@@ -91,10 +100,21 @@ class Item:
         assert self.node
         bodies = []
         for role, function in self.calls:
-            outline = subject.outline(function, "scope" if self.outline.grouping == "scope" else "control")
+            outline = subject.outline(function, self._grouping_for(subject, function))
             key = short_key(self.key, role)
             title = role_title(role, function, self.control)
             bodies.append(Item(outline, self, outline.root, None, key, key, title, self.depth + 1))
         if len(bodies) == 1:  # It needs no box of its own.
             bodies[0].key, bodies[0].children = "", bodies[0].inside(subject)
         return bodies
+
+    def _grouping_for(self, subject: Subject, function: str) -> Grouping:
+        """Among lanes, a function that runs on other devices than its caller has lanes of its own."""
+        assert self.node
+        top = self
+        while top.parent:
+            top = top.parent
+        if top.outline.grouping != "device":
+            return top.outline.grouping
+        devices = subject.graph.cached(Library).devices.get(function, set())
+        return "device" if devices - {short_name(self.node.device)} else "control"

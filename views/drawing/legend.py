@@ -6,7 +6,8 @@ from ..typeface import clipped
 from .elements import Drawing, Json
 from .marks import SIGNS
 
-_MOST_ENTRIES = 48
+_MOST_AT_FIRST = 48
+_MOST_ENTRIES = 300
 _LONGEST_LABEL = 56
 _LINES = {
     "back": "back edge",
@@ -28,14 +29,11 @@ def legend_of(drawing: Drawing) -> list[Json]:
 
 
 def _highlighted(drawing: Drawing) -> list[Json]:
-    entries = shown = drawing.highlight.entries
-    if len(entries) > _MOST_ENTRIES:
+    """What is in view comes first. The rest is `extra`, and shows when the legend is raised."""
+    entries = drawing.highlight.entries
+    if len(entries) > _MOST_AT_FIRST:
         on_boxes = {drawing.highlight.of.get(box.get("id", -1), entries[0]).tag for box in drawing.boxes}
-        ranked = sorted(
-            range(len(entries)),
-            key=lambda i: (entries[i].tag not in on_boxes, entries[i] not in drawing.entries_in_view),
-        )
-        shown = [entries[index] for index in sorted(ranked[:_MOST_ENTRIES])]
+        entries = sorted(entries, key=lambda e: (e.tag not in on_boxes, e not in drawing.entries_in_view))
     legend: list[Json] = [
         {
             "label": clipped(entry.label, _LONGEST_LABEL),
@@ -43,9 +41,14 @@ def _highlighted(drawing: Drawing) -> list[Json]:
             "tag": "" if entry.is_device and drawing.has_lanes else entry.tag,
             "nodes": id_ranges(entry.nodes),
         }
-        for entry in shown
+        for entry in entries[:_MOST_ENTRIES]
     ]
-    return legend + [{"label": f"and {len(entries) - len(shown):,} more"}] * (len(shown) < len(entries))
+    if rest := entries[_MOST_ENTRIES:]:
+        nodes = id_ranges(node for entry in rest for node in entry.nodes)
+        legend.append({"label": f"the other {len(rest):,}", "nodes": nodes})
+    for entry in legend[_MOST_AT_FIRST:]:
+        entry["extra"] = True
+    return legend
 
 
 def _marked(drawing: Drawing) -> list[Json]:

@@ -119,7 +119,11 @@ def _open(subject: Subject, top: Item, room: _Room, urgency: Urgency) -> None:
     def size() -> tuple[float, float]:
         if top.parent:
             return 0, 0
-        face = Scene(top, links_of(top, ()), subject.graph.cached(Library)).faces[top]
+        face = (
+            Scene(top, links_of(top, ()), subject.graph.cached(Library), subject.row_width)
+            .laid_out()
+            .faces[top]
+        )
         return face.width, face.height
 
     offer(top)

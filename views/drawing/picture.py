@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal
 from weakref import WeakKeyDictionary
 
-from ...graph import Graph, Problem
+from ...graph import Edge, Graph, Problem
 from ...graph.cache import SharedCache
 from ...graph.collector import collector_paused
 from ...passes.engine.stage import Stage
@@ -20,11 +20,12 @@ from .highlights import Highlight, devices
 from .legend import legend_of
 from .links import links_of
 from .marks import Marks
+from .pairing import arrange_together
 from .palette import LINE_STYLES, palette
 from .scene import Scene
 from .stage_sides import StageSides
 from .subject import Subject, default_function
-from .unfolding import unfold
+from .unfolding import Tree, unfold, unfold_both
 
 __all__ = ["Picture", "ViewOptions", "default_function", "draw_graph", "draw_recording", "draw_stage"]
 
@@ -73,16 +74,25 @@ def draw_stage(
     options: ViewOptions = _DEFAULTS,
     problems: Iterable[Problem] = (),
 ) -> Picture:
-    """Where they can, both sides have one layout, so that only what the pass changed differs."""
+    """What the pass left alone has the same folds and the same place on both sides."""
     sides, pictures = _kept_for(stage)
     problems = tuple(problems)
 
+    @collector_paused()
     def draw() -> Picture:
         before, after = sides.subject(stage.before, options), sides.subject(stage.after, options)
         marks = sides.marks(side == "before", options, problems)
-        if side == "before":
-            return _draw(before, sides.grouping, sides.highlight_before, marks, twin=after)
-        return _draw(after, sides.grouping, sides.highlight_after, marks, twin=before)
+        subject, twin = (before, after) if side == "before" else (after, before)
+        highlight = sides.highlight_before if side == "before" else sides.highlight_after
+        function = subject.shown_function()
+        if not sides.changes or sides.share_a_layout(options) or function != twin.shown_function():
+            return _draw(subject, sides.grouping, highlight, marks, twin)
+        grouping, loud = options.grouping or sides.grouping, sides.changed_edges.union(*marks.edges.values())
+        old, new, pairs = unfold_both(before, after, function, grouping)
+        first, second = _scene(before, old, loud), _scene(after, new, loud)
+        arrange_together(first, second, pairs)
+        tree, scene = (old, first) if side == "before" else (new, second)
+        return _picture(subject.graph, tree, scene, highlight, marks)
 
     return pictures.get((side, options, problems), draw)
 
@@ -115,21 +125,28 @@ def _kept_for(stage: Stage) -> tuple[StageSides, SharedCache[Picture]]:
 def _draw(
     subject: Subject, usual: Grouping, highlight: Highlight, marks: Marks, twin: Subject | None = None
 ) -> Picture:
-    graph, function, grouping = subject.graph, subject.shown_function(), subject.options.grouping or usual
-    if grouping == "device" and not highlight.entries:
+    tree = unfold(subject, subject.shown_function(), subject.options.grouping or usual, twin)
+    scene = _scene(subject, tree, set().union(*marks.edges.values()))
+    return _picture(subject.graph, tree, scene.laid_out(), highlight, marks)
+
+
+def _scene(subject: Subject, tree: Tree, loud: set[Edge]) -> Scene:
+    return Scene(tree.root, links_of(tree.root, loud), subject.graph.cached(Library), subject.row_width)
+
+
+def _picture(graph: Graph, tree: Tree, scene: Scene, highlight: Highlight, marks: Marks) -> Picture:
+    root, outline = tree.root, tree.root.outline
+    if outline.grouping == "device" and not highlight.entries:
         highlight = devices(graph)
-    root, revealed = unfold(subject, function, grouping, twin)
-    library = graph.cached(Library)
-    scene = Scene(root, links_of(root, set().union(*marks.edges.values())), library)
-    drawing = Drawing(library, scene, highlight, marks)
+    drawing = Drawing(graph.cached(Library), scene, highlight, marks)
     data = {
         "version": FORMAT_VERSION,
         "graph": graph.info.name,
-        "function": function,
-        "grouping": grouping,
+        "function": outline.body.function,
+        "grouping": outline.grouping,
         "width": scene.faces[root].width,
         "height": scene.faces[root].height,
-        "places": len(scene.items),
+        "places": scene.places,
         "boxes": drawing.boxes,
         "links": drawing.links,
         "shapes": list(drawing.shapes),
@@ -137,4 +154,4 @@ def _draw(
         "note": highlight.note,
         "style": _STYLE,
     }
-    return Picture(data, revealed)
+    return Picture(data, tree.revealed)

@@ -4,11 +4,12 @@ A wire that crosses a group's border is laid out on both sides of it, so it avoi
 """
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ...graph.control import Loop
 from ...graph.node import ARGUMENT, RESULT
-from ..layout import BORDER, Box, End, Level, Plan, Point, Role, Wire, lay_out
+from ..layout import BORDER, ROW_WIDTH, Box, End, Level, Plan, Point, Role, Wire, lay_out
 from ..typeface import clipped, text_width
 from .contents import Library
 from .faces import HEADING_ROOM, Face, face_of, heading
@@ -17,7 +18,7 @@ from .links import Link, Net, siblings_around
 
 PADDING = 8
 HEADER = 17
-_LANE_HEADER = 24
+LANE_HEADER = 24
 LANE_TITLE = 40
 _FEW = 14
 _MANY = 2000
@@ -37,10 +38,13 @@ class _Traffic:
 
 
 class Scene:
-    def __init__(self, root: Item, links: list[Link], library: Library) -> None:
-        self.root, self.links = root, links
+    """Call `arrange` for all items, innermost first, and then `place`. `laid_out` does both."""
+
+    def __init__(self, root: Item, links: list[Link], library: Library, row_width: int = ROW_WIDTH) -> None:
+        self.root, self.links, self.row_width = root, links, row_width
         self.items = list(root.walk())
-        self.faces: dict[Item, Face] = {}
+        self.places = len(self.items)
+        """Equal, like the size, for two scenes that were laid out as one."""
         self.corners: dict[Item, Point] = {root: (0, 0)}
         self.plans: dict[Item, Plan] = {}
         self._insets: dict[Item, Point] = {}
@@ -49,14 +53,35 @@ class Scene:
         used_ports: defaultdict[Item, set[int]] = defaultdict(set)
         for link in links:
             used_ports[link.source].add(link.port)
-        for item in reversed(self.items):
-            is_open = item.children or item is root
-            self.faces[item] = self._lay_out(item) if is_open else face_of(item, used_ports[item], library)
+        closed = (item for item in self.items[1:] if not item.children)
+        self.faces: dict[Item, Face] = {item: face_of(item, used_ports[item], library) for item in closed}
+
+    def laid_out(self) -> "Scene":
+        self.arrange(reversed(self.items))
+        self.place()
+        return self
+
+    def arrange(self, items: Iterable[Item]) -> None:
+        for item in items:
+            if item not in self.faces:
+                self.adopt(item, lay_out(self.level(item)))
+
+    def place(self) -> None:
         for item in self.items:
             if item.children:
                 left, top = self.origin(item)
                 for child, (x, y) in zip(item.children, self.plans[item].corners, strict=True):
                     self.corners[child] = (left + x, top + y)
+
+    def stretch(self, item: Item, width: float, height: float) -> None:
+        """Make a box larger, with its contents still in the middle."""
+        face = self.faces[item]
+        right, down = (width - face.width) / 2, (height - face.height) / 2
+        if item.children:
+            self._insets[item] = (self._insets[item][0] + right, self._insets[item][1])
+        else:
+            face.texts = [(text, x + right, y + down, font) for text, x, y, font in face.texts]
+        face.width, face.height = width, height
 
     def origin(self, item: Item) -> Point:
         """Where the plan of an open group starts."""
@@ -86,7 +111,8 @@ class Scene:
         traffic.is_back |= link.style == "back"
         return child.parent, traffic.number, traffic.stops.setdefault(stop, len(traffic.stops))
 
-    def _lay_out(self, item: Item) -> Face:
+    def level(self, item: Item) -> Level:
+        """What is to be laid out inside an open group, whose children have their sizes."""
         index = {child: number for number, child in enumerate(item.children)}
         boxes = tuple(
             Box(
@@ -112,19 +138,25 @@ class Scene:
             )
             for net, t in self._traffic[item].items()
         )
-        lanes = item.outline.lanes.titles if item.outline.lanes and item is self.root else []
+        lanes = item.outline.lanes.titles if item.outline.lanes and item.has_lanes else []
         least = tuple(round(text_width(clipped(lane, LANE_TITLE), "heading")) + 24 for lane in lanes)
-        plan = self.plans[item] = lay_out(
-            Level(boxes, wires, least or (0,), len(self.items) <= _FEW, len(self.items) > _MANY)
-        )
+        count = len(self.items)
+        return Level(boxes, wires, least or (0,), count <= _FEW, count > _MANY, self.row_width)
+
+    def adopt(self, item: Item, plan: Plan) -> None:
+        """Give an open group its inside, and so its size."""
+        self.plans[item] = plan
+        top = LANE_HEADER if item.has_lanes else 0
         if not item.key:
-            self._insets[item] = (0, _LANE_HEADER if lanes else 0)
-            return Face("open", 2 * round(plan.width / 2), plan.height + (_LANE_HEADER if lanes else 0))
-        title = heading(item)
+            self._insets[item] = (0, top)
+            self.faces[item] = Face("open", 2 * round(plan.width / 2), plan.height + top)
+            return
+        title, margin = heading(item), PADDING if item.has_lanes else 0
         width = max(plan.width + 2 * PADDING, text_width(title, "heading") + HEADING_ROOM + PADDING)
-        width = 2 * round(width / 2)
-        self._insets[item] = ((width - plan.width) // 2, HEADER)
-        return Face("open", width, plan.height + HEADER, [(title, HEADING_ROOM - 6, 11, "heading")])
+        width, top = 2 * round(width / 2), top + HEADER + margin
+        self._insets[item] = ((width - plan.width) // 2, top)
+        texts = [(title, HEADING_ROOM - 6, 11, "heading")]
+        self.faces[item] = Face("open", width, plan.height + top + margin, texts)
 
     def _exit(self, child: Item, net: Net) -> float:
         if child is net[0]:

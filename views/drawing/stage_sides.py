@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from ...graph import Graph, Problem
+from ...graph import Edge, Graph, Problem
 from ...graph.changes import differing_fields
 from ...passes.engine.stage import Stage
 from ..grouping.lanes import device_names, is_partitioned
@@ -44,6 +44,10 @@ class StageSides:
     @cached_property
     def highlight_after(self) -> Highlight:
         return highlight_of(self.highlight, self.facts, self.after, is_before=False)
+
+    @cached_property
+    def changed_edges(self) -> set[Edge]:
+        return self.changes.added_edges | self.changes.removed_edges
 
     @cached_property
     def focus(self) -> frozenset[int]:

@@ -11,6 +11,7 @@ from ..grouping.filters import isolated, simplified
 from ..grouping.outline import Outline, outline_cache
 from ..grouping.regions import control_regions
 from ..grouping.union import History
+from ..layout import ROW_WIDTH
 from ..options import Grouping, ViewOptions
 from .contents import Library
 
@@ -26,6 +27,7 @@ class Subject:
     """The stage says where things are in the whole graph, so the whole must stay in view."""
     guide: "Subject | None" = None
     """The graph before the stage, whose grouping this one keeps to."""
+    row_width: int = ROW_WIDTH
 
     def outline(self, function: str, grouping: Grouping) -> Outline:
         options = self.options

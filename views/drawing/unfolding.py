@@ -1,21 +1,52 @@
 """Builds the tree of boxes that show: the first opening, with the user's choices laid over it."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
 from ..options import Grouping
 from .items import Item
 from .opening import Opening, first_opening, opening_inside
+from .pairing import Pairs, match
 from .subject import Subject
 
 _MOST_BOXES = 200_000
 """Calls that each call twice would otherwise unfold to exponentially many."""
 
 
-def unfold(
-    subject: Subject, function: str, grouping: Grouping, twin: Subject | None
-) -> tuple[Item, frozenset[str]]:
-    """The root item, and the keys of the groups that are open only to reveal a node.
+class Tree(NamedTuple):
+    root: Item
+    revealed: frozenset[str]
+    """The keys of the groups that are open only to reveal a node."""
 
-    What `twin`, the other side of a stage, leaves folded at first is folded here too.
-    """
+
+def unfold_both(
+    before: Subject, after: Subject, function: str, grouping: Grouping
+) -> tuple[Tree, Tree, Pairs]:
+    """Counterparts are open or folded together, even under two keys, as a loop and its While are."""
+    old, new = unfold(before, function, grouping, after), unfold(after, function, grouping, before)
+    pairs = match(old.root, new.root)
+    if uneven := [pair for pair in pairs.items() if bool(pair[0].children) != bool(pair[1].children)]:
+        options, revealed = before.options, old.revealed | new.revealed
+        is_shut = {
+            one: one.key in options.closed and revealed.isdisjoint((one.key, other.key))
+            for one, other in uneven
+        }
+        opened = options.opened | {item.key for pair in uneven if not is_shut[pair[0]] for item in pair}
+        closed = options.closed | {other.key for one, other in uneven if is_shut[one]}
+        before, after = (
+            replace(side, options=replace(side.options, opened=opened, closed=closed))
+            for side in (before, after)
+        )
+        old = Tree(unfold(before, function, grouping, after).root, old.revealed)
+        new = Tree(unfold(after, function, grouping, before).root, new.revealed)
+        pairs = match(old.root, new.root)
+    for one, other in pairs.items():
+        other.shared_key = one.key
+    return old, new, pairs
+
+
+def unfold(subject: Subject, function: str, grouping: Grouping, twin: Subject | None = None) -> Tree:
+    """What `twin`, the other side of a stage, leaves folded at first is folded here too."""
     options = subject.options
     by_default: Opening = {}
     for side in () if options.unfold_all else filter(None, (twin, subject)):
@@ -47,4 +78,4 @@ def unfold(
                     by_default |= opening_inside(subject, item)
                 item.children = item.inside(subject)
         pending += item.children
-    return root, frozenset(forced)
+    return Tree(root, frozenset(forced))

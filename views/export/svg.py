@@ -39,8 +39,19 @@ def to_svg(pictures: Iterable[tuple[str, Picture]], theme: Theme = "light") -> s
     return "\n".join([f'{start} font-family="{escape(FAMILY)}">', paper, *panels, "</svg>\n"])
 
 
+def _shortened(legend: list[Json]) -> list[Json]:
+    shown = [entry for entry in legend if not entry.get("extra")]
+    return shown + [{"label": f"and {len(legend) - len(shown):,} more"}] * (len(shown) < len(legend))
+
+
 def _moved(x: float, y: float, parts: Iterable[str]) -> str:
     return f'<g transform="translate({x:g} {y:g})">{"".join(parts)}</g>\n'
+
+
+def _placed(box: Json, parts: Iterable[str]) -> str:
+    """A node that does not exist at this step is faded."""
+    placed = _moved(box["x"], box["y"], parts)
+    return f'<g opacity="0.22">{placed}</g>' if box.get("ghost") else placed
 
 
 class _Painter:
@@ -53,13 +64,11 @@ class _Painter:
         is_region = [box["kind"] in ("lane", "open") for box in boxes]
         for box, behind in zip(boxes, is_region, strict=True):
             if behind:
-                yield _moved(box["x"], box["y"], [self.shape(box, shapes)])
+                yield _placed(box, [self.shape(box, shapes)])
         yield from (self.link(link) for link in data["links"] if "path" in link)
         for box, behind in zip(boxes, is_region, strict=True):
             name = f"<title>{escape(box['name'])}</title>"
-            yield _moved(
-                box["x"], box["y"], [name, "" if behind else self.shape(box, shapes), *self.face(box)]
-            )
+            yield _placed(box, [name, "" if behind else self.shape(box, shapes), *self.face(box)])
 
     def shape(self, box: Json, shapes: list[str]) -> str:
         fill, stroke = self.tones[box.get("highlight", box["tone"])]
@@ -105,7 +114,7 @@ class _Painter:
 
     def legend(self, data: Json, room: float) -> tuple[list[str], float]:
         parts, x, y = [], 0.0, 0.0
-        for entry in data["legend"]:
+        for entry in _shortened(data["legend"]):
             label = entry["label"].replace("on hover", "not drawn")
             key = (
                 max(16, text_width(entry["tag"], "chip") + 6) if "tone" in entry else 22 * ("style" in entry)

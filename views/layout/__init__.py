@@ -4,11 +4,23 @@ from functools import lru_cache
 
 from .dot import warm_up
 from .grid import build_grid
-from .model import BORDER, Box, End, Level, Plan, Point, Role, Wire
+from .model import BORDER, ROW_WIDTH, Box, End, Level, Plan, Point, Role, Wire
 from .ranks import assign_ranks
 from .routes import route
 
-__all__ = ["BORDER", "Box", "End", "Level", "Plan", "Point", "Role", "Wire", "lay_out", "warm_up"]
+__all__ = [
+    "BORDER",
+    "ROW_WIDTH",
+    "Box",
+    "End",
+    "Level",
+    "Plan",
+    "Point",
+    "Role",
+    "Wire",
+    "lay_out",
+    "warm_up",
+]
 
 
 @lru_cache(maxsize=8192)

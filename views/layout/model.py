@@ -4,6 +4,9 @@ from typing import Literal, NamedTuple
 
 Point = tuple[float, float]
 
+ROW_WIDTH = 540
+"""Rows wrap at about this width, which suits one of two panes."""
+
 BORDER = -1
 """Stands for a box: as a source it is the group's top edge, and as a target its bottom edge."""
 
@@ -52,6 +55,7 @@ class Level(NamedTuple):
     """Rows lie further apart, as they can in a tiny picture."""
     is_hurried: bool = False
     """One of so many levels that there is no time to ask dot about each."""
+    row_width: int = ROW_WIDTH
 
 
 class Plan(NamedTuple):

@@ -6,7 +6,6 @@ from collections import defaultdict
 from ..grouping.ordering import flow_order
 from .model import BORDER, Box, Level
 
-_PANE_WIDTH = 540
 _SPACING = 18
 
 
@@ -78,7 +77,7 @@ class _Rows:
         area = sum((box.width + _SPACING) * (box.height + 2 * _SPACING) for box in level.boxes)
         lanes = len(level.lane_widths)
         widest = max((box.width for box in level.boxes), default=0)
-        capacity = max(_PANE_WIDTH, math.sqrt(area))
+        capacity = max(level.row_width, math.sqrt(area))
         self.capacity = max(capacity / lanes, widest) if is_tied else max(capacity / lanes**0.5, widest + 160)
 
     def has_room(self, box: int, row: int) -> bool:
