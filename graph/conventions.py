@@ -28,7 +28,7 @@ class Conventions:
     """Part of the name of every node that computes a gradient."""
     predicate_copy: str | None = None
     """The name, within a conditional's scope, of its own copy of its predicate."""
-    control_loop_scope: str | None = None
+    control_loop_scopes: tuple[str, ...] = ()
     """The start of the name of each node that only keeps a device in step with a loop."""
 
     def op_title(self, op: str) -> str:
@@ -38,4 +38,4 @@ class Conventions:
         return self.name_affixes.sub("", name)
 
     def is_in_control_loop(self, name: str) -> bool:
-        return self.control_loop_scope is not None and name.startswith(self.control_loop_scope)
+        return name.startswith(self.control_loop_scopes)

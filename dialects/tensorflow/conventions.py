@@ -24,5 +24,5 @@ CONVENTIONS = Conventions(
     name_affixes=re.compile(r"^__inference_|(_readvariableop_resource|/?while_context)$"),
     gradient_scope="gradients",
     predicate_copy="pred_id",
-    control_loop_scope="_cloop",
+    control_loop_scopes=("cloop/", "_cloop"),  # The second is TensorFlow's own, and that of older files.
 )

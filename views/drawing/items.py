@@ -103,7 +103,9 @@ class Item:
             outline = subject.outline(function, self._grouping_for(subject, function))
             key = short_key(self.key, role)
             title = role_title(role, function, self.control)
-            bodies.append(Item(outline, self, outline.root, None, key, key, title, self.depth + 1))
+            bodies.append(
+                Item(outline, self, outline.root, key=key, caller=key, title=title, depth=self.depth + 1)
+            )
         if len(bodies) == 1:  # It needs no box of its own.
             bodies[0].key, bodies[0].children = "", bodies[0].inside(subject)
         return bodies
