@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from ..graph import GraphInfo
+from ..graph.cache import Footprint
 from ..graph.collector import collector_paused
 from .faults import reading
 from .near_misses import explain
@@ -42,7 +43,9 @@ def file_series(file: File, name: str, found: Recognised | None = None) -> list[
         found = found or recognise(file.read())
         if found.format is None:
             raise explain(found.data, file.base_name)
-        info = GraphInfo(name, found.format.name, path=file.path, checkpoint=checkpoint_beside(file))
+        checkpoint = checkpoint_beside(file)
+        footprint = Footprint(len(found.data) + (checkpoint.size if checkpoint else 0))
+        info = GraphInfo(name, found.format.name, path=file.path, checkpoint=checkpoint, footprint=footprint)
         series = found.format.read(Content(found.data, found.is_text, file), info)
     if len(series) == 1 and len(series[0].snapshots) == 1:
         return [Series.single(name, series[0].snapshots[0].load)]

@@ -100,6 +100,10 @@ class Effect(NamedTuple):
     """In a function, it runs even if no result depends on it."""
     is_action: bool = False
     """It is there for its effect: an update, an assertion, a print."""
+    only_reads: bool = False
+    """It does not change the variable, queue or table that it is handed."""
+    only_makes_a_value: bool = False
+    """It is stateful because its result varies, as a random number does."""
 
 
 NO_EFFECT = Effect()
@@ -172,6 +176,10 @@ class Dialect:
     def takes_list(self, graph: Graph, node: Node) -> bool:
         """Whether the number of its inputs varies from node to node."""
         return False
+
+    def reference_arguments(self, graph: Graph, node: Node) -> Collection[str]:
+        """The `Port.argument` of each input and output that is a variable itself, and not its value."""
+        return ()
 
     def stored_type(self, graph: Graph, output: Output) -> Type:
         """What the file says of a value's type. Nothing is inferred."""

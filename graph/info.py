@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from .cache import Footprint
 from .problems import Problem
 from .schema import Proto
 
@@ -38,6 +39,8 @@ class GraphInfo:
     container: Proto = None
     """The MetaGraphDef or SavedModel around it."""
     checkpoint: Checkpoint | None = None
+    footprint: Footprint = field(default_factory=Footprint, compare=False)
+    """The memory that the file's content takes, which every graph made from this one shares."""
     signatures: tuple[Signature, ...] = ()
     op_defs: Mapping[str, Proto] = field(default_factory=dict)
     """Definitions that the file brings, which cover its custom ops."""

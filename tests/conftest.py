@@ -28,6 +28,12 @@ def pytest_runtest_makereport():
 
 
 @pytest.fixture(autouse=True)
+def borrow_only_when_marked(request, monkeypatch):
+    """So that opaque values are tested alike, whether or not TensorFlow is installed."""
+    monkeypatch.setenv("PASSLENS_BORROW", "1" if request.node.get_closest_marker("tensorflow") else "0")
+
+
+@pytest.fixture(autouse=True)
 def restore_limits():
     saved = [(limit, limit.value) for limit in limits.all_limits()]
     yield

@@ -1,6 +1,6 @@
 """TensorFlow: control flow by Switch and Merge, or by If and While."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from ...graph import Graph, Node, Output
@@ -66,6 +66,11 @@ class TensorFlow(Dialect):
     def takes_list(self, graph: Graph, node: Node) -> bool:
         definition = op_def(graph, node.op)
         return definition is not None and any(a.number_attr or a.type_list_attr for a in definition.input_arg)
+
+    def reference_arguments(self, graph: Graph, node: Node) -> Collection[str]:
+        definition = op_def(graph, node.op)
+        declared = () if definition is None else (*definition.input_arg, *definition.output_arg)
+        return [argument.name for argument in declared if argument.is_ref]
 
     def stored_type(self, graph: Graph, output: Output) -> Type:
         """The shape alone: a dtype follows from the op's attributes."""
