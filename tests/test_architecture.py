@@ -2,6 +2,7 @@ import ast
 import subprocess
 import sys
 
+import networkx
 import pytest
 
 from support.reference import ROOT, case_path
@@ -59,3 +60,24 @@ assert len(client.post("/api/pictures", json={}).json["panes"]) == 2
 print(sorted({"dash", "dash_mantine_components", "plotly"} & sys.modules.keys()))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
+
+
+def modules_imported(path, statements):
+    for statement in statements:
+        if isinstance(statement, ast.ImportFrom) and statement.level:
+            base = path.parents[statement.level - 1].joinpath(*(statement.module or "").split("."))
+            for alias in statement.names:
+                candidates = (base / f"{alias.name}.py", base.with_suffix(".py"), base / "__init__.py")
+                yield next(each for each in candidates if each.is_file())
+
+
+def test_no_modules_import_each_other():
+    """A package's `__init__` may gather its own modules, so it is left out."""
+    files = [file for layer in LAYERS for file in (ROOT / layer).rglob("*.py") if file.stem != "__init__"]
+    imports = {
+        file: list(modules_imported(file, ast.walk(ast.parse(file.read_text("utf-8"))))) for file in files
+    }
+    circles = [
+        group for group in networkx.strongly_connected_components(networkx.DiGraph(imports)) if len(group) > 1
+    ]
+    assert [sorted(str(file.relative_to(ROOT)) for file in group) for group in circles] == []

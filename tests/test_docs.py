@@ -52,9 +52,10 @@ def test_python_examples_run(block, checkout):
 
 
 @examples("sh", lambda block: re.search(r"^passlens [a-z]+ sample_graphs/", block, re.MULTILINE))
-def test_commands_on_the_samples_are_accepted(block, checkout):
+def test_commands_on_the_samples_end_as_the_page_says(block, checkout):
+    """With status 0, unless a comment on the line says `exits 1`."""
     for line in re.findall(r"^passlens ([a-z]+ .*)", block.replace("\\\n", ""), re.MULTILINE):
-        assert command(*shlex.split(line, comments=True)).status in (0, 1), line
+        assert command(*shlex.split(line, comments=True)).status == int("exits 1" in line), line
 
 
 def test_the_worked_example_is_the_shipped_file():
