@@ -1,7 +1,6 @@
 """Writes docs/problems.md from the catalogue in passes/check/codes/. With the argument `-`, prints it."""
 
 import sys
-from itertools import groupby
 from pathlib import Path
 
 from passlens.passes.check.catalogue import Entry, catalogue
@@ -46,8 +45,10 @@ def row(code: str, entry: Entry, has_wording: bool) -> str:
 
 def page() -> str:
     lines = [INTRODUCTION.rstrip()]
-    for section, listed in groupby(catalogue().items(), lambda item: item[1].section):
-        entries = dict(listed)
+    sections: dict[str, dict[str, Entry]] = {}
+    for code, entry in catalogue().items():
+        sections.setdefault(entry.section, {})[code] = entry
+    for section, entries in sections.items():
         has_wording = any(entry.wording for entry in entries.values())
         columns = ["Code", "Meaning", "What to do", *["TensorFlow says"] * has_wording]
         lines += ["", f"## {section}", "", f"| {' | '.join(columns)} |", "|" + " --- |" * len(columns)]

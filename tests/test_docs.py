@@ -3,6 +3,8 @@
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -66,3 +68,8 @@ def test_every_pass_and_limit_is_listed():
     assert [name for name in catalogue() if f"`{name}`" not in manual("passes.md")] == []
     for limit in limits.all_limits():
         assert f"| `{limit.flag}` | {limit.value:,} |" in manual("serving.md")
+
+
+def test_the_table_of_dialects_is_up_to_date():
+    written = subprocess.check_output([sys.executable, ROOT / "scripts/write_dialects_page.py", "-"])
+    assert written.decode() == manual("dialects.md"), "run write_dialects_page.py"

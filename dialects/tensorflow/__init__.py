@@ -21,6 +21,8 @@ from .rounding import ARITHMETIC, NEVER_ROUNDS
 from .spelling import op_spelling
 
 COLOCATION_PREFIX = "loc:@"
+WEIGHTS_MISSING = "_missing_value_shape"
+"""A tensor with no values means zeros. So a Const whose values a file leaves out has this instead."""
 
 
 @register_dialect
@@ -77,6 +79,8 @@ class TensorFlow(Dialect):
         node = graph[output.node]
         shapes = node.attr("_output_shapes", ())
         is_recorded = 0 <= output.port < len(shapes) and isinstance(shapes[output.port], Shape)
+        if node.op in kinds.CONST and not is_recorded:
+            return TensorType.of(UNKNOWN, node.attr(WEIGHTS_MISSING, Shape(None)))
         return TensorType.of(UNKNOWN, shapes[output.port] if is_recorded else declared_shape(graph, node))
 
     def default_attrs(self, graph: Graph, node: Node) -> Mapping[str, Any]:

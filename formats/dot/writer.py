@@ -5,11 +5,11 @@ import json
 from typing import Any
 
 from ...dialects import dialect_of
+from ...dialects.tensorflow import WEIGHTS_MISSING
 from ...graph import TOP, Graph
 from ...graph.dialect import PLAIN, Traits
 from ...graph.wording import printable
 from ..node_link.writer import to_node_link
-from ..tensorflow.weights import WEIGHTS_MISSING
 
 _LONGEST_TENSOR = 4096
 _LONGEST_RUN = 2048  # Graphviz cannot scan a long string, but it joins short ones.

@@ -8,13 +8,13 @@ from typing import Any
 
 from google.protobuf import json_format
 
+from ...dialects.tensorflow import WEIGHTS_MISSING
 from ...graph import Graph, GraphInfo, Problem, Signature, limits
 from ...graph.schema import Proto, message
 from ...graph.wording import counted
 from ..faults import Unreadable, excerpt, with_problems
 from ..sources.files import File
 from .graphdef_reader import read_graph_def
-from .weights import WEIGHTS_MISSING
 
 # A manifest may name nothing but a shard in its own folder.
 _SHARD_NAME = re.compile(r"(?:\./)?([\w.-]+\.bin|group\d+-shard\d+of\d+)")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from ...dialects import dialect_of
 from ...graph import Graph, LimitError, Narrator, PasslensError, Problem
 from ...graph.changes import Changes
 from ...graph.collector import collector_paused
@@ -63,10 +64,12 @@ def run_stage(
         watch(ctx)
     started = time.thread_time()
     try:
-        _check_dialect(graph, spec)
-        with collector_paused():
-            stage.facts = spec.definition.function(ctx, **spec.arguments())
-            _check_edits(working)
+        if not spec.definition.applies_to(graph):
+            _pass_over(ctx, spec)
+        else:
+            with collector_paused():
+                stage.facts = spec.definition.function(ctx, **spec.arguments())
+                _check_edits(working)
     except LimitError:
         raise
     except Refusal as refusal:
@@ -94,9 +97,14 @@ def _fail(stage: Stage, ctx: Context, refusal: Refusal) -> None:
     ctx.step(refusal.template, *refusal.values, kind="failure")
 
 
-def _check_dialect(graph: Graph, spec: PassSpec) -> None:
-    if not spec.definition.applies_to(graph):
-        raise Refusal("{} does not apply to a graph read from {}.", spec.name, graph.info.format)
+def _pass_over(ctx: Context, spec: PassSpec) -> None:
+    """Later stages can do without an analysis, but not without a rewrite."""
+    dialect = dialect_of(ctx.graph)
+    lacking = [feature.value for feature in spec.definition.needs if feature not in dialect.features]
+    template = "{} does not apply to {} graphs" + (": it needs {}." if lacking else ".")
+    if spec.definition.kind == "rewrite":
+        raise Refusal(template, spec.name, dialect.title, *lacking[:1])
+    ctx.report("note", "does-not-apply", template, spec.name, dialect.title, *lacking[:1])
 
 
 def _check_edits(graph: Graph) -> None:

@@ -21,7 +21,8 @@ def generic_files():
 
 @cache
 def op_names():
-    return {*builtin_ops(), *(schema.name for schema in onnx.defs.get_all_schemas())}
+    """Less the ops with which TensorFlow tests itself."""
+    return {*builtin_ops(), *(schema.name for schema in onnx.defs.get_all_schemas())} - {"A", "B", "None"}
 
 
 def strings_in(tree):
@@ -33,7 +34,7 @@ def strings_in(tree):
 
 
 def ops_named(tree):
-    """Some ops, such as Size and Copy, are also words that a label may use as the argument of a call."""
+    """Some ops, such as Size and Copy, are also words that a label may use in a call, or the names of types."""
     calls = (each for each in ast.walk(tree) if isinstance(each, ast.Call))
     labels = {
         id(argument)
@@ -41,6 +42,7 @@ def ops_named(tree):
         if getattr(call.func, "attr", "") not in ("startswith", "endswith", "add", "get")
         for argument in call.args
     }
+    labels |= {id(getattr(each, "returns", None)) for each in ast.walk(tree)}
     constants = (each for each in ast.walk(tree) if isinstance(each, ast.Constant) and id(each) not in labels)
     return [each.value for each in constants if each.value in op_names()]
 

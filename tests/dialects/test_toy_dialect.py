@@ -84,4 +84,8 @@ def test_it_is_pruned(toy):
 
 
 def test_a_pass_that_does_not_apply_says_so(toy):
-    assert "does not apply" in passlens.run_pipeline(passlens.load(toy), "frames").failure.message
+    result = passlens.run_pipeline(passlens.load(toy), "frames lower")
+    assert [(problem.severity, problem.message) for problem in result.problems] == [
+        ("note", "frames does not apply to Toy graphs: it needs control flow made of Switch and Merge."),
+        ("error", "lower does not apply to Toy graphs."),
+    ]

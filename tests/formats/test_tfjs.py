@@ -4,7 +4,7 @@ import struct
 import pytest
 
 import passlens
-from passlens.formats.tensorflow.weights import WEIGHTS_MISSING
+from passlens.dialects.tensorflow import WEIGHTS_MISSING
 from passlens.graph.tensors import to_array
 from passlens.graph.values import Shape
 from support.files import read, refusal, remarks, zipped

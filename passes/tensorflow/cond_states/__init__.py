@@ -16,7 +16,7 @@ import dataclasses
 from ....graph import Graph
 from ....graph.dialect import Feature
 from ...engine import Context, analysis
-from .ancestors import Ancestry, cluster_merges
+from .ancestors import Ancestry, ClusteredStates, cluster_merges
 from .facts import CondStates
 from .inference import infer_cond_states
 from .merges import Choice
@@ -26,10 +26,10 @@ __all__ = ["ALWAYS", "DEAD", "Choice", "CondState", "CondStates", "Condition", "
 
 
 @analysis("cond-states", needs=(Feature.TOKEN_FLOW,), highlight="conditions")
-def cond_states(ctx: Context) -> CondStates:
+def cond_states(ctx: Context) -> ClusteredStates:
     """Find the conditions under which each node runs, and the Merges that belong to one `if`."""
-    found = infer_cond_states(ctx.graph, ctx) if ctx.recording else cond_states_of(ctx.graph)
-    found = dataclasses.replace(found, ancestries={}, clusters=[])
+    states = infer_cond_states(ctx.graph, ctx) if ctx.recording else cond_states_of(ctx.graph)
+    found = ClusteredStates(**{each.name: getattr(states, each.name) for each in dataclasses.fields(states)})
     ctx.report_all(found.problems)
     for function, flow in found.flows.items():
         with ctx.phase("Find the ancestors in {}, and cluster its Merges.", function or "the top level"):

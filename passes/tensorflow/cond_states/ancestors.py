@@ -7,6 +7,7 @@ Equal masks are one object, so memory goes by the number of distinct sets, not o
 
 from collections import defaultdict
 from collections.abc import Container, Hashable
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ....dialects.tensorflow import kinds
@@ -109,6 +110,20 @@ class Ancestry:
             self._bits[member] = len(self.universe)
             self.universe.append(member)
         return 1 << self._bits[member]
+
+
+@dataclass
+class ClusteredStates(CondStates):
+    """What the pass finds beyond `cond_states_of`."""
+
+    ancestries: dict[str, Ancestry] = field(default_factory=dict)
+    """By body."""
+    clusters: list[list[int]] = field(default_factory=list)
+    """Merges with equal CondState, AncestorState and predicate."""
+
+    def ancestors_of(self, node: Node) -> AncestorState:
+        ancestry = self.ancestries[node.function]
+        return ancestry.state(ancestry.before(node.id))
 
 
 def cluster_merges(states: CondStates, ancestry: Ancestry, narrator: Narrator = SILENT) -> list[list[int]]:

@@ -2,17 +2,13 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
-from ....graph import CONTROL, Edge, Graph, Node, Output, Problem
+from ....graph import CONTROL, Edge, Graph, Output, Problem
 from ....graph.node import make
 from ....graph.reach import reach
 from .flow import Flow
 from .merges import Choice
 from .state import ALWAYS, CondState, Predicate
-
-if TYPE_CHECKING:
-    from .ancestors import AncestorState, Ancestry
 
 
 @dataclass
@@ -31,10 +27,6 @@ class CondStates:
     """Every live state, each after its parent."""
     flows: dict[str, Flow] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
-    ancestries: "dict[str, Ancestry]" = field(default_factory=dict)
-    """By body. Filled by the pass only, as is `clusters`."""
-    clusters: list[list[int]] = field(default_factory=list)
-    """Merges with equal CondState, AncestorState and predicate."""
 
     @cached_property
     def fault_at(self) -> dict[int, Problem]:
@@ -43,10 +35,6 @@ class CondStates:
     def on(self, source: Output) -> CondState:
         """The state of the edges that leave `source`, which may be a control port."""
         return self.branch_states.get(source) or self.of.get(source.node, ALWAYS)
-
-    def ancestors_of(self, node: Node) -> "AncestorState":
-        ancestry = self.ancestries[node.function]
-        return ancestry.state(ancestry.before(node.id))
 
     def is_redundant(self, node_id: int) -> bool:
         """Whether this is a Switch whose way is already decided, or a Merge with one possible input."""
