@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..dialects.ports import existing_output
 from ..formats.atomic import Drafts, writing
-from ..formats.saving import serialize
+from ..formats.protobuf.serializing import serialize
 from ..formats.tensorflow.container_writer import export, replaced_by_export
 from ..graph import Graph, PasslensError
 from ..graph.wording import counted

@@ -4,13 +4,13 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from itertools import groupby
 
-from ..dialects.ports import existing_output
 from ..formats.loading import load
 from ..graph import Graph, Problem
 from ..graph.wording import counted
-from ..passes.check import SEVERITIES, problems_of
+from ..passes.check import SEVERITIES
 from ..passes.check.catalogue import entry_for
 from ..passes.check.matching import codes_for, findings_for
+from ..passes.check.targets import check, target_behind
 from . import arguments
 from .terminal import ANSWER_IS_NO, DONE, say, say_json, say_problem
 
@@ -22,15 +22,15 @@ def configure(parser: ArgumentParser) -> None:
     arguments.add_json(parser)
     parser.add_argument("--fetch", action="append", default=[], metavar="T", help="a tensor that is wanted")
     parser.add_argument("--error", metavar="TEXT", help="list only the findings behind this error message")
+    parser.add_argument(
+        "--target", metavar="TOOL", help="add what tflite, tf2onnx, tfjs or tensorrt is known to refuse"
+    )
 
 
 def run(args: Namespace) -> int:
     graph = load(args.file)
-    if args.fetch:
-        for tensor in args.fetch:
-            existing_output(graph, tensor)
-        graph = graph.fork(fetches=tuple(args.fetch))
-    problems = problems_of(graph)
+    target = args.target or target_behind(args.error or "", graph)
+    problems = check(graph, target=target, fetches=args.fetch)
     shown = problems if args.error is None else findings_for(args.error, graph, problems)
     if args.json:
         say_json({"problems": [_as_json(graph, problem) for problem in shown]})

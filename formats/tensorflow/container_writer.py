@@ -9,7 +9,8 @@ from pathlib import Path
 from ...graph import Graph, PasslensError, Problem
 from ...graph.schema import Proto
 from ..atomic import Drafts
-from ..saving import serialize, to_bytes
+from ..protobuf.serializing import serialize
+from ..saving import to_bytes
 from ..sources.files import files_under
 from .containers import SAVED_MODEL_FILE, chosen_meta_graph
 from .meta_graph_writer import rewrite_meta_graph

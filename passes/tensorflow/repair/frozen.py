@@ -12,7 +12,7 @@ from ...engine import Context
 from ..pivots import beside
 
 _HAND_ON = kinds.ANY_SWITCH | kinds.MERGE | kinds.ENTER | kinds.EXIT | kinds.NEXT_ITERATION | kinds.IDENTITY
-_ON_VALUES = {
+READS_ON_VALUES = {
     "ReadVariableOp": "Identity",
     "VariableShape": "Shape",
     "ResourceGather": "GatherV2",
@@ -23,13 +23,13 @@ _ON_VALUES = {
 def read_frozen_variables_by_value(ctx: Context) -> None:
     graph = ctx.graph
     pending = [
-        node.id for node in reversed(graph.all_nodes()) if node.op in _HAND_ON or node.op in _ON_VALUES
+        node.id for node in reversed(graph.all_nodes()) if node.op in _HAND_ON or node.op in READS_ON_VALUES
     ]
     while pending:
         node = graph[pending.pop()]
         if not node.inputs:
             continue
-        if node.op in _ON_VALUES:
+        if node.op in READS_ON_VALUES:
             _read_by_value(ctx, node)
         elif node.op in _HAND_ON and _hand_on_by_value(ctx, node):
             pending += [consumer.id for consumer in graph.consumers(node)]
@@ -67,7 +67,7 @@ def _read_by_value(ctx: Context, read: Node) -> None:
     graph = ctx.graph
     if not (dtype := _frozen_type(ctx, read)):
         return
-    op, inputs = _ON_VALUES[read.op], list(read.inputs)
+    op, inputs = READS_ON_VALUES[read.op], list(read.inputs)
     type_attr = "Tparams" if op.startswith("Gather") else "T"
     attrs = read.attrs.without("dtype", "validate_indices").updated(**{type_attr: dtype})
     if op == "GatherV2":

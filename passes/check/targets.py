@@ -1,0 +1,62 @@
+"""What the tool that reads a graph next is known to refuse in it, or to get wrong."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+from ...dialects import dialect_of
+from ...dialects.ports import existing_output
+from ...graph import Graph, PasslensError, Problem
+from ..engine.registry import import_builtin_passes
+from . import SEVERITIES, problems_of
+
+
+class Target(NamedTuple):
+    title: str
+    checks: Mapping[str, Callable[[Graph], Iterable[Problem]]]
+    """For each dialect that it reads."""
+    marks: tuple[str, ...] = ()
+    """Text by which its error messages are known."""
+
+
+_registered: dict[str, Target] = {}
+
+
+def register_target(name: str, target: Target) -> None:
+    _registered[name] = target
+
+
+def all_targets() -> dict[str, Target]:
+    import_builtin_passes()
+    return _registered
+
+
+def target_behind(message: str, graph: Graph) -> str | None:
+    """The target that wrote an error message, if it reads this graph."""
+    if not message:
+        return None
+    readers = {name: each for name, each in all_targets().items() if graph.info.dialect in each.checks}
+    return next((name for name, each in readers.items() if any(m in message for m in each.marks)), None)
+
+
+def target_problems(graph: Graph, target: str) -> list[Problem]:
+    """Errors are what it refuses or is known to get wrong; warnings what it may."""
+    targets = all_targets()
+    if target not in targets:
+        raise PasslensError(f"there is no target `{target}`; the targets are {', '.join(targets)}")
+    find = targets[target].checks.get(graph.info.dialect)
+    if find is None:
+        raise PasslensError(f"{dialect_of(graph).title} graphs cannot be checked for {targets[target].title}")
+    return _by_severity(find(graph))
+
+
+def check(graph: Graph, *, target: str | None = None, fetches: Iterable[str] = ()) -> list[Problem]:
+    """What is wrong with a graph, errors first. With a `target`, also what that tool would refuse."""
+    if wanted := (fetches,) if isinstance(fetches, str) else tuple(fetches):
+        for tensor in wanted:
+            existing_output(graph, tensor)
+        graph = graph.fork(fetches=wanted)
+    return _by_severity([*problems_of(graph), *(target_problems(graph, target) if target else ())])
+
+
+def _by_severity(problems: Iterable[Problem]) -> list[Problem]:
+    return sorted(problems, key=lambda problem: SEVERITIES.index(problem.severity))

@@ -1,0 +1,19 @@
+"""From a frozen file, a MetaGraph or a SavedModel to a graph that a converter gets right."""
+
+from ...engine import sequence
+
+sequence(
+    "prepare",
+    "Freeze a model, and rewrite its control flow and its lists for TFLite or tf2onnx.",
+    "inline-calls",
+    "keep-outputs",
+    "check-flags",
+    "repair",
+    "freeze",
+    "tensor-lists",
+    "functionalize",
+    "dense-lists",
+    "legalize",
+    "annotate-shapes",
+    "check-target",
+)

@@ -1,0 +1,222 @@
+"""Rewrites the ops that a converter refuses, or converts wrongly, in ops that it gets right.
+
+Each `Workaround` says what the converter does with an op, which `check --target` repeats. They were found
+with TensorFlow 2.21 and tf2onnx 1.17, and a test shows each fault in the converter itself.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Annotated, Literal, NamedTuple
+
+from ....dialects.ports import output_type
+from ....dialects.tensorflow import constant_attrs, kinds
+from ....dialects.tensorflow.control import bookkeeping, function_refs
+from ....graph import TOP, Function, Graph, Node, Output
+from ....graph.dtypes import BOOL, FLOAT32, INT32, UNKNOWN, DType
+from ....graph.functions import add_argument, add_control_result, add_result
+from ....graph.naming import unused_name
+from ....graph.problems import Severity
+from ....graph.values import FunctionRef
+from ...engine import Context, rewrite
+from ...unused_functions import called_functions
+from ..builder import Builder, constant_of
+from ..inline_calls import inline_calls
+from ..pivots import beside
+
+Converter = Annotated[Literal["tflite", "tf2onnx"], "the converter that reads the result"]
+
+_LOWERING = "_lower_using_switch_merge"
+
+
+class Workaround(NamedTuple):
+    severity: Severity
+    code: str
+    fault: str
+    """What the converter does with the node `{}`."""
+    applies: Callable[[Graph, Node], bool]
+    apply: Callable[[Graph, Node], None]
+
+
+@rewrite("legalize")
+def legalize(ctx: Context, target: Converter) -> None:
+    """Rewrite the ops that a converter refuses, or converts wrongly, in ops that it gets right."""
+    graph, functions = ctx.graph, len(ctx.graph.functions)
+    for workaround in WORKAROUNDS[target]:
+        for node in [node for body in (TOP, *called_functions(graph)) for node in graph.nodes(body)]:
+            if workaround.applies(graph, graph[node]):
+                workaround.apply(graph, graph[node])
+                ctx.step(f"{{}} {workaround.fault}, so it is rewritten.", target, node, kind=workaround.code)
+    if len(graph.functions) > functions:
+        inline_calls(ctx)
+
+
+def _case_to_ifs(graph: Graph, case: Node) -> None:
+    """`if index == 0: first, else: (if index == 1: ...)`. Any other index takes the last, as in a Case."""
+    *earlier, last = function_refs(case)
+    takes, gives = (INT32, *case.attr("Tin", ())), case.attr("Tout", ())
+
+    def calling(branch: FunctionRef) -> FunctionRef:
+        return _function(
+            graph, branch, takes, lambda name, given: _call(graph, name, branch, given[1:], gives)
+        )
+
+    def choose(node: Node, number: int, otherwise: FunctionRef) -> Node:
+        build, taken = Builder(graph, node, in_frame=True), calling(earlier[number]) if earlier else otherwise
+        test = build.op("Equal", node.inputs[0], number)
+        attrs = {"Tcond": BOOL, "Tin": takes, "Tout": gives, "then_branch": taken, "else_branch": otherwise}
+        return graph.update(node, op="If", inputs=[test, *node.inputs], attrs=attrs, control_slots=())
+
+    rest = calling(last)
+    for number in reversed(range(1, len(earlier))):
+
+        def body(name: str, given: list[Output], number: int = number, rest: FunctionRef = rest) -> _Made:
+            node = choose(graph.add("choice", "If", given, function=name, origins=[case.id]), number, rest)
+            return _Made([node.out(port) for port in range(len(gives))], node)
+
+        rest = _function(graph, earlier[number], takes, body)
+    choose(case, 0, rest)
+
+
+def _lacks_plain_counter(graph: Graph, node: Node) -> bool:
+    if node.op not in kinds.WHILE:
+        return False
+    return not bookkeeping(graph, node).positions or constant_of(graph, node.inputs[1]) != -1
+
+
+def _add_counter(graph: Graph, loop: Node) -> None:
+    """Put a trip counter and an unlimited maximum in front, where nothing else reads them."""
+    test, body = function_refs(loop)
+    own = loop.attr("T", ())
+    takes = (INT32, INT32, *own)
+
+    def counting(name: str, given: list[Output]) -> _Made:
+        call = _call(graph, name, body, given[2:], own)
+        one = graph.add("one", "Const", attrs=constant_attrs(1, INT32), function=name)
+        count = graph.add("count", "AddV2", [given[0], one.out()], attrs={"T": INT32}, function=name)
+        return call._replace(results=[count.out(), given[1], *call.results])
+
+    tested = (output_type(graph, graph[graph.functions[test.name].results[0]].inputs[0]),)
+    functions = {
+        "cond": _function(
+            graph, test, takes, lambda name, given: _call(graph, name, test, given[2:], tested)
+        ),
+        "body": _function(graph, body, takes, counting),
+    }
+    build = Builder(graph, loop, in_frame=True)
+    inputs = [build.constant(0), build.constant(-1), *loop.inputs]
+    attrs = {"T": takes, "parallel_iterations": loop.attr("parallel_iterations", 10), **functions}
+    counted = graph.add(f"{loop.name}/counted", loop.op, inputs, loop.controls, attrs=attrs, **beside(loop))
+    outputs = [counted.out(port) for port in range(2, len(takes))]
+    graph.update(loop, op="IdentityN", inputs=outputs, controls=(), attrs={"T": own}, control_slots=())
+
+
+class _Made(NamedTuple):
+    results: list[Output]
+    must_run: Node
+
+
+def _function(
+    graph: Graph, around: FunctionRef, takes: Sequence[DType], fill: Callable[[str, list[Output]], _Made]
+) -> FunctionRef:
+    """A new function, named after the one that it wraps."""
+    name = unused_name(f"{around.name}_wrapped", dict.fromkeys(graph.functions, 0))
+    is_stateful = graph.functions[around.name].is_stateful
+    arguments = [add_argument(graph, name, f"input_{at}", dtype) for at, dtype in enumerate(takes)]
+    graph.put_function(name, Function(name))  # So that a function made by `fill` gets another name.
+    made = fill(name, [argument.out() for argument in arguments])
+    results = [
+        add_result(graph, name, f"output_{at}", value, output_type(graph, value)).id
+        for at, value in enumerate(made.results)
+    ]
+    effects = [add_control_result(graph, name, "effects", [made.must_run.id]).id] if is_stateful else []
+    ids = tuple(argument.id for argument in arguments)
+    graph.put_function(name, Function(name, ids, tuple(results), tuple(effects), is_stateful))
+    return FunctionRef(name)
+
+
+def _call(
+    graph: Graph, body: str, callee: FunctionRef, operands: list[Output], gives: Sequence[DType]
+) -> _Made:
+    attrs = {"f": callee, "Tin": tuple(output_type(graph, each) for each in operands), "Tout": tuple(gives)}
+    call = graph.add("call", "StatefulPartitionedCall", operands, attrs=attrs, function=body)
+    return _Made([call.out(port) for port in range(len(gives))], call)
+
+
+def _keep_functional(graph: Graph, node: Node) -> None:
+    graph.update(node, attrs=node.attrs.without(_LOWERING))
+
+
+def _floors_integers(graph: Graph, node: Node) -> bool:
+    return node.op in ("FloorDiv", "FloorMod") and str(node.attr("T", UNKNOWN)).startswith("int")
+
+
+def _floor_by_truncating(graph: Graph, node: Node) -> None:
+    """The truncated quotient is one too large where the remainder and the divisor differ in sign."""
+    build, (x, y), dtype = Builder(graph, node, in_frame=True), node.inputs, node.attr("T", UNKNOWN)
+    quotient = build.op("TruncateDiv", x, y)
+    remainder = build.op("Sub", x, build.op("Mul", quotient, y))
+    signs = build.op("Mul", build.op("Sign", remainder), build.op("Sign", y))
+    excess = build.cast(build.op("Less", signs, build.constant(0, dtype)), dtype)
+    if node.op == "FloorDiv":
+        build.become("Sub", quotient, excess)
+    else:
+        build.become("AddV2", remainder, build.op("Mul", excess, y))
+
+
+def _selects_floats(graph: Graph, node: Node) -> bool:
+    is_select = node.op in ("Select", "SelectV2") and str(node.attr("T", UNKNOWN)) in ("float32", "float64")
+    return is_select and len(node.inputs) == 3 and graph[node.inputs[0].node].op != "IsInf"
+
+
+def _select_exactly(graph: Graph, node: Node) -> None:
+    """tf2onnx writes a true Where only for a condition that hints at infinities, so it gets one: 1 / 0."""
+    build = Builder(graph, node, in_frame=True)
+    zero_if_true = build.cast(build.op("LogicalNot", node.inputs[0]), FLOAT32)
+    graph.set_input(node, 0, build.op("IsInf", build.op("Reciprocal", zero_if_true)))
+
+
+def _is_whole(graph: Graph, node: Node) -> bool:
+    refs = function_refs(node)
+    return bool(node.inputs and refs) and all(ref.name in graph.functions for ref in refs)
+
+
+_NO_CASE = Workaround(
+    "error",
+    "target-refuses",
+    "has no op for the Case {}",
+    lambda graph, node: node.op in kinds.CASE and _is_whole(graph, node),
+    _case_to_ifs,
+)
+WORKAROUNDS = {
+    "tflite": [_NO_CASE],
+    "tf2onnx": [
+        _NO_CASE,
+        Workaround(
+            "error",
+            "target-miscompiles",
+            "takes the first two values of {} for a trip counter and a limit that nothing else reads",
+            lambda graph, node: _lacks_plain_counter(graph, node) and _is_whole(graph, node),
+            _add_counter,
+        ),
+        Workaround(
+            "warning",
+            "target-may-refuse",
+            "may turn {} back into Switch and Merge, which it is marked for",
+            lambda graph, node: node.op in kinds.IF | kinds.WHILE and node.attr(_LOWERING, False),
+            _keep_functional,
+        ),
+        Workaround(
+            "warning",
+            "target-miscompiles",
+            "rounds the integer division in {} towards zero, which is wrong for negative numbers",
+            _floors_integers,
+            _floor_by_truncating,
+        ),
+        Workaround(
+            "warning",
+            "target-miscompiles",
+            "multiplies both sides of {} by a mask, so a NaN or an infinity on the side not chosen spreads",
+            _selects_floats,
+            _select_exactly,
+        ),
+    ],
+}
