@@ -28,7 +28,7 @@ class Builder:
     def __init__(self, graph: Graph, node: Node, *, in_frame: bool = False) -> None:
         self.graph, self.node = graph, graph[node]
         # A constant is in a frame only by a control edge. An invariant's Enter would be the worst source.
-        sources = sorted(reversed(self.node.producers()), key=lambda src: graph[src].op in kinds.ENTER)
+        sources = sorted(self.node.producers()[::-1], key=lambda src: graph[src].op in kinds.ENTER)
         self._anchors = sources[:1] if in_frame else []
 
     def constant(self, value: Any, dtype: DType = INT32) -> Output:

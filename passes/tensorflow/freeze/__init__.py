@@ -81,8 +81,8 @@ def _stored_values(ctx: Context) -> "Mapping[str, np.ndarray]":
     graph = ctx.before
     if graph.info.checkpoint is None:
         template = (
-            "No checkpoint came with this graph, so there are no values for {}. Open the SavedModel's folder, "
-            "or the .meta that lies beside its .index and .data files."
+            "No checkpoint came with this graph, so there are no values for {}. Open the SavedModel's "
+            "folder, or the .meta that lies beside its .index and .data files."
         )
         raise Refusal(template, _variables(ctx.graph), code="no-checkpoint")
     values = variable_values(graph, lambda: ctx.progress(0, 1))

@@ -1,15 +1,15 @@
 """TensorLists to plain tensors, with one row for each element.
 
 TFLite converts a list only if its elements' shape is a constant. tf2onnx converts only a list that one loop
-reads, or fills in the order of its trips, and assumes that order without checking it. Tensors have no such limits.
+reads, or fills in the order of its trips, and assumes that order without checking it.
 
 1. The rank of the elements, and those of their sizes that never vary, come from shape inference.
 2. A size that is known only at run time starts as 1, and the first write widens the rows to it.
 3. If the elements may differ in shape, the rows are padded to the largest, and a second tensor, which goes
    wherever the first does, holds each element's own shape.
 
-A list is left whole, with a warning, if its elements' rank is unknown or an op on it has no counterpart. A write
-copies the tensor, as in TFLite's own conversion, so a loop that fills n rows takes time in n squared.
+A list is left whole, with a warning, if its elements' rank is unknown or an op on it has no counterpart. A
+write copies the tensor, as in TFLite's own conversion, so a loop that fills n rows takes time in n squared.
 """
 
 from collections.abc import Iterator, Mapping

@@ -4,7 +4,9 @@ Each `Workaround` says what the converter does with an op, which `check --target
 with TensorFlow 2.21 and tf2onnx 1.17, and a test shows each fault in the converter itself.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Annotated, Literal, NamedTuple
 
 from ....dialects.ports import output_type
@@ -19,6 +21,7 @@ from ....graph.values import FunctionRef
 from ...engine import Context, rewrite
 from ...unused_functions import called_functions
 from ..builder import Builder, constant_of
+from ..colocation_names import mend_colocation
 from ..inline_calls import inline_calls
 from ..pivots import beside
 
@@ -39,14 +42,65 @@ class Workaround(NamedTuple):
 @rewrite("legalize")
 def legalize(ctx: Context, target: Converter) -> None:
     """Rewrite the ops that a converter refuses, or converts wrongly, in ops that it gets right."""
-    graph, functions = ctx.graph, len(ctx.graph.functions)
+    graph = ctx.graph
     for workaround in WORKAROUNDS[target]:
-        for node in [node for body in (TOP, *called_functions(graph)) for node in graph.nodes(body)]:
-            if workaround.applies(graph, graph[node]):
+        done: set[int] = set()  # Rewriting one node can uncover another, in a copy of a function.
+        while nodes := [
+            n for n in _running_nodes(graph) if n.id not in done and workaround.applies(graph, n)
+        ]:
+            done.update(node.id for node in nodes)
+            functions = len(graph.functions)
+            for node in nodes:
                 workaround.apply(graph, graph[node])
                 ctx.step(f"{{}} {workaround.fault}, so it is rewritten.", target, node, kind=workaround.code)
-    if len(graph.functions) > functions:
-        inline_calls(ctx)
+            if len(graph.functions) > functions:
+                inline_calls(ctx)
+    if target == "tf2onnx":
+        _name_apart(ctx)
+
+
+def _running_nodes(graph: Graph) -> list[Node]:
+    return [node for body in (TOP, *called_functions(graph)) for node in graph.nodes(body)]
+
+
+def _name_apart(ctx: Context) -> None:
+    """In ONNX a loop's body sees the names around it, and tf2onnx does not keep them apart."""
+    graph, nodes = ctx.graph, _running_nodes(ctx.graph)
+    taken, seen, renamed = {node.name: 0 for node in nodes}, set[str](), list[Node]()
+    for node in nodes:
+        if node.name in seen and node.function != TOP:
+            renamed.append(graph.update(node, name=unused_name(node.name, taken)))
+        seen.add(node.name)
+    if renamed:
+        ctx.step("tf2onnx confuses namesakes in different functions, so {} get new names.", renamed)
+        mend_colocation(ctx)
+
+
+def _shares_functions(graph: Graph, node: Node) -> bool:
+    if node.op not in kinds.IF | kinds.WHILE or not _is_whole(graph, node):
+        return False
+    users = graph.cached(_users_of_functions)
+    return any(users[ref.name][1:].count(node.id) for ref in function_refs(node))
+
+
+def _users_of_functions(graph: Graph) -> dict[str, list[int]]:
+    users = defaultdict(list)
+    for node in _running_nodes(graph):
+        for ref in function_refs(node) if node.op in kinds.IF | kinds.WHILE else ():
+            users[ref.name].append(node.id)
+    return users
+
+
+def _copy_functions(graph: Graph, node: Node) -> None:
+    """Each copy starts as a call of the original, which is then inlined."""
+    copies = {}
+    for role, ref in node.attrs.function_valued():
+        function = graph.functions[ref.name]
+        takes, gives = (
+            [graph[n].attr("T", UNKNOWN) for n in side] for side in (function.arguments, function.results)
+        )
+        copies[role] = _function(graph, ref, takes, partial(_call, graph, callee=ref, gives=gives))
+    graph.update(node, attrs=node.attrs.updated(**copies))
 
 
 def _case_to_ifs(graph: Graph, case: Node) -> None:
@@ -56,7 +110,7 @@ def _case_to_ifs(graph: Graph, case: Node) -> None:
 
     def calling(branch: FunctionRef) -> FunctionRef:
         return _function(
-            graph, branch, takes, lambda name, given: _call(graph, name, branch, given[1:], gives)
+            graph, branch, takes, lambda name, given: _call(graph, name, given[1:], branch, gives)
         )
 
     def choose(node: Node, number: int, otherwise: FunctionRef) -> Node:
@@ -89,7 +143,7 @@ def _add_counter(graph: Graph, loop: Node) -> None:
     takes = (INT32, INT32, *own)
 
     def counting(name: str, given: list[Output]) -> _Made:
-        call = _call(graph, name, body, given[2:], own)
+        call = _call(graph, name, given[2:], body, own)
         one = graph.add("one", "Const", attrs=constant_attrs(1, INT32), function=name)
         count = graph.add("count", "AddV2", [given[0], one.out()], attrs={"T": INT32}, function=name)
         return call._replace(results=[count.out(), given[1], *call.results])
@@ -97,16 +151,24 @@ def _add_counter(graph: Graph, loop: Node) -> None:
     tested = (output_type(graph, graph[graph.functions[test.name].results[0]].inputs[0]),)
     functions = {
         "cond": _function(
-            graph, test, takes, lambda name, given: _call(graph, name, test, given[2:], tested)
+            graph, test, takes, lambda name, given: _call(graph, name, given[2:], test, tested)
         ),
         "body": _function(graph, body, takes, counting),
     }
     build = Builder(graph, loop, in_frame=True)
     inputs = [build.constant(0), build.constant(-1), *loop.inputs]
     attrs = {"T": takes, "parallel_iterations": loop.attr("parallel_iterations", 10), **functions}
-    counted = graph.add(f"{loop.name}/counted", loop.op, inputs, loop.controls, attrs=attrs, **beside(loop))
-    outputs = [counted.out(port) for port in range(2, len(takes))]
-    graph.update(loop, op="IdentityN", inputs=outputs, controls=(), attrs={"T": own}, control_slots=())
+    graph.update(
+        loop,
+        name=graph.unique_name(f"{loop.name}/counted", loop.function),
+        inputs=inputs,
+        attrs=attrs,
+        control_slots=(),
+    )
+    # The old name keeps the old outputs, so that they can still be fetched.
+    outputs = graph.add(loop.name, "IdentityN", attrs={"T": own}, **beside(loop))
+    graph.redirect({loop.out(port): outputs.out(port) for port in range(len(own))})
+    graph.update(outputs, inputs=[loop.out(port) for port in range(2, len(takes))])
 
 
 class _Made(NamedTuple):
@@ -134,7 +196,7 @@ def _function(
 
 
 def _call(
-    graph: Graph, body: str, callee: FunctionRef, operands: list[Output], gives: Sequence[DType]
+    graph: Graph, body: str, operands: list[Output], callee: FunctionRef, gives: Sequence[DType]
 ) -> _Made:
     attrs = {"f": callee, "Tin": tuple(output_type(graph, each) for each in operands), "Tout": tuple(gives)}
     call = graph.add("call", "StatefulPartitionedCall", operands, attrs=attrs, function=body)
@@ -196,6 +258,13 @@ WORKAROUNDS = {
             "takes the first two values of {} for a trip counter and a limit that nothing else reads",
             lambda graph, node: _lacks_plain_counter(graph, node) and _is_whole(graph, node),
             _add_counter,
+        ),
+        Workaround(
+            "error",
+            "target-refuses",
+            "changes a function as it converts it, and {} shares one with another node",
+            _shares_functions,
+            _copy_functions,
         ),
         Workaround(
             "warning",
