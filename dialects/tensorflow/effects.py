@@ -17,6 +17,12 @@ _ACTION_PREFIXES = (
     *("Assign", "Scatter", "Apply", "SparseApply", "ResourceScatter", "ResourceApply", "ResourceSparseApply"),
     *("Assert", "Print", "QueueEnqueue", "LookupTableInsert", "WriteFile", "CountUpTo", "ResourceCountUpTo"),
 )
+_ONLY_READS = {
+    *("DisableCopyOnRead", "IsVariableInitialized", "IteratorToStringHandle", "LookupTableExportV2"),
+    *("LookupTableFindV2", "LookupTableSizeV2", "QueueIsClosedV2", "QueueSizeV2", "ReadVariableOp"),
+    *("ResourceGather", "ResourceGatherNd", "VarIsInitializedOp", "VariableShape"),
+}
+_ONLY_MAKE_A_VALUE = {"Multinomial", "TruncatedNormal", "Timestamp", "RestoreV2"}
 
 
 def op_effect(graph: Graph, op: str) -> Effect:
@@ -40,4 +46,6 @@ def _effect(definition: Proto, takes_reference: bool) -> Effect:
         EffectLevel.STATEFUL if definition.name.startswith(_QUIET_PREFIXES) else EffectLevel.EFFECT,
         runs_unread=definition.is_stateful,
         is_action=definition.name.startswith(_ACTION_PREFIXES),
+        only_reads=definition.name in _ONLY_READS,
+        only_makes_a_value="Random" in definition.name or definition.name in _ONLY_MAKE_A_VALUE,
     )
