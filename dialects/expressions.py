@@ -24,8 +24,8 @@ from .names import function_name, given_name, name_of_variable, name_on_the_way,
 from .sources import sources_of
 
 UNKNOWN_TEST = "?"
-_LONGEST_OPERAND = 36
-_DEEPEST = 3
+_LONGEST_OPERAND = 48
+_DEEPEST = 2
 _MOST_TERMS = 60
 _TELLING_DTYPES = ("dtype", "out_type", "output_type")
 
@@ -181,8 +181,12 @@ class _Writer:
                 return self.write(node.inputs[0], level, deepest, is_truth, is_root)
             if spelling.precedence <= Precedence.COMPARISON and is_truth:
                 return _applied(spelling, lambda part: self.fitted(node.inputs[part.slot], part.is_truth))
+            if (element := _element(graph, node, spelling)) and not chosen:
+                return element
             is_named = chosen or (level > 1 and given_name(graph, origin))
-            if traits.reads_weight or (level < deepest and not is_named):
+            is_unary = sum(isinstance(part, Operand) for part in spelling.parts) == 1
+            is_shown = (deepest and level <= deepest + 1) if is_unary else level < deepest
+            if traits.reads_weight or (is_shown and not is_named):
                 inner = level + 1
                 return _applied(
                     spelling, lambda part: self.write(node.inputs[part.slot], inner, deepest, False)
@@ -193,6 +197,16 @@ class _Writer:
         if origin not in self.names:
             self.names[origin] = unused_name(stem, self.taken)
         return Text(self.names[origin])
+
+
+def _element(graph: Graph, node: Node, spelling: Spelling) -> Text | None:
+    """`[8, 25][0]` is 8. Frameworks write so the size of a tensor whose shape they know."""
+    index = spelling.parts[2] if len(spelling.parts) == 4 and spelling.parts[1] == "[" else None
+    if isinstance(index, str) and index.isdecimal():
+        items = _constant(graph, node.inputs[0])
+        if isinstance(items, list) and int(index) < len(items):
+            return Text(literal(items[int(index)]), Precedence.SIGN)
+    return None
 
 
 def _applied(spelling: Spelling, operand: Callable[[Operand], Text]) -> Text:

@@ -55,6 +55,8 @@ def _identifier(text: str) -> str:
 def chosen_name(node: Node) -> str:
     """The last part of a node's name, if a person chose it."""
     last = node.name.rpartition("/")[2]
+    if node.is_implicit and node.name.startswith("/"):  # An exporter's name for the output of a node.
+        return ""
     return _chosen(_ARGUMENT_NOISE.sub("", last) if node.is_implicit else last, node.op)
 
 
@@ -106,8 +108,15 @@ def own_name(graph: Graph, value: Output) -> str:
         return names.pop() if len(names) == 1 else "result"
     if node.is_implicit or sources.dialect.traits(node).input:
         return identifier(node.name.rpartition("/")[2]).lower() if node.op != MISSING else "missing"
-    name = "result" if node.id in sources.controls else identifier(function_name(node.op))
+    name = "result" if node.id in sources.controls else _operation_name(graph, node)
     return f"{name}_{value.port}" if value.port and node.id not in sources.controls else name
+
+
+def _operation_name(graph: Graph, node: Node) -> str:
+    spelling = dialect_of(graph).spelling(graph, node)
+    first = spelling.parts[0] if spelling and spelling.parts else ""
+    is_renamed = isinstance(first, str) and first.endswith("(") and "_" in first
+    return identifier(str(first) if is_renamed else function_name(node.op))
 
 
 def given_name(graph: Graph, value: Output) -> str:

@@ -1,8 +1,10 @@
 """What an analysis found, in words."""
 
-from ..dialects.tensorflow import kinds
+from ..dialects.sources import sources_of
 from ..graph import Graph
+from ..graph.control import Loop
 from ..graph.wording import counted
+from ..passes.engine.specs import applicable_specs
 from ..passes.engine.stage import Stage
 from ..passes.loops import Loops, find_loops
 from ..passes.patterns.search import Patterns
@@ -11,10 +13,10 @@ from ..passes.tensorflow.frames import Frames, frames_of
 
 
 def tally(stage: Stage) -> str:
-    """A few words for the pipeline, such as `3 loops`; empty for a rewrite."""
+    """A few words for the pipeline, such as `3 cycles`; empty for a rewrite."""
     match stage.facts:
         case Loops(loops=loops):
-            return counted(len(loops), "loop")
+            return counted(len(loops), "cycle")
         case Frames(loops=frames):
             return counted(len(frames), "frame")
         case Patterns(patterns=found):
@@ -43,15 +45,16 @@ def explanation(stage: Stage) -> list[str]:
 
 
 def _loops_and_frames(loops: Loops, frames: Frames) -> str:
-    cycles = f"{counted(len(loops.loops), 'loop')} in {counted(len(loops.components), 'component')}"
+    cycles = f"{counted(len(loops.loops), 'cycle')} in {counted(len(loops.components), 'component')}"
     return (
         f"This graph has {cycles}, and {counted(len(frames.loops), 'frame')}. "
-        "A loop is one back edge with the cycle through it: about one for each variable. "
-        "A frame is a whole `while`: all its variables, its Enters and Exits, and the nodes on no cycle."
+        "A cycle goes through one back edge, so a loop has about one for each of its variables. "
+        "A frame is a whole loop: all its variables, its Enters and Exits, and the nodes on no cycle."
     )
 
 
 def _functional_note(graph: Graph) -> list[str]:
-    if any(node.op in kinds.WHILE for node in graph.by_id.values()):
-        return ["A While node makes no cycle and no frame. Add `lower` before this pass to see them."]
-    return []
+    if not any(isinstance(control, Loop) for control in sources_of(graph).controls.values()):
+        return []
+    advice = " Add `lower` before this pass to see them." if applicable_specs("lower", graph) else ""
+    return [f"A loop that is a single node makes no cycle and no frame.{advice}"]

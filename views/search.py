@@ -1,15 +1,19 @@
-"""Finds nodes by name, op, device, frame or attribute.
+"""Finds nodes by name, op, device, frame, attribute or type.
 
 A query is words, all of which must match, without regard to case: `text` (in the name or op), `/regex/`,
-`op:Merge`, `device:CPU:1`, `frame:while`, `attr:name` or `attr:name=value`.
+`op:Merge`, `device:CPU:1`, `frame:while`, `attr:name`, `attr:name=value`, `dtype:int64` or `shape:?,128`.
+In a shape, `?` is a size that is unknown or symbolic, `_` any one size, and `...` any number of sizes.
 """
 
 import math
 import re
 import time
 from collections.abc import Callable
+from functools import partial
 
+from ..dialects.types import types_of
 from ..graph import Graph, Node, PasslensError, limits
+from ..graph.types import TensorType
 from ..passes.tensorflow.frames import frames_of
 
 Test = Callable[[Node], bool]
@@ -48,12 +52,47 @@ def _test(graph: Graph, word: str) -> Test:
             frames = frames_of(graph)
             inside = {node for frame in frames.loops if text in frame.name.lower() for node in frame.nodes}
             return lambda node: node.id in inside
+        case "dtype":
+            return _type_test(graph, lambda type_: str(type_.dtype or "?").startswith(text))
+        case "shape":
+            return _type_test(graph, partial(_has_shape, _shape_pattern(text)))
         case "attr":
             name, _, value = typed.partition("=")
             return lambda node: name in node.attrs and value.lower() in str(node.attrs[name]).lower()
     if text.isdecimal():  # A tensor's name, as pasted from an error message.
         whole = field.lower()
     return lambda node: whole in node.name.lower() or whole in node.op.lower()
+
+
+def _type_test(graph: Graph, fits: Callable[[TensorType], bool]) -> Test:
+    types = types_of(graph)
+
+    def test(node: Node) -> bool:
+        found = map(types.of, types.outputs(node))
+        return any(isinstance(each, TensorType) and fits(each) for each in found)
+
+    return test
+
+
+def _shape_pattern(text: str) -> list[str]:
+    """`[?,3]`, `?,3` and `?x3` are alike; `[]` and `scalar` have no sizes."""
+    sizes = re.split(r",|(?<=[\d?])[x×](?=[\d?])", text.strip("[]()").removeprefix("scalar"))
+    pattern = [size for size in sizes if size]
+    if pattern.count("...") > 1:
+        raise PasslensError("a shape may have one `...` at most")
+    return pattern
+
+
+def _has_shape(pattern: list[str], type_: TensorType) -> bool:
+    if type_.dims is None or pattern == ["*"]:
+        return type_.dims is None and pattern == ["*"]
+    if "..." in pattern:
+        at = pattern.index("...")
+        pattern = [*pattern[:at], *["_"] * (len(type_.dims) - len(pattern) + 1), *pattern[at + 1 :]]
+    return len(pattern) == len(type_.dims) and all(
+        wanted in ("_", str(size).lower()) or (wanted in ("?", "-1") and not isinstance(size, int))
+        for wanted, size in zip(pattern, type_.dims, strict=True)
+    )
 
 
 def _regex_test(pattern: str) -> Test:

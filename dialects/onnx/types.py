@@ -18,7 +18,8 @@ GIVES_INT64 = frozenset(
     {"ArgMax", "ArgMin", "NonMaxSuppression", "NonZero", "SequenceLength", "Shape", "Size"}
 )
 _LIKE_FIRST_INPUT = frozenset(
-    """Abs Acos Add Asin Atan AveragePool BatchNormalization BitShift BitwiseAnd BitwiseNot BitwiseOr BitwiseXor
+    """Abs Acos Add Asin Atan AveragePool BatchNormalization BitShift BitwiseAnd BitwiseNot BitwiseOr
+    BitwiseXor
     Ceil Celu Clip Compress Concat Conv ConvTranspose Cos Cosh CumSum DepthToSpace Div Dropout Einsum Elu Erf
     Exp Expand Flatten Floor GRU Gather GatherElements GatherND Gelu Gemm GlobalAveragePool GlobalMaxPool
     GridSample GroupNormalization HardSigmoid HardSwish Hardmax InstanceNormalization LRN LSTM

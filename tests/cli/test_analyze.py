@@ -6,7 +6,7 @@ from support.reference import REFERENCE, answered, case_path, each_case, expecte
 def test_json_equals_what_tensorflow_recorded(case):
     outcome, answers = command("analyze", case_path(case), "--json"), expected(case)
     found = outcome.json
-    assert (outcome.status, list(found)) == (0, ["nodes", "scc", "loops", "frames", "cond_states"])
+    assert (outcome.status, list(found)) == (0, ["nodes", "scc", "loops", "frames", "cond_states", "control"])
     assert found["nodes"] == len(found["cond_states"]) == answers["nodes"]
     assert found["scc"] == sorted(answers["scc"]["components"])
     assert found["loops"] == sorted(answers["scc"]["cycle_through"].values())
@@ -21,7 +21,7 @@ def test_a_person_gets_the_frames_as_a_tree_and_the_conditions_in_words():
     nested = command("analyze", case_path("while_nested")).out
     assert "\n  outer/while_context: " in nested
     assert "\n    outer/inner/while_context: " in nested
-    assert "\n  not `p`: 3 nodes\n" in command("analyze", case_path("cond_simple")).out
+    assert "\n  not p: 3 nodes\n" in command("analyze", case_path("cond_simple")).out
 
 
 def test_a_broken_graph_is_analysed_and_its_fault_named():

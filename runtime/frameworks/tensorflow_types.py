@@ -1,0 +1,127 @@
+"""TensorFlow's static shape inference, one body at a time. It runs shape functions, and never a kernel.
+
+TensorFlow sees a skeleton of each body. Weights, arguments, calls, unknown ops and ops with effects are
+placeholders of the types known so far, so it gets no file name to open and no function to instantiate.
+A body is asked again when another has told more about its placeholders.
+"""
+
+import math
+from collections.abc import Callable
+
+from ...dialects import dialect_of
+from ...dialects.effects import effect_of
+from ...dialects.ports import input_count
+from ...dialects.sources import sources_of
+from ...dialects.types import Types
+from ...graph import Graph, Node, Output
+from ...graph.dialect import EffectLevel
+from ...graph.dtypes import FLOAT32, STRING, UNKNOWN
+from ...graph.schema import Proto, message
+from ...graph.types import TensorType, Type
+from ...graph.values import AttrPlaceholder, encode
+from .extras import TENSORFLOW
+from .worker import in_worker
+
+_MOST_ROUNDS = 12
+_LARGEST_CONSTANT = 128
+
+Shapes = dict[str, list[tuple[int, ...] | None]]
+
+
+def infer(graph: Graph, types: Types, waiting: Callable[[], None]) -> None:
+    bodies = [_Body(graph, types, function) for function in graph.bodies()]
+    for _ in range(_MOST_ROUNDS):
+        skeletons = [skeleton for body in bodies if (skeleton := body.skeleton_if_changed())]
+        if not skeletons:
+            break
+        shapes = in_worker(TENSORFLOW, _static_shapes, skeletons, waiting=waiting)
+        types.learn(
+            {
+                Output(int(name[1:]), port): TensorType(UNKNOWN, tuple(None if d < 0 else d for d in dims))
+                for name, outputs in shapes.items()
+                if name.startswith("n")
+                for port, dims in enumerate(outputs)
+                if dims is not None
+            }
+        )
+
+
+class _Body:
+    def __init__(self, graph: Graph, types: Types, function: str) -> None:
+        self.graph, self.types = graph, types
+        self.kept = {node.id: node for node in graph.nodes(function) if self._is_kept(node)}
+        self.fed = sorted(
+            {each for node in self.kept.values() for each in node.inputs if each.node not in self.kept}
+        )
+        self.asked_with: list[Type] | None = None
+
+    def _is_kept(self, node: Node) -> bool:
+        graph, dialect = self.graph, dialect_of(self.graph)
+        traits = dialect.traits(node)
+        if node.is_implicit or traits.input or traits.recv or node.id in sources_of(graph).controls:
+            return False
+        if traits.constant:
+            value = dialect.constant_value(node)
+            dims = value and value.shape.dims
+            return bool(
+                value and value.dtype != STRING and dims is not None and math.prod(dims) <= _LARGEST_CONSTANT
+            )
+        effect = effect_of(graph, node)
+        if not effect.is_known or (effect.level == EffectLevel.EFFECT and not effect.is_action):
+            return False
+        is_generic = node.function and any(isinstance(each, AttrPlaceholder) for each in node.attrs.values())
+        return not (is_generic or node.attrs.function_valued()) and input_count(graph, node) == len(
+            node.inputs
+        )
+
+    def skeleton_if_changed(self) -> bytes:
+        known = [self.types.of(value) for value in self.fed]
+        if known == self.asked_with or not self.kept:
+            return b""
+        self.asked_with, read = known, self.graph.info.graph_def
+        skeleton = message("GraphDef")(versions={"producer": max(read.versions.producer if read else 0, 22)})
+        for value, type_ in zip(self.fed, known, strict=True):
+            tensor = type_ if isinstance(type_, TensorType) else TensorType()
+            proto = skeleton.node.add(name=self._spelled(value), op="Placeholder")
+            encode(tensor.dtype or FLOAT32, proto.attr["dtype"])
+            encode(tensor.shape, proto.attr["shape"])
+        for node in self.kept.values():
+            self._write(node, skeleton.node.add())
+        return skeleton.SerializeToString()
+
+    def _write(self, node: Node, proto: Proto) -> None:
+        proto.MergeFromString(node.attrs.encoded())
+        for name in [name for name in proto.attr if name.startswith("_")]:
+            del proto.attr[name]
+        proto.name, proto.op = f"n{node.id}", node.op
+        proto.input.extend(map(self._spelled, node.inputs))
+
+    def _spelled(self, value: Output) -> str:
+        return f"n{value.node}:{value.port}" if value.node in self.kept else f"fed{value.node}_{value.port}"
+
+
+def _static_shapes(skeletons: list[bytes]) -> Shapes:
+    """In the worker. A body that TensorFlow refuses gives no shapes, unless it refuses all."""
+    import tensorflow as tf
+    from tensorflow.python.grappler.item import Item
+
+    shapes: Shapes = {}
+    refusals = []
+    for skeleton in skeletons:
+        meta_graph = tf.compat.v1.MetaGraphDef()
+        meta_graph.graph_def.ParseFromString(skeleton)
+        meta_graph.collection_def["train_op"].node_list.value.extend(
+            n.name for n in meta_graph.graph_def.node
+        )
+        try:
+            properties = Item(meta_graph).GetOpProperties()
+        except (tf.errors.OpError, ValueError) as error:
+            refusals.append(error)
+            continue
+        for name, outputs in properties.items():
+            shapes[name] = [
+                None if o.shape.unknown_rank else tuple(d.size for d in o.shape.dim) for o in outputs
+            ]
+    if len(refusals) == len(skeletons) > 0:
+        raise refusals[0]
+    return shapes
