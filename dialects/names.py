@@ -12,6 +12,7 @@ from ..graph import Graph, Node, Output
 from ..graph.control import Loop
 from ..graph.node import ARGUMENT, MISSING
 from . import dialect_of
+from .literals import small_value
 from .sources import Variable, sources_of
 
 LONGEST_NAME = 28
@@ -170,11 +171,13 @@ def weight_name(graph: Graph, node: Node) -> str:
 
 
 def _weight_names(graph: Graph) -> dict[int, str]:
-    traits = dialect_of(graph).traits
+    """A large constant is a weight too, as in a frozen model."""
+    dialect = dialect_of(graph)
     paths = {
         node.id: [identifier(part) for part in re.split(r"[/.](?!\d)", node.name) if part] or ["weight"]
         for node in graph.by_id.values()
-        if traits(node).weight
+        if (traits := dialect.traits(node)).weight
+        or (traits.constant and small_value(dialect.constant_value(node)) is None)
     }
     names, length = {}, 2
     while paths:

@@ -13,6 +13,7 @@ from ..graph.dialect import Channel
 from ..graph.node import ARGUMENT
 from ..graph.reach import follow
 from . import dialect_of
+from .lazy import cached_lazy
 
 _DEEPEST_LOOP = 40
 
@@ -28,7 +29,7 @@ class Variable(NamedTuple):
 
 
 def sources_of(graph: Graph) -> "Sources":
-    return graph.cached(Sources)
+    return cached_lazy(graph, Sources)
 
 
 class Sources:
@@ -94,6 +95,14 @@ class Sources:
 
     def send_to(self, recv: Node) -> Node | None:
         return self._sends.get(self.dialect.channel(recv))
+
+    def is_received(self, send: Node) -> bool:
+        return self.dialect.channel(send) in self._received
+
+    @cached_property
+    def _received(self) -> set[Channel]:
+        dialect = self.dialect
+        return {dialect.channel(n) for n in self.graph.by_id.values() if dialect.traits(n).recv}
 
     def variable(self, node: Node) -> Variable | None:
         """For a loop's Merge, or an argument of a loop's body or test."""

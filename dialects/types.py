@@ -12,13 +12,14 @@ from ..graph.dtypes import RESOURCE, UNKNOWN, DType
 from ..graph.node import ARGUMENT, RESULT
 from ..graph.types import UNKNOWN_TYPE, TensorType, Type
 from ..graph.values import Shape
+from .lazy import cached_lazy
 from .ports import output_ports
 from .sources import sources_of
 
 
 def types_of(graph: Graph) -> "Types":
     """Cached until the graph changes. `passes.type_inference.infer_types` adds to it."""
-    return graph.cached(Types)
+    return cached_lazy(graph, Types)
 
 
 class Types:

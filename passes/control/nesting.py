@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ...dialects import dialect_of
+from ...dialects.lazy import cached_lazy
 from ...graph import Graph, Node
 from ...graph.dialect import Feature
 from ..tensorflow.cond_states import ALWAYS, DEAD, Condition, CondState, Predicate, cond_states_of
@@ -73,7 +74,7 @@ def _blocks(_: Graph) -> dict[str, Block]:
 
 
 def nesting_of(graph: Graph) -> "Nesting":
-    return graph.cached(Nesting)
+    return cached_lazy(graph, Nesting)
 
 
 class Nesting:
@@ -103,6 +104,10 @@ class Nesting:
                 added = tuple(each for each in new if each.predicate.kind != "liveness")
             path = self._paths[frame, state] = (*path, *added)
         return path
+
+    def outermost_loop(self, node_id: int, depth: int) -> Frame | None:
+        """Of those around a node, below its outermost `depth` levels."""
+        return next((level for level in self.around(node_id)[depth:] if isinstance(level, Frame)), None)
 
     def needs(self, node: Node) -> list[int]:
         """What a node waits for in a loop's first trip."""

@@ -7,6 +7,7 @@ from typing import Literal
 
 from ...dialects import dialect_of
 from ...dialects.expressions import UNKNOWN_TEST, expression, test_of
+from ...dialects.lazy import cached_lazy
 from ...dialects.sources import sources_of
 from ...graph import Graph, Node
 from ...graph.control import Call, Loop
@@ -40,7 +41,7 @@ class Structure:
 
 def control_structures(graph: Graph) -> list[Structure]:
     """Each directly before those inside it. Cached until the graph changes."""
-    return graph.cached(_find)
+    return cached_lazy(graph, _find)
 
 
 def _find(graph: Graph) -> list[Structure]:
