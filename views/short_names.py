@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 _ROOM = 20
+_ROOM_FOR_ONE_SCOPE = 30
 PATH = re.compile(r"\^?[\w.-]+(?:/+[\w.-]*[\w-])+/?(?::\d+)?")
 """A name with scopes, as it stands in a sentence."""
 
@@ -29,17 +30,23 @@ def short_names(names: Iterable[str]) -> dict[str, str]:
 def _tail(scopes: list[str]) -> str:
     tail = scopes[-1]
     for scope in reversed(scopes[:-1]):
-        if tail and len(scope) + len(tail) >= _ROOM:
+        if tail and len(scope) + len(tail) >= (_ROOM if "/" in tail else _ROOM_FOR_ONE_SCOPE):
             break
         tail = f"{scope}/{tail}"
     return tail
 
 
 def _distinguishing(scopes: list[str], rivals: list[list[str]]) -> str:
-    """The scopes at which a name first departs from each of its rivals, with `…` for the others."""
-    forks = {
-        next((at for at, pair in enumerate(zip(scopes, rival, strict=False)) if pair[0] != pair[1]), None)
-        for rival in rivals
-    }
+    """A few scopes that no rival has all of, with `…` for the others."""
+    forks: set[int | None] = set()
+    while rivals and scopes:
+        lacking = [sum(scope not in rival for rival in rivals) for scope in scopes]
+        best = max(reversed(range(len(scopes))), key=lacking.__getitem__)
+        if not lacking[best]:
+            break
+        forks.add(best)
+        rivals = [rival for rival in rivals if scopes[best] in rival]
+    for rival in rivals:  # It has the same scopes, in other places.
+        forks.add(next((at for at, (a, b) in enumerate(zip(scopes, rival, strict=False)) if a != b), None))
     shown = "".join(f"{scope}/" if at in forks else "…/" for at, scope in enumerate(scopes))
     return re.sub("(…/)+", "…/", shown)

@@ -3,10 +3,12 @@
 import "./commands.js";
 import "./dialogs.js";
 import "./download.js";
+import "./full_names.js";
 import "./panes.js";
 import "./scrolling.js";
 import "./search.js";
 import "./theme.js";
+import "./types.js";
 import "./upload.js";
 import { startDocks } from "./docks.js";
 import { start } from "./page.js";

@@ -33,7 +33,7 @@ export async function upload(entries) {
 /** @param {{file: File, path?: string}[]} entries */
 export async function openFiles(entries) {
   const graph = await upload(entries);
-  if (graph) go({ graph, stage: "start", explore: null, main: null, mode: null, dialog: null });
+  if (graph) go({ graph, stage: "start", explore: null, detail: null, main: null, mode: null, dialog: null });
 }
 
 /** The server lists no uploads, so each tab keeps its own. */

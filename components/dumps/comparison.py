@@ -9,6 +9,7 @@ from ...graph import PasslensError
 from ...graph.cache import SharedCache
 from ...graph.wording import printable
 from ...passes.dumps.become import compare_with
+from ...passes.engine.stage import Stage
 from ..panels.header import open_files
 from ..shell.extensions import panel, slot, source_kind
 from ..shell.view import View
@@ -76,13 +77,24 @@ def comparison_summary(view: View) -> list[Any] | None:
     if not view.graph_key.startswith(_PREFIX):
         return None
     last = view.workspace.stages(view.source, view.source.stages)[-1]
-    verdict = "The graphs differ." if last.changes else "The graphs are the same, but for names and order."
     first = _first_key(view)
     tools = [
         button("Swap", _compares(view["with"], first) | {"id": "swap"}),
         button("Stop comparing", goes(graph=first, stage="start")),
     ]
     return [
-        html.P(verdict, id="comparison", className="hint"),
+        html.P(prose(_verdict(last)), id="comparison", className="hint"),
         html.Div(tools, className="buttons-row dump-tools"),
     ]
+
+
+def _verdict(last: Stage) -> str:
+    if last.failure:
+        return "The graphs could not be compared."
+    difference = last.facts
+    unseen = "".join(f" Not compared: {each.rstrip('.')}." for each in difference.not_compared)
+    if difference:
+        return f"The graphs differ.{unseen}"
+    return (
+        f"{'What was compared is' if unseen else 'The graphs are'} the same, but for names and order.{unseen}"
+    )

@@ -5,6 +5,7 @@ from typing import Any
 from dash import html
 
 from ...dialects import dialect_of
+from ...dialects.expressions import expression
 from ...graph import TOP, Graph, Node
 from ...graph.control import Branch
 from ...graph.wording import counted, printable
@@ -63,8 +64,10 @@ def _row(view: View, guard: Guard) -> html.Li:
     ]
     drives = link(size, selects(guard.choosers, **body) | {"title": "Select the nodes that test it"}, "size")
     where = html.Span(printable(f" in {node.function}"), className="hint") if node.function else None
+    test = expression(graph, guard.tensor)
+    spelled = html.Div(html.Code(test)) if test != name else None
     return html.Li(
-        [node_link(node, name, **body), where, html.Div([drives, *pins], className="buttons-row")],
+        [node_link(node, name, **body), where, spelled, html.Div([drives, *pins], className="buttons-row")],
         className="predicate",
     )
 

@@ -1,17 +1,21 @@
 """The Problems panel: what `check` finds in the graph on show, and what its stage reported."""
 
+from collections import Counter
 from typing import Any
 
 import dash_mantine_components as dmc
 from dash import html
 
-from ...graph import Graph, Problem
+from ...graph import Graph, Node, Problem
 from ...graph.wording import counted, printable
 from ...passes.check import SEVERITIES, problems_of
 from ...passes.check.catalogue import Entry, entry_for
 from ...passes.check.matching import codes_for, findings_for
+from ...passes.check.targets import target_behind, target_problems
 from ...passes.engine.registry import find_pass
 from ...passes.tensorflow.cond_states import cond_states_of
+from ...views.short_names import short_names
+from ..panels.guards import guard_list
 from ..panels.saving import save_fixed
 from ..shell.extensions import panel
 from ..shell.ids import spell_ids
@@ -22,6 +26,7 @@ from ..shell.widgets import (
     bound,
     button,
     downloads,
+    expands_to,
     goes,
     hint,
     named,
@@ -57,15 +62,20 @@ def _badge(view: View) -> str:
 def problems(view: View) -> list[Any]:
     everything = problems_shown(view)
     message = view["error"].strip()
+    if target := target_behind(message, view.graph):  # A converter's message may be about a valid graph.
+        everything = list(dict.fromkeys([*everything, *target_problems(view.graph, target)]))
     listed = findings_for(message, view.graph, everything) if message else []
     if is_unfiltered := not message or (not listed and _explains(view.input_graph, message)):
         listed = everything
     # `problem` is the position of the open finding, and the page shown is the one that holds it.
     opened = view.number("problem", -1) if view.number("problem") < len(listed) else -1
-    first = max(opened, 0) // PAGE * PAGE
-    rows = [_row(view, listed[at], at, at == opened) for at in range(first, min(first + PAGE, len(listed)))]
-    turns = [(first - PAGE, "‹ Earlier"), (first + PAGE, f"{len(listed) - first - PAGE:,} more ›")]
-    pager = [button(text, _opens(view, listed[to], to)) for to, text in turns if 0 <= to < len(listed)]
+    shown, repeats = _folded_notes(listed, opened)
+    first = (shown.index(opened) if opened >= 0 else 0) // PAGE * PAGE
+    rows = [_row(view, listed[at], at, at == opened, repeats[at]) for at in shown[first : first + PAGE]]
+    turns = [(first - PAGE, "‹ Earlier"), (first + PAGE, f"{len(shown) - first - PAGE:,} more ›")]
+    pager = [
+        button(text, _opens(view, listed[shown[to]], shown[to])) for to, text in turns if 0 <= to < len(shown)
+    ]
     return [
         dmc.TextInput(
             id=bound("error"),
@@ -79,6 +89,19 @@ def problems(view: View) -> list[Any]:
         html.Ul(rows, className="plain-list", id="problem-list"),
         html.Div(pager, className="buttons-row"),
     ]
+
+
+def _folded_notes(listed: list[Problem], opened: int) -> tuple[list[int], Counter[int]]:
+    """The positions to list, and how many findings each stands for. Notes of one kind fold until opened."""
+    open_code = listed[opened].code if opened >= 0 else None
+    first_of_kind: dict[str, int] = {}
+    heads = [
+        first_of_kind.setdefault(problem.code, at) if problem.severity == "note" else at
+        for at, problem in enumerate(listed)
+    ]
+    in_order = sorted(range(len(listed)), key=heads.__getitem__)
+    repeats = Counter(at if listed[at].code == open_code else heads[at] for at in in_order)
+    return list(repeats), repeats
 
 
 def _explains(graph: Graph, message: str) -> bool:
@@ -111,7 +134,7 @@ def _matches(message: str, everything: list[Problem], listed: list[Problem]) -> 
     return [hint("Nothing in this graph explains that message. It usually means:"), *meanings]
 
 
-def _row(view: View, problem: Problem, position: int, is_open: bool) -> html.Li:
+def _row(view: View, problem: Problem, position: int, is_open: bool, repeats: int) -> html.Li:
     graphs, entry = _graphs(view), entry_for(problem.code)
     culprit = next((graph[node] for node in problem.nodes[:1] for graph in graphs if node in graph), None)
     state: dict[str, Any] = dict.fromkeys(("aria-expanded", "aria-current"), str(is_open).lower())
@@ -121,13 +144,19 @@ def _row(view: View, problem: Problem, position: int, is_open: bool) -> html.Li:
                 _MARKS[problem.severity], className=f"severity {problem.severity}", title=problem.severity
             ),
             html.B(prose(entry.title)),
-            html.Code(printable(culprit.name), title=printable(culprit.name)) if culprit else None,
+            html.Span(f"{repeats:,} times", className="repeats") if repeats > 1 else _name(culprit),
         ],
         className="choice problem-heading",
         **(goes(problem=None, only=None) if is_open else _opens(view, problem, position)),
         **state,
     )
     return html.Li([heading, _details(view, problem, entry) if is_open else None])
+
+
+def _name(node: Node | None) -> html.Code | None:
+    if node is None:
+        return None
+    return html.Code(printable(short_names([node.name]).get(node.name, node.name)), **expands_to(node.name))
 
 
 def _graphs(view: View) -> list[Graph]:
@@ -164,6 +193,14 @@ def _remedy(view: View, problem: Problem, entry: Entry) -> html.Button | html.P 
     return None
 
 
+def _where(view: View, problem: Problem) -> html.Div | None:
+    culprits = (
+        (graph, graph[node]) for node in problem.nodes[:1] for graph in _graphs(view) if node in graph
+    )
+    guards = next((guard_list(graph, node) for graph, node in culprits), None)
+    return html.Div([html.B("It runs:"), guards]) if guards else None
+
+
 def _details(view: View, problem: Problem, entry: Entry) -> html.Div:
     tools = [_remedy(view, problem, entry)]
     if problem.nodes and has_reproducers(view):
@@ -173,6 +210,7 @@ def _details(view: View, problem: Problem, entry: Entry) -> html.Div:
     return html.Div(
         [
             html.P(problem_text(problem, *_graphs(view))),
+            _where(view, problem),
             origin(view, problem),
             html.Div(tools, className="buttons-row"),
             html.P([html.B("What to do: "), *prose(entry.advice)]) if entry.advice else None,

@@ -1,33 +1,55 @@
-"""What the stage does, what it found or reported, and each change that it made."""
+"""What the stage does, what it found or reported, and its changes, grouped by what happened.
 
+`change` in the URL is the path of the open group, as in `2.1`, and `from` the place in its list.
+"""
+
+from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 from dash import html
 
-from ...graph import Node
+from ...dialects import dialect_of
+from ...dialects.expressions import test_of
+from ...graph import Node, Problem
 from ...graph.changes import differing_fields
+from ...graph.control import Branch, Loop
 from ...graph.devices import short_name
 from ...graph.replay import FIELD_WORDS
 from ...graph.wording import counted, printable
+from ...passes.check.catalogue import entry_for
 from ...passes.engine.stage import Stage
+from ...views.change_groups import ChangeGroup, change_groups
+from ...views.debugger.timeline import is_number
 from ...views.findings import explanation
+from ...views.short_names import short_names
 from ..shell.extensions import panel, route
+from ..shell.ids import spell_ids
 from ..shell.view import View
-from ..shell.widgets import button, does, goes, hint, label, link, problem_text, prose, section, selects
+from ..shell.widgets import (
+    button,
+    does,
+    expands_to,
+    goes,
+    hint,
+    label,
+    link,
+    named,
+    named_in,
+    problem_text,
+    prose,
+    section,
+    selects,
+    shortened,
+)
 
 PAGE = 40
-MOST_PROBLEMS = 12
+PREVIEW = 4
+MOST_REPORTS = 12
+MOST_SELECTED = 2000
+"""A selection travels in the URL."""
 
-
-def changed_nodes(stage: Stage) -> list[int]:
-    """Arguments and results come last, since one new function brings dozens of them."""
-    changes = stage.changes
-    nodes = [
-        *changes.added.values(),
-        *changes.removed.values(),
-        *(new for _, new in changes.changed.values()),
-    ]
-    return [node.id for node in sorted(nodes, key=lambda node: node.is_implicit)]
+_ALL_FOLDED = "none"
 
 
 def _is_shown(view: View) -> bool:
@@ -39,7 +61,7 @@ def _badge(view: View) -> str:
     return f"{len(changes.added) + len(changes.removed) + len(changes.changed):,}" if changes else ""
 
 
-@panel("changes", "Changes", "detail", uses=("from",), shown=_is_shown, badge=_badge, order=20)
+@panel("changes", "Changes", "detail", uses=("change", "from"), shown=_is_shown, badge=_badge, order=20)
 def changes(view: View) -> list[Any]:
     stage = view.stage
     if stage is None:
@@ -47,56 +69,145 @@ def changes(view: View) -> list[Any]:
     return [
         hint(*prose(stage.spec.definition.summary)),
         *(html.P(prose(paragraph), className="message") for paragraph in explanation(stage)),
-        *_reports(stage, serious=True),
         _list_of_changes(view, stage),
+        *_reports(stage, serious=True),
+        _other_stages(view),
         *_reports(stage, serious=False),
     ]
 
 
+def _other_stages(view: View) -> html.Section | None:
+    """The largest change of each, since one pass such as `functionalize` can be several stages."""
+    if view.is_large or view.source.stages:
+        return None
+    rows = []
+    for number, stage in enumerate(view.finished_stages, 1):
+        if stage is not view.stage and (groups := change_groups(stage)):
+            title = shortened(groups[0].title, short_names(named_in(groups[0].title)))
+            more = html.Span(f"and {len(groups) - 1:,} more", className="count") if len(groups) > 1 else None
+            rows.append(html.Li([link(printable(stage.name), goes(stage=number)), ": ", *title, more]))
+    return (
+        section("In other stages", html.Ul(rows, className="plain-list", id="other-stages")) if rows else None
+    )
+
+
 def _reports(stage: Stage, serious: bool) -> list[Any]:
     problems = [p for p in stage.problems if (p.severity != "note") == serious and p is not stage.failure]
-    if not problems:
-        return []
-    lines = [
-        html.P(problem_text(problem, stage.after, stage.before), className=f"message {problem.severity}")
-        for problem in problems[:MOST_PROBLEMS]
-    ]
-    if len(problems) > MOST_PROBLEMS:
-        lines.append(
-            hint(f"{len(problems) - MOST_PROBLEMS:,} more are in the Problems tab and among the steps.")
-        )
-    return [section(counted(len(problems), "problem" if serious else "note"), *lines)]
+    by_code: dict[tuple[str, str], list[Problem]] = {}
+    for problem in problems:
+        by_code.setdefault((problem.severity, problem.code), []).append(problem)
+    groups = [_report_group(stage, alike) for alike in sorted(by_code.values(), key=len, reverse=True)]
+    return [section(counted(len(problems), "problem" if serious else "note"), *groups)] if groups else []
+
+
+def _report_group(stage: Stage, alike: list[Problem]) -> html.P | html.Details:
+    style = f"message {alike[0].severity}"
+    lines = [problem_text(problem, stage.after, stage.before) for problem in alike[:MOST_REPORTS]]
+    if len(alike) == 1:
+        return html.P(lines[0], className=style)
+    heading = html.Summary(
+        [*prose(entry_for(alike[0].code).title), html.Span(f"×{len(alike):,}", className="count")]
+    )
+    rest = len(alike) - len(lines)
+    more = hint(f"{rest:,} more are in the Problems tab and among the steps.") if rest else None
+    return html.Details([heading, *map(html.P, lines), more], className=f"{style} report-group")
 
 
 def _list_of_changes(view: View, stage: Stage) -> html.Section | html.P | None:
-    ids, changes = changed_nodes(stage), stage.changes
+    changes = stage.changes
     if not changes:
         return _no_change(view, stage) if stage.spec.definition.kind == "rewrite" else None
-    first = view.number("from") if view.number("from") < len(ids) else 0
-    tools: list[Any] = [
+    groups = change_groups(stage)
+    edges = f"edges +{len(changes.added_edges):,} −{len(changes.removed_edges):,}"
+    tools = [
         button("‹ Previous", does("previous-change") | {"title": "Go to the previous change (N)"}),
         button("Next ›", does("next-change") | {"title": "Go to the next change (n)"}),
+        html.Span(edges, className="hint") if changes.added_edges or changes.removed_edges else None,
     ]
-    if changes.added_edges or changes.removed_edges:
-        edges = f"edges +{len(changes.added_edges):,} −{len(changes.removed_edges):,}"
-        tools.append(html.Span(edges, className="hint"))
-    functions = [
-        _row("+" if old is None else "−" if new is None else "~", html.Code(printable(name)), "function")
-        for name, (old, new) in list(changes.functions.items())[:PAGE]
-    ]
-    unlisted = len(changes.functions) - len(functions)
+    everything = ChangeGroup("", (), tuple(groups))
     return section(
-        counted(len(ids), "node"),
+        "What happened",
+        html.Div(_contents(view, stage, everything, ()), id="change-list"),
         html.Div(tools, className="buttons-row"),
-        html.Ul(
-            [_node_row(stage, node_id) for node_id in ids[first : first + PAGE]],
-            className="plain-list",
-            id="change-list",
-        ),
-        _pager(first, len(ids)),
-        html.Ul(functions, className="plain-list"),
-        hint(f"And {counted(unlisted, 'more function')}.") if unlisted else None,
     )
+
+
+def _open_path(view: View) -> tuple[int, ...]:
+    """Positions count from 1. Until the user chooses, the largest group is open."""
+    return tuple(int(part) for part in (view["change"] or "1").split(".") if is_number(part))
+
+
+def _contents(view: View, stage: Stage, group: ChangeGroup, path: tuple[int, ...]) -> list[Any]:
+    """One page of a group's parts, or else of its nodes."""
+    opened, total = _open_path(view), len(group.parts or group.nodes)
+    is_preview = bool(path) and not view["change"] and total > PREVIEW + 1
+    # `from` is the place in the innermost open list. The lists around that show the page that holds it.
+    first = max(opened[len(path)] - 1, 0) // PAGE * PAGE if len(opened) > len(path) else view.number("from")
+    first = first if first < total else 0
+    page = range(first, min(first + (PREVIEW if is_preview else PAGE), total))
+    if group.parts:
+        short = short_names(
+            name for part in group.parts[first : first + PAGE] for name in named_in(part.title)
+        )
+        rows = [_group_row(view, stage, group.parts[at], (*path, at + 1), short) for at in page]
+    else:
+        rows = [_node_row(stage, group.nodes[at]) for at in page]
+    spelled = _spell_path(path)
+    more = (
+        link(f"{total - PREVIEW:,} more", goes(change=spelled))
+        if is_preview
+        else _pager(spelled, first, total)
+    )
+    return [html.Ul(rows, className="plain-list"), more]
+
+
+def _spell_path(path: Sequence[int]) -> str:
+    return ".".join(map(str, path)) or _ALL_FOLDED
+
+
+def _group_row(
+    view: View, stage: Stage, group: ChangeGroup, path: tuple[int, ...], short: dict[str, str]
+) -> html.Li:
+    is_open = _open_path(view)[: len(path)] == path
+    folds = goes(**{"change": _spell_path(path[:-1] if is_open else path), "from": None})
+    state: dict[str, Any] = {"aria-expanded": str(is_open).lower()}
+    test = _test(stage, group)
+    title = html.Button(
+        [
+            html.Span(f"{len(group.nodes):,}", className="count", title="Nodes that it touched"),
+            *shortened(group.title, short),
+            html.Code(test, className="test") if test else None,
+        ],
+        className="change-title",
+        **goes(**_brings_into_view(stage, group), change=_spell_path(path), **{"from": None}),
+    )
+    arrow = html.Button(className="change-fold", **folds, **state, **named("Fold" if is_open else "Unfold"))
+    inside = html.Div(_contents(view, stage, group, path), className="change-inside") if is_open else None
+    return html.Li([arrow, title, inside], className="change-group")
+
+
+def _test(stage: Stage, group: ChangeGroup) -> str:
+    for graph in (stage.after, stage.before):
+        if node := graph.by_id.get(-1 if group.subject is None else group.subject):
+            control = dialect_of(graph).control(graph, node)
+            if isinstance(control, Loop | Branch):
+                return f"{'while' if isinstance(control, Loop) else 'if'} {test_of(graph, node)}"
+    return ""
+
+
+def _brings_into_view(stage: Stage, group: ChangeGroup) -> dict[str, Any]:
+    """Selects the group, and leads each pane to the first of its nodes that the pane has."""
+    first = group.parts[0] if group.parts and group.parts[0].subject is not None else group
+    if first.subject is None:
+        sides = (stage.after, stage.before)
+        leads = [node for graph in sides for node in islice(filter(graph.__contains__, first.nodes), 1)]
+    else:
+        leads = [first.subject]
+    return {
+        "sel": spell_ids(sorted(group.nodes[:MOST_SELECTED])),
+        "reveal": spell_ids(dict.fromkeys(leads)),
+        **dict.fromkeys(("only", "function")),
+    }
 
 
 def _no_change(view: View, stage: Stage) -> html.P:
@@ -119,7 +230,7 @@ def _node_row(stage: Stage, node_id: int) -> html.Li:
 
 def _name(node: Node) -> html.Button:
     name = printable(node.name)
-    return link(name, selects([node.id]) | {"title": name}, "node")
+    return link(name, selects([node.id]) | expands_to(node.name), "node")
 
 
 def _row(sign: str, subject: Any, what: str) -> html.Li:
@@ -150,12 +261,14 @@ def describe_change(old: Node, new: Node) -> str:
     return "; ".join(map(words, differing_fields(old, new)))
 
 
-def _pager(first: int, total: int) -> html.Div | None:
+def _pager(path: str, first: int, total: int) -> html.Div | None:
     if total <= PAGE:
         return None
 
     def turn(symbol: str, text: str, to: int) -> html.Button:
-        return button(symbol, goes(**{"from": to}) | label(text) | {"disabled": not 0 <= to < total})
+        return button(
+            symbol, goes(**{"change": path, "from": to}) | label(text) | {"disabled": not 0 <= to < total}
+        )
 
     place = html.Span(f"{first + 1:,} to {min(first + PAGE, total):,} of {total:,}", className="hint")
     return html.Div(
@@ -166,7 +279,7 @@ def _pager(first: int, total: int) -> html.Div | None:
 @route("change")
 def next_change(view: View) -> dict[str, int | None]:
     """The changed node after the selected one, or before it."""
-    ids = changed_nodes(view.stage) if view.stage else []
+    ids = [node for group in change_groups(view.stage) for node in group.nodes] if view.stage else []
     by = -1 if view["_by"] == "-1" else 1
     at = ids.index(view.selection[0]) if view.selection and view.selection[0] in ids else min(-by, 0)
     return {"node": ids[(at + by) % len(ids)] if ids else None}

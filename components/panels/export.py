@@ -8,7 +8,9 @@ from dash import html
 from flask import Response
 
 from ...graph import Graph, PasslensError
+from ...views.debugger.moments import moment
 from ...views.export import standalone
+from ...views.export.moments import at_moment
 from ...views.export.svg import to_svg
 from ..shell.activity import current_activity
 from ..shell.extensions import fill, panel, route
@@ -57,7 +59,7 @@ def selected_ids(view: View, graph: Graph) -> list[int]:
 
 @route("picture")
 def picture(view: View) -> Response:
-    panes = view.mode.panes(view)
+    panes, timeline = view.mode.panes(view), view.mode.timeline(view)
     pictures = []
     for pane in {"both": panes, "before": panes[:1]}.get(view["_part"], panes[-1:]):
         options = view.options_for(pane.graph)
@@ -66,7 +68,11 @@ def picture(view: View) -> Response:
         title = view.source.title
         if view.stage and len(panes) > 1:
             title = pane.title if pane.title in view.source.sides else f"{pane.title} {view.stage.name}"
-        pictures.append((title, pane.draw(options)))
+        drawn = pane.draw(options)
+        if timeline and pane is panes[-1]:
+            step = view.step_in(timeline)
+            title, drawn = f"{title}, step {step:,}", at_moment(drawn, moment(timeline, step, drawn))
+        pictures.append((title, drawn))
     svg = to_svg(pictures, theme="dark" if view["_theme"] == "dark" else "light")
     return attachment(f"{file_stem(view)}.svg", svg, "image/svg+xml")
 

@@ -5,12 +5,19 @@ from typing import Any
 from dash import html
 
 from ...graph.wording import printable
-from ..shell.extensions import panel
+from ..shell.extensions import fill, panel
 from ..shell.view import View
 from ..shell.widgets import hint, problem_text
 
 
-@panel("failure", "Failure", "detail", shown=lambda view: bool(view.stage and view.stage.failure), order=5)
+@panel(
+    "failure",
+    "Failure",
+    "detail",
+    uses=("sel",),
+    shown=lambda view: bool(view.stage and view.stage.failure),
+    order=5,
+)
 def failure(view: View) -> list[Any]:
     stage = view.stage
     if stage is None or stage.failure is None:
@@ -18,6 +25,7 @@ def failure(view: View) -> list[Any]:
     lines = map(printable, stage.traceback.splitlines())
     return [
         html.P(problem_text(stage.failure, stage.before), className="message error"),
+        *fill("failure", view, stage),
         hint("The graph was rolled back, and later passes did not run. Step back to see what led here."),
         html.Pre("\n".join(lines), className="traceback") if stage.traceback else None,
     ]

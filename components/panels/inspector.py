@@ -5,14 +5,17 @@ from typing import Any
 
 from dash import html
 
+from ...dialects import dialect_of
+from ...dialects.expressions import test_of
 from ...dialects.ports import input_ports, output_ports
 from ...graph import Graph, Node
+from ...graph.control import Branch, Loop
 from ...graph.devices import short_name
 from ...graph.functions import callees
-from ...graph.wording import counted, printable, spell
-from ...passes.tensorflow.cond_states import cond_states_of
+from ...graph.wording import counted, printable
 from ...passes.tensorflow.frames import frames_of
 from ...views.attribute_text import attribute_text
+from ...views.short_names import short_names
 from ..shell.extensions import fill, panel
 from ..shell.ids import spell_ids
 from ..shell.view import View
@@ -25,19 +28,22 @@ from ..shell.widgets import (
     link,
     node_links,
     output_link,
-    rich,
     section,
     selects,
+    shortened,
 )
+from .guards import guard_list
+from .types import type_label
 
 MOST_PORTS = 16
+MOST_OPS = 8
 
 
-@panel("inspector", "Inspector", "inspect", uses=("sel", "mode"))
+@panel("inspector", "Inspector", "inspect", uses=("sel", "mode", "break", "_typed"))
 def inspector(view: View) -> list[Any]:
     graph, nodes = _selected(view)
     if not nodes:
-        return [hint("Click a node to inspect it. Shift-click or Shift-drag selects several.")]
+        return [hint("Click a node, or Shift-drag over several.")]
     return _one(view, graph, nodes[0]) if len(nodes) == 1 else _several(view, graph, nodes)
 
 
@@ -49,11 +55,13 @@ def _selected(view: View) -> tuple[Graph, list[Node]]:
 
 
 def _one(view: View, graph: Graph, node: Node) -> list[Any]:
+    guards = guard_list(graph, node)
     attributes = [(printable(name), attribute_text(value)) for name, value in node.attrs.items()]
     return [
         html.H2(printable(node.name), className="node-title"),
         None if graph is view.graph else html.P("This stage removes it.", className="message warning"),
         facts(_placement(graph, node)),
+        section("Runs", html.Div(guards, id="guards")) if guards else None,
         _tools(view, graph, [node]),
         *fill("inspector", view, graph, node),
         _inputs(graph, node),
@@ -64,24 +72,37 @@ def _one(view: View, graph: Graph, node: Node) -> list[Any]:
 
 
 def _placement(graph: Graph, node: Node) -> list[tuple[str, Any]]:
-    def spelled(value: object) -> list[Any]:
-        return rich(spell(value, lambda node_id: graph[node_id].name))
-
     rows: list[tuple[str, Any]] = [("op", html.B(printable(node.op)))]
+    if len(output_ports(graph, node) or ()) == 1 and (label := type_label(graph, node.out())):
+        rows.append(("type", label))
     if node.device:
         rows.append(("device", html.Span(printable(short_name(node.device)), title=printable(node.device))))
     if node.function:
         rows.append(("function", link(printable(node.function), goes(function=node.function))))
     if (frame := frames_of(graph).of.get(node.id)) and frame.parent:
-        rows.append(("frame", link(printable(frame.name), goes(sel=spell_ids(frame.nodes)))))
-    if state := cond_states_of(graph).of.get(node.id):
-        rows.append(("condition", spelled(state)))
+        rows.append(
+            (
+                "frame",
+                link(
+                    shortened(f"`{frame.name}`", short_names([frame.name])), goes(sel=spell_ids(frame.nodes))
+                ),
+            )
+        )
+    if test := _own_test(graph, node):
+        rows.append(("tests", html.Code(test, id="own-test")))
     for role, name in callees(graph, node):
         known = name in graph.functions
         rows.append(
             (role, link(printable(name), goes(function=name)) if known else f"{printable(name)} (missing)")
         )
     return rows
+
+
+def _own_test(graph: Graph, node: Node) -> str:
+    dialect = dialect_of(graph)
+    traits = dialect.traits(node)
+    decides = traits.switch or traits.loop_cond or isinstance(dialect.control(graph, node), Branch | Loop)
+    return test_of(graph, node) if decides else ""
 
 
 def _tools(view: View, graph: Graph, nodes: list[Node]) -> html.Div:
@@ -95,7 +116,7 @@ def _tools(view: View, graph: Graph, nodes: list[Node]) -> html.Div:
             isolates("Near", "near", "Show only its neighbourhood (i)"),
             isolates("Inputs", "inputs", "Show only what it depends on (<)"),
             isolates("Outputs", "outputs", "Show only what depends on it (>)"),
-            breakpoint_button(nodes[0])
+            breakpoint_button(nodes[0], view["break"])
             if len(nodes) == 1
             else isolates("Path", "path", "Show a path between them (p)"),
             *fill("selection-tools", view, graph, nodes),
@@ -114,7 +135,7 @@ def _inputs(graph: Graph, node: Node) -> html.Section | None:
     rows: list[tuple[str, Any]] = [
         (
             _port_label(edge.dst_port, ports[edge.dst_port].argument if edge.dst_port < len(ports) else ""),
-            output_link(graph, edge.src, edge.src_port),
+            [output_link(graph, edge.src, edge.src_port), " ", type_label(graph, edge.source)],
         )
         for edge in node.in_edges()[: min(len(node.inputs), MOST_PORTS)]
     ]
@@ -133,12 +154,9 @@ def _outputs(graph: Graph, node: Node) -> html.Section | None:
     waiting = readers.pop(-1, None)
     rows: list[tuple[str, Any]] = []
     for port in sorted(readers)[:MOST_PORTS]:
-        known = ports[port] if port < len(ports) else None
-        parts = [
-            known.argument if known and len(ports) > 1 else "",
-            str(known.dtype) if known and known.dtype else "",
-        ]
-        rows.append((_port_label(port, *parts), node_links(readers[port].values()) or "unused"))
+        name = ports[port].argument if port < len(ports) > 1 else ""
+        users = html.Div(node_links(readers[port].values()) or "unused")
+        rows.append((_port_label(port, name), [type_label(graph, node.out(port)), users]))
     if len(readers) > MOST_PORTS:
         rows.append(("…", f"{len(readers) - MOST_PORTS:,} more outputs"))
     if waiting:
@@ -147,14 +165,12 @@ def _outputs(graph: Graph, node: Node) -> html.Section | None:
 
 
 def _several(view: View, graph: Graph, nodes: list[Node]) -> list[Any]:
-    ops = Counter(node.op for node in nodes).most_common(MOST_PORTS)
-    rows = [
-        (printable(op), link(counted(count, "node"), goes(sel=spell_ids(n.id for n in nodes if n.op == op))))
-        for op, count in ops
-    ]
+    by_op: list[Any] = []
+    for op, count in Counter(node.op for node in nodes).most_common(MOST_OPS):
+        chosen = goes(sel=spell_ids(node.id for node in nodes if node.op == op))
+        by_op += [", ", link(printable(f"{count:,} {op}"), chosen | {"title": "Select only these"})]
     return [
         html.H2(counted(len(nodes), "node"), className="node-title"),
         _tools(view, graph, nodes),
-        html.P(node_links(nodes)),
-        section("By op", facts(rows)),
+        html.P(node_links(nodes) if len(nodes) <= MOST_OPS else by_op[1:], className="hint"),
     ]

@@ -8,6 +8,7 @@ from dash import ALL, Dash, Input, Output, State, ctx, html, no_update
 
 from ...graph import PasslensError
 from ...passes.engine.options import REQUIRED, Option
+from ...passes.engine.presets import final_preset
 from ...passes.engine.registry import Pass, catalogue, load_entry_points
 from ...passes.engine.specs import members_of, parse_pipeline, spell_spec
 from ..shell.callbacks import navigate
@@ -135,4 +136,7 @@ def connect_options(app: Dash) -> None:
             specs[replaced] = added = parse_pipeline(spell_spec(name, settings))
         except PasslensError as error:
             return no_update, error_text(error)
-        return with_passes(view, specs, replaced.start + len(added) - 1), None
+        # Options that let a conversion go on lead to its result.
+        preset = final_preset(specs, view.input_graph)[0]
+        goes_on = preset and preset.converts and view.stage and view.stage.failure
+        return with_passes(view, specs, (len(specs) if goes_on else replaced.start + len(added)) - 1), None

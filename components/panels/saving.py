@@ -123,7 +123,7 @@ def save_dialog(view: View) -> list[Any]:
         *(
             _warnings(f"Reported by {stage.name}", stage.problems)
             for stage in view.stages
-            if stage.spec.definition.kind == "rewrite"
+            if stage.spec.definition.kind == "rewrite" or stage is view.stage
         ),
         html.Div(
             [

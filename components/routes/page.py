@@ -5,6 +5,7 @@ from typing import Any
 from ...graph import PasslensError
 from ...graph.wording import printable
 from ...passes.engine.specs import parse_pipeline
+from ..panels.types import untyped_graphs
 from ..shell import extensions
 from ..shell.extensions import route
 from ..shell.view import View, digest
@@ -25,6 +26,7 @@ def page(view: View) -> dict[str, Any]:
         "specs": [str(spec) for spec in view.own_specs],
         "failed": bool(view.stage and view.stage.failure),
         "finished": _is_finished(view),
+        "untyped": bool(untyped_graphs(view)),
         "plugins": view.plugin_version,
         "panes": panes(view),
         "timeline": _timeline(view),
@@ -43,10 +45,9 @@ def _timeline(view: View) -> dict[str, Any] | None:
     if timeline is None:
         return None
     key = digest(view.subject_key, view.mode.name, [view[name] for name in view.mode.uses])
-    opening = "end" if view.mode.name == "passes" else "0"
     return {
         "key": key,
-        "step": timeline.resolve(view["step"] or opening),
+        "step": view.step_in(timeline),
         "outline": None if key in view["_have"] else timeline.outline,
     }
 

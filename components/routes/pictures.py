@@ -2,12 +2,11 @@
 
 from typing import Any
 
+from ...dialects.types import types_of
 from ...views.drawing.picture import Picture
-from ...views.provenance import follow
 from .. import passes_mode, sources  # noqa: F401  (These need no Dash, so they can be drawn from the start.)
 from ..shell.activity import current_activity
 from ..shell.extensions import route
-from ..shell.ids import parse_ids
 from ..shell.view import PaneSpec, View, digest, modes, source_kinds
 
 
@@ -27,7 +26,7 @@ def panes(view: View) -> list[dict[str, Any]]:
 
 def _pane(view: View, pane: PaneSpec, subject: str) -> dict[str, Any]:
     options = view.options_for(pane.graph)
-    key = digest(subject, view.mode.name, pane.key, hash(options))
+    key = digest(subject, view.mode.name, pane.key, hash(options), types_of(pane.graph).is_inferred)
     current_activity().begin("Drawing")
     present = [node.id for node in view.selected_in(pane.graph)]
     return {
@@ -36,7 +35,7 @@ def _pane(view: View, pane: PaneSpec, subject: str) -> dict[str, Any]:
         "size": pane.graph.total_size(),
         "picture": None if key in view["_have"] else _picture(pane.draw(options)),
         "selection": list(dict.fromkeys([*present, *view.selection])),
-        "reveal": follow(parse_ids(view["reveal"]), pane.graph, view.finished_stages),
+        "reveal": view.revealed_in(pane.graph),
     }
 
 

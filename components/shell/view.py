@@ -153,6 +153,10 @@ class View:
         """The graph after the stage shown."""
         return self.stage.after if self.stage else self.input_graph
 
+    def step_in(self, timeline: Timeline) -> int:
+        """With no `step`, a pass is shown because it failed, and so at its end."""
+        return timeline.resolve(self["step"] or ("end" if self.mode.name == "passes" else "0"))
+
     def supports(self, feature: Feature) -> bool:
         return feature in dialect_of(self.input_graph).features
 
@@ -175,6 +179,11 @@ class View:
         """The selection, followed through the pipeline to one of its graphs."""
         return [graph[node_id] for node_id in follow(self.selection, graph, self.finished_stages)]
 
+    def revealed_in(self, graph: Graph) -> list[int]:
+        """One node stays one, or a While would unfold the groups around every Enter that it replaced."""
+        ids = parse_ids(self["reveal"])
+        return follow(ids, graph, self.finished_stages)[: 1 if len(ids) == 1 else None]
+
     def options_for(self, graph: Graph) -> ViewOptions:
         def followed(text: str) -> list[int]:
             return follow(parse_ids(text), graph, self.finished_stages)
@@ -187,7 +196,7 @@ class View:
             grouping=grouping,
             opened=frozenset(filter(None, self["open"].split(","))),
             closed=frozenset(filter(None, self["shut"].split(","))),
-            reveal=tuple(dict.fromkeys([*followed(self["reveal"]), *parse_ids(self["stepped"])])),
+            reveal=tuple(dict.fromkeys([*self.revealed_in(graph), *parse_ids(self["stepped"])])),
             unfold_all=bool(self["unfold"]),
             simplify=bool(self["simple"]),
             only=isolate(graph, how, followed(ids)) or None,

@@ -1,7 +1,7 @@
 """Small parts that panels share. Text goes in as children, so it is never read as markup."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -9,9 +9,11 @@ from dash import html
 
 from ...graph import Graph, Node, Problem
 from ...graph.wording import Fragment, printable
+from ...views.short_names import short_names
 from .ids import spell_ids
 
 MOST_REVEALED = 40
+LONGEST_LINK = 40
 TOP_LEVEL = "/"
 """How the `function` parameter spells the top level, since an empty one is left out of the URL."""
 
@@ -60,7 +62,10 @@ def button(children: Any, props: dict[str, Any], class_name: str = "") -> html.B
 
 
 def node_link(node: Node, text: str = "", **parameters: Any) -> html.Button:
-    return link(printable(text or node.name), selects([node.id], **parameters), "node")
+    name = text or node.name
+    short = short_names([name]) if len(name) > LONGEST_LINK else {}
+    props = selects([node.id], **parameters) | (expands_to(name) if short else {})
+    return link(printable(short.get(name, name)), props, "node")
 
 
 def output_link(graph: Graph, node_id: int, port: int) -> html.Button:
@@ -87,13 +92,28 @@ def rich(fragments: Iterable[Fragment]) -> list[Any]:
 def prose(text: str, nodes: Iterable[Node] = ()) -> list[Any]:
     """Text with `backticks` shown as code, and as a link where they hold the name of one of `nodes`."""
     by_name = {node.name: node for node in nodes}
+    return shortened(text, short_names(named_in(text)) if by_name else {}, by_name)
+
+
+def named_in(text: str) -> list[str]:
+    return text.split("`")[1::2]
+
+
+def shortened(text: str, short: Mapping[str, str], by_name: Mapping[str, Node] = {}) -> list[Any]:
+    """As `prose`, with these short forms of names, which expand on hover."""
 
     def quoted(name: str) -> Any:
         node = by_name.get(name) or by_name.get(name.removeprefix("^").rpartition(":")[0] or name[1:])
-        return node_link(node, name) if node else html.Code(printable(name))
+        shown, props = printable(short.get(name, name)), expands_to(name) if name in short else {}
+        return link(shown, selects([node.id]) | props, "node") if node else html.Code(shown, **props)
 
     parts = text.split("`")
     return [quoted(part) if index % 2 else printable(part) for index, part in enumerate(parts) if part]
+
+
+def expands_to(name: str) -> dict[str, Any]:
+    """Props for an element that shows only part of a name."""
+    return {"data-full": printable(name)}
 
 
 def problem_text(problem: Problem, *graphs: Graph) -> list[Any]:

@@ -20,6 +20,8 @@ class Preset(NamedTuple):
 PRESETS = {
     "default": Preset("Analyse and partition", "loops frames cond-states transfer-control-edges partition"),
     "functionalize": Preset("Convert to If and While", "loops frames cond-states functionalize", True),
+    "tflite": Preset("Prepare for TFLite", "prepare{target=tflite}", True),
+    "tf2onnx": Preset("Prepare for ONNX", "prepare{target=tf2onnx}", True),
 }
 
 

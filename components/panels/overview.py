@@ -1,0 +1,193 @@
+"""The Model tab, which a file opens on: what the graph is, what goes in and out, and what to do next."""
+
+from typing import Any
+
+from dash import html
+
+from ...dialects import dialect_of
+from ...graph import Graph, Output
+from ...graph.dialect import Feature
+from ...graph.wording import counted, printable
+from ...passes.check import problems_of
+from ...passes.control import Structure, control_structures
+from ...passes.engine.presets import PRESETS
+from ...passes.pin.predicates import Guard, predicates_of
+from ...views.interface import Endpoint, interface_of, parameters_of
+from ...views.short_names import short_names
+from ..fixing.next_pass import applies, can_add
+from ..fixing.predicates import can_pin
+from ..shell.extensions import panel
+from ..shell.view import View
+from ..shell.widgets import button, expands_to, goes, hint, link, prose, section, selects
+from .pipeline import chooses_preset
+from .types import inference_note, type_label
+
+MOST_ENDPOINTS = 8
+MOST_GUESSES = 3
+MOST_STRUCTURES = 5
+MOST_FLAGS = 4
+MOST_LISTED = 300
+MOST_SELECTED = 1500
+
+_OPENS_PROBLEMS = goes(explore="problems", problem=0, error=None, main=None, left=None)
+
+
+@panel(
+    "model",
+    "Model",
+    "detail",
+    uses=("mode", "_typed"),
+    shown=lambda view: view.mode.name == "passes",
+    order=25,
+)
+def overview(view: View) -> list[Any]:
+    graph, interface = view.graph, interface_of(view.graph)
+    structures, flags = control_structures(graph), _flags(graph)
+    sources = [Endpoint(node.name, node.out()) for node in interface.sources]
+    leftovers = interface.leftovers[:MOST_SELECTED]
+    return [
+        *_summary(graph, structures),
+        _flag_line(graph, flags),
+        _next_step(view, structures, flags),
+        section(
+            "Inputs",
+            *_endpoints(graph, interface.inputs),
+            hint("From a queue or an input pipeline:") if sources else None,
+            *_endpoints(graph, sources),
+            None if interface.inputs or sources else hint("None: nothing has to be fed."),
+        ),
+        section(
+            "Outputs" if interface.is_declared else "Likely outputs",
+            *_endpoints(graph, interface.outputs, MOST_ENDPOINTS if interface.is_declared else MOST_GUESSES),
+            None if interface.is_declared else _guess_note(bool(interface.outputs), leftovers),
+        ),
+        _structures("Loops", [each for each in structures if each.kind == "loop"]),
+        _structures("Conditionals", [each for each in structures if each.kind == "if"]),
+        inference_note(view),
+    ]
+
+
+def _summary(graph: Graph, structures: list[Structure]) -> list[html.P]:
+    interface, parameters = interface_of(graph), parameters_of(graph)
+    title, format_name = dialect_of(graph).title, graph.info.format
+    kind = format_name if title in format_name else f"{title} {format_name}"
+    loops = sum(each.kind == "loop" for each in structures)
+    sizes = [
+        counted(graph.total_size(), "node"),
+        counted(len(graph.functions), "function") if graph.functions else "",
+        f"{'' if parameters.is_exact else 'at least '}{counted(parameters.count, 'parameter')}"
+        if parameters.count
+        else "",
+    ]
+    control = f"{_some(loops, 'loop')}, {_some(len(structures) - loops, 'conditional')}".capitalize()
+    severities = [problem.severity for problem in problems_of(graph)]
+    found = [counted(severities.count(each), each) for each in ("error", "warning") if each in severities]
+    if any(problem.code == "not-checked" for problem in problems_of(graph)):
+        found.append("only partly checked for problems")
+    problems = link(", ".join(found), _OPENS_PROBLEMS) if found else "no problems found"
+    return [
+        html.P([html.B(printable(kind)), ", with its training" if interface.is_training else ""]),
+        html.P(", ".join(filter(None, sizes)), id="model-size"),
+        html.P([f"{control}, ", problems], id="model-control"),
+    ]
+
+
+def _some(count: int, noun: str) -> str:
+    return counted(count, noun) if count else f"no {noun}s"
+
+
+def _flags(graph: Graph) -> list[Guard]:
+    """The inputs that choose a branch by themselves."""
+    inputs = {each.output.node for each in interface_of(graph).inputs}
+    return [guard for guard in predicates_of(graph) if guard.tensor.node in inputs] if inputs else []
+
+
+def _next_step(view: View, structures: list[Structure], flags: list[Guard]) -> html.Div | None:
+    if view.stage:
+        return None
+    graph, convert = view.graph, PRESETS["functionalize"]
+    has_tokens = any(dialect_of(graph).traits(graph[each.anchor]).steers for each in structures)
+    if any(problem.severity == "error" for problem in problems_of(graph)):
+        why, text, props = "Its errors will stop it from running.", "See the first error", _OPENS_PROBLEMS
+    elif flags and can_pin(view):
+        why = f"Pin `{graph[flags[0].tensor.node].name}` to keep only the branches that you need."
+        text, props = "Pin a flag…", goes(detail="predicates")
+    elif has_tokens and convert.applies_to(graph):
+        why = "Most converters refuse its Switches and Merges."
+        text, props = convert.title, goes(**chooses_preset(view, convert))
+    elif view.supports(Feature.EXECUTION):
+        why, text, props = "Watch values flow through it.", "Run it", goes(mode="run")
+    elif can_add(view, "patterns"):
+        why, text = "See which blocks it is made of.", "Find repeated patterns"
+        props = applies(view, "patterns{functions=true}" if graph.functions else "patterns")
+    else:
+        return None
+    actions = [button(text, props | {"id": "next-step"}, "primary")]
+    if props is not _OPENS_PROBLEMS:
+        targets = (PRESETS[name] for name in ("tflite", "tf2onnx"))
+        actions += [button(p.title, goes(**chooses_preset(view, p))) for p in targets if p.applies_to(graph)]
+    return html.Div(
+        [html.B("Next: "), *prose(why), html.Div(actions, className="buttons-row")], className="next-step"
+    )
+
+
+def _folded(rows: list[Any], most: int) -> list[Any]:
+    """The first few rows, and the others behind a line that opens."""
+    if len(rows) <= most + 1:
+        return rows
+    unlisted = hint(f"And {len(rows) - MOST_LISTED:,} more.") if len(rows) > MOST_LISTED else None
+    return [
+        *rows[:most],
+        html.Details([html.Summary(f"{len(rows) - most:,} more"), *rows[most:MOST_LISTED], unlisted]),
+    ]
+
+
+def _endpoints(graph: Graph, endpoints: list[Endpoint], most: int = MOST_ENDPOINTS) -> list[Any]:
+    short = short_names(each.name for each in endpoints[:MOST_LISTED])
+
+    def row(name: str, output: Output) -> html.Div:
+        props = selects([output.node], function=None) | (expands_to(name) if name in short else {})
+        shown = link(printable(short.get(name, name)), props, "node")
+        return html.Div([shown, type_label(graph, output)], className="endpoint")
+
+    rows = [row(*each) if at < MOST_LISTED else None for at, each in enumerate(endpoints)]
+    return _folded(rows, most)
+
+
+def _guess_note(has_guess: bool, leftovers: tuple[int, ...]) -> html.P:
+    others = link(counted(len(leftovers), "other value"), selects(leftovers))
+    return hint(
+        "The file names no outputs. ",
+        "These end the computation" if has_guess else "No value ends the computation",
+        *([", as do " if len(leftovers) > 1 else ", as does ", others] if leftovers else []),
+        ".",
+    )
+
+
+def _flag_line(graph: Graph, flags: list[Guard]) -> html.P | None:
+    parts: list[Any] = []
+    for flag in flags[:MOST_FLAGS]:
+        node = graph[flag.tensor.node]
+        props = selects([node.id]) | {"title": f"It guards {counted(flag.guarded, 'node')}"}
+        parts += [", ", link(printable(node.name), props, "node")]
+    rest = f" and {len(flags) - MOST_FLAGS:,} more" if len(flags) > MOST_FLAGS else ""
+    return html.P(["Flags: ", *parts[1:], rest], id="model-flags") if flags else None
+
+
+def _structures(title: str, structures: list[Structure]) -> html.Section | None:
+    """Those with one test share a row. The outermost come first."""
+    by_test: dict[str, list[Structure]] = {}
+    listed = sorted(structures, key=lambda each: (each.depth, -len(each.nodes)))[:MOST_LISTED]
+    for each in listed:
+        by_test.setdefault(f"{'while' if each.kind == 'loop' else 'if'} {each.test}", []).append(each)
+    short = short_names(each.name for each in listed)
+    rows = []
+    for test, alike in by_test.items():
+        name = alike[0].name
+        where = html.Span(printable(short.get(name, name)), className="count", **expands_to(name))
+        more = html.Span(f"and {len(alike) - 1:,} more", className="count") if len(alike) > 1 else None
+        props = selects([each.anchor for each in alike], function=None, only=None)
+        rows.append(html.Div([link(test, props, "node"), " ", where, more]))
+    if len(structures) > len(listed):
+        rows.append(hint(f"And {len(structures) - len(listed):,} more, in the code view."))
+    return section(title, *_folded(rows, MOST_STRUCTURES)) if rows else None

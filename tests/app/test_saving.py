@@ -1,0 +1,58 @@
+"""What a saved file holds, and what the user is told of it."""
+
+import json
+from urllib.parse import unquote
+
+import pytest
+from plotly.io.json import to_json_plotly
+
+import passlens
+from passlens.components.panels.pipeline import chooses_preset
+from passlens.components.panels.saving import save_fixed
+from passlens.components.shell import extensions
+from passlens.components.shell.dash_app import import_components
+from passlens.components.shell.view import View
+from passlens.components.shell.workspace import Workspace
+from passlens.formats.loading import load_bytes
+from passlens.passes.engine.presets import PRESETS
+
+import_components()
+
+
+def saved(**state):
+    response = passlens.wsgi_app().test_client().post("/api/graph", json=state)
+    return load_bytes(response.data, "saved"), unquote(response.headers["X-Note"])
+
+
+def test_a_file_from_the_default_pipeline_says_that_its_nodes_were_placed():
+    graph, note = saved(graph="sample:counting_loop", stage="end")
+    assert "changes of `place`" in note
+    assert f"set the device of {graph.size()} nodes" in note
+
+
+def test_a_file_saved_early_says_what_it_lacks():
+    graph, note = saved(graph="sample:counting_loop", passes=PRESETS["functionalize"].passes, stage=1)
+    assert any(node.op == "Enter" for node in graph.nodes())
+    assert "as it was opened" in note
+    assert "come later: `functionalize-while`" in note
+
+
+@pytest.mark.parametrize("name", ["functionalize", "tflite", "tf2onnx"])
+def test_a_conversion_lands_on_its_last_stage_and_offers_to_save(name):
+    start = View({"graph": "sample:counting_loop", "passes": "repair loops"}, Workspace())
+    view = start.but(**chooses_preset(start, PRESETS[name]))
+    assert (view.specs[0].name, view.stage_number, view.stage.failure) == ("repair", len(view.specs), None)
+    assert '"id":"save"' in to_json_plotly(extensions.panels["toolbar"].render(view))
+    assert '"id":"save"' not in to_json_plotly(extensions.panels["toolbar"].render(view.but(stage=2)))
+    graph, note = saved(**view.state)
+    assert any(node.op.endswith("While") for node in graph.nodes())
+    assert "`functionalize-while`" in note
+    assert view.but(**chooses_preset(view, PRESETS[name])).specs == view.specs
+
+
+def test_the_fixed_graph_is_saved_without_the_default_pipeline():
+    state = {"graph": "sample:lost_anchor", "passes": f"repair {PRESETS['default'].passes}", "stage": "end"}
+    button = save_fixed(View(state, Workspace()))[0].children
+    graph, note = saved(**state | json.loads(getattr(button, "data-with")))
+    assert not any(node.device for node in graph.nodes())
+    assert note.startswith("It includes the changes of `repair`.")
