@@ -13,6 +13,8 @@ class Conventions:
     """A model's layers are known by these: convolutions and matrix products."""
     routine_ops: Collection[str] = ()
     """They only reshape, cast, measure or hand in a value, and so say little about what a group is for."""
+    arithmetic_ops: Collection[str] = ()
+    """Sums, products, comparisons and the like, which say only a little more."""
     trigger_ops: Collection[str] = ()
     """They run even if their inputs are dead, and so lie in no branch."""
     housekeeping_ops: re.Pattern[str] = _NOTHING

@@ -9,6 +9,7 @@ from ..graph import Node
 from ..graph.control import Branch, Control, Loop
 from ..graph.dialect import Dialect
 from ..graph.node import ARGUMENT, CONTROL_RESULT, MISSING, RESULT
+from ..graph.types import UNKNOWN_TYPE, Type
 from ..graph.wording import counted
 from .typeface import clipped
 
@@ -85,6 +86,11 @@ def last_words(name: str, most: int) -> str:
     """As many whole words from the end as fit, unless that leaves only a number."""
     words = name[-most - 1 :].partition("_")[2] if len(name) > most else name
     return clipped(words if words.strip("0123456789") else name[-most:], most)
+
+
+def type_text(type_: Type) -> str:
+    """Compact, and without what is unknown."""
+    return "" if type_ == UNKNOWN_TYPE else clipped(str(type_).replace(", ", ",").removesuffix("[*]"), 44)
 
 
 def summary(nodes: int, loops: int, ifs: int, devices: int = 1) -> str:

@@ -24,6 +24,7 @@ FONTS = {
     "value": Font(15, 400, "text"),
     "heading": Font(15, 700, "text", "left"),
     "port": Font(11, 700, "muted"),
+    "type": Font(11, 400, "muted", "left"),
     "chip": Font(11, 700, "text"),
 }
 

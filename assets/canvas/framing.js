@@ -24,7 +24,9 @@ export function openingZoom(camera, model) {
 
 /** The boxes that a stage marks or colours, and the loops and conditionals just around them. @param {Model} model */
 export function pointsOfInterest(model) {
-  const marked = model.boxes.filter((box) => box.chips && !isRegion(box));
+  const tagged = model.boxes.filter((box) => box.chips && !isRegion(box));
+  const inControlFlow = tagged.filter((box) => ["loop", "if"].includes(model.parentOf(box)?.tone));
+  const marked = inControlFlow.length ? inControlFlow : tagged;
   const around = new Set(marked.flatMap((box) => model.parentOf(box) ?? []));
   return [...marked, ...[...around].filter((box) => box.tone === "loop" || box.tone === "if")];
 }

@@ -39,6 +39,7 @@ export class Model {
   /** @type {Map<Box | undefined, Box[]>} */ #children = new Map();
   /** @type {Map<number, Box> | null} */ #hosts = null;
   /** @type {Map<string, Path2D>} */ #paths = new Map();
+  /** @type {OffscreenCanvasRenderingContext2D | null} */ #probe = null;
 
   /** @param {PictureData} data */
   constructor(data) {
@@ -112,6 +113,7 @@ export class Model {
 
   /** The nodes that a click on a box selects. @param {Box} box @returns {number[]} */
   nodesOf(box) {
+    if (box.lead !== undefined) return [box.lead];
     const [lists, pending] = [/** @type {number[][]} */ ([]), [box]];
     for (const inner of pending) {
       if (inner.id !== undefined) lists.push([inner.id]);
@@ -139,6 +141,17 @@ export class Model {
   boxAt(x, y) {
     const point = { x, y, w: 0, h: 0 };
     return this.boxes.findLast((box) => overlap(box, point));
+  }
+
+  /** The line that passes within `reach` of a point. @param {number} x @param {number} y @param {number} reach */
+  linkAt(x, y, reach) {
+    const probe = (this.#probe ??= new OffscreenCanvas(1, 1).getContext("2d"));
+    probe.lineWidth = 2 * reach;
+    return this.data.links.find(({ hint, bounds, path }) => {
+      if (!hint?.length) return false;
+      const isNear = Math.max(bounds[0] - x, x - bounds[2], bounds[1] - y, y - bounds[3]) <= reach;
+      return isNear && probe.isPointInStroke(this.path(path), x, y);
+    });
   }
 
   /** Whether another picture has the same layout, though it may leave other places empty. @param {Model} other */

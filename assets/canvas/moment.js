@@ -15,6 +15,11 @@ export class Moment {
     if (data.absentNodes?.length || data.absentEdges?.length) this.#findAbsent(model);
   }
 
+  /** Otherwise it only marks breakpoints. A step's badges and tokens need the room that types take. */
+  get isStep() {
+    return Boolean(this.data.focusNodes);
+  }
+
   /** Whether the picture under the overlays differs from the plain one. */
   get altersPicture() {
     return this.absent.size > 0 || Object.keys(this.data.labels ?? {}).length > 0;

@@ -8,19 +8,20 @@ const MOST_TRACED_BOXES = 12;
 const BADGES_FROM = 0.4;
 const LONGEST_NOTE = 26;
 
-/** @typedef {{selected: Set<Box>, hovered?: Box, moment: Moment | null, marquee?: Rect}} Overlay */
+/** @typedef {{selected: Set<Box>, hovered?: Box, hoveredLink?: Link, moment: Moment | null, marquee?: Rect}} Overlay */
 
 /** @param {Brush} brush @param {Rect} view @param {Overlay} overlay */
-export function paintOverlays(brush, view, { selected, hovered, moment, marquee }) {
+export function paintOverlays(brush, view, { selected, hovered, hoveredLink, moment, marquee }) {
   const { context, inks, model } = brush;
   const trace = (/** @type {Box} */ box, /** @type {string} */ ink) => {
     for (const link of model.linksOf(box)) {
       if (!moment?.absent.has(link) && !link.ghost) brush.link(link, link.mark ? inks[link.mark] : ink);
     }
   };
+  if (hoveredLink && !moment?.absent.has(hoveredLink)) brush.link(hoveredLink, inks.text);
   if (hovered) trace(hovered, inks.text);
   for (const box of selected) {
-    if (selected.size <= MOST_TRACED_BOXES && !moment) trace(box, inks.focus);
+    if (selected.size <= MOST_TRACED_BOXES && !moment?.isStep) trace(box, inks.focus);
   }
   for (const box of selected) if (overlap(box, view)) ring(brush, box, inks.focus);
   if (hovered && hovered.kind !== "lane") brush.shape(hovered, null, inks.text, 1.5);

@@ -7,6 +7,7 @@ import { isRegion, overlap } from "./model.js";
 
 const SHAPES_FROM = 0.2;
 const TEXT_FROM = 0.36;
+const TYPES_FROM = 0.7;
 const SMALLEST_TITLE = 10;
 const GHOST = 0.45;
 const ABSENT = 0.22;
@@ -42,6 +43,10 @@ export function paintPicture(brush, { boxes, links }, moment) {
     if (moment?.absent.has(link)) continue;
     context.globalAlpha = link.ghost ? GHOST : 1;
     brush.link(link);
+    if (link.label && brush.zoom >= TYPES_FROM && !moment?.isStep) {
+      const [words, x, y, ink] = link.label;
+      brush.text(words, x, y, "type", { ink: brush.inks[ink] });
+    }
   }
   for (const box of boxes) {
     fade(box);

@@ -1,5 +1,5 @@
 /** One picture on a canvas, with its legend, minimap, breadcrumbs and outline. It knows nothing of Dash or of any server. */
-/** @import { Box, MomentData, PictureData, Rect } from "./types.js" */
+/** @import { Box, Link, MomentData, PictureData, Rect } from "./types.js" */
 import { element } from "../shell/dom.js";
 import { Breadcrumbs } from "./breadcrumbs.js";
 import { makeRoomFor } from "./framing.js";
@@ -124,7 +124,8 @@ export class Pane {
     if (startsOrEndsRun) this.#restyle();
     if (old?.altersPicture || moment?.altersPicture) this.#followInOutline(moment);
     const isDimmingSame = Boolean(old?.data.dimHighlight) === Boolean(data?.dimHighlight);
-    if (old?.altersPicture || moment?.altersPicture || !isDimmingSame) this.#renderer.refresh();
+    const isSteppingSame = Boolean(old?.isStep) === Boolean(moment?.isStep);
+    if (old?.altersPicture || moment?.altersPicture || !isDimmingSame || !isSteppingSame) this.#renderer.refresh();
     this.#redraw();
   }
 
@@ -204,6 +205,15 @@ export class Pane {
     this.#redraw();
   }
 
+  /** @param {Link | undefined} link @param {{x: number, y: number}} [point] on screen */
+  hoverLink(link, point) {
+    if (link === this.#overlay.hoveredLink) return;
+    this.#overlay.hoveredLink = link;
+    if (link) this.#tooltip.showLinkSoon(link, { ...point, w: 0, h: 6 }, this.camera);
+    else if (!this.#overlay.hovered) this.#tooltip.hide();
+    this.#redraw();
+  }
+
   /** @param {Rect | undefined} area */
   setMarquee(area) {
     this.#overlay.marquee = area;
@@ -213,6 +223,7 @@ export class Pane {
   /** @param {Parameters<Viewpoint["move"]>[0]} change */
   #move(change) {
     this.hover(undefined);
+    this.hoverLink(undefined);
     this.viewpoint.move(change);
   }
 

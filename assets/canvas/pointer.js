@@ -43,7 +43,11 @@ export function listenToPointer(pane) {
 
   canvas.addEventListener("pointermove", (event) => {
     const [last, point] = [held.get(event.pointerId), pointOf(event)];
-    if (!last) return pane.hover(targetOf(event));
+    if (!last) {
+      const [box, { x, y }] = [targetOf(event), inPicture(point)];
+      pane.hover(box);
+      return pane.hoverLink(box ? undefined : pane.model?.linkAt(x, y, CLICK_SLACK / camera.zoom), point);
+    }
     press.hasMoved ||= Math.hypot(point.x - press.x, point.y - press.y) > CLICK_SLACK;
     if (!press.hasMoved) return;
     held.set(event.pointerId, point);
@@ -81,7 +85,7 @@ export function listenToPointer(pane) {
     held.delete(event.pointerId);
     pane.setMarquee(undefined);
   });
-  canvas.addEventListener("pointerleave", () => pane.hover(undefined));
+  canvas.addEventListener("pointerleave", () => (pane.hover(undefined), pane.hoverLink(undefined)));
 
   canvas.addEventListener("dblclick", (event) => {
     const { x, y } = inPicture(pointOf(event));

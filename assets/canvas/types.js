@@ -15,6 +15,7 @@
  * @property {[string, string, number, number, number][]} [chips] words, tone, x, y, width
  * @property {[string, number, number, number][]} [stripes] tone, x, y, width
  * @property {number} [id] of its node
+ * @property {number} [lead] the node that a click selects, in an op that is folded with its weights
  * @property {string} [op]
  * @property {string} [key] if it can be folded
  * @property {number} [parent]
@@ -37,6 +38,8 @@
  * @property {[number, number, number, number]} [bounds]
  * @property {string} [mark]
  * @property {boolean} [ghost]
+ * @property {string[]} [hint] the values that it carries, with their types
+ * @property {[string, number, number, string]} [label] a type: words, x, y, ink
  *
  * @typedef {{label: string, tone?: string, tag?: string, style?: string, mark?: string, nodes?: Ranges, extra?: boolean}} LegendEntry
  * @typedef {{inks: Record<string, string>, tones: Record<string, [string, string]>}} Palette

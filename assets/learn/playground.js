@@ -79,7 +79,7 @@ function markLines() {
 }
 
 function keepInView() {
-  if (!box.hidden && current.page?.panes.at(-1).size <= MOST_FITTED) panePair.fit();
+  if (!box.hidden && current.page?.panes.at(-1).size <= MOST_FITTED) panePair.main.viewpoint.reopen();
 }
 
 function followUrl() {

@@ -4,5 +4,38 @@ from ...graph.conventions import Conventions
 
 CONVENTIONS = Conventions(
     layer_ops={"Conv", "MatMul", "Gemm", "Einsum", "LSTM", "GRU"},
-    routine_ops={"Shape", "Reshape", "Cast", "Unsqueeze"},
+    routine_ops={
+        *(
+            "Shape",
+            "Size",
+            "Reshape",
+            "Cast",
+            "Unsqueeze",
+            "Squeeze",
+            "Transpose",
+            "Expand",
+            "Slice",
+            "Concat",
+        ),
+        *("Range", "ConstantOfShape"),
+    },
+    arithmetic_ops={
+        *(
+            "Add",
+            "Sub",
+            "Mul",
+            "Div",
+            "Neg",
+            "Pow",
+            "Sqrt",
+            "Exp",
+            "Log",
+            "Abs",
+            "Floor",
+            "Ceil",
+            "Min",
+            "Max",
+        ),
+        *("ReduceSum", "ReduceMean", "Less", "Greater", "Equal", "Where", "And", "Or", "Not"),
+    },
 )

@@ -3,18 +3,22 @@
 from collections import Counter
 from typing import Any
 
+from ...dialects.types import types_of
+from ...graph import Graph, Output
 from ...graph.control import Branch, Call, Loop
 from ...graph.devices import short_name as device_name
+from ..grouping.constants import is_weight
 from ..grouping.groups import id_ranges
-from ..labels import op_title, summary
+from ..labels import op_title, short_name, summary, type_text
 from ..typeface import clipped, text_width
-from .contents import Library
+from .edge_types import Rect, Room
+from .faces import stored_text
 from .highlights import Entry, Highlight
 from .items import Item
 from .links import Link
 from .marks import SIGNS, Marks
 from .paths import route_path
-from .scene import LANE_HEADER, LANE_TITLE, Scene
+from .scene import HEADER, LANE_HEADER, LANE_TITLE, Scene
 from .shapes import PRIMITIVES, outline_path, shape_of
 
 Json = dict[str, Any]
@@ -23,6 +27,7 @@ _MOST_LISTED_EDGES = 16
 _MOST_STRIPES = 8
 _MOST_MESSAGES = 3
 _MOST_TAGS = 4
+_MOST_WITH_TYPES = 600
 _LONGEST_HINT = 300
 _CHIP_TOP, _CHIP_HEIGHT = -10, 13
 _LOW = 20
@@ -30,8 +35,8 @@ _LOW = 20
 
 
 class Drawing:
-    def __init__(self, library: Library, scene: Scene, highlight: Highlight, marks: Marks) -> None:
-        self.library, self.scene, self.highlight, self.marks = library, scene, highlight, marks
+    def __init__(self, scene: Scene, highlight: Highlight, marks: Marks) -> None:
+        self.scene, self.highlight, self.marks = scene, highlight, marks
         self.has_lanes = scene.root.outline.lanes is not None
         self.shapes: dict[str, int] = {}
         self.entries_in_view: set[Entry] = set()
@@ -47,7 +52,10 @@ class Drawing:
                 self.boxes.append(self._box(item))
             if item.children:
                 self.boxes += self._lanes(item)
-        self.links = [drawn for link in scene.links if (drawn := self._link(link))]
+        drawn = {link: data for link in scene.links if (data := self._link(link))}
+        if len(self.boxes) <= _MOST_WITH_TYPES:
+            self._add_types(drawn)
+        self.links = list(drawn.values())
         self.links.sort(key=lambda link: ("mark" in link, link["style"] != "control"))
 
     def _shape(self, path: str) -> int:
@@ -59,7 +67,7 @@ class Drawing:
         if not lanes or not item.has_lanes:
             return []
         if item is scene.root and len(lanes.titles) == 1:
-            behind = (device for child in item.children for device in self.library.devices_in(child))
+            behind = (device for child in item.children for device in child.devices)
             if any(device not in lanes.titles for device in behind):
                 return []
         tones = {entry.label: entry.tone for entry in self.highlight.entries if entry.is_device}
@@ -89,8 +97,14 @@ class Drawing:
         if item.node:
             chips = self._describe_node(item, box)
         elif item.group:
-            box["name"] = clipped(item.title, _LONGEST_HINT)
-            box["hint"] = [summary(*self.library.tally(item))]
+            box["name"] = clipped(item.group.title if item.kind == "loop" else item.title, _LONGEST_HINT)
+            box["hint"] = [summary(*item.tally)]
+            if item.kind == "loop":
+                box["hint"].append(clipped(item.title, _LONGEST_HINT))
+            elif item.kind == "layer" and not item.children:
+                box["lead"] = item.nodes[-1]
+                box["op"] = clipped(item.outline.body.nodes[box["lead"]].op, 80)
+                box["hint"] = self._types_of(item, box["lead"]) + self._operands(item)
             if item.kind == "body":
                 box["hint"].insert(0, clipped(item.outline.body.function, _LONGEST_HINT))
         if box["kind"] == "folded":
@@ -112,6 +126,12 @@ class Drawing:
         }
         box["hint"] = [clipped(device_name(node.device), 80)] if node.device else []
         box["hint"] += [clipped(f"{role}: {name}", 80) for role, name in item.calls[:_MOST_MESSAGES]]
+        if item.key and item.control and not isinstance(item.control, Call):
+            box["hint"].append(clipped(item.outline.body.test(node.id), _LONGEST_HINT))
+        if len(self.scene.items) <= _MOST_WITH_TYPES:
+            box["hint"] += self._types_of(item, node.id)
+        if (endpoint := item.outline.body.endpoints.get(node.id)) and endpoint.is_guess:
+            box["hint"].append("Probably an output: the file does not say")
         if later := item.outline.body.later_ops.get(node.id):
             shape = shape_of(item.outline.body.dialect, node._replace(op=later))
             path = outline_path(shape, box["w"], box["h"])
@@ -129,12 +149,59 @@ class Drawing:
                 box["highlight"] = entry.tone
         for mark, nodes in self.marks.nodes.items():
             if node.id in nodes:
-                box["mark"] = mark
+                box["mark"] = box.get("mark", mark) if mark == "retyped" else mark
                 if not (mark == "changed" and "tag" in box and box["h"] < _LOW):  # The tag says how.
                     chips.append((SIGNS[mark], mark))
         messages = self.marks.messages.get(node.id, [])[:_MOST_MESSAGES]
         box["hint"] += [clipped(message, _LONGEST_HINT) for message in messages]
         return chips
+
+    def _types_of(self, item: Item, node_id: int) -> list[str]:
+        graph = item.outline.body.graph
+        values = types_of(graph).outputs(graph[node_id]) if node_id in graph else []
+        texts = [(value.port, self._type_text(graph, value)) for value in values[: _MOST_MESSAGES + 1]]
+        return [f"{port}: {text}" if len(values) > 1 else text for port, text in texts if text]
+
+    def _type_text(self, graph: Graph, value: Output) -> str:
+        if change := self.marks.retyped.get(value):
+            return " → ".join(map(type_text, change))
+        return type_text(types_of(graph).of(value)) if value.node in graph else ""
+
+    def _operands(self, layer: Item) -> list[str]:
+        body = layer.outline.body
+        stored = (node_id for node_id in layer.nodes[:-1] if is_weight(body, node_id))
+        return [f"{short_name(body.nodes[n].name, most=48)}: {stored_text(body, n)}" for n in stored][
+            :_MOST_TAGS
+        ]
+
+    def _add_types(self, drawn: dict[Link, Json]) -> None:
+        """Each line says on hover what it carries. One from each output has a label too, if that fits."""
+        scene, labelled = self.scene, set()
+        routes = {link: scene.route(link) for link, data in drawn.items() if "path" in data}
+        room = Room(scene.faces[scene.root].width)
+        for route in routes.values():
+            room.take_route(route)
+        for box in self.boxes:
+            for rect in _occupied(box):
+                room.take(rect)
+        for link, route in sorted(
+            routes.items(), key=lambda entry: entry[0].edges[0][:2] not in self.marks.retyped
+        ):
+            body, data = link.source.outline.body, drawn[link]
+            values = list(dict.fromkeys(Output(*edge[:2]) for edge in link.edges if edge[1] >= 0))
+            texts = {value: self._type_text(body.graph, value) for value in values[:_MOST_TAGS]}
+            names = {value: short_name(body.nodes[value.node].name, most=40) for value in texts}
+            data["hint"] = [
+                f"{names[v]}{f':{v.port}' * (v.port > 0)} {text}".strip() for v, text in texts.items()
+            ]
+            data["hint"] += [f"and {len(values) - len(texts):,} more"] * (len(values) > len(texts))
+            if len(values) != 1 or not (text := texts[values[0]]) or (link.source, values[0]) in labelled:
+                continue
+            is_said = scene.faces[link.source].shape in ("const", "endpoint") or link.style != "data"
+            is_changed = values[0] in self.marks.retyped
+            if (is_changed or not is_said) and (place := room.beside(route, text_width(text, "type"))):
+                labelled.add((link.source, values[0]))
+                data["label"] = [text, *place, "retyped" if is_changed else "muted"]
 
     def _entries(self, nodes: list[int]) -> dict[Entry, int]:
         """The entries of the highlight that colour these nodes, and how many each."""
@@ -143,13 +210,13 @@ class Drawing:
 
     def _describe_inside(self, item: Item, box: Json) -> list[tuple[str, str]]:
         """A folded box tells what it hides: stripes for the highlight, and counts of the marks."""
-        nodes = self.library.nodes_behind(item)
+        nodes = item.nodes_behind
         if nodes:
             box["within"] = id_ranges(nodes)
         if item.group:
             nodes += item.nodes
             box["nodes"] = item.group.ranges
-            if devices := self.library.devices_in(item):
+            if devices := item.devices:
                 box["hint"].append(clipped(", ".join(devices), _LONGEST_HINT))
             if item.group.shares_a_loop:
                 box["hint"].append("Holds part of a loop that runs on several devices")
@@ -162,7 +229,9 @@ class Drawing:
         left, room = 7.0, box["w"] - 14 - 5 * len(shares)
         for tone, count in shares:
             width = round(5 + room * count / len(nodes), 1)
-            box.setdefault("stripes", []).append([tone, left, box["h"] - 7, width])
+            box.setdefault("stripes", []).append(
+                [tone, left, box["h"] - (4 if item.kind == "layer" else 7), width]
+            )
             left += width
         distinct = list(entries)
         if len(distinct) == 1 and 2 * tones.total() > len(nodes):
@@ -174,10 +243,8 @@ class Drawing:
         for tag, tone in () if "chips" in box else tagged:
             box.setdefault("chips", []).append([tag, tone, left, _CHIP_TOP, chip_width(tag)])
             left += chip_width(tag) + 1
-        labels = [entry.label for entry in distinct]
-        box["hint"] += [clipped(label, 60) for label in labels[:_MOST_MESSAGES]] + ["…"] * (
-            len(labels) > _MOST_MESSAGES
-        )
+        box["hint"] += [clipped(entry.label, 60) for entry in distinct[:_MOST_MESSAGES]]
+        box["hint"] += ["…"] * (len(distinct) > _MOST_MESSAGES)
         counts = {
             mark: len(marked.intersection(nodes)) for mark, marked in self.marks.nodes.items() if marked
         }
@@ -211,6 +278,18 @@ class Drawing:
         return drawn
 
 
+def _occupied(box: Json) -> list[Rect]:
+    """A box with its chips; or the heading and the borders of an open one."""
+    left, top, right, bottom = box["x"], box["y"], box["x"] + box["w"], box["y"] + box["h"]
+    rects = [
+        (left + x, top + y, left + x + w, top + y + _CHIP_HEIGHT) for *_, x, y, w in box.get("chips", ())
+    ]
+    if box["kind"] in ("node", "folded"):
+        return [*rects, (left, top, right, bottom)]
+    sides = [(left - 1, top, left + 1, bottom), (right - 1, top, right + 1, bottom)]
+    return [*rects, *sides, (left, top, right, top + HEADER + 2), (left, bottom - 1, right, bottom + 1)]
+
+
 def chip_width(text: str) -> int:
     return max(13, round(text_width(text, "chip")) + 6)
 
@@ -223,10 +302,12 @@ def _plain_tone(item: Item, shape: str) -> str:
     if item.children:
         is_arm = kind == "body" and item.parent and not isinstance(item.parent.control, Call)
         return kind if kind in ("loop", "if", "branch") else "branch" if is_arm else "region"
+    if item.kind == "layer":
+        return "op"
     if item.key:
         return f"folded-{kind}" if kind in ("loop", "if") else "folded-if" if kind == "branch" else "folded"
     return _tone_of_shape(shape)
 
 
 def _tone_of_shape(shape: str) -> str:
-    return "primitive" if shape in PRIMITIVES else "const" if shape == "const" else "op"
+    return "primitive" if shape in PRIMITIVES else shape if shape in ("const", "endpoint") else "op"

@@ -1,10 +1,16 @@
 """What a box looks like before any highlight: its shape, size, words and ports."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from ...dialects.types import types_of
 from ...graph import CONTROL, Node
-from ...graph.control import Branch, Call
+from ...graph.control import Call, Loop
+from ...graph.wording import printable
+from ..grouping.body import Body
+from ..grouping.endpoints import Endpoint
+from ..grouping.groups import Group
+from ..grouping.housekeeping import TRIP_COUNTER
 from ..labels import (
     LONGEST_NAME,
     bare_name,
@@ -15,9 +21,9 @@ from ..labels import (
     short_name,
     start_of,
     summary,
+    type_text,
 )
 from ..typeface import clipped, text_width
-from .contents import Library
 from .items import Item
 from .shapes import PRIMITIVES, SLANT, Shape, shape_of
 
@@ -29,6 +35,8 @@ _PADDING = 4
 _PORT_ROOM = 13
 _MOST_NUMBERED_PORTS = 12
 _LONGEST_TITLE = 26
+_LONGEST_TEST = 44
+_LONGEST_DETAIL = 34
 _SHORT_NAME = 15
 _SLIGHT = 60
 _NEW_TERMINAL = 10
@@ -52,29 +60,37 @@ class Face:
         """How far from the centre an edge may meet the top."""
         if self.shape == "exit":
             return 2
-        return max(0, self.width / 2 - (self.height / 2 if self.shape == "terminal" else SLANT + 4))
+        return max(
+            0, self.width / 2 - (self.height / 2 if self.shape in ("terminal", "endpoint") else SLANT + 4)
+        )
 
 
-def face_of(item: Item, used_ports: set[int], library: Library) -> Face:
+def face_of(item: Item, used_ports: set[int]) -> Face:
     """For a box that is not open."""
     if item.node and not item.key:
         face = _node_face(item, item.node, used_ports)
+    elif item.group and item.kind == "layer":
+        face = _layer_face(item, item.group)
     else:
-        face = _folded_face(item, library)
+        face = _folded_face(item)
     if CONTROL in used_ports and len(used_ports) > 1 and not face.ports:
         face.ports[CONTROL] = 0 if face.shape == "enter" else 10
     return face
 
 
-def _folded_face(item: Item, library: Library) -> Face:
-    tally, title = library.tally(item), heading(item)
-    detail = summary(*tally, len(library.devices_in(item)))
+def _folded_face(item: Item) -> Face:
+    tally, title = item.tally, heading(item)
+    detail = summary(*tally, len(item.devices))
     if item.group and item.group.shares_a_loop:
         detail = f"{summary(tally.nodes, 0, 0)} · split loop"
     elif item.group and item.kind in ("part", "scope") and "·" not in detail and not item.tie:
         work = main_work(item.outline.body.dialect, item.outline.body.ops_in(item.group))
         detail += work and f" · {work}"
-    is_glue = item.kind in ("part", "repeat", "aside") and "·" not in detail and _is_slight(item, library)
+    elif name := _loop_name(item):
+        detail = f"{name} · {detail}"
+    if item.title == TRIP_COUNTER and item.kind == "aside":
+        return replace(_stacked("folded", [(title, "detail")], 0), height=_LINE + 3, is_glue=True)
+    is_glue = item.kind in ("part", "repeat", "aside") and "·" not in detail and _is_slight(item)
     is_counted = item.title.endswith(f"×{detail.removesuffix(' nodes')}")
     lines = [(title, "title" if is_glue else "strong"), (detail, "detail")]
     face = _stacked("folded", lines[: 2 - is_counted], 2)
@@ -84,19 +100,84 @@ def _folded_face(item: Item, library: Library) -> Face:
     return face
 
 
-def _is_slight(item: Item, library: Library) -> bool:
-    return item.parent is not None and library.tally(item).nodes * _SLIGHT < library.tally(item.parent).nodes
+def _loop_name(item: Item) -> str:
+    """What it is called, unless that is only `while`."""
+    if item.node and isinstance(item.control, Loop):
+        name = item.node.name.removesuffix("/LoopCond")
+    else:
+        name = item.group.title.removeprefix("while ") if item.group and item.kind == "loop" else ""
+    name = short_name(name, _scope_around(item), 16)
+    return "" if name.lower() in ("while", item.node.op.lower() if item.node else "") else name
+
+
+def _layer_face(item: Item, layer: Group) -> Face:
+    """An op, with the weights and constants that only it reads."""
+    body = item.outline.body
+    name, op = node_lines(body.dialect, body.nodes[layer.nodes[-1]], _scope_around(item))
+    detail = " ".join(
+        filter(
+            None,
+            [
+                op,
+                *(
+                    stored_text(body, node_id)
+                    for node_id in layer.nodes[:-1][::-1]
+                    if _is_operand(body, layer, node_id)
+                ),
+            ],
+        )
+    )
+    return _stacked(
+        "op", [(name, "title"), *([(_cut(detail, _LONGEST_DETAIL), "detail")] if detail else [])], 0
+    )
+
+
+def _is_operand(body: Body, layer: Group, node_id: int) -> bool:
+    """Not a constant of a variable's initialiser."""
+    return node_id in layer.contents or body.traits(node_id).weight
+
+
+def stored_text(body: Body, node_id: int) -> str:
+    """A constant's value, or a weight's type."""
+    node = body.nodes[node_id]
+    if body.traits(node_id).weight and not body.traits(node_id).constant and node_id in body.graph:
+        return type_text(types_of(body.graph).of(node.out())).replace("float", "f").replace("int", "i")
+    return const_value(body.dialect, node)
+
+
+def _endpoint_face(item: Item, endpoint: Endpoint) -> Face:
+    body = item.outline.body
+    word = "in" if endpoint.is_input else "out?" if endpoint.is_guess else "out"
+    known = type_text(types_of(body.graph).of(endpoint.value))
+    name = short_name(bare_name(body.dialect, body.nodes[endpoint.value.node]._replace(name=endpoint.name)))
+    is_narrow = item.outline.is_flat
+    return _stacked(
+        "endpoint",
+        [(name, "strong"), (clipped(f"{word} {known}".strip(), 20 if is_narrow else 50), "detail")],
+        6,
+    )
+
+
+def _cut(text: str, most: int) -> str:
+    """Code is read from its start, so the end goes."""
+    return printable(text if len(text) <= most else f"{text[: most - 1].rstrip()}…")
+
+
+def _is_slight(item: Item) -> bool:
+    return item.parent is not None and item.tally.nodes * _SLIGHT < item.parent.tally.nodes
 
 
 def heading(item: Item) -> str:
     """The title of a group or a call."""
     if item.node is None:
         title = item.title
+        if item.kind in ("loop", "if"):
+            return _cut(title, _SHORT_NAME + 3 if item.tie else _LONGEST_TEST)
         if item.tie and len(title) > _SHORT_NAME:  # Lanes stand side by side, so each must be narrow.
             return clipped(f"{start_of(title.partition(' …')[0], _SHORT_NAME - 2)} …", _SHORT_NAME)
         return (
             short_name(title, most=_LONGEST_TITLE)
-            if item.kind == "scope"
+            if item.kind in ("scope", "layer")
             else clipped(title, _LONGEST_TITLE + 3)
         )
     node, scope, control, body = item.node, _scope_around(item), item.control, item.outline.body
@@ -104,9 +185,9 @@ def heading(item: Item) -> str:
     op = clipped(conventions.op_title(node.op), LONGEST_NAME)
     if isinstance(control, Call):
         return f"call {clipped(conventions.bare_name(control.function), _LONGEST_TITLE - 4)}"
-    if isinstance(control, Branch) and control.selector and (tested := body.nodes.get(control.selector.node)):
-        return f"{op} {short_name(tested.name.rpartition('/')[2], most=16)}"
-    name = short_name(node.name.removesuffix("/LoopCond"), scope, 18)
+    if control:
+        return _cut(f"{op} {body.test(node.id)}", _LONGEST_TEST)
+    name = short_name(node.name, scope, 18)
     return op if name.lower() == op.lower() else f"{op} {name}"
 
 
@@ -117,6 +198,8 @@ def _scope_around(item: Item) -> str:
 def _node_face(item: Item, node: Node, used_ports: set[int]) -> Face:
     body, dialect = item.outline.body, item.outline.body.dialect
     shape = shape_of(dialect, node)
+    if node.id in body.endpoints and shape in ("terminal", "op") and node.id not in body.later_ops:
+        return _endpoint_face(item, body.endpoints[node.id])
     name, op = node_lines(
         dialect, node, _scope_around(item), _SHORT_NAME if item.outline.is_flat else LONGEST_NAME
     )

@@ -3,28 +3,32 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from string import ascii_lowercase
 from typing import Any
 
 from ...dialects import dialect_of
+from ...dialects.expressions import test_of
+from ...dialects.names import variable_name
 from ...graph import Graph
-from ...graph.wording import spell
+from ...passes.control.guards import condition_text
 from ...passes.loops import Loops
 from ...passes.tensorflow.cond_states import ALWAYS, DEAD, CondState, CondStates
-from ...passes.tensorflow.frames import Frames
+from ...passes.tensorflow.frames import Frame, Frames
 from ..grouping.body import ops_with
 from ..grouping.lanes import device_names
+from ..grouping.scopes import scope_of
 from ..labels import short_name
-from ..typeface import clipped
 from .palette import series
 
 _MOST_LETTERS = 3
+_MOST_NAMED = 4
 
 
 @dataclass(eq=False)
 class Entry:
-    label: str
+    words: str | Callable[[], str]
+    """A legend shows few of its entries, so a label with code in it is written on demand."""
     tone: str
     tag: str
     nodes: list[int]
@@ -32,6 +36,10 @@ class Entry:
     """Where devices are lanes, it colours its lane and not its nodes."""
     parts: "list[Entry]" = field(default_factory=list)
     """They may overlap. The tag of each is this one's with a letter added."""
+
+    @cached_property
+    def label(self) -> str:
+        return self.words if isinstance(self.words, str) else self.words()
 
     def tag_of(self, node_id: int) -> str:
         letters = self._letters.get(node_id, [])
@@ -70,32 +78,55 @@ def highlight_of(kind: str, facts: Any, graph: Graph, is_before: bool) -> Highli
 
 
 def _cycles(graph: Graph, found: Loops) -> Highlight:
-    highlight = Highlight("Each NextIteration makes one loop.")
+    highlight = Highlight("Each variable of a loop makes one cycle.")
     loops = defaultdict(list)
     for loop in found.loops:
         loops[loop.component].append(loop)
+    has_several = len({scope_of(graph[loop.back_edge].name) for loop in found.loops}) > 1
     in_file_order = sorted(enumerate(found.components), key=lambda component: component[1][0])
     for number, (index, nodes) in enumerate(in_file_order, 1):
         if not loops[index]:
             highlight.add(Entry("illegal cycle", "error", str(number), nodes))
             continue
-        names = [short_name(graph[loop.back_edge].name.rpartition("/")[2]) for loop in loops[index]]
-        if len(names) == 1:
-            highlight.add(Entry(f"SCC {number}: {names[0]}", series(number - 1), str(number), nodes))
-            continue
-        whole = Entry(f"SCC {number}", series(number - 1), str(number), nodes)
-        for position, (loop, name) in enumerate(zip(loops[index], names, strict=True)):
+        back_edges = [loop.back_edge for loop in loops[index]]
+        whole = Entry(
+            partial(_variables, graph, back_edges, has_several), series(number - 1), str(number), nodes
+        )
+        for position, loop in enumerate(loops[index] if len(back_edges) > 1 else ()):
             letter = ascii_lowercase[position % 26] + "′" * min(position // 26, 2)
-            label = name if loop.nodes else f"{name} (empty)"
+            label = partial(
+                _variables, graph, [loop.back_edge], suffix="" if loop.nodes else " (no cycle of its own)"
+            )
             whole.parts.append(Entry(label, whole.tone, f"{number}{letter}", loop.nodes or [loop.back_edge]))
         highlight.add(whole)
     return highlight if found.components else Highlight("No cycles. A While node loops without one.")
 
 
+def _variables(graph: Graph, back_edges: list[int], with_loop: bool = False, suffix: str = "") -> str:
+    names = [variable_name(graph, graph[node_id]) for node_id in back_edges[:_MOST_NAMED]]
+    loop = short_name(scope_of(graph[back_edges[0]].name)[:-1], most=24) if with_loop else ""
+    return ", ".join(names + ["…"] * (len(back_edges) > _MOST_NAMED)) + (loop and f" in {loop}") + suffix
+
+
+def _loop_label(graph: Graph, frame: Frame) -> str:
+    name = short_name(dialect_of(graph).conventions.bare_name(frame.name) or frame.name, most=24)
+    if not frame.loop_conds:
+        return name
+    test = f"while {test_of(graph, graph[min(frame.loop_conds)])}"
+    return test if name == "while" else f"{name}: {test}"
+
+
+def _state_label(graph: Graph, state: CondState) -> str:
+    """The innermost conditions say most, so the outer ones are dropped."""
+    texts = [condition_text(graph, condition) for condition in state.conditions[-_MOST_NAMED:]]
+    texts = [f"({text})" if " or " in text and len(texts) > 1 else text for text in texts]
+    return " and ".join(["…"] * (len(state.conditions) > _MOST_NAMED) + texts)
+
+
 def _frames(graph: Graph, found: Frames) -> Highlight:
     highlight = Highlight("A frame is one whole while, with all its variables.")
     for number, frame in enumerate(found.loops, 1):
-        label = clipped(dialect_of(graph).conventions.bare_name(frame.name) or frame.name, 36)
+        label = partial(_loop_label, graph, frame)
         highlight.add(Entry(label, series(number - 1), str(number), frame.nodes))
     return highlight if found.loops else Highlight("Every node is in the root frame.")
 
@@ -107,8 +138,7 @@ def _conditions(graph: Graph, found: CondStates) -> Highlight:
         members[state].append(node_id)
     used = (state for state in found.interned if state in members and state is not ALWAYS)
     for number, state in enumerate(used, 1):
-        words = spell(state, lambda node_id: short_name(graph[node_id].name, most=28))
-        label = "".join(fragment.text for fragment in words)
+        label = partial(_state_label, graph, state)
         highlight.add(Entry(label, series(number - 1), str(number), members[state]))
     highlight.add(Entry("dead: never runs", "dead", "†", members[DEAD]))
     return highlight if highlight.entries else Highlight("Every node runs unconditionally.")

@@ -2,16 +2,24 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
 from ...graph import Node
-from ...graph.control import Control
+from ...graph.control import Branch, Control, Loop
 from ...graph.devices import short_name
 from ..grouping.groups import Group, Member, short_key
 from ..grouping.outline import Outline
 from ..labels import role_title
 from ..options import Grouping
-from .contents import Library
+from .library import Library
 from .subject import Subject
+
+
+class Tally(NamedTuple):
+    nodes: int
+    loops: int
+    ifs: int
 
 
 @dataclass(eq=False)
@@ -65,6 +73,44 @@ class Item:
             around = around.parent
         return False
 
+    @property
+    def _library(self) -> Library:
+        return self.outline.body.graph.cached(Library)
+
+    @cached_property
+    def _callers(self) -> list[int]:
+        calls = self.outline.body.calls
+        return [node_id for node_id in self.nodes if node_id in calls] if calls else []
+
+    @cached_property
+    def _functions_behind(self) -> list[str]:
+        calls = self.outline.body.calls
+        return self._library.reach(name for caller in self._callers for _, name in calls[caller])
+
+    @property
+    def nodes_behind(self) -> list[int]:
+        """Those of the functions that it reaches."""
+        members = self._library.members
+        return [node for function in self._functions_behind for node in members.get(function, ())]
+
+    @property
+    def devices(self) -> list[str]:
+        own, asked = self.outline.devices_in(self.group) if self.group else (), self._library.devices
+        return sorted(set(own).union(*(asked.get(function, ()) for function in self._functions_behind)))
+
+    @cached_property
+    def tally(self) -> Tally:
+        """What it holds and calls. It is not counted itself, if it is a loop or a conditional."""
+        library, functions, group = self._library, self._functions_behind, self.group
+        nodes = sum(len(library.members.get(function, ())) for function in functions)
+        loops = sum(library.loops.get(function, 0) for function in functions)
+        ifs = sum(library.ifs.get(function, 0) for function in functions)
+        if group is None:
+            return Tally(nodes, loops, ifs)
+        controls = [type(self.outline.body.controls[caller]) for caller in self._callers]
+        loops, ifs = loops + controls.count(Loop), ifs + controls.count(Branch)
+        return Tally(nodes + len(group.nodes), loops + group.loops, ifs + group.ifs)
+
     def walk(self) -> "Iterator[Item]":
         """This item and all that shows inside it, parents first."""
         pending: list[Item] = [self]
@@ -89,7 +135,7 @@ class Item:
     def _child(self, member: Member, lane: int = 0, tie: int = 0) -> "Item":
         child = Item(self.outline, self, caller=self.caller, lane=lane, tie=tie, depth=self.depth + 1)
         if isinstance(member, Group):
-            child.group, child.title = member, member.title
+            child.group, child.title = member, self.outline.body.title_of(member)
             child.key = short_key(self.caller, member.key) if self.caller else member.key
         else:
             child.node = self.outline.body.nodes[member]
@@ -100,7 +146,7 @@ class Item:
         assert self.node
         bodies = []
         for role, function in self.calls:
-            outline = subject.outline(function, self._grouping_for(subject, function))
+            outline = subject.outline(function, self._grouping_for(function))
             key = short_key(self.key, role)
             title = role_title(role, function, self.control)
             bodies.append(
@@ -110,7 +156,7 @@ class Item:
             bodies[0].key, bodies[0].children = "", bodies[0].inside(subject)
         return bodies
 
-    def _grouping_for(self, subject: Subject, function: str) -> Grouping:
+    def _grouping_for(self, function: str) -> Grouping:
         """Among lanes, a function that runs on other devices than its caller has lanes of its own."""
         assert self.node
         top = self
@@ -118,5 +164,5 @@ class Item:
             top = top.parent
         if top.outline.grouping != "device":
             return top.outline.grouping
-        devices = subject.graph.cached(Library).devices.get(function, set())
+        devices = self._library.devices.get(function, set())
         return "device" if devices - {short_name(self.node.device)} else "control"

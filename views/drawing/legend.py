@@ -8,7 +8,7 @@ from .marks import SIGNS
 
 _MOST_AT_FIRST = 48
 _MOST_ENTRIES = 300
-_LONGEST_LABEL = 56
+_LONGEST_LABEL = 72
 _LINES = {
     "back": "back edge",
     "control": "control edge",
@@ -54,7 +54,7 @@ def _highlighted(drawing: Drawing) -> list[Json]:
 def _marked(drawing: Drawing) -> list[Json]:
     return [
         {
-            "label": f"{len(nodes):,} {mark}"
+            "label": f"{len(nodes):,} {'changed type' if mark == 'retyped' else mark}"
             if SIGNS[mark] != "!"
             else f"{mark}: {counted(len(nodes), 'node')}",
             "tone": mark,

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ...graph import CONTROL
-from ..grouping.body import TRANSFER, PlainEdge
+from ..grouping.body import SMALL, TRANSFER, PlainEdge
 from ..grouping.groups import Member
-from ..grouping.outline import SMALL
 from ..grouping.siblings import Siblings
 from .items import Item
 

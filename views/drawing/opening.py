@@ -5,9 +5,10 @@ from collections.abc import Callable
 from itertools import count
 from typing import NamedTuple
 
+from ..grouping.body import SMALL
 from ..grouping.groups import CONTROL_KINDS
-from ..grouping.outline import SMALL, Outline
-from .contents import Library
+from ..grouping.outline import Outline
+from ..layout import ROW_WIDTH
 from .items import Item
 from .links import links_of
 from .scene import Scene
@@ -25,6 +26,7 @@ class _Room(NamedTuple):
 # A small graph is worth some scrolling to see whole. A large one must fit half of a laptop's screen.
 _WHOLE = _Room(70, 760, 1400)
 _SUMMARY = _Room(32, 520, 760, in_scope=16)
+_WIDE_SUMMARY = _Room(40, 1000, 900, in_scope=16)
 # The pane opens on the loop or conditional that a stage is about, so that picture can be long.
 _CLOSE_UP = _Room(56, 700, 2000)
 # A group that the user opens shows little more than what was asked for.
@@ -42,46 +44,67 @@ Urgency = Callable[[Item], tuple[float, ...] | None]
 
 
 def first_opening(subject: Subject, outline: Outline) -> Opening:
-    return outline.openings.get((subject.focus, subject.is_survey), lambda: _first_opening(subject, outline))
+    key = (subject.focus, subject.is_survey, subject.is_analysis, subject.row_width)
+    return outline.openings.get(key, lambda: _first_opening(subject, outline))
 
 
 def opening_inside(subject: Subject, group: Item) -> Opening:
     """For a group that was opened on request."""
-    library = subject.graph.cached(Library)
-    is_small = library.tally(group).nodes <= SMALL
+    is_small = group.tally.nodes <= SMALL
     group.children = group.inside(subject)
-    _open(
-        subject, group, _INSIDE_SMALL if is_small else _INSIDE_LARGE, _outer_first(library, group, is_small)
-    )
+    _open(subject, group, _INSIDE_SMALL if is_small else _INSIDE_LARGE, _outer_first(group, is_small))
     return _state_of(group)
 
 
 def _first_opening(subject: Subject, outline: Outline) -> Opening:
-    library = subject.graph.cached(Library)
     root = Item(outline, group=outline.root)
     root.children = root.inside(subject)
-    is_small = library.tally(root).nodes <= SMALL
+    is_small = root.tally.nodes <= SMALL
     if subject.focus and not is_small and not outline.lanes:
-        towards = _towards_focus(library, subject.focus)
+        towards = _towards_focus(subject.focus)
         if subject.is_survey:
             _open(subject, root, _SUMMARY, towards)
             if sum(1 for _ in root.walk()) > _SPARSE:
                 return _state_of(root)
             root.children = root.inside(subject)
-        if sum(towards(child) is not None for child in root.children) <= _MOST_CLOSE_UPS:
+        if subject.is_analysis:
+            _open_one_place(subject, root, towards)
+            return _state_of(root)
+        if (
+            not subject.is_survey
+            and sum(towards(child) is not None for child in root.children) <= _MOST_CLOSE_UPS
+        ):
             _open(subject, root, _CLOSE_UP, towards)
             if any(item.children and item.kind in ("loop", "if", "call") for item in root.walk()):
                 return _state_of(root)
             root.children = root.inside(subject)
-    _open(subject, root, _WHOLE if is_small else _SUMMARY, _outer_first(library, root, is_small))
+    summary = _WIDE_SUMMARY if subject.row_width > ROW_WIDTH else _SUMMARY
+    _open(subject, root, _WHOLE if is_small else summary, _outer_first(root, is_small))
     return _state_of(root)
 
 
-def _outer_first(library: Library, top: Item, is_small: bool) -> Urgency:
+def _open_one_place(subject: Subject, root: Item, urgency: Urgency) -> None:
+    """Down to the loop or conditional with most of the highlight, whatever its size; then what fits."""
+    item = root
+    while item.kind not in ("loop", "if"):
+        offers = {child: rank for child in item.children if child.key and (rank := urgency(child))}
+        offers = {
+            child: rank for child, rank in offers.items() if child.kind != "aside" and not child.is_recursive
+        }
+        if not offers:
+            break
+        item = min(offers, key=offers.__getitem__)
+        item.children = item.inside(subject)
+        while len(item.children) == 1 and item.children[0].children:
+            item = item.children[0]
+    _open(subject, root, _SUMMARY, urgency)
+
+
+def _outer_first(top: Item, is_small: bool) -> Urgency:
     """In a large graph only control flow is worth opening, unless there is little else to see."""
 
     def urgency(item: Item) -> tuple[float, ...] | None:
-        nodes, loops, ifs = library.tally(item)
+        nodes, loops, ifs = item.tally
         is_control = item.kind in CONTROL_KINDS or item.kind == "call"
         is_telling = is_control or loops or ifs or len(top.children) <= _SPARSE
         if not is_small and (not is_telling or item.kind in ("repeat", "part")):
@@ -91,14 +114,14 @@ def _outer_first(library: Library, top: Item, is_small: bool) -> Urgency:
     return urgency
 
 
-def _towards_focus(library: Library, focus: frozenset[int]) -> Urgency:
+def _towards_focus(focus: frozenset[int]) -> Urgency:
     """Depth first, so that one loop or conditional is reached before a second is begun."""
 
     def urgency(item: Item) -> tuple[float, ...] | None:
-        _, loops, ifs = library.tally(item)
+        _, loops, ifs = item.tally
         if item.kind in ("branch", "body") or not (item.kind in ("loop", "if", "call") or loops or ifs):
             return None
-        share = len(focus.intersection([*item.nodes, *library.nodes_behind(item)]))
+        share = len(focus.intersection([*item.nodes, *item.nodes_behind]))
         return (-item.depth, -share) if share else None
 
     return urgency
@@ -112,18 +135,14 @@ def _open(subject: Subject, top: Item, room: _Room, urgency: Urgency) -> None:
     def offer(opened: Item) -> None:
         for item in opened.walk():
             is_folded = item.key and not item.children
-            may_open = is_folded and item.kind not in ("aside", "pattern") and not item.is_recursive
+            may_open = is_folded and item.kind not in ("aside", "pattern", "layer") and not item.is_recursive
             if may_open and (rank := urgency(item)):
                 heapq.heappush(offers, (rank, next(arrival), item))
 
     def size() -> tuple[float, float]:
         if top.parent:
             return 0, 0
-        face = (
-            Scene(top, links_of(top, ()), subject.graph.cached(Library), subject.row_width)
-            .laid_out()
-            .faces[top]
-        )
+        face = Scene(top, links_of(top, ()), subject.row_width).laid_out().faces[top]
         return face.width, face.height
 
     offer(top)

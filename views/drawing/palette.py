@@ -52,12 +52,14 @@ def palette(theme: Theme) -> dict[str, Any]:
         "added": _GREEN,
         "removed": _VERMILION,
         "changed": _ORANGE,
+        "retyped": _HUES[3],
         "error": "#d01c1c",
         "warning": _ORANGE,
     }
     inks = base | {name: ink(hue) for name, hue in (marks | {"back": _BLUE, "transfer": "#c0408f"}).items()}
     tones = {
         "op": [_mix(paper, line, 0.12 if is_dark else 0), line],
+        "endpoint": [_mix(paper, _HUES[-1], 0.1), base["text"]],
         "const": tone(line, 0.06, 0.5),
         "primitive": [_mix(paper, line, 0.34 if is_dark else 0.2), base["muted"]],
         "folded": tone(line, 0.12),

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal
 from weakref import WeakKeyDictionary
 
+from ...dialects.types import types_of
 from ...graph import Edge, Graph, Problem
 from ...graph.cache import SharedCache
 from ...graph.collector import collector_paused
@@ -14,7 +15,6 @@ from ...passes.engine.stage import Stage
 from ..grouping.lanes import is_partitioned
 from ..options import Grouping, ViewOptions
 from ..typeface import FAMILY, FONTS
-from .contents import Library
 from .elements import Drawing, Json
 from .highlights import Highlight, devices
 from .legend import legend_of
@@ -31,6 +31,8 @@ __all__ = ["Picture", "ViewOptions", "default_function", "draw_graph", "draw_rec
 
 FORMAT_VERSION = 1
 _DEFAULTS = ViewOptions()
+_WIDE_ROWS = 760
+"""A graph on its own has the width of both panes."""
 _BOXES_KEPT = 4000
 _STYLE = {
     "family": FAMILY,
@@ -63,9 +65,9 @@ def draw_graph(graph: Graph, options: ViewOptions = _DEFAULTS, problems: Iterabl
         marks = Marks()
         marks.add_problems(problems)
         grouping = "device" if graph.cached(is_partitioned) else "control"
-        return _draw(Subject(graph, options), grouping, Highlight(), marks)
+        return _draw(Subject(graph, options, row_width=_WIDE_ROWS), grouping, Highlight(), marks)
 
-    return graph.cached(_picture_cache).get((options, problems), draw)
+    return graph.cached(_picture_cache).get((options, problems, types_of(graph).is_inferred), draw)
 
 
 def draw_stage(
@@ -94,7 +96,8 @@ def draw_stage(
         tree, scene = (old, first) if side == "before" else (new, second)
         return _picture(subject.graph, tree, scene, highlight, marks)
 
-    return pictures.get((side, options, problems), draw)
+    inferred = [types_of(graph).is_inferred for graph in (stage.before, stage.after)]
+    return pictures.get((side, options, problems, *inferred), draw)
 
 
 def draw_recording(stage: Stage, options: ViewOptions = _DEFAULTS) -> Picture:
@@ -131,14 +134,14 @@ def _draw(
 
 
 def _scene(subject: Subject, tree: Tree, loud: set[Edge]) -> Scene:
-    return Scene(tree.root, links_of(tree.root, loud), subject.graph.cached(Library), subject.row_width)
+    return Scene(tree.root, links_of(tree.root, loud), subject.row_width)
 
 
 def _picture(graph: Graph, tree: Tree, scene: Scene, highlight: Highlight, marks: Marks) -> Picture:
     root, outline = tree.root, tree.root.outline
     if outline.grouping == "device" and not highlight.entries:
         highlight = devices(graph)
-    drawing = Drawing(graph.cached(Library), scene, highlight, marks)
+    drawing = Drawing(scene, highlight, marks)
     data = {
         "version": FORMAT_VERSION,
         "graph": graph.info.name,

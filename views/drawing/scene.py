@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 
 from ...graph.control import Loop
 from ...graph.node import ARGUMENT, RESULT
+from ..grouping.body import SMALL
 from ..layout import BORDER, ROW_WIDTH, Box, End, Level, Plan, Point, Role, Wire, lay_out
 from ..typeface import clipped, text_width
-from .contents import Library
 from .faces import HEADING_ROOM, Face, face_of, heading
 from .items import Item
 from .links import Link, Net, siblings_around
@@ -40,7 +40,7 @@ class _Traffic:
 class Scene:
     """Call `arrange` for all items, innermost first, and then `place`. `laid_out` does both."""
 
-    def __init__(self, root: Item, links: list[Link], library: Library, row_width: int = ROW_WIDTH) -> None:
+    def __init__(self, root: Item, links: list[Link], row_width: int = ROW_WIDTH) -> None:
         self.root, self.links, self.row_width = root, links, row_width
         self.items = list(root.walk())
         self.places = len(self.items)
@@ -54,7 +54,7 @@ class Scene:
         for link in links:
             used_ports[link.source].add(link.port)
         closed = (item for item in self.items[1:] if not item.children)
-        self.faces: dict[Item, Face] = {item: face_of(item, used_ports[item], library) for item in closed}
+        self.faces: dict[Item, Face] = {item: face_of(item, used_ports[item]) for item in closed}
 
     def laid_out(self) -> "Scene":
         self.arrange(reversed(self.items))
@@ -197,6 +197,8 @@ def _role(parent: Item, child: Item) -> Role:
         return (
             "head" if is_steering and not body.dialect.conventions.is_in_control_loop(child.node.name) else ""
         )
+    if child.node and (endpoint := body.endpoints.get(child.node.id)) and len(parent.nodes) > SMALL:
+        return "head" if endpoint.is_input else "tail"
     if child.kind == "aside":
         return "aside"
     if (

@@ -11,6 +11,7 @@ Shape = Literal[
     "op",
     "const",
     "terminal",
+    "endpoint",
     "switch",
     "merge",
     "enter",
@@ -64,7 +65,7 @@ def outline_path(shape: Shape, w: float, h: float) -> str:
     if shape == "folded":
         # A second sheet shows behind the first.
         return f"M4 {h - 3:g}v3h{w - 8:g}v-3Z{_rounded(w, h - 3, 6)}"
-    return _rounded(w, h, {"terminal": h / 2, "open": 8, "const": 2}.get(shape, 4))
+    return _rounded(w, h, {"terminal": h / 2, "endpoint": h / 2, "open": 8, "const": 2}.get(shape, 4))
 
 
 def _rounded(w: float, h: float, r: float) -> str:

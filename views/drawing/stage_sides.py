@@ -11,12 +11,12 @@ from ..grouping.outline import MOST_IN_FLAT_LANES
 from ..grouping.regions import share_regions
 from ..grouping.union import History
 from ..options import Grouping, ViewOptions
+from .edge_types import retyped_values
 from .highlights import Highlight, highlight_of
 from .marks import Marks
 from .subject import Subject
 
 _NEARLY_ALL = 0.95
-_SURVEYS = {"cycles", "frames"}
 _CONTROL_FIELDS = {"controls", "control_slots"}
 
 
@@ -84,17 +84,26 @@ class StageSides:
             return self.whole_history(options)
         is_reshaped = graph is not self.before and (self.changes.added or self.changes.removed)
         guide = Subject(self.before, options) if is_reshaped else None
-        return Subject(graph, options, focus=self.focus, is_survey=self.highlight in _SURVEYS, guide=guide)
+        return Subject(
+            graph,
+            options,
+            focus=self.focus,
+            is_analysis=not self.has_edits,
+            is_survey=bool(self.changes.functions),
+            guide=guide,
+        )
 
     def whole_history(self, options: ViewOptions) -> Subject:
         if not self.has_edits:
-            return Subject(self.before, options, focus=self.focus)
+            return Subject(self.before, options, focus=self.focus, is_analysis=True)
         guide = None if self.share_a_layout(options) else Subject(self.before, options)
         return Subject(self.before, options, self.history, self.focus, guide=guide)
 
     def marks(self, is_before: bool, options: ViewOptions, problems: Iterable[Problem]) -> Marks:
         marks, graph = Marks(), self.before if is_before else self.after
         marks.add_changes(self.changes, is_before)
+        if self.changes and not is_before:
+            marks.add_retyped(retyped_values(self.before, self.after, self.changes))
         marks.add_problems([*problems, *(() if is_before else self.problems)])
         if self.share_a_layout(options):
             marks.absent_nodes = {*self.history.versions, *self.changes.removed}.difference(graph.by_id)

@@ -13,7 +13,7 @@ from ..grouping.regions import control_regions
 from ..grouping.union import History
 from ..layout import ROW_WIDTH
 from ..options import Grouping, ViewOptions
-from .contents import Library
+from .library import Library
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,9 @@ class Subject:
     focus: frozenset[int] = frozenset()
     """The nodes that the stage is about."""
     is_survey: bool = False
-    """The stage says where things are in the whole graph, so the whole must stay in view."""
+    """The stage rewrote whole loops or branches, so the whole graph must stay in view."""
+    is_analysis: bool = False
+    """The focus is a highlight, of which at least one place must be open."""
     guide: "Subject | None" = None
     """The graph before the stage, whose grouping this one keeps to."""
     row_width: int = ROW_WIDTH

@@ -66,6 +66,8 @@ class _Painter:
             if behind:
                 yield _placed(box, [self.shape(box, shapes)])
         yield from (self.link(link) for link in data["links"] if "path" in link)
+        for text, x, y, ink in (link["label"] for link in data["links"] if "label" in link):
+            yield self.text(text, x, y, "type", ink=ink)
         for box, behind in zip(boxes, is_region, strict=True):
             name = f"<title>{escape(box['name'])}</title>"
             yield _placed(box, [name, "" if behind else self.shape(box, shapes), *self.face(box)])
@@ -89,8 +91,11 @@ class _Painter:
         frame = f'<rect {place} fill="{fill}" stroke="{stroke}"/>'
         return frame + self.text(text, x + width / 2, y + 6.5, "chip")
 
-    def text(self, text: str, x: float, y: float, font: str, halo: str = "", align: str = "") -> str:
-        size, weight, ink, usual_align = FONTS[font]
+    def text(
+        self, text: str, x: float, y: float, font: str, halo: str = "", align: str = "", ink: str = ""
+    ) -> str:
+        size, weight, usual_ink, usual_align = FONTS[font]
+        ink = ink or usual_ink
         anchor = "middle" if (align or usual_align) == "center" else "start"
         look = f'font-size="{size}" font-weight="{weight}" text-anchor="{anchor}" fill="{self.inks[ink]}"'
         if halo:

@@ -6,14 +6,19 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 
 from ...dialects import dialect_of
-from ...graph import CONTROL, Graph, Node
+from ...dialects.expressions import test_of
+from ...graph import CONTROL, TOP, Graph, Node
 from ...graph.control import Control
 from ...graph.dialect import Channel, Dialect, Traits
 from ...graph.functions import callees
+from .endpoints import Endpoint, endpoints_of
 from .groups import Group, Member
 
 TRANSFER = -2
 """The port at both ends of the line from a Send to its Recv, which is no edge of the graph."""
+
+SMALL = 90
+"""A group of up to this many nodes is drawn much as it is. A larger one is summarised."""
 
 PlainEdge = tuple[int, int, int, int]
 """Equal to the `Edge` with the same fields, and several times quicker to make."""
@@ -24,6 +29,8 @@ Calls = list[tuple[str, str]]
 
 @dataclass(eq=False)
 class Body:
+    graph: Graph
+    """For names, tests and types. It lacks the nodes that a history adds."""
     dialect: Dialect
     function: str
     nodes: dict[int, Node]
@@ -45,6 +52,26 @@ class Body:
 
     def traits(self, node_id: int) -> Traits:
         return self.dialect.traits(self.nodes[node_id])
+
+    @property
+    def is_in_large_graph(self) -> bool:
+        return len(self.graph.by_id) > SMALL
+
+    @cached_property
+    def endpoints(self) -> dict[int, Endpoint]:
+        return endpoints_of(self.graph, self.is_in_large_graph) if self.function == TOP else {}
+
+    def test(self, node_id: int | None) -> str:
+        """As code; empty for a broken loop that has none."""
+        return (
+            test_of(self.graph, self.graph[node_id]) if node_id is not None and node_id in self.graph else ""
+        )
+
+    def title_of(self, group: Group) -> str:
+        """A test is written out only when its box shows."""
+        if group.kind == "loop" and (test := self.test(group.anchor)):
+            return f"while {test}"
+        return f"{group.title} {self.test(group.anchor)}" if group.kind == "if" else group.title
 
     def is_named_input(self, node_id: int) -> bool:
         """Not one of the numbered inputs of a converted function, which may be hundreds of weights."""
@@ -134,7 +161,7 @@ def body_of(graph: Graph, function: str) -> Body:
     rewired = {edge[2]: [*edges_into([by_id[edge[2]]]), edge] for edge in transfers_among(dialect, nodes)}
     calls = calls_among(graph, nodes)
     controls = {caller: dialect.control(graph, by_id[caller]) for caller in calls}
-    return Body(dialect, function, by_id, rewired, calls, controls)
+    return Body(graph, dialect, function, by_id, rewired, calls, controls)
 
 
 @cache

@@ -1,33 +1,103 @@
-"""Gathers the weights and constants that feed the same members, which would otherwise outnumber them."""
+"""Puts weights and constants with the members that they feed, which they would otherwise outnumber."""
 
+import math
 from collections import defaultdict
+from dataclasses import replace
 
+from .body import Body
 from .groups import Group, Member, first_node, nodes_in
 from .siblings import Siblings
 
-CONSTANTS = "constants"
+CONSTANTS, WEIGHTS = "constants", "weights"
 _FEWEST = 3
+_SMALLEST_WEIGHT = 5
+_MOST_LAYERS = 400
+
+
+def fold_into_users(siblings: Siblings, group: Group, only_weights: bool) -> list[Member]:
+    """What feeds one member alone joins it: a name scope takes it in, and a node becomes a layer."""
+    body, members = siblings.body, siblings.members
+    stored = {index for index, member in enumerate(members) if _is_stored(body, member)}
+    if only_weights:
+        stored = {
+            i for i in stored if isinstance(member := members[i], int) and _is_large_constant(body, member)
+        }
+    home: dict[int, int] = {}
+    guests: defaultdict[int, list[Member]] = defaultdict(list)
+    for index in reversed(siblings.order) if stored else ():
+        users = {home.get(user, user) for user in siblings.users[index]} if index in stored else ()
+        if len(users) == 1 and (host := next(iter(users))) not in stored:
+            is_loose = isinstance(members[host], int)
+            if _can_host(body, members[host]) and not (is_loose and len(members) > _MOST_LAYERS):
+                home[index] = host
+                guests[host].append(members[index])
+    return [
+        _hosting(body, group, member, guests[index]) if index in guests else member
+        for index, member in enumerate(members)
+        if index not in home
+    ]
+
+
+def _can_host(body: Body, member: Member) -> bool:
+    if isinstance(member, Group):
+        return member.kind == "scope"
+    traits = body.traits(member)
+    is_special = (
+        traits.steers or traits.send or traits.recv or member in body.calls or member in body.endpoints
+    )
+    return not (is_special or body.nodes[member].is_implicit)
+
+
+def _hosting(body: Body, group: Group, host: Member, guests: list[Member]) -> Group:
+    if isinstance(host, Group):
+        return replace(host, nodes=[], loops=0, ifs=0).fill([*host.contents, *guests])
+    name = body.nodes[host].name
+    layer = group.subgroup("layer", name, name, [*guests, host])
+    layer.anchor = host
+    return layer
 
 
 def gather_constants(siblings: Siblings, group: Group) -> list[Member]:
+    """Those that feed the same members share a box."""
     body, members = siblings.body, siblings.members
-
-    def is_stored(node_id: int) -> bool:
-        traits, inputs = body.traits(node_id), body.nodes[node_id].inputs
-        if (traits.forwards or traits.reads_weight) and len(inputs) == 1 and inputs[0].node in body.nodes:
-            traits = body.traits(inputs[0].node)
-        return traits.constant or traits.weight
-
     fed: dict[int, frozenset[int]] = {}
     batches: defaultdict[frozenset[int], list[int]] = defaultdict(list)
     for index in reversed(siblings.order):
-        if all(map(is_stored, nodes_in(members[index]))):
+        if _is_stored(body, members[index]):
             fed[index] = frozenset(end for user in siblings.users[index] for end in fed.get(user, (user,)))
             batches[fed[index]].append(index)
     result = dict(enumerate(members))
     for batch in batches.values():
         if _FEWEST <= len(batch) < len(members):
             gathered = [result.pop(index) for index in reversed(batch)]
+            has_weights = any(is_weight(body, node) for member in gathered for node in nodes_in(member))
             identity = body.nodes[first_node(gathered[0])].name
-            result[batch[0]] = group.subgroup("repeat", identity, CONSTANTS, gathered)
+            result[batch[0]] = group.subgroup(
+                "repeat", identity, WEIGHTS if has_weights else CONSTANTS, gathered
+            )
     return list(result.values())
+
+
+def is_weight(body: Body, node_id: int) -> bool:
+    return body.traits(node_id).weight or _is_large_constant(body, node_id)
+
+
+def _is_large_constant(body: Body, node_id: int) -> bool:
+    value = body.dialect.constant_value(body.nodes[node_id])
+    return value is not None and math.prod(value.shape.dims or ()) >= _SMALLEST_WEIGHT
+
+
+def _is_stored(body: Body, member: Member) -> bool:
+    """Constants, weights and reads of them; or a variable's own name scope, with its initialiser."""
+    if isinstance(member, Group) and member.kind == "scope":
+        own = body.graph.find(member.scope[:-1], body.function)
+        if own and body.dialect.traits(own).weight:
+            return True
+    return all(_holds_a_stored_value(body, node_id) for node_id in nodes_in(member))
+
+
+def _holds_a_stored_value(body: Body, node_id: int) -> bool:
+    traits, inputs = body.traits(node_id), body.nodes[node_id].inputs
+    if (traits.forwards or traits.reads_weight) and len(inputs) == 1 and inputs[0].node in body.nodes:
+        traits = body.traits(inputs[0].node)
+    return traits.constant or traits.weight

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-Kind = Literal["body", "loop", "if", "branch", "scope", "repeat", "part", "aside", "pattern"]
+Kind = Literal["body", "loop", "if", "branch", "scope", "repeat", "part", "aside", "pattern", "layer"]
 CONTROL_KINDS = frozenset({"loop", "if", "branch"})
 _BASE_32 = "abcdefghijklmnopqrstuvwxyz234567"
 _PAIRS = [first + second for first in _BASE_32 for second in _BASE_32]
@@ -47,6 +47,8 @@ class Group:
     """How many are inside, at any depth, not counting the group itself."""
     skeleton: frozenset[int] = frozenset()
     """The primitives that make it a loop or a conditional. They stay out of name scopes."""
+    anchor: int | None = None
+    """The node that speaks for it: the Switch or LoopCond with its test, or the op of a layer."""
     whole: "Group | None" = field(default=None, repr=False)
     """If this is one device's slice of a group, that group."""
     shares_a_loop: bool = False

@@ -1,27 +1,32 @@
-"""Savers, initialisers and summaries touch every variable and say nothing of the model, so they go aside."""
+"""What says nothing of the model goes aside: savers, initialisers, summaries, and a loop's trip counter."""
 
+from ...dialects.sources import sources_of
+from ...graph.control import Loop
 from .body import Body
 from .groups import Group, Member, size_of
 from .siblings import Siblings
 
+TRIP_COUNTER = "trip counter"
 _LEAST_SHARE = 0.2
 _SMALL_FEEDER = 12
 
 
-def set_aside(body: Body, group: Group, members: list[Member]) -> list[Member]:
+def set_aside(body: Body, group: Group, members: list[Member], endpoints: list[int]) -> list[Member]:
     """What the rest of the graph reads is never set aside, whatever it is called."""
     ops = {op for member in members for op in body.ops_in(member)}
     has_any = any(map(body.dialect.conventions.housekeeping_ops.fullmatch, ops))
     aside = {index for index, member in enumerate(members) if has_any and _is_housekeeping(body, member)}
     if not aside:
         return members
-    siblings = Siblings(body, members)
+    siblings = Siblings(body, [*members, *endpoints])
     users, sources = list(map(set, siblings.users)), list(map(set, siblings.sources))
     pending = list(aside)
     while pending:
         for user in users[pending.pop()] - aside:
-            if size_of(members[user]) <= _SMALL_FEEDER and all(
-                s in aside or not sources[s] for s in sources[user]
+            if (
+                user < len(members)
+                and size_of(members[user]) <= _SMALL_FEEDER
+                and all(s in aside or not sources[s] for s in sources[user])
             ):
                 aside.add(user)
                 pending.append(user)
@@ -34,12 +39,31 @@ def set_aside(body: Body, group: Group, members: list[Member]) -> list[Member]:
     pending = list(aside)
     while pending:
         for source in sources[pending.pop()] - aside:
-            if users[source] <= aside and not sources[source] and size_of(members[source]) <= _SMALL_FEEDER:
+            is_small = source < len(members) and size_of(members[source]) <= _SMALL_FEEDER
+            if is_small and users[source] <= aside and not sources[source]:
                 aside.add(source)
     if not aside or len(aside) == len(members):
         return members
     box = group.subgroup("aside", "", "save, init, summaries", [members[index] for index in sorted(aside)])
     return [*(member for index, member in enumerate(members) if index not in aside), box]
+
+
+def set_counters_aside(body: Body, group: Group, members: list[Member]) -> list[Member]:
+    """The nodes that only count a loop's trips for the framework, beside the loop or in its functions."""
+    graph, loops = body.graph, [m for m in members if isinstance(m, int) and m in body.controls]
+    if group.kind == "body" and body.function:
+        loops += sources_of(graph).callers.get(body.function, [])[:1]
+    counting: set[Member] = set()
+    for node in (graph[node_id] for node_id in loops if node_id in graph):
+        if isinstance(body.dialect.control(graph, node), Loop):
+            counting.update(body.dialect.bookkeeping(graph, node).nodes)
+    aside = [member for member in members if member in counting] if counting else []
+    if not 0 < len(aside) < len(members):
+        return members
+    return [
+        *(m for m in members if m not in counting),
+        group.subgroup("aside", "counter", TRIP_COUNTER, aside),
+    ]
 
 
 def _is_housekeeping(body: Body, member: Member) -> bool:

@@ -78,7 +78,14 @@ class Lanes:
             return nodes[0]
         key = short_key(whole.key, self.titles[lane])
         return Group(
-            whole.kind, key, whole.title, whole.scope, nodes=nodes, skeleton=whole.skeleton, whole=whole
+            "scope" if whole.kind == "layer" else whole.kind,
+            key,
+            whole.title,
+            whole.scope,
+            nodes=nodes,
+            skeleton=whole.skeleton,
+            anchor=whole.anchor,
+            whole=whole,
         )
 
 

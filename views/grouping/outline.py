@@ -7,19 +7,16 @@ from ...graph import Graph
 from ...graph.cache import SharedCache
 from ...graph.devices import short_name
 from ..options import Grouping
-from .body import Body
-from .constants import gather_constants
+from .body import SMALL, Body
+from .constants import fold_into_users, gather_constants
 from .groups import Group, Kind, Member, first_node, short_key
-from .housekeeping import set_aside
+from .housekeeping import set_aside, set_counters_aside
 from .lanes import Lanes
 from .parts import split_into_parts, split_like
 from .regions import Region
 from .repeats import fold_repeats
 from .scopes import by_scope, common_scope
 from .siblings import Siblings
-
-SMALL = 90
-"""A group of up to this many nodes is drawn much as it is. A larger one is summarised."""
 
 _MOST_WITHOUT_SCOPES = 30
 _MOST_IN_SMALL = 48
@@ -83,9 +80,8 @@ class Outline:
         for depth in range(max(by_depth, default=0), 0, -1):
             for region in by_depth[depth]:
                 key = short_key(root.key, region.identity)
-                group = Group(
-                    region.kind, key, region.title, region.scope, skeleton=frozenset(region.skeleton)
-                )
+                group = Group(region.kind, key, region.title, region.scope, anchor=region.anchor)
+                group.skeleton = frozenset(region.skeleton)
                 direct[region.parent].append(group.fill(direct[region]))
                 if region.parent:
                     by_depth[depth - 1][region.parent] = None
@@ -124,7 +120,7 @@ class Outline:
             lane = self.lanes.of[group.nodes[0]]
             pieces = (self.lanes.slices(member).get(lane) for member in self.children(group.whole))
             return [piece for piece in pieces if piece is not None]
-        if self.is_flat:
+        if self.is_flat or group.kind == "layer":
             return group.contents
         model = self._model_for(group)
         body, members, is_large = self.body, group.contents, len(group.nodes) > SMALL
@@ -132,19 +128,27 @@ class Outline:
         limit = _MOST_IN_LARGE if is_large else _MOST_IN_SMALL
         if is_top:
             limit = _MOST_IN_LANES if self.lanes else _MOST_AT_TOP
+        endpoints = [m for m in members if m in body.endpoints] if is_top else []
+        if endpoints:
+            members = [member for member in members if member not in body.endpoints]
         is_crowded = len(members) > min(limit, _MOST_WITHOUT_SCOPES)
         if group.kind not in ("repeat", "part", "aside", "pattern") and (
             is_crowded or self.grouping == "scope"
         ):
             members = by_scope(body, group, members, is_literal=self.grouping == "scope" and not is_large)
         if is_top:
-            members = set_aside(body, group, members)
+            members = set_aside(body, group, members, endpoints)
+        if group.kind != "aside":
+            members = set_counters_aside(body, group, members)
         aside = [member for member in members if _is_a("aside", member)]
         members = sorted((member for member in members if member not in aside), key=first_node)
         siblings = Siblings(body, members)
+        if group.kind not in ("repeat", "pattern", "aside") and not self.lanes:
+            siblings = _updated(siblings, fold_into_users(siblings, group, not body.is_in_large_graph))
+        members, model = siblings.members, [member for member in model if member not in endpoints]
         was_cut = len(members) > len(model) and any(_is_a("part", member) for member in model)
         if was_cut and (parts := split_like(siblings, group, model)):
-            return parts + aside
+            return parts + aside + endpoints
         if (is_large or len(members) > limit) and group.kind != "repeat":
             siblings = _updated(siblings, gather_constants(siblings, group))
         if group.kind != "repeat":
@@ -155,7 +159,7 @@ class Outline:
             members = split_into_parts(
                 siblings, group, _PARTS_AROUND_LOOP if is_setting else min(limit - 1, _PARTS)
             )
-        return members + aside
+        return members + aside + endpoints
 
 
 def _is_a(kind: Kind, member: Member) -> bool:

@@ -4,13 +4,15 @@ import heapq
 import math
 import re
 from collections import Counter, defaultdict
-from itertools import accumulate
+from itertools import accumulate, takewhile
+from itertools import count as count_from
 
+from ...dialects.names import chosen_name
 from ...graph.control import Loop
 from ...graph.node import ARGUMENT, RESULT
 from ..labels import op_title, says_op, start_of
 from .body import Body, ops_with
-from .constants import CONSTANTS
+from .constants import CONSTANTS, WEIGHTS
 from .groups import CONTROL_KINDS, Group, Member, nodes_in, size_of
 from .siblings import Siblings
 
@@ -21,6 +23,7 @@ _MOST_KEPT = 12
 _COUNT = re.compile(r" ×\d+$")
 _NUMBERED = re.compile(r"([A-Za-z]+)\d+[a-z]?(?=[_/]|$)")
 _ROOM = 26
+_MOST_NAMES_READ = 40
 _LEAST_SHARE = 4
 
 
@@ -40,7 +43,30 @@ def split_into_parts(siblings: Siblings, group: Group, count: int) -> list[Membe
     ordered = [members[index] for index in order]
     weights = _weights(body, group, ordered)
     runs = _join_runs(weights, list(accumulate(starts_and_ends)), count + weights.count(math.inf) // 2)
-    return [_part(body, group, ordered[run]) for run in runs]
+    return _around_loops(body, group, [ordered[run] for run in runs])
+
+
+def _around_loops(body: Body, group: Group, runs: list[list[Member]]) -> list[Member]:
+    """The nameless stretches next to a loop become one on each side of it, and are named for that."""
+    loops = [at for at, run in enumerate(runs) if len(run) == 1 and _is_loop(body, run[0])]
+    parts: dict[int, Member] = {at: _part(body, group, run) for at, run in enumerate(runs)}
+    is_nameless = (
+        {at: at not in loops and not _names_in(body, run) for at, run in enumerate(runs)} if loops else {}
+    )
+    for loop, step in ((loop, step) for step in (-1, 1) for loop in loops if group.kind == "scope"):
+        near = list(takewhile(lambda at: at in parts and is_nameless[at], count_from(loop + step, step)))
+        members = [member for at in sorted(near) for member in runs[at]]
+        if len(members) > 1:
+            for at in near:
+                del parts[at]
+            parts[-1 - near[0]] = _part(
+                body, group, members, "before the loop" if step < 0 else "after the loop"
+            )
+    return list(parts.values())
+
+
+def _is_loop(body: Body, member: Member) -> bool:
+    return member.kind == "loop" if isinstance(member, Group) else isinstance(body.controls.get(member), Loop)
 
 
 def split_like(siblings: Siblings, group: Group, model: list[Member]) -> list[Member] | None:
@@ -89,11 +115,12 @@ def _weight(body: Body, member: Member) -> float:
     size = size_of(member) + (
         sum(body.sizes.get(node_id, 0) for node_id in nodes_in(member)) if body.sizes else 0
     )
+    if isinstance(member, Group) and member.kind == "layer":
+        return size
     if isinstance(member, Group):
         return (_LANDMARK + size) * (_LOOP_WEIGHT if member.kind == "loop" else 1)
-    is_loop = isinstance(body.controls.get(member), Loop)
     is_interface = body.is_named_input(member) or body.nodes[member].op in (ARGUMENT, RESULT)
-    return size * (_LOOP_WEIGHT if is_loop else 1) + _LANDMARK * (size > 1 or is_interface)
+    return size * (_LOOP_WEIGHT if _is_loop(body, member) else 1) + _LANDMARK * (size > 1 or is_interface)
 
 
 def _join_runs(weights: list[float], crossing: list[int], count: int) -> list[slice]:
@@ -126,19 +153,19 @@ def _join_runs(weights: list[float], crossing: list[int], count: int) -> list[sl
     return [slice(run, following[run]) for run in range(size) if not gone[run]]
 
 
-def _part(body: Body, group: Group, members: list[Member]) -> Member:
+def _part(body: Body, group: Group, members: list[Member], title: str = "") -> Member:
     if len(members) == 1:
         return members[0]
     last = members[-1]
     identity = body.nodes[last].name if isinstance(last, int) else last.key
-    return group.subgroup("part", identity, title_of(body, members), members)
+    return group.subgroup("part", identity, title or title_of(body, members), members)
 
 
 def title_of(body: Body, members: list[Member]) -> str:
-    """The first and last of its layers, or of its large named groups, or of its inputs; or else its ops."""
-    names = _layers(body, members) or _named_groups(body, members) or _inputs(body, members)
+    """The first and last of its layers, large named groups or inputs; or else what it does."""
+    names = _names_in(body, members)
     if not names:
-        return _commonest_ops(body, members)
+        return _work_of(body, members)
     first, last = names[0], names[-1]
     if (one := _NUMBERED.match(first)) and (other := _NUMBERED.match(last)) and one[1] == other[1]:
         first, last = one[0], other[0]  # In a series, such as res2b_branch2a, the rest is detail.
@@ -146,6 +173,10 @@ def title_of(body: Body, members: list[Member]) -> str:
         return f"{start_of(first if len(first) <= _ROOM - 2 else first.rpartition('/')[2], _ROOM - 2)} …"
     first = start_of(first, _ROOM - len(start_of(last, _ROOM // 2)))
     return f"{first} … {start_of(last, _ROOM - len(first))}"
+
+
+def _names_in(body: Body, members: list[Member]) -> list[str]:
+    return _layers(body, members) or _named_groups(body, members) or _inputs(body, members)
 
 
 def _layers(body: Body, members: list[Member]) -> list[str]:
@@ -175,22 +206,33 @@ def _inputs(body: Body, members: list[Member]) -> list[str]:
 def _given_name(body: Body, member: Member) -> str:
     """The name that a person chose. One that only repeats an op, as `strided_slice_3` does, is none."""
     if isinstance(member, Group) and member.kind in CONTROL_KINDS:
-        return member.title
-    if isinstance(member, Group) and member.title.startswith(CONSTANTS):
+        return body.title_of(member)
+    if isinstance(member, Group) and member.kind == "layer":
+        member = member.nodes[-1]
+    if isinstance(member, Group) and member.title.startswith((CONSTANTS, WEIGHTS)):
         return ""
     name = member.title if isinstance(member, Group) else body.nodes[member].name
     scope, _, last = _COUNT.sub("", name).rpartition("/")
     return scope if any(says_op(last, op) for op in body.ops_in(member)) else name
 
 
-def _commonest_ops(body: Body, members: list[Member]) -> str:
-    ops = Counter(body.nodes[node_id].op for member in members for node_id in nodes_in(member))
-    for ignored in (_routine_ops(body), ops_with(body.dialect, "constant")):
-        if kept := Counter({op: count for op, count in ops.items() if op not in ignored}):
-            ops = kept
-            break
-    commonest = [op_title(op) for op, _ in ops.most_common(2)]
-    return ", ".join(start_of(op, (_ROOM - 2) // len(commonest)) for op in commonest) + " …"
+def _work_of(body: Body, members: list[Member]) -> str:
+    """The last value that a person named, or else its most unusual op, or else the kind of its ops."""
+    nodes = [body.nodes[node_id] for member in members for node_id in nodes_in(member)]
+    routine, arithmetic = _routine_ops(body), body.dialect.conventions.arithmetic_ops
+    computing = [node for node in nodes if node.op not in routine and not node.is_implicit]
+    if name := next(filter(None, map(chosen_name, reversed(computing[-_MOST_NAMES_READ:]))), None):
+        return f"… {start_of(name, _ROOM)}"
+    ops = Counter(node.op for node in computing if node.op not in arithmetic)
+    if ops:
+        op = min(reversed(ops), key=ops.__getitem__) if len(ops) > 1 else next(iter(ops))
+        return f"{start_of(body.dialect.conventions.op_title(op), _ROOM)} …"
+    if computing:
+        return "arithmetic"
+    kinds = {op_title(node.op) for node in nodes if node.is_implicit and not body.traits(node.id).constant}
+    if kinds:
+        return " and ".join(f"{kind}s" for kind in sorted(kinds)[:2])
+    return CONSTANTS if all(body.traits(node.id).constant for node in nodes) else "reshaping"
 
 
 def _routine_ops(body: Body) -> frozenset[str]:

@@ -16,7 +16,7 @@ from itertools import repeat
 from typing import Literal
 
 from ...dialects import dialect_of
-from ...graph import CONTROL, Graph, Node, Output
+from ...graph import CONTROL, Graph, Node
 from ...graph.cache import SharedCache
 from ...graph.dialect import Feature
 from ...passes.tensorflow.cond_states.flow import flow_of
@@ -28,7 +28,6 @@ from .scopes import scope_of
 Kind = Literal["body", "loop", "if", "branch"]
 
 _STEERING = ("switch", "merge", "enter", "exit", "next_iteration", "loop_cond")
-_LONGEST_ALIAS_CHAIN = 50
 
 
 @dataclass(eq=False)
@@ -40,6 +39,8 @@ class Region:
     scope: str
     depth: int
     parent: "Region | None" = field(default=None, repr=False)
+    anchor: int | None = None
+    """The Switch or the LoopCond that has its test."""
     skeleton: list[int] = field(default_factory=list, repr=False)
 
 
@@ -87,6 +88,8 @@ class _Place:
         """The node that first needed it."""
         self.depth: int = parent.depth + 1 if parent else 0
         self.path: _Path = parent.path[subject] if parent else _Path()
+        self.switch: int | None = None
+        """For a conditional, one on its predicate."""
         self.is_forward = False
         """It is a conditional, or a branch of one, that is no gradient."""
         self.nodes: list[int] = []
@@ -197,6 +200,7 @@ class _Nesting:
             if tested not in flow.loop_tests:
                 place = self._opened[node.id] = self._new("if", outer, (tested, traits.multiway), node.id)
                 place.is_forward = not self._is_gradient(node)
+                place.switch = node.id
                 place.skeleton.append(node.id)
                 return place, outer
         loop = outer.enclosing_loop()
@@ -238,6 +242,7 @@ class _Nesting:
         place = self._gradients.get(place, place)
         for original in reversed(forward):
             place = self._gradients[original] = self._new(original.kind, place, original.subject, node.id)
+            place.switch = original.switch
         return place
 
 
@@ -289,16 +294,18 @@ class _Regions:
         title = shown if "while" in shown.rpartition("/")[2] else f"while {shown}".strip()
         tests = [node_id for node_id in place.skeleton if self.dialect.traits(self.nodes[node_id]).loop_cond]
         scope = scope_of(self.nodes[min(tests or place.nodes)].name)
-        return Region("loop", f"loop {name}", title, scope, place.depth, parent)
+        return Region("loop", f"loop {name}", title, scope, place.depth, parent, min(tests, default=None))
 
     def conditional(self, place: _Place, parent: Region | None) -> Region:
         """It is identified by its first Merge."""
         assert isinstance(place.subject, tuple)
-        (predicate, is_index), pieces = place.subject, self.joined[place.leader()]
+        (_, is_index), pieces = place.subject, self.joined[place.leader()]
         own = [node_id for piece in pieces for node_id in piece.nodes] or [place.opener]
         first = self.nodes[min([n for n in own if self.dialect.traits(self.nodes[n]).merge] or own)]
-        title = f"{'case' if is_index else 'if'} {self.predicate_name(predicate)}"
-        region = Region("if", f"if {first.name}", title, scope_of(first.name), place.depth, parent)
+        title = "case" if is_index else "if"
+        region = Region(
+            "if", f"if {first.name}", title, scope_of(first.name), place.depth, parent, place.switch
+        )
         self.regions.update(dict.fromkeys(pieces, region))
         return region
 
@@ -320,13 +327,3 @@ class _Regions:
             is_beside = self.of.get(copy.id) is region.parent
             if is_beside and copy.name == region.scope + name and self.dialect.traits(copy).forwards:
                 self.of[copy.id] = region
-
-    def predicate_name(self, predicate: Output) -> str:
-        """An inner conditional gets its predicate through Switches and Enters, whose names say nothing."""
-        node = self.nodes[predicate.node]
-        for _ in range(_LONGEST_ALIAS_CHAIN):
-            traits = self.dialect.traits(node)
-            if not node.inputs or not (traits.switch or traits.enter or traits.forwards):
-                break
-            node = self.nodes[node.inputs[0].node]
-        return short_name(node.name.rpartition("/")[2] or node.name)

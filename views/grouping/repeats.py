@@ -13,6 +13,7 @@ from .siblings import Siblings
 _FEWEST = 3
 _FEWEST_INPUTS = 6
 _MOST_MEMBERS = 4000  # The test for a family that other members run through is quadratic.
+_MOST_TESTS = 200
 _NUMBERING = re.compile(r"[_-]?\d+(?![a-z])")
 _BOOKKEEPING, _SKELETON, _INPUT = "bookkeeping", "skeleton", "input"
 
@@ -45,6 +46,10 @@ def fold_repeats(siblings: Siblings, group: Group, limit: int) -> list[Member]:
 def _likeness(siblings: Siblings, group: Group, index: int) -> tuple[str, Hashable]:
     """Groups are alike by title; nodes by op, if they also do the same job."""
     member = siblings.members[index]
+    if isinstance(member, Group) and member.kind == "layer":
+        member = member.nodes[-1]
+    if isinstance(member, Group) and member.kind == "if":
+        return siblings.body.title_of(member) if len(siblings.members) <= _MOST_TESTS else member.title, "if"
     if isinstance(member, Group):
         return _NUMBERING.sub("", member.title) or member.kind, member.kind
     body = siblings.body

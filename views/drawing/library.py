@@ -1,23 +1,13 @@
-"""What a folded box hides, in the functions that it calls as well."""
+"""What the functions of a graph hold, so that a folded box can tell what its calls hide."""
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
 
 from ...dialects import dialect_of
 from ...graph import Graph
 from ...graph.control import Branch, Loop
 from ...graph.devices import short_name
 from ..grouping.body import calls_among
-
-if TYPE_CHECKING:
-    from .items import Item
-
-
-class Tally(NamedTuple):
-    nodes: int
-    loops: int
-    ifs: int
 
 
 class Library:
@@ -43,14 +33,10 @@ class Library:
             self.loops[function] += isinstance(control, Loop)
             self.ifs[function] += isinstance(control, Branch)
 
-    def functions_behind(self, item: "Item") -> list[str]:
-        calls = item.outline.body.calls
-        return self._reach(name for caller in _callers_in(item) for _, name in calls[caller])
-
     def size_behind(self, calls: list[tuple[str, str]]) -> int:
-        return sum(len(self.members.get(function, ())) for function in self._reach(name for _, name in calls))
+        return sum(len(self.members.get(function, ())) for function in self.reach(name for _, name in calls))
 
-    def _reach(self, functions: Iterable[str]) -> list[str]:
+    def reach(self, functions: Iterable[str]) -> list[str]:
         reached = list(dict.fromkeys(functions))
         seen = set(reached)
         for function in reached:
@@ -58,28 +44,3 @@ class Library:
             seen.update(fresh)
             reached += fresh
         return reached
-
-    def devices_in(self, item: "Item") -> list[str]:
-        own = item.outline.devices_in(item.group) if item.group else ()
-        return sorted(set(own).union(*(self.devices.get(name, ()) for name in self.functions_behind(item))))
-
-    def nodes_behind(self, item: "Item") -> list[int]:
-        return [node for function in self.functions_behind(item) for node in self.members.get(function, ())]
-
-    def tally(self, item: "Item") -> Tally:
-        """The box itself is not counted, if it is a loop or a conditional."""
-        functions, group = self.functions_behind(item), item.group
-        kinds = [type(item.outline.body.controls[caller]) for caller in _callers_in(item)] if group else []
-        loops = kinds.count(Loop) + sum(self.loops.get(function, 0) for function in functions)
-        ifs = kinds.count(Branch) + sum(self.ifs.get(function, 0) for function in functions)
-        nodes = sum(len(self.members.get(function, ())) for function in functions)
-        return (
-            Tally(nodes + len(group.nodes), loops + group.loops, ifs + group.ifs)
-            if group
-            else Tally(nodes, loops, ifs)
-        )
-
-
-def _callers_in(item: "Item") -> list[int]:
-    calls = item.outline.body.calls
-    return [node_id for node_id in item.nodes if node_id in calls] if calls else []
