@@ -102,12 +102,13 @@ def _folded_face(item: Item) -> Face:
 
 def _loop_name(item: Item) -> str:
     """What it is called, unless that is only `while`."""
-    if item.node and isinstance(item.control, Loop):
-        name = item.node.name.removesuffix("/LoopCond")
+    node = item.outline.body.nodes[item.nodes[0]]
+    if isinstance(item.control, Loop):
+        name = node.name.removesuffix("/LoopCond")
     else:
         name = item.group.title.removeprefix("while ") if item.group and item.kind == "loop" else ""
     name = short_name(name, _scope_around(item), 16)
-    return "" if name.lower() in ("while", item.node.op.lower() if item.node else "") else name
+    return "" if name.lower() in ("while", node.op.lower()) else name
 
 
 def _layer_face(item: Item, layer: Group) -> Face:
@@ -171,7 +172,9 @@ def heading(item: Item) -> str:
     """The title of a group or a call."""
     if item.node is None:
         title = item.title
-        if item.kind in ("loop", "if"):
+        if item.group and item.kind == "wrapper" and item.children:
+            return short_name(item.group.scope[:-1], _scope_around(item), _LONGEST_TITLE)
+        if item.kind in ("loop", "if", "wrapper"):
             return _cut(title, _SHORT_NAME + 3 if item.tie else _LONGEST_TEST)
         if item.tie and len(title) > _SHORT_NAME:  # Lanes stand side by side, so each must be narrow.
             return clipped(f"{start_of(title.partition(' …')[0], _SHORT_NAME - 2)} …", _SHORT_NAME)

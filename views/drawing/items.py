@@ -58,7 +58,9 @@ class Item:
 
     @property
     def control(self) -> Control | None:
-        return self.outline.body.controls.get(self.node.id) if self.node else None
+        """A folded wrapper stands for its While or If."""
+        is_wrapper = self.kind == "wrapper" and not self.children
+        return self.outline.body.controls.get(self.nodes[0]) if self.node or is_wrapper else None
 
     @property
     def has_lanes(self) -> bool:
@@ -107,7 +109,7 @@ class Item:
         ifs = sum(library.ifs.get(function, 0) for function in functions)
         if group is None:
             return Tally(nodes, loops, ifs)
-        controls = [type(self.outline.body.controls[caller]) for caller in self._callers]
+        controls = [type(self.outline.body.controls[n]) for n in self._callers if n != group.anchor]
         loops, ifs = loops + controls.count(Loop), ifs + controls.count(Branch)
         return Tally(nodes + len(group.nodes), loops + group.loops, ifs + group.ifs)
 

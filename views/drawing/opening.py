@@ -26,7 +26,8 @@ class _Room(NamedTuple):
 # A small graph is worth some scrolling to see whole. A large one must fit half of a laptop's screen.
 _WHOLE = _Room(70, 760, 1400)
 _SUMMARY = _Room(32, 520, 760, in_scope=16)
-_WIDE_SUMMARY = _Room(40, 1000, 900, in_scope=16)
+_SURVEY = _Room(32, 620, 900, in_scope=16)
+_WIDE_SUMMARY = _Room(40, 1000, 860, in_scope=16)
 # The pane opens on the loop or conditional that a stage is about, so that picture can be long.
 _CLOSE_UP = _Room(56, 700, 2000)
 # A group that the user opens shows little more than what was asked for.
@@ -63,7 +64,7 @@ def _first_opening(subject: Subject, outline: Outline) -> Opening:
     if subject.focus and not is_small and not outline.lanes:
         towards = _towards_focus(subject.focus)
         if subject.is_survey:
-            _open(subject, root, _SUMMARY, towards)
+            _open(subject, root, _SURVEY, lambda item: None if _is_control(item) else towards(item))
             if sum(1 for _ in root.walk()) > _SPARSE:
                 return _state_of(root)
             root.children = root.inside(subject)
@@ -105,13 +106,22 @@ def _outer_first(top: Item, is_small: bool) -> Urgency:
 
     def urgency(item: Item) -> tuple[float, ...] | None:
         nodes, loops, ifs = item.tally
-        is_control = item.kind in CONTROL_KINDS or item.kind == "call"
-        is_telling = is_control or loops or ifs or len(top.children) <= _SPARSE
-        if not is_small and (not is_telling or item.kind in ("repeat", "part")):
+        is_control, is_sparse = _is_control(item), len(top.children) <= _SPARSE
+        # An overview says more by the test of a folded loop than by its wiring.
+        is_wanted = is_sparse or (top.parent is not None if is_control else loops or ifs)
+        if not is_small and (not is_wanted or item.kind in ("repeat", "part") or _is_gradient(item)):
             return None
         return item.depth, item.kind != "loop" and not loops, not is_control, -nodes
 
     return urgency
+
+
+def _is_control(item: Item) -> bool:
+    return item.kind in CONTROL_KINDS or item.kind in ("call", "wrapper")
+
+
+def _is_gradient(item: Item) -> bool:
+    return item.kind == "scope" and item.title == item.outline.body.dialect.conventions.gradient_scope
 
 
 def _towards_focus(focus: frozenset[int]) -> Urgency:
@@ -119,7 +129,9 @@ def _towards_focus(focus: frozenset[int]) -> Urgency:
 
     def urgency(item: Item) -> tuple[float, ...] | None:
         _, loops, ifs = item.tally
-        if item.kind in ("branch", "body") or not (item.kind in ("loop", "if", "call") or loops or ifs):
+        if item.kind in ("branch", "body") or not (
+            item.kind in ("loop", "if", "call", "wrapper") or loops or ifs
+        ):
             return None
         share = len(focus.intersection([*item.nodes, *item.nodes_behind]))
         return (-item.depth, -share) if share else None

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 
+from ...dialects import dialect_of
 from ...graph import Edge, Graph, Problem
 from ...graph.changes import differing_fields
 from ...passes.engine.stage import Stage
@@ -54,7 +55,11 @@ class StageSides:
         """What a rewrite changed or an analysis found, unless that is nearly everything."""
         changes = self.changes
         found = (node for node, entry in self.highlight_after.of.items() if not entry.is_device)
-        nodes = frozenset([*changes.added, *changes.removed, *changes.changed]) or frozenset(found)
+        nodes = frozenset([*changes.added, *changes.removed, *changes.changed])
+        if not nodes:
+            nodes, scope = frozenset(found), dialect_of(self.after).conventions.gradient_scope
+            # A gradient mirrors the loops and branches of the model, which are the ones to show.
+            nodes = frozenset(n for n in nodes if not scope or scope not in self.after[n].name) or nodes
         return nodes if len(nodes) < _NEARLY_ALL * len(self.after.by_id) else frozenset()
 
     @cached_property

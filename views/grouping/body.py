@@ -71,6 +71,10 @@ class Body:
         """A test is written out only when its box shows."""
         if group.kind == "loop" and (test := self.test(group.anchor)):
             return f"while {test}"
+        if group.kind == "wrapper" and group.anchor is not None:
+            return (
+                f"{self.dialect.conventions.op_title(self.nodes[group.anchor].op)} {self.test(group.anchor)}"
+            )
         return f"{group.title} {self.test(group.anchor)}" if group.kind == "if" else group.title
 
     def is_named_input(self, node_id: int) -> bool:

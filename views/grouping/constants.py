@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from dataclasses import replace
 
-from .body import Body
+from .body import SMALL, Body
 from .groups import Group, Member, first_node, nodes_in
 from .siblings import Siblings
 
@@ -12,25 +12,35 @@ CONSTANTS, WEIGHTS = "constants", "weights"
 _FEWEST = 3
 _SMALLEST_WEIGHT = 5
 _MOST_LAYERS = 400
+_MOST_IN_LAYER = 8
 
 
 def fold_into_users(siblings: Siblings, group: Group, only_weights: bool) -> list[Member]:
-    """What feeds one member alone joins it: a name scope takes it in, and a node becomes a layer."""
+    """What feeds one member alone joins it: a name scope takes it in, and a node becomes a layer.
+
+    A weight that its gradient and its optimizer read as well joins its first user, if that is a plain layer.
+    """
     body, members = siblings.body, siblings.members
-    stored = {index for index, member in enumerate(members) if _is_stored(body, member)}
     if only_weights:
+        stored = {i for i, m in enumerate(members) if isinstance(m, int) and _is_large_constant(body, m)}
+    else:
         stored = {
-            i for i in stored if isinstance(member := members[i], int) and _is_large_constant(body, member)
+            index
+            for index, member in enumerate(members)
+            if _is_stored(body, member) or (not siblings.sources[index] and _only_declares(body, member))
         }
     home: dict[int, int] = {}
     guests: defaultdict[int, list[Member]] = defaultdict(list)
     for index in reversed(siblings.order) if stored else ():
         users = {home.get(user, user) for user in siblings.users[index]} if index in stored else ()
-        if len(users) == 1 and (host := next(iter(users))) not in stored:
-            is_loose = isinstance(members[host], int)
-            if _can_host(body, members[host]) and not (is_loose and len(members) > _MOST_LAYERS):
-                home[index] = host
-                guests[host].append(members[index])
+        first = min(users, key=siblings.position.__getitem__, default=None)
+        if first is None or first in stored or not _can_host(body, host := members[first]):
+            continue
+        if isinstance(host, int) and len(members) > _MOST_LAYERS:
+            continue
+        if len(users) == 1 or (_is_plain_layer(body, host) and _has_variables(body, members[index])):
+            home[index] = first
+            guests[first].append(members[index])
     return [
         _hosting(body, group, member, guests[index]) if index in guests else member
         for index, member in enumerate(members)
@@ -38,9 +48,39 @@ def fold_into_users(siblings: Siblings, group: Group, only_weights: bool) -> lis
     ]
 
 
+def as_layer(body: Body, member: Member) -> Member:
+    """A name scope that is only one op with its constants, such as `strided_slice`, is drawn as that op."""
+    if isinstance(member, int) or member.kind != "scope" or len(member.nodes) > _MOST_IN_LAYER:
+        return member
+    ops = [node_id for node_id in member.nodes if not _holds_a_stored_value(body, node_id)]
+    if len(ops) != 1 or member.loops or member.ifs or not _can_host(body, ops[0]):
+        return member
+    stored = [node_id for node_id in member.nodes if node_id != ops[0]]
+    return replace(member, kind="layer", anchor=ops[0], nodes=[]).fill([*stored, *ops])
+
+
+def _is_plain_layer(body: Body, member: Member) -> bool:
+    has_control_flow = isinstance(member, Group) and (member.loops or member.ifs)
+    return not has_control_flow and any(
+        op in body.dialect.conventions.layer_ops for op in body.ops_in(member)
+    )
+
+
+def _has_variables(body: Body, member: Member) -> bool:
+    return any(body.traits(node_id).weight for node_id in nodes_in(member))
+
+
+def _only_declares(body: Body, member: Member) -> bool:
+    """Whether a scope that reads nothing holds only variables, with their initialisers."""
+    if isinstance(member, int) or member.kind != "scope" or len(member.nodes) > SMALL:
+        return False
+    names = tuple(body.nodes[node_id].name for node_id in member.nodes if body.traits(node_id).weight)
+    return bool(names) and all(body.nodes[node_id].name.startswith(names) for node_id in member.nodes)
+
+
 def _can_host(body: Body, member: Member) -> bool:
     if isinstance(member, Group):
-        return member.kind == "scope"
+        return member.kind in ("scope", "layer")
     traits = body.traits(member)
     is_special = (
         traits.steers or traits.send or traits.recv or member in body.calls or member in body.endpoints
@@ -50,7 +90,7 @@ def _can_host(body: Body, member: Member) -> bool:
 
 def _hosting(body: Body, group: Group, host: Member, guests: list[Member]) -> Group:
     if isinstance(host, Group):
-        return replace(host, nodes=[], loops=0, ifs=0).fill([*host.contents, *guests])
+        return replace(host, nodes=[], loops=0, ifs=0).fill([*guests, *host.contents])
     name = body.nodes[host].name
     layer = group.subgroup("layer", name, name, [*guests, host])
     layer.anchor = host
@@ -88,11 +128,6 @@ def _is_large_constant(body: Body, node_id: int) -> bool:
 
 
 def _is_stored(body: Body, member: Member) -> bool:
-    """Constants, weights and reads of them; or a variable's own name scope, with its initialiser."""
-    if isinstance(member, Group) and member.kind == "scope":
-        own = body.graph.find(member.scope[:-1], body.function)
-        if own and body.dialect.traits(own).weight:
-            return True
     return all(_holds_a_stored_value(body, node_id) for node_id in nodes_in(member))
 
 

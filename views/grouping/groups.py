@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-Kind = Literal["body", "loop", "if", "branch", "scope", "repeat", "part", "aside", "pattern", "layer"]
+Kind = Literal[
+    "body", "loop", "if", "branch", "scope", "repeat", "part", "aside", "pattern", "layer", "wrapper"
+]
+"""A layer is an op with its weights. A wrapper is a While or an If with the copies of its results."""
 CONTROL_KINDS = frozenset({"loop", "if", "branch"})
 _BASE_32 = "abcdefghijklmnopqrstuvwxyz234567"
 _PAIRS = [first + second for first in _BASE_32 for second in _BASE_32]
@@ -48,7 +51,7 @@ class Group:
     skeleton: frozenset[int] = frozenset()
     """The primitives that make it a loop or a conditional. They stay out of name scopes."""
     anchor: int | None = None
-    """The node that speaks for it: the Switch or LoopCond with its test, or the op of a layer."""
+    """The node that speaks for it: the Switch or LoopCond with its test, or the op of a layer or a wrapper."""
     whole: "Group | None" = field(default=None, repr=False)
     """If this is one device's slice of a group, that group."""
     shares_a_loop: bool = False

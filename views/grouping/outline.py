@@ -2,20 +2,22 @@
 
 import copy
 from collections import defaultdict
+from collections.abc import Container
 
 from ...graph import Graph
 from ...graph.cache import SharedCache
+from ...graph.control import Branch, Loop
 from ...graph.devices import short_name
 from ..options import Grouping
 from .body import SMALL, Body
-from .constants import fold_into_users, gather_constants
+from .constants import as_layer, fold_into_users, gather_constants
 from .groups import Group, Kind, Member, first_node, short_key
 from .housekeeping import set_aside, set_counters_aside
 from .lanes import Lanes
 from .parts import split_into_parts, split_like
 from .regions import Region
 from .repeats import fold_repeats
-from .scopes import by_scope, common_scope
+from .scopes import by_scope, common_scope, scope_of
 from .siblings import Siblings
 
 _MOST_WITHOUT_SCOPES = 30
@@ -72,6 +74,11 @@ class Outline:
                 direct[regions.get(fold[0])].append(self._pattern(root, fold))
                 for node_id in fold:
                     loose.pop(node_id, None)
+        for caller in self.body.calls if self.body.is_in_large_graph and not self.lanes else ():
+            if caller in loose and (wrapper := self._wrapper(root, caller, loose)):
+                direct[regions.get(caller)].append(wrapper)
+                for node_id in wrapper.nodes:
+                    del loose[node_id]
         for node_id in loose:
             direct[regions.get(stand_ins.get(node_id, node_id))].append(node_id)
         by_depth: defaultdict[int, dict[Region, None]] = defaultdict(dict)
@@ -86,6 +93,25 @@ class Outline:
                 if region.parent:
                     by_depth[depth - 1][region.parent] = None
         return root.fill(direct[None])
+
+    def _wrapper(self, root: Group, caller: int, loose: Container[int]) -> Group | None:
+        """A While or an If takes the place of the loop or conditional that it was, Exits and Merges and all."""
+        body, node = self.body, self.body.nodes[caller]
+        scope = scope_of(node.name)
+        if not isinstance(body.controls[caller], Loop | Branch) or body.stand_ins or self.grouping == "scope":
+            return None
+        copies = (reader for reader in body.graph.consumers(node) if body.dialect.traits(reader).forwards)
+        own = {
+            copy.id for copy in copies if len(copy.inputs) == 1 and copy.name.startswith(scope or node.name)
+        }
+        if isinstance(body.controls[caller], Loop):
+            own |= body.dialect.bookkeeping(body.graph, node).nodes
+        members = [node_id for node_id in sorted(own) if node_id in loose and node_id not in body.endpoints]
+        if not members:
+            return None
+        wrapper = root.subgroup("wrapper", node.name, node.name, [caller, *members])
+        wrapper.scope, wrapper.anchor = scope or f"{node.name}/", caller
+        return wrapper
 
     def _pattern(self, root: Group, fold: tuple[int, ...]) -> Group:
         nodes = [self.body.nodes[node_id] for node_id in sorted(set(fold))]
@@ -132,10 +158,12 @@ class Outline:
         if endpoints:
             members = [member for member in members if member not in body.endpoints]
         is_crowded = len(members) > min(limit, _MOST_WITHOUT_SCOPES)
-        if group.kind not in ("repeat", "part", "aside", "pattern") and (
+        if group.kind not in ("repeat", "part", "aside", "pattern", "wrapper") and (
             is_crowded or self.grouping == "scope"
         ):
             members = by_scope(body, group, members, is_literal=self.grouping == "scope" and not is_large)
+            if body.is_in_large_graph and not self.lanes:
+                members = [as_layer(body, member) for member in members]
         if is_top:
             members = set_aside(body, group, members, endpoints)
         if group.kind != "aside":

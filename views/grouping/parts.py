@@ -51,7 +51,9 @@ def _around_loops(body: Body, group: Group, runs: list[list[Member]]) -> list[Me
     loops = [at for at, run in enumerate(runs) if len(run) == 1 and _is_loop(body, run[0])]
     parts: dict[int, Member] = {at: _part(body, group, run) for at, run in enumerate(runs)}
     is_nameless = (
-        {at: at not in loops and not _names_in(body, run) for at, run in enumerate(runs)} if loops else {}
+        {at: at not in loops and not _names_in(body, run, group.scope) for at, run in enumerate(runs)}
+        if loops
+        else {}
     )
     for loop, step in ((loop, step) for step in (-1, 1) for loop in loops if group.kind == "scope"):
         near = list(takewhile(lambda at: at in parts and is_nameless[at], count_from(loop + step, step)))
@@ -66,6 +68,8 @@ def _around_loops(body: Body, group: Group, runs: list[list[Member]]) -> list[Me
 
 
 def _is_loop(body: Body, member: Member) -> bool:
+    if isinstance(member, Group) and member.kind == "wrapper":
+        member = member.nodes[0]
     return member.kind == "loop" if isinstance(member, Group) else isinstance(body.controls.get(member), Loop)
 
 
@@ -118,7 +122,7 @@ def _weight(body: Body, member: Member) -> float:
     if isinstance(member, Group) and member.kind == "layer":
         return size
     if isinstance(member, Group):
-        return (_LANDMARK + size) * (_LOOP_WEIGHT if member.kind == "loop" else 1)
+        return (_LANDMARK + size) * (_LOOP_WEIGHT if _is_loop(body, member) else 1)
     is_interface = body.is_named_input(member) or body.nodes[member].op in (ARGUMENT, RESULT)
     return size * (_LOOP_WEIGHT if _is_loop(body, member) else 1) + _LANDMARK * (size > 1 or is_interface)
 
@@ -158,12 +162,12 @@ def _part(body: Body, group: Group, members: list[Member], title: str = "") -> M
         return members[0]
     last = members[-1]
     identity = body.nodes[last].name if isinstance(last, int) else last.key
-    return group.subgroup("part", identity, title or title_of(body, members), members)
+    return group.subgroup("part", identity, title or title_of(body, members, group.scope), members)
 
 
-def title_of(body: Body, members: list[Member]) -> str:
+def title_of(body: Body, members: list[Member], scope: str = "") -> str:
     """The first and last of its layers, large named groups or inputs; or else what it does."""
-    names = _names_in(body, members)
+    names = _names_in(body, members, scope)
     if not names:
         return _work_of(body, members)
     first, last = names[0], names[-1]
@@ -175,8 +179,12 @@ def title_of(body: Body, members: list[Member]) -> str:
     return f"{first} … {start_of(last, _ROOM - len(first))}"
 
 
-def _names_in(body: Body, members: list[Member]) -> list[str]:
-    return _layers(body, members) or _named_groups(body, members) or _inputs(body, members)
+def _names_in(body: Body, members: list[Member], scope: str) -> list[str]:
+    """Without the scope that they are all in."""
+    for find in (_layers, _named_groups, _inputs):
+        if names := [name.removeprefix(scope) for name in find(body, members) if f"{name}/" != scope]:
+            return names
+    return []
 
 
 def _layers(body: Body, members: list[Member]) -> list[str]:
@@ -189,7 +197,11 @@ def _layers(body: Body, members: list[Member]) -> list[str]:
 
 
 def _named_groups(body: Body, members: list[Member]) -> list[str]:
-    named = {m: name for m in members if isinstance(m, Group) and (name := _given_name(body, m))}
+    named = {
+        m: name
+        for m in members
+        if isinstance(m, Group) and m.kind != "layer" and (name := _given_name(body, m))
+    }
     sizes, routine = [len(group.nodes) for group in named], _routine_ops(body)
     if sum(sizes) * _LEAST_SHARE < sum(size_of(m) for m in members if not routine.issuperset(body.ops_in(m))):
         return []
@@ -205,7 +217,7 @@ def _inputs(body: Body, members: list[Member]) -> list[str]:
 
 def _given_name(body: Body, member: Member) -> str:
     """The name that a person chose. One that only repeats an op, as `strided_slice_3` does, is none."""
-    if isinstance(member, Group) and member.kind in CONTROL_KINDS:
+    if isinstance(member, Group) and (member.kind in CONTROL_KINDS or member.kind == "wrapper"):
         return body.title_of(member)
     if isinstance(member, Group) and member.kind == "layer":
         member = member.nodes[-1]
@@ -237,4 +249,6 @@ def _work_of(body: Body, members: list[Member]) -> str:
 
 def _routine_ops(body: Body) -> frozenset[str]:
     """Those that say nothing of what a stretch is for."""
-    return ops_with(body.dialect, "constant", "forwards").union(body.dialect.conventions.routine_ops)
+    return ops_with(
+        body.dialect, "constant", "forwards", "enter", "switch", "merge", "exit", "next_iteration"
+    ).union(body.dialect.conventions.routine_ops)

@@ -47,7 +47,7 @@ def _stays_loose(body: Body, group: Group, member: Member) -> bool:
 
 def _is_region_of(scope: str, member: Member) -> bool:
     """A scope `while` around the loop `while` and its start values would be one box too many."""
-    return isinstance(member, Group) and member.kind in ("loop", "if") and member.scope == scope
+    return isinstance(member, Group) and member.kind in ("loop", "if", "wrapper") and member.scope == scope
 
 
 def _is_deeper(scope: str, prefix: str) -> bool:
