@@ -56,7 +56,7 @@ export class Breadcrumbs {
     if (!isSame) this.#show(model.data.function);
   }
 
-  /** Where there is no room, the outer crumbs become "…" one by one, so that the inner ones stay whole. */
+  /** Where there is no room, the outer crumbs give way to one "…", which leads to the last of them. */
   #fit() {
     const crumbs = [...this.element.children];
     for (const crumb of crumbs) crumb.classList.remove("pane-elided");

@@ -149,8 +149,9 @@ def stored_text(body: Body, node_id: int) -> str:
 def _endpoint_face(item: Item, endpoint: Endpoint) -> Face:
     body = item.outline.body
     word = "in" if endpoint.is_input else "out?" if endpoint.is_guess else "out"
-    known = type_text(types_of(body.graph).of(endpoint.value))
-    name = short_name(bare_name(body.dialect, body.nodes[endpoint.value.node]._replace(name=endpoint.name)))
+    node = body.nodes[endpoint.value.node]
+    known = node.op if endpoint.is_stream else type_text(types_of(body.graph).of(endpoint.value))
+    name = short_name(bare_name(body.dialect, node._replace(name=endpoint.name)))
     is_narrow = item.outline.is_flat
     return _stacked(
         "endpoint",

@@ -62,6 +62,10 @@ class Item:
         is_wrapper = self.kind == "wrapper" and not self.children
         return self.outline.body.controls.get(self.nodes[0]) if self.node or is_wrapper else None
 
+    @cached_property
+    def is_gradient(self) -> bool:
+        return self.group is not None and self.outline.body.is_gradient(self.group)
+
     @property
     def has_lanes(self) -> bool:
         return self.group is self.outline.root and self.outline.lanes is not None
@@ -106,7 +110,7 @@ class Item:
         library, functions, group = self._library, self._functions_behind, self.group
         nodes = sum(len(library.members.get(function, ())) for function in functions)
         loops = sum(library.loops.get(function, 0) for function in functions)
-        ifs = sum(library.ifs.get(function, 0) for function in functions)
+        ifs = sum(map(library.ifs_in, functions))
         if group is None:
             return Tally(nodes, loops, ifs)
         controls = [type(self.outline.body.controls[n]) for n in self._callers if n != group.anchor]

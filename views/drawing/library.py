@@ -8,17 +8,20 @@ from ...graph import Graph
 from ...graph.control import Branch, Loop
 from ...graph.devices import short_name
 from ..grouping.body import calls_among
+from ..grouping.endpoints import LARGEST_EXAMINED
+from ..grouping.regions import control_regions
 
 
 class Library:
     """The members and calls of every function of a graph."""
 
     def __init__(self, graph: Graph) -> None:
+        self._graph, self._token_ifs = graph, dict[str, int]()
         inside = [node for node in graph.by_id.values() if node.function] if graph.functions else []
         self.members: defaultdict[str, list[int]] = defaultdict(list)
         self.callees: defaultdict[str, list[str]] = defaultdict(list)
         self.loops: defaultdict[str, int] = defaultdict(int)
-        self.ifs: defaultdict[str, int] = defaultdict(int)
+        self._ifs: defaultdict[str, int] = defaultdict(int)
         self.devices: defaultdict[str, set[str]] = defaultdict(set)
         """Those that the nodes of each function ask for."""
         for function, device in {(node.function, node.device) for node in inside if node.device}:
@@ -31,7 +34,15 @@ class Library:
             function, control = graph[caller].function, dialect.control(graph, graph[caller])
             self.callees[function] += [name for _, name in calls]
             self.loops[function] += isinstance(control, Loop)
-            self.ifs[function] += isinstance(control, Branch)
+            self._ifs[function] += isinstance(control, Branch)
+
+    def ifs_in(self, function: str) -> int:
+        """With those made of Switches, unless finding them in every function would hold up the picture."""
+        if function not in self._token_ifs:
+            is_quick = len(self._graph.by_id) <= LARGEST_EXAMINED
+            regions = set(control_regions(self._graph, function).values()) if is_quick else ()
+            self._token_ifs[function] = sum(region.kind == "if" for region in regions)
+        return self._ifs.get(function, 0) + self._token_ifs[function]
 
     def size_behind(self, calls: list[tuple[str, str]]) -> int:
         return sum(len(self.members.get(function, ())) for function in self.reach(name for _, name in calls))

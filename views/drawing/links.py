@@ -125,9 +125,11 @@ def _thin_out(parent: Item, between: dict[tuple[Item, Item], list[Link]], loud: 
     for (source, target), span in spans.items():
         implied[source] |= siblings.below[target] if span > 0 else 0
     excess = len(between) - int(_LINKS_PER_BOX * len(index)) - 2
-    for source, target in sorted(bundles, key=lambda pair: (spans[pair] > 0, -spans[pair])):
-        links = bundles[source, target]
-        if spans[source, target] > 0 and not (excess > 0 and implied[source] >> target & 1):
+    # A gradient reads nearly every value of the model.
+    gradients = {index[child] for child in parent.children if child.is_gradient and not parent.is_gradient}
+    for source, target in sorted(bundles, key=lambda p: (spans[p] > 0, p[1] not in gradients, -spans[p])):
+        links, is_surplus = bundles[source, target], excess > 0 or target in gradients
+        if spans[source, target] > 0 and not (is_surplus and implied[source] >> target & 1):
             continue
         if not any(_is_wanted(link, loud) for link in links):
             excess -= len({siblings_around(link) for link in links})

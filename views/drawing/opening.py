@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Callable
 from itertools import count
+from string import digits
 from typing import NamedTuple
 
 from ..grouping.body import SMALL
@@ -64,7 +65,12 @@ def _first_opening(subject: Subject, outline: Outline) -> Opening:
     if subject.focus and not is_small and not outline.lanes:
         towards = _towards_focus(subject.focus)
         if subject.is_survey:
-            _open(subject, root, _SURVEY, lambda item: None if _is_control(item) else towards(item))
+            _open(
+                subject,
+                root,
+                _SURVEY,
+                lambda item: towards(item) if item.kind == "scope" and not item.is_gradient else None,
+            )
             if sum(1 for _ in root.walk()) > _SPARSE:
                 return _state_of(root)
             root.children = root.inside(subject)
@@ -109,19 +115,23 @@ def _outer_first(top: Item, is_small: bool) -> Urgency:
         is_control, is_sparse = _is_control(item), len(top.children) <= _SPARSE
         # An overview says more by the test of a folded loop than by its wiring.
         is_wanted = is_sparse or (top.parent is not None if is_control else loops or ifs)
-        if not is_small and (not is_wanted or item.kind in ("repeat", "part") or _is_gradient(item)):
+        if not is_small and (not is_wanted or item.kind in ("repeat", "part") or item.is_gradient):
+            return None
+        if not is_small and not top.parent and _is_one_of_a_series(item):
             return None
         return item.depth, item.kind != "loop" and not loops, not is_control, -nodes
 
     return urgency
 
 
+def _is_one_of_a_series(item: Item) -> bool:
+    """One open `block_1` among folded ones would look different from them, which it is not."""
+    siblings = item.parent.children if item.parent and item.kind == "scope" else []
+    return sum(other.title.rstrip(digits) == item.title.rstrip(digits) for other in siblings) > 2
+
+
 def _is_control(item: Item) -> bool:
     return item.kind in CONTROL_KINDS or item.kind in ("call", "wrapper")
-
-
-def _is_gradient(item: Item) -> bool:
-    return item.kind == "scope" and item.title == item.outline.body.dialect.conventions.gradient_scope
 
 
 def _towards_focus(focus: frozenset[int]) -> Urgency:

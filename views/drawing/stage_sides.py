@@ -87,7 +87,10 @@ class StageSides:
     def subject(self, graph: Graph, options: ViewOptions) -> Subject:
         if self.share_a_layout(options):
             return self.whole_history(options)
-        is_reshaped = graph is not self.before and (self.changes.added or self.changes.removed)
+        changes = self.changes
+        is_reshaped = graph is not self.before and (
+            changes.added or changes.removed or "inputs" in self.fields
+        )
         guide = Subject(self.before, options) if is_reshaped else None
         return Subject(
             graph,

@@ -20,6 +20,8 @@ TRANSFER = -2
 SMALL = 90
 """A group of up to this many nodes is drawn much as it is. A larger one is summarised."""
 
+_SAMPLE = 40
+
 PlainEdge = tuple[int, int, int, int]
 """Equal to the `Edge` with the same fields, and several times quicker to make."""
 
@@ -76,6 +78,14 @@ class Body:
                 f"{self.dialect.conventions.op_title(self.nodes[group.anchor].op)} {self.test(group.anchor)}"
             )
         return f"{group.title} {self.test(group.anchor)}" if group.kind == "if" else group.title
+
+    def is_gradient(self, member: Member) -> bool:
+        """Whether most of a group computes gradients, going by a sample of its nodes."""
+        scope = self.dialect.conventions.gradient_scope
+        if scope is None or isinstance(member, int):
+            return False
+        sample = member.nodes[:: len(member.nodes) // _SAMPLE + 1]
+        return 2 * sum(scope in self.nodes[node_id].name for node_id in sample) > len(sample)
 
     def is_named_input(self, node_id: int) -> bool:
         """Not one of the numbered inputs of a converted function, which may be hundreds of weights."""

@@ -53,7 +53,13 @@ def as_layer(body: Body, member: Member) -> Member:
     if isinstance(member, int) or member.kind != "scope" or len(member.nodes) > _MOST_IN_LAYER:
         return member
     ops = [node_id for node_id in member.nodes if not _holds_a_stored_value(body, node_id)]
-    if len(ops) != 1 or member.loops or member.ifs or not _can_host(body, ops[0]):
+    if (
+        len(ops) != 1
+        or member.loops
+        or member.ifs
+        or not _can_host(body, ops[0])
+        or _only_declares(body, member)
+    ):
         return member
     stored = [node_id for node_id in member.nodes if node_id != ops[0]]
     return replace(member, kind="layer", anchor=ops[0], nodes=[]).fill([*stored, *ops])

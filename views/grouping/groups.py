@@ -51,7 +51,7 @@ class Group:
     skeleton: frozenset[int] = frozenset()
     """The primitives that make it a loop or a conditional. They stay out of name scopes."""
     anchor: int | None = None
-    """The node that speaks for it: the Switch or LoopCond with its test, or the op of a layer or a wrapper."""
+    """The Switch or LoopCond that has its test, or the op of a layer or a wrapper."""
     whole: "Group | None" = field(default=None, repr=False)
     """If this is one device's slice of a group, that group."""
     shares_a_loop: bool = False

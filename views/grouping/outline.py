@@ -11,10 +11,11 @@ from ...graph.devices import short_name
 from ..options import Grouping
 from .body import SMALL, Body
 from .constants import as_layer, fold_into_users, gather_constants
-from .groups import Group, Kind, Member, first_node, short_key
+from .following import regroup_like
+from .groups import CONTROL_KINDS, Group, Kind, Member, first_node, short_key
 from .housekeeping import set_aside, set_counters_aside
 from .lanes import Lanes
-from .parts import split_into_parts, split_like
+from .parts import split_into_parts, surrounds_control
 from .regions import Region
 from .repeats import fold_repeats
 from .scopes import by_scope, common_scope, scope_of
@@ -26,7 +27,7 @@ _MOST_IN_LARGE = 24
 _MOST_AT_TOP = 18
 _MOST_OPENINGS = 8
 _PARTS = 12
-_PARTS_AROUND_LOOP = 5
+_PARTS_AROUND_CONTROL = 4
 _MOST_IN_LANES = 12
 MOST_IN_FLAT_LANES = 110
 
@@ -54,7 +55,7 @@ class Outline:
         )
 
     def following(self, guide: "Outline") -> "Outline":
-        """This outline, but cut into stretches as `guide` is, so that two sides of a stage look alike."""
+        """This outline, but grouped as `guide` is, so that two sides of a stage look alike."""
 
         def follow() -> Outline:
             follower = copy.copy(self)
@@ -95,12 +96,13 @@ class Outline:
         return root.fill(direct[None])
 
     def _wrapper(self, root: Group, caller: int, loose: Container[int]) -> Group | None:
-        """A While or an If takes the place of the loop or conditional that it was, Exits and Merges and all."""
+        """So a While or an If is one box, like the loop or the conditional that it was."""
         body, node = self.body, self.body.nodes[caller]
         scope = scope_of(node.name)
         if not isinstance(body.controls[caller], Loop | Branch) or body.stand_ins or self.grouping == "scope":
             return None
-        copies = (reader for reader in body.graph.consumers(node) if body.dialect.traits(reader).forwards)
+        near = [*body.graph.consumers(node), *(body.graph[src] for src, _ in node.inputs[:1])]
+        copies = (other for other in near if body.dialect.traits(other).forwards)
         own = {
             copy.id for copy in copies if len(copy.inputs) == 1 and copy.name.startswith(scope or node.name)
         }
@@ -135,23 +137,31 @@ class Outline:
         return self._children[group]
 
     def _model_for(self, group: Group) -> list[Member]:
-        """The members that the group has in the guide, but for what is set aside."""
+        """The members that the group has in the guide."""
         counterpart = self._counterparts.get(group.key)
         model = self._guide.children(counterpart) if self._guide and counterpart else []
         self._counterparts.update({member.key: member for member in model if isinstance(member, Group)})
-        return [member for member in model if not _is_a("aside", member)]
+        return model
 
     def _tidy(self, group: Group) -> list[Member]:
         if group.whole and self.lanes:
             lane = self.lanes.of[group.nodes[0]]
             pieces = (self.lanes.slices(member).get(lane) for member in self.children(group.whole))
             return [piece for piece in pieces if piece is not None]
-        if self.is_flat or group.kind == "layer":
+        if group.kind == "layer" or (self.is_flat and group.kind == "aside"):
             return group.contents
+        if self.is_flat:
+            return set_counters_aside(self.body, group, group.contents)
         model = self._model_for(group)
         body, members, is_large = self.body, group.contents, len(group.nodes) > SMALL
+        kinds = {member.kind for member in model if isinstance(member, Group)}
+        was_tidied = "part" in kinds or (body.is_in_large_graph and not kinds <= {*CONTROL_KINDS, "pattern"})
+        if was_tidied and (alike := regroup_like(body, group, members, model)):
+            return alike
         is_top = group is self.root and is_large
-        limit = _MOST_IN_LARGE if is_large else _MOST_IN_SMALL
+        limit = (
+            _MOST_IN_LARGE if is_large else _MOST_WITHOUT_SCOPES if body.is_in_large_graph else _MOST_IN_SMALL
+        )
         if is_top:
             limit = _MOST_IN_LANES if self.lanes else _MOST_AT_TOP
         endpoints = [m for m in members if m in body.endpoints] if is_top else []
@@ -173,20 +183,22 @@ class Outline:
         siblings = Siblings(body, members)
         if group.kind not in ("repeat", "pattern", "aside") and not self.lanes:
             siblings = _updated(siblings, fold_into_users(siblings, group, not body.is_in_large_graph))
-        members, model = siblings.members, [member for member in model if member not in endpoints]
-        was_cut = len(members) > len(model) and any(_is_a("part", member) for member in model)
-        if was_cut and (parts := split_like(siblings, group, model)):
-            return parts + aside + endpoints
-        if (is_large or len(members) > limit) and group.kind != "repeat":
+        if (is_large or len(siblings.members) > limit) and group.kind != "repeat":
             siblings = _updated(siblings, gather_constants(siblings, group))
         if group.kind != "repeat":
             siblings = _updated(siblings, fold_repeats(siblings, group, limit))
         members = siblings.members
-        if len(members) > limit or (is_top and siblings.longest_path() > _PARTS + 1):
-            is_setting = group.kind == "scope" and any(_is_a("loop", member) for member in members)
-            members = split_into_parts(
-                siblings, group, _PARTS_AROUND_LOOP if is_setting else min(limit - 1, _PARTS)
-            )
+        if is_large and len(members) > _PARTS_AROUND_CONTROL and surrounds_control(body, group, members):
+            members = split_into_parts(siblings, group, _PARTS_AROUND_CONTROL)
+        elif len(members) > limit or (is_top and siblings.longest_path() > _PARTS + 1):
+            members = split_into_parts(siblings, group, min(limit - 1, _PARTS))
+        if (
+            group.kind == "scope"
+            and not aside
+            and len(members) == 1
+            and isinstance(only := members[0], Group)
+        ):
+            return self.children(only) if only.kind == "scope" else members
         return members + aside + endpoints
 
 

@@ -3,12 +3,12 @@
 import heapq
 import math
 import re
-from collections import Counter, defaultdict
-from itertools import accumulate, takewhile
+from collections import Counter
+from itertools import accumulate, product, takewhile
 from itertools import count as count_from
 
 from ...dialects.names import chosen_name
-from ...graph.control import Loop
+from ...graph.control import Branch, Loop
 from ...graph.node import ARGUMENT, RESULT
 from ..labels import op_title, says_op, start_of
 from .body import Body, ops_with
@@ -43,67 +43,49 @@ def split_into_parts(siblings: Siblings, group: Group, count: int) -> list[Membe
     ordered = [members[index] for index in order]
     weights = _weights(body, group, ordered)
     runs = _join_runs(weights, list(accumulate(starts_and_ends)), count + weights.count(math.inf) // 2)
-    return _around_loops(body, group, [ordered[run] for run in runs])
+    return _around_control(body, group, [ordered[run] for run in runs])
 
 
-def _around_loops(body: Body, group: Group, runs: list[list[Member]]) -> list[Member]:
-    """The nameless stretches next to a loop become one on each side of it, and are named for that."""
-    loops = [at for at, run in enumerate(runs) if len(run) == 1 and _is_loop(body, run[0])]
-    parts: dict[int, Member] = {at: _part(body, group, run) for at, run in enumerate(runs)}
-    is_nameless = (
-        {at: at not in loops and not _names_in(body, run, group.scope) for at, run in enumerate(runs)}
-        if loops
-        else {}
+def surrounds_control(body: Body, group: Group, members: list[Member]) -> bool:
+    """Whether a name scope is mostly one loop or conditional, and what prepares and follows it."""
+    sizes = {member: _size_with_calls(body, member) for member in members} if group.kind == "scope" else {}
+    controls = [size for member, size in sizes.items() if control_word(body, member) or _has_loop(member)]
+    return 0 < len(controls) <= 2 and 3 * sum(controls) > sum(sizes.values())
+
+
+def _has_loop(member: Member) -> bool:
+    return isinstance(member, Group) and member.loops > 0
+
+
+def _around_control(body: Body, group: Group, runs: list[list[Member]]) -> list[Member]:
+    """In a scope, nameless stretches beside a loop or a conditional are named for their place."""
+    words = {
+        at: word for at, run in enumerate(runs) if len(run) == 1 and (word := control_word(body, run[0]))
+    }
+    left, parts = dict(enumerate(runs)), []
+
+    def is_nameless(at: int) -> bool:
+        return at in left and at not in words and not _names_in(body, runs[at], group.scope)
+
+    for (side, step), (at, word) in product((("before", -1), ("after", 1)), words.items()):
+        near = sorted(takewhile(is_nameless, count_from(at + step, step))) if group.kind == "scope" else []
+        if members := [member for each in near for member in left.pop(each)]:
+            parts.append(part_of(body, group, members, f"{side} the {word}"))
+    return parts + [part_of(body, group, run) for run in left.values()]
+
+
+def control_word(body: Body, member: Member) -> str:
+    """`loop`, `if`, or nothing."""
+    if isinstance(member, Group) and member.kind != "wrapper":
+        return member.kind if member.kind in ("loop", "if") else ""
+    control = body.controls.get(nodes_in(member)[0])
+    return "loop" if isinstance(control, Loop) else "if" if isinstance(control, Branch) else ""
+
+
+def _size_with_calls(body: Body, member: Member) -> int:
+    return size_of(member) + (
+        sum(body.sizes.get(node_id, 0) for node_id in nodes_in(member)) if body.sizes else 0
     )
-    for loop, step in ((loop, step) for step in (-1, 1) for loop in loops if group.kind == "scope"):
-        near = list(takewhile(lambda at: at in parts and is_nameless[at], count_from(loop + step, step)))
-        members = [member for at in sorted(near) for member in runs[at]]
-        if len(members) > 1:
-            for at in near:
-                del parts[at]
-            parts[-1 - near[0]] = _part(
-                body, group, members, "before the loop" if step < 0 else "after the loop"
-            )
-    return list(parts.values())
-
-
-def _is_loop(body: Body, member: Member) -> bool:
-    if isinstance(member, Group) and member.kind == "wrapper":
-        member = member.nodes[0]
-    return member.kind == "loop" if isinstance(member, Group) else isinstance(body.controls.get(member), Loop)
-
-
-def split_like(siblings: Siblings, group: Group, model: list[Member]) -> list[Member] | None:
-    """Cut where `model`, the members of this group before a pass, was cut. None if most of it is new.
-
-    Each member goes where most of its nodes were, and a new one goes with a neighbour.
-    """
-    body, members = siblings.body, siblings.members
-    was_in = {node_id: index for index, member in enumerate(model) for node_id in nodes_in(member)}
-    if 2 * len(was_in.keys() & group.nodes) < len(group.nodes):
-        return None
-    home: dict[int, int] = {}
-    for index, member in enumerate(members):
-        votes = Counter(map(was_in.get, nodes_in(member))).most_common(2)
-        if known := [place for place, _ in votes if place is not None]:
-            home[index] = known[0]
-    for order, neighbours in ((siblings.order[::-1], siblings.users), (siblings.order, siblings.sources)):
-        for index in order:
-            if index not in home and (placed := [other for other in neighbours[index] if other in home]):
-                home[index] = home[placed[0]]
-    runs: defaultdict[int | None, list[Member]] = defaultdict(list)
-    for index in siblings.order:
-        runs[home.get(index)].append(members[index])
-    return [_like(body, group, run, None if place is None else model[place]) for place, run in runs.items()]
-
-
-def _like(body: Body, group: Group, members: list[Member], old: Member | None) -> Member:
-    """It keeps the old key and title, unless that has a count which is no longer true."""
-    if isinstance(old, Group) and len(members) > 1:
-        is_same_repeat = old.kind == "repeat" and len(old.contents) == len(members)
-        if old.kind == "part" or is_same_repeat:
-            return Group(old.kind, old.key, old.title, group.scope, skeleton=group.skeleton).fill(members)
-    return _part(body, group, members)
 
 
 def _weights(body: Body, group: Group, members: list[Member]) -> list[float]:
@@ -116,15 +98,15 @@ def _weights(body: Body, group: Group, members: list[Member]) -> list[float]:
 
 
 def _weight(body: Body, member: Member) -> float:
-    size = size_of(member) + (
-        sum(body.sizes.get(node_id, 0) for node_id in nodes_in(member)) if body.sizes else 0
-    )
+    size = _size_with_calls(body, member)
     if isinstance(member, Group) and member.kind == "layer":
         return size
     if isinstance(member, Group):
-        return (_LANDMARK + size) * (_LOOP_WEIGHT if _is_loop(body, member) else 1)
+        return (_LANDMARK + size) * (_LOOP_WEIGHT if control_word(body, member) == "loop" else 1)
     is_interface = body.is_named_input(member) or body.nodes[member].op in (ARGUMENT, RESULT)
-    return size * (_LOOP_WEIGHT if _is_loop(body, member) else 1) + _LANDMARK * (size > 1 or is_interface)
+    return size * (_LOOP_WEIGHT if control_word(body, member) == "loop" else 1) + _LANDMARK * (
+        size > 1 or is_interface
+    )
 
 
 def _join_runs(weights: list[float], crossing: list[int], count: int) -> list[slice]:
@@ -157,7 +139,7 @@ def _join_runs(weights: list[float], crossing: list[int], count: int) -> list[sl
     return [slice(run, following[run]) for run in range(size) if not gone[run]]
 
 
-def _part(body: Body, group: Group, members: list[Member], title: str = "") -> Member:
+def part_of(body: Body, group: Group, members: list[Member], title: str = "") -> Member:
     if len(members) == 1:
         return members[0]
     last = members[-1]

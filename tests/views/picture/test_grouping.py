@@ -24,9 +24,9 @@ from support.sketch import sketch
 
 def test_a_conditional_in_a_loop_nests_inside_it():
     picture = draw_graph(load_case("while_with_cond"))
-    assert groups_around(picture, "while/cond/mul") == ["while", "if Equal", "then"]
-    assert groups_around(picture, "while/cond/Merge") == ["while", "if Equal"]
-    assert groups_around(picture, "while/Exit") == ["while"]
+    assert groups_around(picture, "while/cond/mul") == ["while i < n", "if i % 2 == 0", "then"]
+    assert groups_around(picture, "while/cond/Merge") == ["while i < n", "if i % 2 == 0"]
+    assert groups_around(picture, "while/Exit") == ["while i < n"]
     assert groups_around(picture, "out0") == []
 
 
@@ -81,7 +81,11 @@ def layers(count, *extra):
 
 def test_like_siblings_fold_with_a_count():
     head = [f"head/n{i} Neg {f'head/n{i - 1}' if i else 'layer_19/out'}" for i in range(70)]
-    assert titles(draw_graph(layers(20, *head)), "folded") == ["layer ×20", "head"]
+    picture = draw_graph(layers(20, *head))
+    assert [box["name"] for box in boxes(picture) if "key" in box and "parent" not in box] == [
+        "layer ×20",
+        "head",
+    ]
 
 
 def test_siblings_that_others_run_through_are_not_folded_together():

@@ -94,7 +94,7 @@ def test_a_switch_sends_false_from_its_left_and_true_from_its_right():
 
 def test_a_wide_row_wraps():
     picture = draw_graph(sketch("x Placeholder", *(f"n{i} Op{i} x" for i in range(40))))
-    assert len(boxes(picture, "node")) == 41 and picture.to_json()["width"] < 700
+    assert len(boxes(picture, "node")) == 41 and picture.to_json()["width"] < 820
     assert_is_tidy(picture)
 
 

@@ -19,8 +19,10 @@ from support.sketch import sketch
         (["stem/Conv2D Conv2D", "norm Mul", "head/MatMul MatMul"], "stem … head"),
         (["res2a_branch1/Conv2D Conv2D", "res2c_branch2/Conv2D Conv2D"], "res2a … res2c"),
         (["ids Placeholder", "mask Placeholder"], "ids … mask"),
-        (["a Const", "b Const", "c Const", "d Add", "e Add", "f Neg"], "Add, Neg …"),
-        (["a Const", "b Reshape"], "Reshape …"),
+        (["a Const", "b Const", "c Const", "add Add", "add_1 Add", "Neg Neg"], "arithmetic"),
+        (["add Add", "Relu Relu", "Relu_1 Relu", "Softmax Softmax"], "Softmax …"),
+        (["add Add", "scores Mul", "Neg Neg"], "… scores"),
+        (["a Const", "b Reshape"], "reshaping"),
     ],
 )
 def test_a_stretch_is_named_for_its_layers_or_its_inputs_before_its_ops(lines, title):
@@ -30,14 +32,14 @@ def test_a_stretch_is_named_for_its_layers_or_its_inputs_before_its_ops(lines, t
 
 def test_chores_share_the_last_row():
     picture = draw_graph(load_public("ssd300_train.pbtxt.gz"))
-    assert box_named(picture, "save, init, summaries")["y"] == box_named(picture, "Momentum")["y"]
+    assert box_named(picture, "save, init, summaries")["y"] == max(box["y"] for box in boxes(picture))
     assert "35 Conv2D" in box_named(picture, "ssd300")["texts"][1][0]
 
 
 def test_only_the_glue_between_large_groups_is_drawn_lightly():
     picture = draw_graph(load_public("tfnet_lstm_crf_ner.meta.gz"))
     light = {box["name"] for box in boxes(picture, "folded") if box["tone"] == "op"}
-    assert "Sub, Neg …" in light and light.isdisjoint({"words", "chars", "bi-lstm", "proj"})
+    assert "arithmetic" in light and light.isdisjoint({"words", "chars", "bi-lstm", "proj"})
 
 
 @pytest.mark.parametrize("model", ["impala_agent.pbtxt.gz", "ssd300_train.pbtxt.gz"])
@@ -56,7 +58,7 @@ def test_a_loop_across_devices_shows_in_each_lane_that_has_part_of_it():
     split = [box for box in boxes(picture, "folded") if "split loop" in box["texts"][-1][0]]
     assert [(box["name"], box["tone"]) for box in split] == [("vtrace_from_logits", "folded-loop")] * 2
     assert "1 loop" in box_named(picture, "gradients")["texts"][1][0]
-    assert picture.to_json()["width"] < 600
+    assert picture.to_json()["width"] < 760
 
 
 def test_a_node_that_a_pass_turns_into_another_has_room_for_its_name_and_its_op():

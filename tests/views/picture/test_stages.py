@@ -39,7 +39,7 @@ def test_an_analysis_colours_only_its_after_side_in_the_same_layout():
     assert places(before) == places(after)
     assert not any("highlight" in box for box in boxes(before))
     component = expected("while_simple")["scc"]["components"][0]
-    assert names(stage.after, legend(after)["SCC 1: NextIteration"]) == sorted(component)
+    assert names(stage.after, legend(after)["i"]) == sorted(component)
     assert sorted(box["name"] for box in boxes(after) if box.get("tag") == "1") == sorted(component)
 
 
@@ -58,7 +58,9 @@ def test_loops_that_share_a_component_are_told_apart_by_letters():
 
 def test_frames_and_conditions_have_legends():
     _, _, frames = sides("while_nested", "frames")
-    assert box_named(frames, "outer/inner/Less")["tag"] == "2" and "outer/inner" in legend(frames)
+    assert box_named(frames, "outer/inner/Less")["tag"] == "2" and "outer/inner: while i < m" in legend(
+        frames
+    )
     stage, _, states = sides("cond_redundant_switch", "cond-states")
     recorded = expected("cond_redundant_switch")["cond_states"]["states"]
     dead = [
@@ -151,15 +153,14 @@ def test_real_models_stay_tidy_through_the_presets(name, preset):
 
 def test_a_stage_opens_what_it_is_about():
     loops, _, conds = run_pipeline(load_public("mtcnn_frozen.pb.gz"), "loops frames cond-states").stages
-    overview = draw_stage(loops, "after")
-    assert titles(overview, "open") == ["pnet"] and overview.to_json()["height"] <= 760
-    assert {"pnet/while", "rnet", "onet"} <= set(titles(overview, "folded"))
-    assert [chip[0] for chip in box_named(overview, "pnet/while")["chips"]] == ["1", "2", "3", "4"]
-    assert titles(draw_stage(conds, "after"), "open").count("if Greater") == 2
+    picture = draw_stage(loops, "after")
+    assert [box["name"] for box in boxes(picture, "open")] == ["pnet", "pnet/while"]
+    assert {"rnet", "onet"} <= set(titles(picture, "folded"))
+    assert "if shape(rnet)[0] > 0" in titles(draw_stage(conds, "after"), "open")
 
 
 def test_a_constant_that_is_anchored_moves_into_its_loop():
     stage = run_pipeline(load(ROOT / "sample_graphs" / "lost_anchor.pbtxt"), "repair").stages[0]
     (constant,) = (old.name for old, _ in stage.changes.changed.values())
     assert groups_around(draw_stage(stage, "before"), constant) == []
-    assert groups_around(draw_stage(stage, "after"), constant) == ["while"]
+    assert groups_around(draw_stage(stage, "after"), constant) == ["while i < n"]

@@ -1,0 +1,161 @@
+"""A picture reads like the program: its inputs and outputs, its weights, its types, and what a pass did."""
+
+import numpy as np
+import pytest
+
+from passlens import load
+from passlens.graph.changes import Changes
+from passlens.graph.dtypes import FLOAT32, INT32
+from passlens.graph.replay import Replay
+from passlens.graph.tensors import from_array
+from passlens.graph.values import Shape
+from passlens.passes.engine.pipeline import run_pipeline
+from passlens.passes.engine.stage import run_stage
+from passlens.views.debugger.moments import moment
+from passlens.views.debugger.timeline import Timeline
+from passlens.views.drawing.edge_types import retyped_values
+from passlens.views.drawing.picture import ViewOptions, draw_graph, draw_recording, draw_stage
+from passlens.views.export.moments import at_moment
+from passlens.views.export.svg import to_svg
+from passlens.views.typeface import text_width
+from support.needs import load_public
+from support.pictures import assert_is_tidy, assert_shows_everything, box_named, boxes, ids_in, titles
+from support.reference import ROOT, load_case
+from support.sketch import sketch
+
+
+def sample(name):
+    return load(ROOT / "sample_graphs" / f"{name}.pbtxt")
+
+
+def words(box):
+    return [text for text, *_ in box["texts"]]
+
+
+def place(box):
+    return box["x"], box["y"], box["w"], box["h"]
+
+
+def both_sides(stage, **options):
+    return [draw_stage(stage, side, ViewOptions(**options)) for side in ("before", "after")]
+
+
+def test_inputs_and_outputs_stay_outside_every_group_with_their_types():
+    picture = draw_graph(load_public("mtcnn_frozen.pb.gz"))
+    ends = {words(box)[0]: box for box in boxes(picture) if box["tone"] == "endpoint"}
+    assert ends.keys() == {"input", "min_size", "thresholds", "factor", "prob", "landmarks", "box"}
+    assert words(ends["input"])[1] == "in float32[?,?,3]" and words(ends["box"])[1].startswith("out? float32")
+    assert not any("parent" in box for box in ends.values())
+    assert {"before the loop", "after the loop"} <= set(titles(picture))
+
+
+def test_a_weight_folds_into_its_user_and_can_be_revealed():
+    weight = {"value": from_array(np.ones((3, 4)), FLOAT32)}
+    graph = sketch("x Placeholder", "w Const", "dense MatMul x w", w=weight)
+    picture = draw_graph(graph)
+    assert [words(box) for box in boxes(picture, "folded")] == [["dense", "MatMul f32[3,4]"]]
+    assert box_named(picture, "dense")["lead"] == graph.find("dense").id
+    assert_shows_everything(picture, graph)
+    assert graph.find("w").id in draw_graph(graph, ViewOptions(reveal=(graph.find("w").id,))).drawn
+
+
+def typed_chain(dtype):
+    x = {"dtype": FLOAT32, "shape": Shape((2, 3))}
+    return sketch("x Placeholder", "a Cast x", "b Identity a", "y Neg b", x=x, a={"DstT": dtype})
+
+
+def test_a_line_has_its_type_beside_it_and_on_hover():
+    links = draw_graph(typed_chain(INT32)).to_json()["links"]
+    assert [link["hint"] for link in links] == [["x float32[2,3]"], ["a int32"], ["b int32"]]
+    assert [link.get("label", [""])[0] for link in links] == ["", "int32", "int32"]
+
+
+@pytest.mark.parametrize("name", ["tour", "nested_loops", "branch_in_loop"])
+def test_no_type_covers_a_box(name):
+    picture = draw_graph(sample(name))
+    labels = [link["label"] for link in picture.to_json()["links"] if "label" in link]
+    assert labels
+    for text, x, y, _ in labels:
+        for left, top, width, height in map(place, boxes(picture, "node", "folded")):
+            assert not (left - text_width(text, "type") < x < left + width and top - 5 < y < top + height + 5)
+
+
+def test_a_changed_type_is_followed_downstream():
+    before, after = typed_chain(INT32), typed_chain(FLOAT32)
+    cast = before.find("a").id
+    found = retyped_values(before, after, Changes(changed={cast: (before[cast], after[cast])}))
+    assert {
+        after[value.node].name: (str(old), str(new)) for value, (old, new) in found.items()
+    } == dict.fromkeys("ab", ("int32[*]", "float32[*]"))
+
+
+def test_the_trip_counter_of_a_while_is_set_aside():
+    graph = run_pipeline(load_case("while_simple"), "functionalize").stages[-1].after
+    bare = run_pipeline(load_case("while_simple"), "functionalize-while{counter=false}").stages[-1].after
+    picture = draw_graph(graph)
+    assert titles(picture, "folded") == ["trip counter"] * 3
+    assert len(picture.drawn) == len(draw_graph(bare).drawn)
+
+
+@pytest.mark.parametrize(
+    "name", ["mtcnn_frozen.pb.gz", "rexgym_ppo_walk.meta.gz", "tfnet_lstm_crf_ner.meta.gz"]
+)
+def test_every_group_keeps_its_place_through_functionalize(name):
+    for stage in run_pipeline(load_public(name), "functionalize").stages:
+        before, after = both_sides(stage)
+        old, new = (
+            {box["key"]: place(box) for box in boxes(side) if "key" in box} for side in (before, after)
+        )
+        assert old == new
+        assert_is_tidy(before)
+        assert_is_tidy(after)
+        assert_shows_everything(after, stage.after)
+
+
+def test_a_loop_and_its_while_have_one_place_and_fold_together():
+    stage = run_pipeline(sample("tour"), "functionalize-while").stages[0]
+    before, after = both_sides(stage)
+    loop, functional = (next(box for box in boxes(side) if box["tone"] == "loop") for side in (before, after))
+    assert place(loop) == place(functional) and loop["key"] == functional["key"]
+    assert place(box_named(before, "cond/Mul")) == place(box_named(after, "cond/Mul"))
+    for side in both_sides(stage, closed=frozenset({loop["key"]})):
+        assert [box["key"] for box in boxes(side) if box["tone"] == "folded-loop"] == [loop["key"]]
+
+
+def test_no_node_is_drawn_in_the_lane_of_another_device():
+    stage = run_pipeline(sample("tour"), "functionalize partition").stages[-1]
+    picture, seen = draw_stage(stage, "after"), set()
+    for lane in boxes(picture, "lane"):
+        left, top, width, height = place(lane)
+        for box in boxes(picture, "node"):
+            if left < box["x"] < left + width and top < box["y"] < top + height:
+                assert (
+                    stage.after[box["id"]].device.endswith(lane["name"]) or stage.after[box["id"]].is_implicit
+                )
+                seen.add(lane["name"])
+    assert seen == {"CPU:0", "CPU:1"}
+    assert_is_tidy(picture)
+
+
+def test_a_file_made_while_stepping_shows_that_step():
+    plain = run_pipeline(load_case("while_simple"), "functionalize-while").stages[0]
+    stage = run_stage(plain.before, plain.spec, record=True)
+    picture, timeline = draw_recording(stage), Timeline(Replay(stage.before, stage.journal))
+    for step, graph in ((0, stage.before), (len(timeline.replay), stage.after)):
+        still = at_moment(picture, moment(timeline, step, picture))
+        solid = {box["id"] for box in boxes(still, "node") if "ghost" not in box}
+        assert solid == picture.drawn & graph.by_id.keys() != picture.drawn
+        assert f"Step {step}:" in to_svg([("", still)])
+
+
+def test_a_long_legend_holds_every_entry():
+    lines = [
+        line
+        for i in range(60)
+        for line in (f"p{i} Placeholder", f"s{i} Switch p{i} p{i}", f"n{i} Neg s{i}:1")
+    ]
+    stage = run_pipeline(sketch(*lines), "cond-states").stages[0]
+    entries = [entry for entry in draw_stage(stage, "after").to_json()["legend"] if "tag" in entry]
+    selected = {entry["label"]: stage.after[ids_in(entry["nodes"])[0]].name for entry in entries}
+    assert selected == {f"p{i}": f"n{i}" for i in range(60)}
+    assert sum("extra" in entry for entry in entries) == 12
