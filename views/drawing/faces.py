@@ -190,7 +190,7 @@ def heading(item: Item) -> str:
     if isinstance(control, Call):
         return f"call {clipped(conventions.bare_name(control.function), _LONGEST_TITLE - 4)}"
     if control:
-        return _cut(f"{op} {body.test(node.id)}", _LONGEST_TEST)
+        return _cut(body.control_title(node.id), _LONGEST_TEST)
     name = short_name(node.name, scope, 18)
     return op if name.lower() == op.lower() else f"{op} {name}"
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 
 from ...dialects import dialect_of
-from ...dialects.expressions import test_of
+from ...dialects.expressions import expression, test_of
 from ...graph import CONTROL, TOP, Graph, Node
-from ...graph.control import Control
+from ...graph.control import Control, Loop
 from ...graph.dialect import Channel, Dialect, Traits
 from ...graph.functions import callees
 from .endpoints import Endpoint, endpoints_of
@@ -69,14 +69,21 @@ class Body:
             test_of(self.graph, self.graph[node_id]) if node_id is not None and node_id in self.graph else ""
         )
 
+    def control_title(self, node_id: int) -> str:
+        """The op and the test of a node that branches or loops; a `for` if it only counts its trips."""
+        loop, test = self.controls[node_id], self.test(node_id)
+        if isinstance(loop, Loop) and loop.trip_count:
+            count = expression(self.graph, loop.trip_count)
+            if test == f"i < {count}":
+                return f"for {'_' if loop.counter is None else 'i'} in range({count})"
+        return f"{self.dialect.conventions.op_title(self.nodes[node_id].op)} {test}"
+
     def title_of(self, group: Group) -> str:
         """A test is written out only when its box shows."""
         if group.kind == "loop" and (test := self.test(group.anchor)):
             return f"while {test}"
         if group.kind == "wrapper" and group.anchor is not None:
-            return (
-                f"{self.dialect.conventions.op_title(self.nodes[group.anchor].op)} {self.test(group.anchor)}"
-            )
+            return self.control_title(group.anchor)
         return f"{group.title} {self.test(group.anchor)}" if group.kind == "if" else group.title
 
     def is_gradient(self, member: Member) -> bool:

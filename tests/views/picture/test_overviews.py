@@ -32,7 +32,9 @@ def test_a_stretch_is_named_for_its_layers_or_its_inputs_before_its_ops(lines, t
 
 def test_chores_share_the_last_row():
     picture = draw_graph(load_public("ssd300_train.pbtxt.gz"))
-    assert box_named(picture, "save, init, summaries")["y"] == max(box["y"] for box in boxes(picture))
+    aside = box_named(picture, "save, init, summaries")
+    row = [box for box in boxes(picture) if box["y"] + box["h"] > aside["y"]]
+    assert len(row) > 1 and all(box["y"] < aside["y"] + aside["h"] for box in row)
     assert "35 Conv2D" in box_named(picture, "ssd300")["texts"][1][0]
 
 
