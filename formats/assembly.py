@@ -34,7 +34,16 @@ class Assembly:
         """Add a node and return its id. Others read it by `key`, unless an earlier node has that key."""
         node_id = len(self.nodes)
         limits.NODES.check(node_id + 1, "the graph")
-        self.nodes.append(Node(node_id, name, op, attrs=Attrs(attrs), function=function, **fields))
+        self.nodes.append(
+            Node(
+                node_id,
+                name,
+                op,
+                attrs=attrs if isinstance(attrs, Attrs) else Attrs(attrs),
+                function=function,
+                **fields,
+            )
+        )
         self._ids.setdefault((function, key), node_id)
         self._sources[node_id] = list(sources)
         self._left_out += self._sources[node_id].count(LEFT_OUT)  # One edge to a high input leaves out many.

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from ..graph import PasslensError
 
@@ -46,6 +47,13 @@ class Drafts:
     def copy(self, path: PathLike, source: Path) -> None:
         with _failing_to("read", source), source.open("rb"):  # So that the right file is blamed.
             self._draft(path, lambda draft: shutil.copyfile(source, draft))
+
+    def stream(self, path: PathLike, open_source: Callable[[], IO[bytes]]) -> None:
+        def fill(draft: Path) -> None:
+            with open_source() as source, draft.open("wb") as target:
+                shutil.copyfileobj(source, target)
+
+        self._draft(path, fill)
 
     def remove(self, path: Path) -> None:
         self._stale.append(path)

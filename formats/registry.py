@@ -13,6 +13,7 @@ from ..graph import Graph, GraphInfo
 from .series import Series
 
 if TYPE_CHECKING:
+    from .atomic import Drafts
     from .sources.files import File
 
 Test = Callable[[bytes], object]
@@ -69,6 +70,8 @@ class Writer:
     write: Callable[[Graph], bytes]
     dialects: tuple[str, ...] | None = None
     """None for a format of our own, which holds any."""
+    write_files: Callable[[Graph, Path, "Drafts"], None] | None = None
+    """For a format in which other files may lie beside the main one. `write` then gives all in one."""
 
     def accepts(self, graph: Graph) -> bool:
         return self.dialects is None or graph.info.dialect in self.dialects

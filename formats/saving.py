@@ -1,12 +1,12 @@
 """Saves a graph in the format that a file name asks for."""
 
 import os
+from pathlib import Path
 
 from ..dialects import dialect_of
 from ..graph import Graph, PasslensError
-from .atomic import write_atomically
+from .atomic import Drafts, writing
 from .protobuf.serializing import compress
-from .protobuf.serializing import serialize as serialize
 from .registry import Writer, all_writers, writers_for
 
 
@@ -15,7 +15,16 @@ def save(graph: Graph, path: str | os.PathLike[str]) -> None:
 
     A further `.gz` compresses it. docs/formats.md lists the suffixes.
     """
-    write_atomically(path, to_bytes(graph, os.fspath(path)))
+    with writing() as drafts:
+        draft_graph(graph, path, drafts)
+
+
+def draft_graph(graph: Graph, path: str | os.PathLike[str], drafts: Drafts) -> None:
+    name = os.fspath(path)
+    if (write_files := writer_for(graph, name).write_files) and not name.lower().endswith(".gz"):
+        write_files(graph, Path(path), drafts)
+    else:
+        drafts.write(path, to_bytes(graph, name))
 
 
 def to_bytes(graph: Graph, file_name: str) -> bytes:

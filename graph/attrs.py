@@ -15,14 +15,18 @@ class Attrs(Mapping[str, Any]):
     Keeping that NodeDef is what lets a save keep debug info and unknown fields, and a load skip weights.
     """
 
-    __slots__ = ("_decoded", "_lacks", "_values", "source")
+    __slots__ = ("_decoded", "_lacks", "_values", "foreign", "source")
 
-    def __init__(self, values: Mapping[str, Any] | None = None, source: Proto = None) -> None:
+    def __init__(
+        self, values: Mapping[str, Any] | None = None, source: Proto = None, foreign: Any = None
+    ) -> None:
         self._values = values
         self._decoded: dict[str, Any] | None = None
         self._lacks: str | None = None
         """The last name that `source` was found to lack, since passes keep asking every node for `_class`."""
         self.source = source
+        self.foreign = foreign
+        """What the writer of another format needs in order to keep all that it read of this node."""
 
     def get(self, name: str, default: Any = None, /) -> Any:  # pyright: ignore[reportIncompatibleMethodOverride]
         if self._values and name in self._values:
@@ -74,7 +78,8 @@ class Attrs(Mapping[str, Any]):
             return False
         # With one source, only what is laid over it can differ, so spare the weights.
         names = {*(self._values or ()), *(other._values or ())} if self.source is other.source else self
-        return all(structure(self.get(name)) == structure(other.get(name)) for name in names)
+        pairs = ((self.get(name), other.get(name)) for name in names)
+        return all(a is b or structure(a) == structure(b) for a, b in pairs)
 
     def __hash__(self) -> int:
         return hash(tuple(self))
@@ -90,7 +95,7 @@ class Attrs(Mapping[str, Any]):
         return [(name, value) for name in sorted(names) if _names_functions(value := self.get(name))]
 
     def updated(self, /, **values: Any) -> "Attrs":
-        return Attrs({**(self._values or {}), **values}, self.source)
+        return Attrs({**(self._values or {}), **values}, self.source, self.foreign)
 
     def without(self, *names: str) -> "Attrs":
         return self.updated(**dict.fromkeys(names, _REMOVED))

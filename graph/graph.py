@@ -8,7 +8,7 @@ from typing import Any
 from .attrs import NO_ATTRS, Attrs
 from .display import renderers
 from .errors import PasslensError
-from .node import CONTROL, IMPLICIT_OPS, TOP, Edge, Node, Output, make
+from .node import CONTROL, IMPLICIT_OPS, RESULT, TOP, Edge, Node, Output, make
 from .store import Store
 
 _BY_CONSUMER = itemgetter(2, 3, 1)
@@ -27,6 +27,16 @@ def split_tensor_name(text: str) -> tuple[str, int]:
 
 def _count_explicit_nodes(graph: Store) -> int:
     return sum(node.op not in IMPLICIT_OPS for node in graph.by_id.values())
+
+
+def _values_by_name(graph: "Graph") -> dict[tuple[str, str], Output]:
+    """An output of the model keeps its name, whichever value a pass has made it read."""
+    nodes = graph.all_nodes()[::-1]
+    named = {
+        (n.function, name): n.out(port) for n in nodes for port, name in enumerate(n.output_names) if name
+    }
+    results = (node for node in nodes if node.op == RESULT and node.function == TOP and node.inputs)
+    return named | {(TOP, node.attr("name", "")): node.inputs[0] for node in results}
 
 
 class Graph(Store):
@@ -85,7 +95,9 @@ class Graph(Store):
         return [[self._nodes[self._named[nodes[0].function][nodes[0].name]], *nodes] for nodes in sets]
 
     def tensor(self, text: str, function: str = TOP) -> Output:
-        """The output that a user spells `name` or `name:port`."""
+        """The output that a user spells `name` or `name:port`, or by the value's own name."""
+        if self.info.names_values and (named := self.cached(_values_by_name).get((function, text))):
+            return named
         name, port = split_tensor_name(text)
         node = self.find(name, function)
         if node is None:
@@ -95,6 +107,11 @@ class Graph(Store):
     def tensor_name(self, output: Output) -> str:
         name = self._nodes[output.node].name
         return f"^{name}" if output.port == CONTROL else f"{name}:{output.port}"
+
+    def value_name(self, output: Output) -> str:
+        """`tensor_name`, unless the value has a name of its own."""
+        names = self._nodes[output.node].output_names if self.info.names_values else ()
+        return (0 <= output.port < len(names) and names[output.port]) or self.tensor_name(output)
 
     def out_edges(self, node: Node | int) -> list[Edge]:
         """The edges that leave a node, by consumer. A repeated control input is listed once."""

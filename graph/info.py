@@ -38,6 +38,12 @@ class GraphInfo:
     """The GraphDef that was read, for its versions, gradients, debug info and unknown fields."""
     container: Proto = None
     """The MetaGraphDef or SavedModel around it."""
+    model: Any = None
+    """What the writer of a format other than TensorFlow's needs in order to keep all that was read."""
+    opsets: Mapping[str, int] = field(default_factory=dict)
+    """The version of each domain of ops, where that decides what they mean."""
+    names_values: bool = False
+    """Whether values have names of their own, by which users know them."""
     checkpoint: Checkpoint | None = None
     footprint: Footprint = field(default_factory=Footprint, compare=False)
     """The memory that the file's content takes, which every graph made from this one shares."""

@@ -64,7 +64,10 @@ class Node(NamedTuple):
     control_slots: tuple[int, ...] = ()
     """Where the control inputs stood in the file, if they did not all follow the data inputs."""
     output_names: tuple[str, ...] = ()
-    """How a function body spells each output, for an op whose definition is unknown."""
+    """The name of each output, if `GraphInfo.names_values`; an empty one is left out of the file.
+
+    Otherwise how a function body spells each output, for an op whose definition is unknown.
+    """
     types: tuple[Type, ...] = ()
     """The type of each output, where the file stores it."""
 

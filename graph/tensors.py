@@ -27,6 +27,7 @@ def to_array(tensor: Tensor) -> np.ndarray:
         raise PasslensError(f"a {tensor} tensor cannot be decoded")
     count = math.prod(dims)
     limits.TENSOR_ELEMENTS.check(count, f"a {tensor} tensor")
+    tensor = Tensor(tensor.proto)  # A deferred one is read only once.
     try:
         if content := tensor.proto.tensor_content:
             is_text = tensor.dtype == STRING

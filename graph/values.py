@@ -9,6 +9,8 @@
 | list; nothing | tuple; None                                             |
 """
 
+import copy
+import hashlib
 import math
 import struct
 from collections.abc import Callable, Hashable, Mapping
@@ -49,25 +51,62 @@ class Shape:
         return "[" + ", ".join("?" if size < 0 else str(size) for size in self.dims) + "]"
 
 
-@dataclass(frozen=True, slots=True)
 class Tensor:
     """A TensorProto, left encoded. `graph.tensors` decodes it when someone looks."""
 
-    proto: Proto
+    __slots__ = ("_proto",)
+    __match_args__ = ("proto",)
+
+    def __init__(self, proto: Proto) -> None:
+        self._proto = proto
+
+    @property
+    def proto(self) -> Proto:
+        return self._proto
 
     @property
     def dtype(self) -> DType:
-        return DType(self.proto.dtype)
+        return DType(self._proto.dtype)
 
     @property
     def shape(self) -> Shape:
-        return Shape.read(self.proto.tensor_shape)
+        return Shape.read(self._proto.tensor_shape)
+
+    @property
+    def digest(self) -> bytes:
+        """Equal just for tensors that are encoded alike."""
+        return hashlib.sha256(self.proto.SerializeToString(deterministic=True)).digest()
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, Tensor) and self.proto == other.proto)
 
     def __hash__(self) -> int:
         return hash((self.dtype, self.shape))
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return f"{self.dtype}{self.shape}"
+
+
+class DeferredTensor(Tensor):
+    """A tensor whose values stay in another framework's message, or on disk, and are read each time."""
+
+    __slots__ = ("_digest", "_fill", "source")
+
+    def __init__(self, header: Proto, fill: Callable[[Proto], None], source: Proto) -> None:
+        """`header` has the dtype and the shape, and `fill` adds the values to a copy of it."""
+        super().__init__(header)
+        self._fill, self._digest, self.source = fill, b"", source
+
+    @property
+    def proto(self) -> Proto:
+        whole = copy.copy(self._proto)
+        self._fill(whole)
+        return whole
+
+    @property
+    def digest(self) -> bytes:
+        self._digest = self._digest or super().digest
+        return self._digest
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,7 +152,7 @@ def structure(value: Any) -> Hashable:
     if isinstance(value, Mapping):
         return Mapping, frozenset((key, structure(item)) for key, item in value.items())
     if isinstance(value, Tensor):
-        return Tensor, value.proto.SerializeToString(deterministic=True)
+        return Tensor, value.digest
     if isinstance(value, FunctionRef):
         return FunctionRef, value.name, structure(dict(value.attrs))
     return type(value), value
@@ -146,7 +185,12 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "list": _read_list,
 }
 _SCALAR_FIELDS: dict[type, str] = {str: "s", bytes: "s", int: "i", float: "f", bool: "b", DType: "type"}
-_MESSAGE_FIELDS: dict[type, str] = {Shape: "shape", Tensor: "tensor", FunctionRef: "func"}
+_MESSAGE_FIELDS: dict[type, str] = {
+    Shape: "shape",
+    Tensor: "tensor",
+    DeferredTensor: "tensor",
+    FunctionRef: "func",
+}
 
 
 def decode(proto: Proto) -> Any:

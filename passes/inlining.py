@@ -7,6 +7,7 @@ from ..dialects.ports import output_type
 from ..graph import Graph, Node, Output
 from ..graph.control import Call
 from ..graph.functions import callees
+from ..graph.node import RESULT
 from .engine import Context
 
 
@@ -75,4 +76,5 @@ def inline(ctx: Context, node: Node, call: Call, callers: Counter[str]) -> dict[
 
 def _is_wanted(graph: Graph, node: Node) -> bool:
     names = (tensor.partition(":")[0] if not graph.find(tensor) else tensor for tensor in graph.info.wanted())
-    return not node.function and node.name in names
+    is_output = any(reader.op == RESULT for reader in graph.consumers(node))  # Which keeps the name.
+    return not node.function and not is_output and node.name in names

@@ -11,7 +11,6 @@ The outputs are those of the option, or else the fetches given, or else the grap
 from typing import Annotated
 
 from ..dialects.effects import is_stateful
-from ..dialects.ports import existing_output
 from ..graph import TOP, PasslensError
 from ..graph.dialect import Feature
 from ..graph.wording import counted, refs
@@ -34,8 +33,8 @@ def prune(
     wanted = outputs or graph.info.wanted() or tuple(node.name for node in result_nodes(graph))
     if not wanted:
         raise PasslensError("`prune` needs to know the outputs: write prune{outputs=a,b}, or give --fetch")
-    roots = [existing_output(graph, tensor).node for tensor in wanted]
     simplifier = simplifier_for(ctx)
+    roots = simplifier.roots(wanted)
     _keep_ancestors(simplifier, roots)
     if simplifier.fold(wanted):
         _keep_ancestors(simplifier, roots)

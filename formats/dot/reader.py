@@ -14,7 +14,7 @@ from ..node_link.reader import UNKNOWN_OP, read_node_link
 from .parser import Attributes, parse_dot
 
 _AS_TEXT = ("name", "op", "device", "function")
-_AS_JSON = ("attrs", "output_names")
+_AS_JSON = ("attrs", "output_names", "output_types")
 _DRAWING = re.compile(
     r"_.*draw_|.*(?:color|label|tooltip|margin|size|width|URL|href)|font.*|label.*|image.*|shape.*|color.*"
     r"|class|comment|distortion|group|height|id|layer|orientation|ordering|peripheries|pin|pos|rank|rects"

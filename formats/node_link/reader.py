@@ -2,33 +2,37 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from google.protobuf import json_format
 
 from ...dialects import all_dialects
+from ...dialects.onnx.control import CAPTURED
 from ...dialects.tensorflow.ops import op_def
 from ...graph import CONTROL, TOP, Function, Graph, GraphInfo, Problem, limits
+from ...graph.dtypes import UNKNOWN
 from ...graph.schema import message
 from ...graph.values import Tensor
 from ..assembly import LEFT_OUT, Assembly, Source
 from ..faults import Unreadable, excerpt, listed, with_problems
-from .values import from_json
+from .values import from_json, type_from_json
 from .writer import VERSION
 
 UNKNOWN_OP = "Unknown"
 
-_NODE_KEYS = ("id", "name", "op", "device", "function", "attrs", "output_names")
+_NODE_KEYS = ("id", "name", "op", "device", "function", "attrs", "output_names", "output_types")
 _BRANCH_PORTS = {"f": 0, "false": 0, "t": 1, "true": 1}
 _MOST_PORTS = 100_000
 
 
 def read_node_link(document: dict[str, Any], info: GraphInfo) -> Graph:
     header = dict(document.get("graph") or {})
-    version, dialect = header.get("passlens", VERSION), header.get("dialect", "tensorflow")
-    if version not in (VERSION, str(VERSION)):
+    version, dialect = header.get("passlens", 1), header.get("dialect", "tensorflow")
+    version = str(version).removesuffix(".0")
+    if version not in map(str, range(1, VERSION + 1)):
         raise Unreadable(
-            f"is in version {excerpt(version)} of passlens's format; this one reads version {VERSION}"
+            f"is in version {excerpt(version)} of passlens's format; this one reads up to {VERSION}"
         )
     if dialect not in list(all_dialects()):
         raise Unreadable(
@@ -37,13 +41,24 @@ def read_node_link(document: dict[str, Any], info: GraphInfo) -> Graph:
     if document.get("directed") is False:
         raise Unreadable("is an undirected graph, and data needs a direction to flow in")
     limits.NODES.check(len(document["nodes"]), "the graph")
-    info = replace(info, dialect=dialect)
+    opsets = {_text(domain): int(number) for domain, number in header.get("opsets", {}).items()}
+    info = replace(info, dialect=dialect, opsets=opsets, names_values=bool(header.get("names_values")))
     if "graph_def" in header:
         info = replace(info, graph_def=json_format.ParseDict(header["graph_def"], message("GraphDef")()))
     reader = _Reader(document, Graph(info))
     for name, fields in header.get("functions", {}).items():
         reader.define(_text(name), fields)
+    if dialect == "onnx" and version == "1":
+        _mark_captures(reader.assembly)
     return reader.assembly.finish(with_problems(info, *reader.remarks()))
+
+
+def _mark_captures(assembly: Assembly) -> None:
+    """In version 1, the outer values of an ONNX subgraph are its last arguments, and have no type."""
+    for function in assembly.functions.values():
+        arguments = (assembly.nodes[each] for each in reversed(function.arguments) if "/" in function.name)
+        for node in takewhile(lambda node: dict(node.attrs) == {"T": UNKNOWN}, arguments):
+            assembly.nodes[node.id] = node._replace(attrs=node.attrs.updated(**{CAPTURED: True}))
 
 
 class _Reader:
@@ -61,6 +76,7 @@ class _Reader:
             fields = {
                 "device": _text(entry.get("device") or ""),
                 "output_names": tuple(map(_text, entry.get("output_names", ()))),
+                "types": tuple(map(type_from_json, entry.get("output_types", ()))),
             }
             self.assembly.add(
                 key, name, op, _sources(name, edges.pop(key, [])), self.attrs(op, entry), function, **fields

@@ -15,6 +15,7 @@ from google.protobuf import json_format
 from ...graph import PasslensError
 from ...graph.dtypes import BOOL, FLOAT32, INT32, STRING, DType
 from ...graph.schema import message, pool
+from ...graph.types import OptionalType, SequenceType, TensorType, TokenType, TupleType, Type
 from ...graph.values import AttrPlaceholder, FunctionRef, Shape, Tensor, encode
 
 
@@ -87,6 +88,36 @@ def _convert(value: Any, kind: str, siblings: Mapping[str, Any]) -> Any:
         case int() if kind == "float":
             return float(value)
     return value
+
+
+def type_to_json(value_type: Type) -> Any:
+    match value_type:
+        case TensorType(dtype, dims):
+            return {"dtype": to_json(dtype)["type"], "shape": None if dims is None else list(dims)}
+        case TupleType(items):
+            return {"tuple": list(map(type_to_json, items))}
+        case SequenceType(element):
+            return {"sequence": type_to_json(element)}
+        case OptionalType(element):
+            return {"optional": type_to_json(element)}
+    return "token"
+
+
+def type_from_json(value: Any) -> Type:
+    match value:
+        case {"dtype": dtype, "shape": None | list() as dims} if all(
+            isinstance(d, int | str | None) for d in dims or ()
+        ):
+            return TensorType(_convert({"type": dtype}, "", {}), None if dims is None else tuple(dims))
+        case {"tuple": list() as items}:
+            return TupleType(tuple(map(type_from_json, items)))
+        case {"sequence": element}:
+            return SequenceType(type_from_json(element))
+        case {"optional": element}:
+            return OptionalType(type_from_json(element))
+        case "token":
+            return TokenType()
+    raise ValueError(f"{value} is no type")
 
 
 @cache

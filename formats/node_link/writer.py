@@ -11,9 +11,10 @@ from google.protobuf import json_format
 from ...graph import TOP, Function, Graph, Node
 from ...graph.naming import unused_name
 from ..tensorflow.graphdef_writer import shell_of
-from .values import to_json
+from .values import to_json, type_to_json
 
-VERSION = 1
+VERSION = 2
+"""It adds the names and types of values, and opsets. A graph that has none is written as version 1."""
 
 
 def to_node_link(graph: Graph) -> dict[str, Any]:
@@ -46,7 +47,11 @@ def qualified_name(node: Node) -> str:
 def _header(graph: Graph, keys: Mapping[int, str]) -> dict[str, Any]:
     shell = shell_of(graph)
     shell.ClearField("debug_info")
-    return {"passlens": VERSION, "name": graph.info.name, "dialect": graph.info.dialect} | _present(
+    info = graph.info
+    is_plain = not (info.names_values or info.opsets or any(node.types for node in graph.by_id.values()))
+    return {"passlens": 1 if is_plain else VERSION, "name": info.name, "dialect": info.dialect} | _present(
+        names_values=info.names_values,
+        opsets=dict(info.opsets),
         functions={name: _function(function, keys) for name, function in graph.functions.items()},
         graph_def=json_format.MessageToDict(shell),
     )
@@ -84,6 +89,7 @@ def _node(node: Node, key: str) -> dict[str, Any]:
         function=node.function,
         attrs={name: to_json(value) for name, value in node.attrs.items()},
         output_names=list(node.output_names),
+        output_types=list(map(type_to_json, node.types)),
     )
 
 

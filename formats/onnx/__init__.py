@@ -1,12 +1,24 @@
 """ONNX models."""
 
+import re
 from functools import partial
+from itertools import accumulate
+from pathlib import Path
 
-from ...graph import GraphInfo
+from ...graph import Graph, GraphInfo
+from ..atomic import Drafts
+from ..faults import Unreadable, decoded, excerpt, syntax_error
 from ..protobuf.parsing import parse_content
+from ..protobuf.serializing import serialize
 from ..protobuf.sniffing import has_name, starts_with_number
-from ..registry import Content, Format, register
+from ..registry import Content, Format, Writer, register
 from ..series import Series
+
+_TEXTUAL_START = re.compile(
+    rb"(?:\s|#[^\n]*+)*+<\s*+(?:#[^\n]*+\s*+)*+(?:ir_version|opset_import|producer_name)\s*:"
+)
+_STRING_OR_BRACKET = re.compile(rb'"(?:[^"\\]++|\\.)*+"|#[^\n]*+|([{(])|([})])', re.DOTALL)
+_DEEPEST_TEXT = 100
 
 
 def _is_model(data: bytes) -> bool:
@@ -21,8 +33,42 @@ def _read(message: str, content: Content, info: GraphInfo) -> list[Series]:
 
     proto, info = parse_content(onnx_message(message), content, info)
     model = onnx_message("ModelProto")(graph=proto) if message == "GraphProto" else proto
-    read = read_graphengine_onnx if is_graphengine_onnx(model) else read_onnx
-    return [Series.single(info.name, partial(read, model, info))]
+    if is_graphengine_onnx(model):
+        return [Series.single(info.name, partial(read_graphengine_onnx, model, info))]
+    return [Series.single(info.name, partial(read_onnx, model, info, content.file))]
+
+
+def _read_textual(content: Content, info: GraphInfo) -> list[Series]:
+    """By ONNX's own parser, which recurses without a limit."""
+    try:
+        from onnx import parser
+    except ImportError:
+        raise Unreadable("is in ONNX's textual syntax, which needs: pip install onnx") from None
+    steps = (bool(match[1]) - bool(match[2]) for match in _STRING_OR_BRACKET.finditer(content.data))
+    if max(accumulate(steps, lambda depth, step: max(0, depth + step)), default=0) > _DEEPEST_TEXT:
+        raise Unreadable(f"is nested more than {_DEEPEST_TEXT} deep")
+    try:
+        model = parser.parse_model(decoded(content.data))
+    except Exception as error:  # Besides ParseError, it lets C++'s own exceptions through.
+        text = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
+        line = re.search(r"line: (\d+)", text)
+        cause = excerpt(text.rpartition("\n")[2])
+        raise (
+            syntax_error(int(line[1]), cause) if line else Unreadable(f"cannot be parsed: {cause}")
+        ) from None
+    return _read("ModelProto", content._replace(data=model.SerializeToString(), is_text=False), info)
+
+
+def _write(graph: Graph) -> bytes:
+    from .writer import to_whole_model
+
+    return serialize(to_whole_model(graph), ".onnx")
+
+
+def _write_files(graph: Graph, path: Path, drafts: Drafts) -> None:
+    from .writer import write_files
+
+    write_files(graph, path, drafts)
 
 
 register(
@@ -38,4 +84,6 @@ register(
     Format(
         "ONNX graph", partial(_read, "GraphProto"), text_fields=("node.op_type",), message="onnx.GraphProto"
     ),
+    Format("ONNX text", _read_textual, starts_text=_TEXTUAL_START.match),
+    Writer("ONNX", (".onnx",), _write, ("onnx",), _write_files),
 )

@@ -8,7 +8,7 @@ from ...graph.dtypes import UNKNOWN
 from ...graph.node import ARGUMENT
 from ...graph.schema import Proto, message
 from ...graph.values import encode
-from ..protobuf.text_writer import unknown_bytes
+from ..protobuf.messages import copy_without
 from . import GRAPHDEF_DIALECTS
 from .graphdef_reader import OutputNames, library_of
 
@@ -42,19 +42,11 @@ def shell_of(graph: Graph) -> Proto:
     read = graph.info.graph_def
     if read is None:
         return message("GraphDef")()
-    shell = _copy_without(read, "node", "library")
+    shell = copy_without(read, "node", "library")
     if read.HasField("library"):
         shell.library.SetInParent()
-        shell.library.CopyFrom(_copy_without(read.library, "function"))
+        shell.library.CopyFrom(copy_without(read.library, "function"))
     return shell
-
-
-def _copy_without(proto: Proto, *names: str) -> Proto:
-    copy = type(proto)(
-        **{field.name: value for field, value in proto.ListFields() if field.name not in names}
-    )
-    copy.MergeFromString(unknown_bytes(proto))
-    return copy
 
 
 def _in_file_order(graph: Graph, names: Iterable[str]) -> list[str]:

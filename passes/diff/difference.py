@@ -98,7 +98,9 @@ def _difference(matching: Matching, types: bool) -> Difference:
 
 
 def _model_details(old: Graph, new: Graph) -> list[Detail]:
-    was, now = ({"dialect": each.info.dialect, **dialect_of(each).model_attrs(each)} for each in (old, new))
+    if old.info.dialect != new.info.dialect:
+        return [Detail("dialect", dialect_of(old).title, dialect_of(new).title)]
+    was, now = (dialect_of(each).model_attrs(each) for each in (old, new))
     names = dict.fromkeys([*was, *now])
     return [Detail(n, was.get(n), now.get(n)) for n in names if not _encodes_alike(was.get(n), now.get(n))]
 
@@ -132,6 +134,9 @@ class _Comparer:
             found.append(Detail("control inputs", " ".join(lost) or None, " ".join(gained) or None))
         if a.attrs != b.attrs:
             found += self.attribute_details(a, b)
+        lists_outputs = self.old.info.names_values and a.output_names and b.output_names
+        if lists_outputs and (was := _given_outputs(a)) != (now := _given_outputs(b)):
+            found.append(Detail("outputs", was, now))
         if a.types != b.types and (self.types or (a.is_implicit and not a.function)):
             found.append(Detail("type", a.types or None, b.types or None))
         return found
@@ -187,8 +192,13 @@ class _Comparer:
         return self.new[forward[node.id]].name if node and node.id in forward else name
 
 
+def _given_outputs(node: Node) -> tuple[int, ...]:
+    """An op may compute something else when it has more outputs, as one that splits its input does."""
+    return tuple(port for port, name in enumerate(node.output_names) if name)
+
+
 def _output_name(graph: Graph, output: Output) -> str:
-    names = graph[output.node].output_names
+    names = () if graph.info.names_values else graph[output.node].output_names
     return names[output.port] if output.port < len(names) else ""
 
 

@@ -5,14 +5,16 @@ A dialect whose control flow or files ask for more registers a subclass in SIMPL
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ...dialects import dialect_of
 from ...dialects.effects import EffectLevels
-from ...dialects.ports import output_type
+from ...dialects.ports import existing_output, output_type
 from ...graph import TOP, Graph, Node, Output
 from ...graph.control import Branch
 from ...graph.dialect import EffectLevel
+from ...graph.node import RESULT
 from ...graph.reach import reach
 from ...graph.wording import counted
 from ..engine import Context
@@ -32,7 +34,7 @@ class Simplifier:
         graph, node = self.graph, self.graph[tensor.node]
         dialect = dialect_of(graph)
         op, attrs = dialect.constant_op(value, output_type(graph, tensor))
-        if dialect.traits(node).input or (dialect.traits(node).constant and not node.function):
+        if node.function == TOP and (dialect.traits(node).input or dialect.traits(node).constant):
             constant = graph.update(node, op=op, inputs=(), attrs=attrs)
         else:
             constant = graph.add(
@@ -49,6 +51,23 @@ class Simplifier:
             folded = True
         remove_unused_functions(self.ctx, called)
         return folded
+
+    def roots(self, wanted: Sequence[str]) -> list[int]:
+        """The nodes to keep. In a graph that marks its outputs, each wanted value becomes one."""
+        graph, results = self.graph, {node.attr("name", ""): node for node in result_nodes(self.graph)}
+        roots = []
+        for name in dict.fromkeys(wanted):
+            value = existing_output(graph, name)
+            if name in results:
+                value = results[name].out()
+            elif results and graph[value.node].op != RESULT:
+                result = graph.add(
+                    f"{name}_result", RESULT, [value], attrs={"name": name}, origins=[value.node]
+                )
+                self.ctx.step("{} is wanted, so it becomes an output.", value, result, kind="add")
+                value = result.out()
+            roots.append(value.node)
+        return roots
 
     def needed_nodes(self, roots: Sequence[int]) -> set[int]:
         """The top-level nodes that running `roots` takes."""
@@ -71,6 +90,20 @@ class Simplifier:
 
     def finish(self) -> None:
         """Called last, to mend what names the nodes that have gone."""
+        graph, traits = self.graph, dialect_of(self.graph).traits
+        outputs = {node.attr("name", node.name): node.name for node in result_nodes(graph)}
+        signatures = tuple(
+            each._replace(
+                inputs={
+                    k: v
+                    for k, v in each.inputs.items()
+                    if (n := graph.find(v)) and (n.is_implicit or traits(n).input)
+                },
+                outputs=outputs or each.outputs,
+            )
+            for each in graph.info.signatures
+        )
+        graph.info = replace(graph.info, signatures=signatures)
 
     def _fold_round(self, left: set[int]) -> bool:
         """Arms that are inlined may hold more to decide, which the next round does."""

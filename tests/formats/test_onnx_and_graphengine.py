@@ -86,9 +86,10 @@ def test_weights_that_were_stripped_are_not_taken_for_zeros():
     assert [str(node.attrs["value"]) for node in graph.nodes()] == ["int4[0]", "int4[2], not in the file"]
 
 
-def test_the_defaults_of_a_function_are_said_to_be_skipped():
-    graph = passlens.load(onnx.parser.parse_model(MODEL.replace("Twice (a)", "Twice <k: int = 2> (a)")))
-    assert "defaults of functions' attributes" in graph.info.problems[0].message
+def test_the_defaults_of_a_function_are_compared():
+    texts = (MODEL.replace("Twice (a)", f"Twice <k: int = {default}> (a)") for default in (2, 3))
+    [detail] = diff(*(passlens.load(onnx.parser.parse_model(text)) for text in texts)).changed_model
+    assert detail.what == "defaults of ‘Twice’"
 
 
 def test_onnx_models_are_compared_inside_their_subgraphs():
@@ -97,7 +98,7 @@ def test_onnx_models_are_compared_inside_their_subgraphs():
     )
     [change] = diff(old, new).changed
     assert (change.new.function, change.details) == ("b/body", [("op", "Mul", "Div")])
-    with pytest.raises(PasslensError, match=r"use one of \.dot, \.json"):
+    with pytest.raises(PasslensError, match=r"use one of \.onnx, \.dot, \.json"):
         to_bytes(old, "out.pb")
 
 

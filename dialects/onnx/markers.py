@@ -1,0 +1,5 @@
+"""Attributes that the reader adds for what an ONNX file says in other ways. They are not written back."""
+
+DOMAIN = "_domain"
+OUT_OF_ORDER = "_out_of_order"
+"""On a node that reads a value which the file makes only later. Without it, the writer sorts the node."""
