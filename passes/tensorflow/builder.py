@@ -8,6 +8,7 @@ from ...dialects.tensorflow import constant_attrs, kinds
 from ...dialects.tensorflow.ops import builtin_ops
 from ...graph import Graph, Node, Output
 from ...graph.dtypes import INT32, DType
+from .frames import frames_of
 from .pivots import beside
 
 Operand = Output | int | list[int]
@@ -25,11 +26,13 @@ def constant_of(graph: Graph, value: Output) -> Any:
 class Builder:
     """New nodes are named after `node`, stand beside it, and wait for what it waits for."""
 
-    def __init__(self, graph: Graph, node: Node, *, in_frame: bool = False) -> None:
+    def __init__(self, graph: Graph, node: Node, frames_from: Graph | None = None) -> None:
+        """`frames_from` is the graph as the pass found it, if that may have frames."""
         self.graph, self.node = graph, graph[node]
         # A constant is in a frame only by a control edge. An invariant's Enter would be the worst source.
-        sources = sorted(self.node.producers()[::-1], key=lambda src: graph[src].op in kinds.ENTER)
-        self._anchors = sources[:1] if in_frame else []
+        sources = sorted(self.node.producers(), key=lambda src: graph[src].op not in kinds.ENTER)
+        is_framed = (frame := frames_of(frames_from).of.get(node.id)) and frame.parent if frames_from else None
+        self._anchors = sources[-1:] if is_framed else []
 
     def constant(self, value: Any, dtype: DType = INT32) -> Output:
         attrs, name = constant_attrs(value, dtype), f"{self.node.name}/Const"

@@ -36,7 +36,7 @@ class Workaround(NamedTuple):
     fault: str
     """What the converter does with the node `{}`."""
     applies: Callable[[Graph, Node], bool]
-    apply: Callable[[Graph, Node], None]
+    apply: Callable[[Context, Node], None]
 
 
 @rewrite("legalize")
@@ -51,7 +51,7 @@ def legalize(ctx: Context, target: Converter) -> None:
             done.update(node.id for node in nodes)
             functions = len(graph.functions)
             for node in nodes:
-                workaround.apply(graph, graph[node])
+                workaround.apply(ctx, graph[node])
                 ctx.step(f"{{}} {workaround.fault}, so it is rewritten.", target, node, kind=workaround.code)
             if len(graph.functions) > functions:
                 inline_calls(ctx)
@@ -91,8 +91,9 @@ def _users_of_functions(graph: Graph) -> dict[str, list[int]]:
     return users
 
 
-def _copy_functions(graph: Graph, node: Node) -> None:
+def _copy_functions(ctx: Context, node: Node) -> None:
     """Each copy starts as a call of the original, which is then inlined."""
+    graph = ctx.graph
     copies = {}
     for role, ref in node.attrs.function_valued():
         function = graph.functions[ref.name]
@@ -103,8 +104,9 @@ def _copy_functions(graph: Graph, node: Node) -> None:
     graph.update(node, attrs=node.attrs.updated(**copies))
 
 
-def _case_to_ifs(graph: Graph, case: Node) -> None:
+def _case_to_ifs(ctx: Context, case: Node) -> None:
     """`if index == 0: first, else: (if index == 1: ...)`. Any other index takes the last, as in a Case."""
+    graph = ctx.graph
     *earlier, last = function_refs(case)
     takes, gives = (INT32, *case.attr("Tin", ())), case.attr("Tout", ())
 
@@ -114,7 +116,7 @@ def _case_to_ifs(graph: Graph, case: Node) -> None:
         )
 
     def choose(node: Node, number: int, otherwise: FunctionRef) -> Node:
-        build, taken = Builder(graph, node, in_frame=True), calling(earlier[number]) if earlier else otherwise
+        build, taken = Builder(graph, node, ctx.before), calling(earlier[number]) if earlier else otherwise
         test = build.op("Equal", node.inputs[0], number)
         attrs = {"Tcond": BOOL, "Tin": takes, "Tout": gives, "then_branch": taken, "else_branch": otherwise}
         return graph.update(node, op="If", inputs=[test, *node.inputs], attrs=attrs, control_slots=())
@@ -136,8 +138,9 @@ def _lacks_plain_counter(graph: Graph, node: Node) -> bool:
     return not bookkeeping(graph, node).positions or constant_of(graph, node.inputs[1]) != -1
 
 
-def _add_counter(graph: Graph, loop: Node) -> None:
+def _add_counter(ctx: Context, loop: Node) -> None:
     """Put a trip counter and an unlimited maximum in front, where nothing else reads them."""
+    graph = ctx.graph
     test, body = function_refs(loop)
     own = loop.attr("T", ())
     takes = (INT32, INT32, *own)
@@ -155,7 +158,7 @@ def _add_counter(graph: Graph, loop: Node) -> None:
         ),
         "body": _function(graph, body, takes, counting),
     }
-    build = Builder(graph, loop, in_frame=True)
+    build = Builder(graph, loop, ctx.before)
     inputs = [build.constant(0), build.constant(-1), *loop.inputs]
     attrs = {"T": takes, "parallel_iterations": loop.attr("parallel_iterations", 10), **functions}
     graph.update(
@@ -203,17 +206,18 @@ def _call(
     return _Made([call.out(port) for port in range(len(gives))], call)
 
 
-def _keep_functional(graph: Graph, node: Node) -> None:
-    graph.update(node, attrs=node.attrs.without(_LOWERING))
+def _keep_functional(ctx: Context, node: Node) -> None:
+    ctx.graph.update(node, attrs=node.attrs.without(_LOWERING))
 
 
 def _floors_integers(graph: Graph, node: Node) -> bool:
     return node.op in ("FloorDiv", "FloorMod") and str(node.attr("T", UNKNOWN)).startswith("int")
 
 
-def _floor_by_truncating(graph: Graph, node: Node) -> None:
+def _floor_by_truncating(ctx: Context, node: Node) -> None:
     """The truncated quotient is one too large where the remainder and the divisor differ in sign."""
-    build, (x, y), dtype = Builder(graph, node, in_frame=True), node.inputs, node.attr("T", UNKNOWN)
+    graph = ctx.graph
+    build, (x, y), dtype = Builder(graph, node, ctx.before), node.inputs, node.attr("T", UNKNOWN)
     quotient = build.op("TruncateDiv", x, y)
     remainder = build.op("Sub", x, build.op("Mul", quotient, y))
     signs = build.op("Mul", build.op("Sign", remainder), build.op("Sign", y))
@@ -229,9 +233,10 @@ def _selects_floats(graph: Graph, node: Node) -> bool:
     return is_select and len(node.inputs) == 3 and graph[node.inputs[0].node].op != "IsInf"
 
 
-def _select_exactly(graph: Graph, node: Node) -> None:
+def _select_exactly(ctx: Context, node: Node) -> None:
     """tf2onnx writes a true Where only for a condition that hints at infinities, so it gets one: 1 / 0."""
-    build = Builder(graph, node, in_frame=True)
+    graph = ctx.graph
+    build = Builder(graph, node, ctx.before)
     zero_if_true = build.cast(build.op("LogicalNot", node.inputs[0]), FLOAT32)
     graph.set_input(node, 0, build.op("IsInf", build.op("Reciprocal", zero_if_true)))
 

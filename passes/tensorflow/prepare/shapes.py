@@ -1,19 +1,19 @@
-"""Writes down the shape of every value, and above all of those that enter functions.
+"""Writes down the shapes of the values that enter and leave functions, so that they survive a converter.
 
 Without them, tf2onnx takes a loop variable's first shape for its shape in every trip, and gives each argument
 of a branch the shape of the operand before it. It then folds `Shape` wrongly.
 
-Both converters run Grappler first, which may make a function anew and then gives its arguments the shapes
-recorded on the operands. So each operand goes through an Identity that Grappler must keep, and that has the
-argument's shape.
+Both converters run Grappler first. It makes a function anew, without these shapes, if an If in it has an
+operand that is repeated, out of order, or read by only one branch. So each operand gets an Identity of its
+own, and each branch starts with an IdentityN of all its arguments, and Grappler is told to keep both.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from ....dialects.ports import output_ports, output_type
 from ....dialects.tensorflow import kinds
-from ....dialects.tensorflow.control import bookkeeping
-from ....graph import TOP, Graph, Node, Output
+from ....dialects.tensorflow.control import bookkeeping, function_refs
+from ....graph import CONTROL, TOP, Graph, Node, Output
 from ....graph.dtypes import RESOURCE, VARIANT
 from ....graph.node import ARGUMENT
 from ....graph.values import Shape
@@ -23,11 +23,13 @@ from ..forwarding import first_operand, forget_declared_shapes
 from ..pivots import beside
 
 _KEEP = "_grappler_do_not_remove"
+_REGROUPED = frozenset({"Add", "AddV2", "AddN", "BiasAdd", "Sub", "Mul", "Div", "RealDiv", "Conv2D", "Conv3D"})
+"""Grappler swaps the operands of these between nodes, and leaves the recorded shapes, which then do not fit."""
 
 
 @rewrite("annotate-shapes")
 def annotate_shapes(ctx: Context) -> None:
-    """Record the shapes of the values in and around each If and While, so that no converter guesses them."""
+    """Record the shapes that each If and While takes and gives, so that no converter guesses them."""
     graph = ctx.graph
     if not (functions := called_functions(graph)):
         ctx.step("The graph runs no function, so there is nothing to record.")
@@ -40,29 +42,42 @@ def annotate_shapes(ctx: Context) -> None:
 
     for body in (TOP, *functions):
         forget_declared_shapes(graph, body)
-        with ctx.phase("Record the shapes in {}.", f"‘{body}’" if body else "the top level"):
-            for node in graph.nodes(body):
-                given = tuple(shape(node.out(port)) for port in range(len(output_ports(graph, node) or ())))
-                if node.op == ARGUMENT or any(each.dims is not None for each in given):
-                    node = graph.update(node, attrs=node.attrs.updated(_output_shapes=given))
-                if node.op in kinds.IF | kinds.CASE | kinds.WHILE:
-                    node = graph.update(node, attrs=node.attrs.updated(output_shapes=given))
-                    taken = given if node.op in kinds.WHILE else tuple(map(shape, node.inputs))
-                    _hold_operands(graph, node, taken)
-                    ctx.step("{} takes the shapes {}, and gives {}.", node, taken, given, kind="shapes")
+        for node in graph.nodes(body):
+            if node.op == ARGUMENT:
+                graph.update(node, attrs=node.attrs.updated(_output_shapes=(shape(node.out()),)))
+            elif node.op in _REGROUPED and body != TOP and "_output_shapes" in node.attrs:
+                graph.update(node, attrs=node.attrs.without("_output_shapes"))
+            elif node.op in kinds.IF | kinds.CASE | kinds.WHILE:
+                _annotate(ctx, node, shape)
+    choices = [node for node in graph.all_nodes() if node.op in kinds.IF | kinds.CASE]
+    for name in sorted({ref.name for node in choices for ref in function_refs(node)} & {*functions}):
+        _read_all_arguments(graph, name)
 
 
-def _hold_operands(graph: Graph, node: Node, shapes: tuple[Shape, ...]) -> None:
+def _annotate(ctx: Context, node: Node, shape: Callable[[Output], Shape]) -> None:
+    graph = ctx.graph
+    given = tuple(shape(node.out(port)) for port in range(len(output_ports(graph, node) or ())))
+    taken = given if node.op in kinds.WHILE else tuple(map(shape, node.inputs))
     inputs, counted = list(node.inputs), bookkeeping(graph, node).positions
-    for slot, (value, shape) in enumerate(zip(node.inputs, shapes, strict=False)):
-        if slot >= first_operand(node) and slot not in counted:
-            attrs = {"T": output_type(graph, value).base, "_output_shapes": (shape,), _KEEP: True}
-            if _KEEP in graph[value.node].attrs and len(graph.uses(value.node)) == 1:
-                graph.update(value.node, attrs=attrs)
-            else:
-                name = f"{node.name}/input_{slot}"
-                inputs[slot] = graph.add(name, "Identity", [value], attrs=attrs, **beside(node)).out()
-    graph.update(node, inputs=inputs)
+    for slot, (value, dims) in enumerate(zip(node.inputs, taken, strict=False)):
+        is_held = _KEEP in graph[value.node].attrs and graph[value.node].op == "Identity"
+        if slot >= first_operand(node) and slot not in counted and not is_held:
+            attrs = {"T": output_type(graph, value).base, "_output_shapes": (dims,), _KEEP: True}
+            held = graph.add(f"{node.name}/input_{slot}", "Identity", [value], attrs=attrs, **beside(node))
+            inputs[slot] = held.out()
+    attrs = node.attrs.without("_output_shapes").updated(output_shapes=given)
+    ctx.step("{} takes the shapes {}, and gives {}.", graph.update(node, inputs=inputs, attrs=attrs), taken, given)
+
+
+def _read_all_arguments(graph: Graph, function: str) -> None:
+    arguments = [Output(each) for each in graph.functions[function].arguments]
+    if not arguments or any(node.op == "IdentityN" and _KEEP in node.attrs for node in graph.nodes(function)):
+        return
+    attrs = {"T": tuple(output_type(graph, each) for each in arguments), _KEEP: True}
+    reader = graph.add(f"{function}/arguments", "IdentityN", attrs=attrs, function=function)
+    moves = {Output(each.node, CONTROL): reader.out() for each in arguments}
+    graph.redirect(moves | {each: reader.out(port) for port, each in enumerate(arguments)})
+    graph.update(reader, inputs=arguments)
 
 
 def shapes_of(ctx: Context) -> Mapping[Output, Shape]:

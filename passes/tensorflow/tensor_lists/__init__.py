@@ -18,7 +18,6 @@ from ...engine import Context, rewrite
 from ..builder import Builder, constant_of
 from ..colocation_names import mend_colocation
 from ..forwarding import is_awaited, retype, stop_forwarding
-from ..frames import frames_of
 from .arrays import CLOSE, TensorArray, find_arrays
 
 _OLD_ARRAYS = ("TensorArray", "TensorArrayV2")
@@ -92,8 +91,7 @@ class _Conversion:
             ctx.step("The {} {} becomes a {}.", node.op, new, new.op, kind="access")
 
     def builder(self, node: Node) -> Builder:
-        frame = frames_of(self.ctx.before).of.get(node.id)
-        return Builder(self.graph, node, in_frame=bool(frame and frame.parent))
+        return Builder(self.graph, node, self.ctx.before)
 
     def convert(self, build: Builder, node: Node) -> Node:
         if node.op == CLOSE:
