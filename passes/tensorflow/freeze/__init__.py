@@ -19,6 +19,7 @@ from ....dialects.ports import input_ports, output_type
 from ....dialects.tensorflow import constant_attrs, kinds
 from ....graph import TOP, Edge, Graph, Node, Output
 from ....graph.dtypes import BOOL, RESOURCE, UNKNOWN, DType
+from ....graph.node import RESULT
 from ....graph.reach import reach
 from ....graph.values import Shape
 from ...engine import Assumptions, Context, Refusal, rewrite
@@ -120,7 +121,9 @@ class _Freezing:
             if (node := graph[value.node]).op in kinds.VARIABLE:
                 yield from namesakes[_storage(node)]
             for other in self.forwarding.neighbours(value):
-                if (dtype := output_type(graph, other)).is_ref or dtype == RESOURCE:
+                is_result = graph[other.node].op == RESULT
+                dtype = graph[other.node].attr("T", UNKNOWN) if is_result else output_type(graph, other)
+                if dtype.is_ref or dtype == RESOURCE:
                     yield other
 
         for variable in _variables(graph):

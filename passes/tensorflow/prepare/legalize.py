@@ -13,10 +13,11 @@ from ....dialects.ports import output_type
 from ....dialects.tensorflow import constant_attrs, kinds
 from ....dialects.tensorflow.control import bookkeeping, function_refs
 from ....graph import TOP, Function, Graph, Node, Output
-from ....graph.dtypes import BOOL, FLOAT32, INT32, UNKNOWN, DType
+from ....graph.dtypes import BOOL, FLOAT32, INT32, INT64, UNKNOWN, DType
 from ....graph.functions import add_argument, add_control_result, add_result
 from ....graph.naming import unused_name
 from ....graph.problems import Severity
+from ....graph.reach import follow
 from ....graph.values import FunctionRef
 from ...engine import Context, rewrite
 from ...unused_functions import called_functions
@@ -228,6 +229,19 @@ def _floor_by_truncating(ctx: Context, node: Node) -> None:
         build.become("AddV2", remainder, build.op("Mul", excess, y))
 
 
+def _divide_by_refining(ctx: Context, node: Node) -> None:
+    """Exact: the dividend is made a multiple, and each division in float32 gives 22 more bits of the quotient."""
+    build, (x, y) = Builder(ctx.graph, node, ctx.before), node.inputs
+    rest, divisor, parts = build.op("Sub", x, build.op("FloorMod", x, y)), build.cast(y, FLOAT32), []
+    for _ in range(3):
+        if parts:
+            rest = build.op("Sub", rest, build.op("Mul", parts[-1], y))
+        parts.append(
+            build.cast(build.op("Round", build.op("RealDiv", build.cast(rest, FLOAT32), divisor)), INT64)
+        )
+    build.become("AddV2", build.op("AddV2", *parts[:2]), parts[2])
+
+
 def _selects_floats(graph: Graph, node: Node) -> bool:
     is_select = node.op in ("Select", "SelectV2") and str(node.attr("T", UNKNOWN)) in ("float32", "float64")
     return is_select and len(node.inputs) == 3 and graph[node.inputs[0].node].op != "IsInf"
@@ -241,12 +255,30 @@ def _select_exactly(ctx: Context, node: Node) -> None:
     graph.set_input(node, 0, build.op("IsInf", build.op("Reciprocal", zero_if_true)))
 
 
+def _gathers_a_range(graph: Graph, node: Node) -> bool:
+    if node.op not in ("Gather", "GatherV2") or len(node.inputs) < 2:
+        return False
+
+    def source(node_id: int) -> int | None:
+        each = graph[node_id]
+        return each.inputs[0].node if each.op in ("Identity", "Cast") and each.inputs else None
+
+    return graph[follow(node.inputs[1].node, source, {})].op == "Range"
+
+
+def _hide_range(ctx: Context, gather: Node) -> None:
+    """No valid index is negative, so the Maximum changes nothing."""
+    build, indices = Builder(ctx.graph, gather, ctx.before), gather.inputs[1]
+    zero = build.constant(0, output_type(ctx.graph, indices))
+    ctx.graph.set_input(gather, 1, build.op("Maximum", indices, zero))
+
+
 def _is_whole(graph: Graph, node: Node) -> bool:
     refs = function_refs(node)
     return bool(node.inputs and refs) and all(ref.name in graph.functions for ref in refs)
 
 
-_NO_CASE = Workaround(
+NO_CASE = Workaround(
     "error",
     "target-refuses",
     "has no op for the Case {}",
@@ -254,9 +286,18 @@ _NO_CASE = Workaround(
     _case_to_ifs,
 )
 WORKAROUNDS = {
-    "tflite": [_NO_CASE],
+    "tflite": [
+        NO_CASE,
+        Workaround(
+            "error",
+            "target-refuses",
+            "cannot divide 64-bit integers, as {} does",
+            lambda graph, node: node.op == "FloorDiv" and node.attr("T", UNKNOWN) == INT64,
+            _divide_by_refining,
+        ),
+    ],
     "tf2onnx": [
-        _NO_CASE,
+        NO_CASE,
         Workaround(
             "error",
             "target-miscompiles",
@@ -291,6 +332,13 @@ WORKAROUNDS = {
             "multiplies both sides of {} by a mask, so a NaN or an infinity on the side not chosen spreads",
             _selects_floats,
             _select_exactly,
+        ),
+        Workaround(
+            "warning",
+            "target-miscompiles",
+            "writes {} so that onnxruntime makes it a slice, which is wrong if its range ends below zero",
+            _gathers_a_range,
+            _hide_range,
         ),
     ],
 }

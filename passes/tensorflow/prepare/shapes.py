@@ -23,7 +23,9 @@ from ..forwarding import first_operand, forget_declared_shapes
 from ..pivots import beside
 
 _KEEP = "_grappler_do_not_remove"
-_REGROUPED = frozenset({"Add", "AddV2", "AddN", "BiasAdd", "Sub", "Mul", "Div", "RealDiv", "Conv2D", "Conv3D"})
+_REGROUPED = frozenset(
+    {"Add", "AddV2", "AddN", "BiasAdd", "Sub", "Mul", "Div", "RealDiv", "Conv2D", "Conv3D"}
+)
 """Grappler swaps the operands of these between nodes, and leaves the recorded shapes, which then do not fit."""
 
 
@@ -52,6 +54,8 @@ def annotate_shapes(ctx: Context) -> None:
     choices = [node for node in graph.all_nodes() if node.op in kinds.IF | kinds.CASE]
     for name in sorted({ref.name for node in choices for ref in function_refs(node)} & {*functions}):
         _read_all_arguments(graph, name)
+    for name in functions:
+        _return_apart(graph, name)
 
 
 def _annotate(ctx: Context, node: Node, shape: Callable[[Output], Shape]) -> None:
@@ -60,13 +64,14 @@ def _annotate(ctx: Context, node: Node, shape: Callable[[Output], Shape]) -> Non
     taken = given if node.op in kinds.WHILE else tuple(map(shape, node.inputs))
     inputs, counted = list(node.inputs), bookkeeping(graph, node).positions
     for slot, (value, dims) in enumerate(zip(node.inputs, taken, strict=False)):
-        is_held = _KEEP in graph[value.node].attrs and graph[value.node].op == "Identity"
-        if slot >= first_operand(node) and slot not in counted and not is_held:
+        if slot >= first_operand(node) and slot not in counted and not _is_held(graph, value):
             attrs = {"T": output_type(graph, value).base, "_output_shapes": (dims,), _KEEP: True}
             held = graph.add(f"{node.name}/input_{slot}", "Identity", [value], attrs=attrs, **beside(node))
             inputs[slot] = held.out()
     attrs = node.attrs.without("_output_shapes").updated(output_shapes=given)
-    ctx.step("{} takes the shapes {}, and gives {}.", graph.update(node, inputs=inputs, attrs=attrs), taken, given)
+    ctx.step(
+        "{} takes the shapes {}, and gives {}.", graph.update(node, inputs=inputs, attrs=attrs), taken, given
+    )
 
 
 def _read_all_arguments(graph: Graph, function: str) -> None:
@@ -78,6 +83,21 @@ def _read_all_arguments(graph: Graph, function: str) -> None:
     moves = {Output(each.node, CONTROL): reader.out() for each in arguments}
     graph.redirect(moves | {each: reader.out(port) for port, each in enumerate(arguments)})
     graph.update(reader, inputs=arguments)
+
+
+def _return_apart(graph: Graph, function: str) -> None:
+    """tf2onnx fails on a function that returns one value twice, as it may once Grappler has been at it."""
+    results = [graph[each] for each in graph.functions[function].results]
+    for result in results if len(results) > 1 else ():
+        if result.inputs and not _is_held(graph, result.inputs[0]):
+            attrs = {"T": output_type(graph, result.inputs[0]).base, _KEEP: True}
+            held = graph.add(f"{function}/result", "Identity", result.inputs, attrs=attrs, **beside(result))
+            graph.set_input(result, 0, held.out())
+
+
+def _is_held(graph: Graph, value: Output) -> bool:
+    node = graph[value.node]
+    return node.op == "Identity" and _KEEP in node.attrs and len(graph.uses(node.id)) == 1
 
 
 def shapes_of(ctx: Context) -> Mapping[Output, Shape]:

@@ -27,7 +27,7 @@ from ..frames import frames_of, is_loop_merge
 from ..training_flags import is_random, is_update, training_flags
 from . import op_support
 from .dense_lists import MAKES_LIST
-from .legalize import WORKAROUNDS, Converter
+from .legalize import NO_CASE, WORKAROUNDS, Converter, Workaround
 
 _ARRAYS = ("TensorArray", "TensorArrayV2", "TensorArrayV3")
 _JUDGED_APART = ("TensorArray", "TensorList", "EmptyTensorList", "Var", "ReadVariable", "ResourceGather")
@@ -133,8 +133,8 @@ class _Review:
                 "warning", code, "converts only some forms of Switch and Merge, such as {}", wiring
             )
 
-    def workarounds(self, target: str) -> Iterator[Problem]:
-        for workaround in WORKAROUNDS[target]:
+    def workarounds(self, workarounds: Iterable[Workaround]) -> Iterator[Problem]:
+        for workaround in workarounds:
             if nodes := [node for node in self.nodes if workaround.applies(self.graph, node)]:
                 yield self.found(workaround.severity, workaround.code, workaround.fault, nodes)
 
@@ -168,7 +168,12 @@ class _Review:
 
 def _for_tflite(graph: Graph) -> Iterator[Problem]:
     review = _Review(graph, "TFLite")
-    yield from (*review.flags(), *review.variables(), *review.token_flow(), *review.workarounds("tflite"))
+    yield from (
+        *review.flags(),
+        *review.variables(),
+        *review.token_flow(),
+        *review.workarounds(WORKAROUNDS["tflite"]),
+    )
     if arrays := review.with_op(_ARRAYS):
         yield review.found(
             "error", "target-needs-tensors", "has no builtin for TensorArrays, such as {}", arrays
@@ -202,7 +207,7 @@ def _for_tf2onnx(graph: Graph, tool: str = "tf2onnx") -> Iterator[Problem]:
         return node.op in kinds.MERGE and len(node.inputs) != 2 and not is_loop_merge(graph, node)
 
     yield from (*review.flags(), *review.variables(), *review.token_flow(is_irregular))
-    yield from (*review.workarounds("tf2onnx"), *review.unrecorded_shapes())
+    yield from (*review.workarounds(WORKAROUNDS["tf2onnx"]), *review.unrecorded_shapes())
     if arrays := review.with_op(_ARRAYS):
         severity = "warning" if review.with_op(kinds.ENTER) else "error"
         clause = "converts a TensorArray only in the frame of a plain RNN, and {} may not be in one"
@@ -230,7 +235,7 @@ def _is_scanned(graph: Graph, node: Node) -> bool:
 
 def _for_tfjs(graph: Graph) -> Iterator[Problem]:
     review, code = _Review(graph, "TensorFlow.js"), "target-needs-async"
-    yield from (*review.flags(), *review.variables(), *review.workarounds("tflite"))
+    yield from (*review.flags(), *review.variables(), *review.workarounds([NO_CASE]))
     judged = {node.id for node in review.nodes}
     frames = [frame for frame in frames_of(graph).loops if not judged.isdisjoint(frame.nodes)]
     for frame in frames:
