@@ -1,10 +1,36 @@
-"""Compares the normal forms of two graphs."""
+"""Compares the normal forms of two graphs.
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+They are the same if these four things hold, and docs/proof.md says why that is enough.
 
-from ...graph import SILENT, Graph, Narrator
-from .outcome import Proof
+1. Each output has the same value, and is live under the same guard.
+2. The effects pair off, with the same operands under the same guards, and each output needs the same ones.
+3. Effects that conflict keep their order.
+4. The same pure ops and loops run, since those may fail or never end.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import islice, zip_longest
+from typing import Any, NamedTuple
+
+from ...graph import CONTROL, SILENT, Graph, Narrator, Output, PasslensError
+from ...graph.collector import collector_paused
+from ...graph.wording import NodeRef, counted
+from .cells import Cell, Kind
+from .explanation import first_differences, matched_nodes, narrate_normal_form
+from .flattening import Flattening
+from .folding import Folding
+from .normal_form import Event
+from .numbering import Numbering
+from .ops import Ops, State
+from .ordering import Order, conflicts, members, needed_events
+from .outcome import Mismatch, Proof, Unprovable
+from .sides import Side, fed_constants, feedable, named_goals, sink_goals
+from .tensorflow_ops import TensorFlowOps
+from .terms import ALWAYS, NEVER, Term, Terms
+
+_OPS: dict[str, type[Ops]] = {"tensorflow": TensorFlowOps}
+_MOST_GAPS = 200
 
 
 def prove(
@@ -14,4 +40,269 @@ def prove(
     feeds: Mapping[str, Any] | None = None,
     narrator: Narrator = SILENT,
 ) -> Proof:
-    return Proof(False, "the graphs have no normal form")
+    """Try to prove that `after` does what `before` does, for all inputs and any number of trips.
+
+    `fetches` defaults to what `before` is known to be wanted for, or else to its sinks. The proof holds only
+    for the values in `feeds`, which `after` may have made constants. The steps name nodes of `after`.
+    """
+    try:
+        with collector_paused():
+            proof = _Prover(before, after, narrator).prove(
+                tuple(fetches) or before.info.wanted(), feeds or {}
+            )
+    except (Unprovable, PasslensError) as error:
+        proof = Proof(False, str(error))
+    if proof.proved:
+        narrator.step(
+            "So the two graphs are the same, for all inputs and any number of trips.", kind="proved"
+        )
+    else:
+        narrator.step("There is no proof, because {}.", proof.reason, kind="unproved")
+    return proof
+
+
+class _Gap(NamedTuple):
+    """Something that could not be shown."""
+
+    reason: str
+    where: Mismatch
+    terms: tuple[tuple[Term, Term], ...] = ()
+    """Those that should have been equal."""
+
+
+class _Prover:
+    def __init__(self, before: Graph, after: Graph, narrator: Narrator) -> None:
+        if before.info.dialect != after.info.dialect:
+            raise Unprovable("the graphs are of different dialects")
+        knowledge = _OPS.get(before.info.dialect, Ops)
+        self.ops = first = knowledge(before)
+        self.both_ops, self.narrator = (first, knowledge(after, first)), narrator
+        self.pairs: list[tuple[Event, Event]] = []
+
+    def prove(self, fetches: tuple[str, ...], feeds: Mapping[str, Any]) -> Proof:
+        narrator = self.narrator
+        with narrator.phase("Write both graphs in one normal form."):
+            self.old, self.new = self.normal_forms(fetches, feeds)
+            if narrator.recording:
+                narrate_normal_form(self.old, self.new, narrator)
+        with narrator.phase("Number the terms of both together."):
+            self.numbering = Numbering(self.terms, narrator)
+            self.number = self.numbering.of
+            lone_old, lone_new = self.pair_effects()
+        with narrator.phase("Compare the outputs, the effects and all that may fail."):
+            gaps = [*self.compare_outputs(bool(fetches)), *self.lone_effects(lone_old, lone_new)]
+            gaps += islice(self.compare_work(), _MOST_GAPS)
+            gaps = gaps or list(islice(self.compare_order(), _MOST_GAPS))
+        if not gaps:
+            outputs = len({output.node for output in self.old.goals.compared})
+            loops = sum(frame.test is not None for frame in self.new.form.loops)
+            return Proof(True, outputs=outputs, effects=len(self.pairs), loops=loops)
+        found = first_differences(self.old, self.new, self.number, [p for gap in gaps for p in gap.terms])
+        places = dict.fromkeys([*found, *(gap.where for gap in gaps if not (found and gap.terms))])
+        return Proof(False, gaps[0].reason, tuple(places), matched_nodes(self.old, self.new, self.number))
+
+    def normal_forms(self, fetches: tuple[str, ...], feeds: Mapping[str, Any]) -> list[Side]:
+        both, sides = self.both_ops, list[Side]()
+        fed = fed_constants(*both, feeds)
+        sinks = None if fetches else sink_goals(*both)
+        for at, ops in enumerate(both):
+            with _in_graph(at):
+                flat = Flattening(ops, fed[at], feedable(ops, self.ops.graph, feeds), self.narrator)
+                sides.append(Side(flat, sinks[at] if sinks else named_goals(ops.graph, fetches)))
+        if not sides[0].compared:
+            raise Unprovable("the graphs have no output in common")
+        # Which variables are written shows only once references are resolved, so that may take a second go.
+        written: set[State] = set()
+        while True:
+            self.terms = Terms()
+            self.folding = Folding(self.terms, self.ops)
+            for at, side in enumerate(sides):
+                with _in_graph(at):
+                    side.normalise(self.terms, self.folding, written, self.narrator)
+            written = {state for side in sides for e in side.form.events for state in e.access.writes}
+            if not any(side.form.read_as_constant & written for side in sides):
+                return sides
+
+    # Outputs
+
+    def compare_outputs(self, are_named: bool) -> Iterator[_Gap]:
+        old, new, number = self.old, self.new, self.number
+        for at, where in enumerate(map(Mismatch, old.goals.compared, new.goals.compared)):
+            (was, port), (now, _) = old.compared[at], new.compared[at]
+            if port == CONTROL:
+                continue
+            name = f"`{was.node.name}:{port}`" if port else f"`{was.node.name}`"
+            (guard, value), (new_guard, new_value) = old.outputs[at], new.outputs[at]
+            if are_named and (was.frame.parent or now.frame.parent):
+                yield _Gap(f"{name} is inside a loop", where)
+            elif number[was.frame.term] != number[now.frame.term] and guard != NEVER:
+                yield _Gap(f"{name} is not in the same loop", where, ((was.frame.term, now.frame.term),))
+            elif number[value] != number[new_value]:
+                yield _Gap(f"{name} is computed in another way", where, ((value, new_value),))
+            elif number[guard] != number[new_guard]:
+                yield _Gap(f"{name} is live under another condition", where, ((guard, new_guard),))
+            else:
+                self.narrator.step("{} has the same value and guard in both.", where.after, kind="output")
+        for cell, _ in old.beside:
+            traits = old.ops.dialect.traits(cell.node)
+            may_go = traits.steers or traits.constant or traits.input or traits.send
+            if cell.guard == ALWAYS and not cell.frame.parent and not may_go and not _is_pivot(cell):
+                yield _Gap(f"the output `{cell.node.name}` is gone", Mismatch(_run(cell), None))
+
+    # Effects
+
+    def pair_effects(self) -> tuple[list[Event], list[Event]]:
+        """Effects that look alike are still distinct, so each is paired with one. Returns those left over."""
+        while True:
+            classes: dict[int, tuple[list[Event], list[Event]]] = {}
+            for at, side in enumerate((self.old, self.new)):
+                for event in sorted(side.form.events, key=side.rank):
+                    classes.setdefault(self.number[event.term], ([], []))[at].append(event)
+            crowded = [each for each in classes.values() if max(map(len, each)) > 1]
+            if not crowded:
+                break
+            groups = (group for each in crowded for group in zip_longest(*each))
+            self.numbering.set_apart([event.term for event in group if event] for group in groups)
+        self.pairs = [(was[0], now[0]) for was, now in classes.values() if was and now]
+        for was, now in self.pairs:
+            template = "{} has the operands and the guard of ‘{}’ in the original, so they are one effect."
+            self.narrator.step(template, NodeRef(now.cell.node.id), was.cell.node.name, kind="effect")
+        lone = [each for each in classes.values() if not all(each)]
+        return [event for was, _ in lone for event in was], [event for _, now in lone for event in now]
+
+    def lone_effects(self, dropped: list[Event], added: list[Event]) -> Iterator[_Gap]:
+        """An effect may go if no output needs it, and nothing that stays could tell."""
+        terms, stayed = self.terms, [was for was, _ in self.pairs]
+        clashes = conflicts([*stayed, *dropped])[len(stayed) :] if dropped else []
+        namesakes = {(terms.operators[e.term], self.new.rank(e)): e for e in added}
+        for event, clash in zip(dropped, clashes, strict=True):
+            is_noticed = event.access.writes and clash & (1 << len(stayed)) - 1
+            if event.lasts or is_noticed or event.cell in self.old.needed:
+                name = event.cell.node.name
+                if twin := namesakes.get((terms.operators[event.term], self.old.rank(event))):
+                    where = Mismatch(_run(event.cell), _run(twin.cell))
+                    yield _Gap(
+                        f"`{name}` has other operands or another guard", where, ((event.term, twin.term),)
+                    )
+                    added.remove(twin)
+                    del namesakes[terms.operators[twin.term], self.new.rank(twin)]
+                else:
+                    yield _Gap(f"the effect of `{name}` is gone or changed", Mismatch(_run(event.cell), None))
+        for event in added:
+            yield _Gap(f"the effect of `{event.cell.node.name}` is new", Mismatch(None, _run(event.cell)))
+
+    def compare_order(self) -> Iterator[_Gap]:
+        old, new, narrator = self.old, self.new, self.narrator
+        if lasting := [pair for pair in self.pairs if pair[0].lasts]:
+            needs = [
+                needed_events(side.cells, [p[at] for p in lasting]) for at, side in enumerate((old, new))
+            ]
+            for (was, _), (now, _) in zip(old.compared, new.compared, strict=True):
+                for index in islice(members(needs[0][was] ^ needs[1][now]), 1):
+                    first, second = (event.cell for event in lasting[index])
+                    reason = f"`{was.node.name}` runs `{first.node.name}` in only one of the graphs"
+                    yield _Gap(reason, Mismatch(_run(first), _run(second)))
+        clashes = conflicts([was for was, _ in self.pairs])
+        pairs = [pair for pair, clash in zip(self.pairs, clashes, strict=True) if clash]
+        if not pairs:
+            return
+        firsts, seconds = [was for was, _ in pairs], [now for _, now in pairs]
+        earlier = Order(old.form, old.cells, firsts).settle(narrator)
+        later = Order(new.form, new.cells, seconds).settle(narrator)
+        blocking = sum(event.access.may_block << index for index, event in enumerate(firsts))
+        for was, now, clash in zip(firsts, seconds, conflicts(firsts), strict=True):
+            where, name = Mismatch(_run(was.cell), _run(now.cell)), was.cell.node.name
+            lost = earlier.may_precede(was) & earlier.in_any_trip(clash, was) & ~later.must_precede(now)
+            if other := earlier.unexcused(lost, was):
+                yield _Gap(f"`{name}` may not always wait for `{other.cell.node.name}`", where)
+            elif was.access.may_block:
+                new_waits = later.may_precede(now) & ~earlier.must_precede(was)
+                if other := earlier.unexcused(new_waits & earlier.in_any_trip(blocking, was), was):
+                    yield _Gap(f"`{name}` may now wait for `{other.cell.node.name}`, which can block", where)
+        narrator.step(
+            "The order of {} that conflict is compared.", counted(len(pairs), "effect"), kind="order"
+        )
+
+    # What may fail, or never end
+
+    def compare_work(self) -> Iterator[_Gap]:
+        old, new = self.old, self.new
+        had = self.guards_by_term(old.form.work)
+        for term, guard, cell in new.form.work:
+            if not self.is_covered(guard, had.get(self.number[term], {})) and not self.cannot_fail(term):
+                reason = f"`{cell.node.name}` may run where the original does not compute that, and may fail"
+                yield _Gap(reason, Mismatch(None, _run(cell)), self.namesake(cell, term))
+        has = self.guards_by_term(item for item in new.form.work if item[2] in new.needed)
+        for term, guard, cell in old.form.work:
+            if cell not in old.needed or cell.kind is Kind.INPUT:
+                continue
+            if not self.is_covered(guard, has.get(self.number[term], {}), True) and not self.cannot_fail(
+                term
+            ):
+                reason = f"`{cell.node.name}` may fail in the original where the rewrite does not compute it"
+                yield _Gap(reason, Mismatch(_run(cell), None), ((term, term),))
+        template = "The {} that may fail or never end are compared."
+        self.narrator.step(template, counted(len(new.form.work), "op and loop", "ops and loops"), kind="work")
+
+    def namesake(self, cell: Cell, term: Term) -> tuple[tuple[Term, Term], ...]:
+        twin = self.old.by_label.get(self.new.ops.label(cell.node))
+        return ((twin, term),) if twin is not None and self.number[twin] != self.number[term] else ()
+
+    def guards_by_term(self, work: Iterable[tuple[Term, Term, Cell]]) -> dict[int, dict[int, Term]]:
+        found: dict[int, dict[int, Term]] = {}
+        for term, guard, _ in work:
+            found.setdefault(self.number[term], {})[self.number[guard]] = guard
+        return found
+
+    def is_covered(self, guard: Term, others: dict[int, Term], given_a_trip: bool = False) -> bool:
+        """Whether one of `others` holds whenever `guard` does.
+
+        With `given_a_trip`, an op that does not need the loop's test may have moved into the loop's body.
+        """
+        number, terms = self.number, self.terms
+        if number[guard] in others:
+            return True
+        literals = {(number[choice], way) for choice, way in terms.decided[guard].items()}
+
+        def holds(choice: Term, way: int) -> bool:
+            is_trip = way == 1 and terms.kind(terms.operands[choice][0]) == "test"
+            return (number[choice], way) in literals or (given_a_trip and is_trip)
+
+        return any(all(holds(*each) for each in terms.decided[other].items()) for other in others.values())
+
+    def cannot_fail(self, term: Term) -> bool:
+        """A constant that was computed, a test for truth, or the step of a counter."""
+        terms = self.terms
+        example = terms.operators[term].example
+        if example is None:
+            return False
+        if self.folding.was_computed(term) or self.ops.only_tests(example[1].op):
+            return True
+        operands = terms.operands[term]
+        counters = [
+            each for each in operands if terms.kind(each) == "carry" and terms.operands[each][2] == term
+        ]
+        scalars = [terms.operands[each][1] if each in counters else each for each in operands]
+        return self.ops.adds_integers(example[1]) and len(operands) == 2 and all(map(self.is_scalar, scalars))
+
+    def is_scalar(self, term: Term) -> bool:
+        example = self.terms.operators[term].example
+        value = example and self.ops.dialect.constant_value(example[1])
+        return bool(value) and value.shape.dims == ()
+
+
+def _is_pivot(cell: Cell) -> bool:
+    """Whether it only marks a branch. It is always live if the predicate is a constant."""
+    return cell.kind is Kind.FORWARD and any(source.kind is Kind.SWITCH for source, _ in cell.inputs)
+
+
+def _run(cell: Cell) -> Output:
+    return cell.node.out(CONTROL)
+
+
+@contextmanager
+def _in_graph(at: int) -> Iterator[None]:
+    try:
+        yield
+    except Unprovable as error:
+        raise Unprovable("in the {} graph, {}", ("original", "rewritten")[at], str(error)) from None

@@ -1,0 +1,174 @@
+"""Chooses the outputs at which two graphs are compared, and takes each graph to its normal form."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ...dialects.ports import output_ports, output_type
+from ...graph import CONTROL, Graph, Narrator, Node, Output
+from ...graph.graph import split_tensor_name
+from ...graph.node import MISSING
+from ..feeds import as_type
+from .cells import Cell, Kind
+from .flattening import Flattening
+from .folding import Folding
+from .normal_form import Event, NormalForm
+from .ops import Ops, State
+from .outcome import Unprovable
+from .schedule import schedule
+from .terms import NEVER, Term, Terms, Token
+
+
+class Goals(NamedTuple):
+    """For one graph."""
+
+    compared: list[Output]
+    """Each goes with the one at the same place for the other graph. A node only runs if its port is CONTROL."""
+    beside: list[Output]
+    """Nodes that nothing reads, and that the other graph does not have. They run too."""
+
+
+def named_goals(graph: Graph, fetches: Iterable[str]) -> Goals:
+    compared = []
+    for name in fetches:
+        node, port = graph.find(split_tensor_name(name)[0]), split_tensor_name(name)[1]
+        if node is None:
+            raise Unprovable("there is no `{}` to fetch", name)
+        ports = None if node.is_implicit else output_ports(graph, node)
+        if name == node.name and ports == []:
+            port = CONTROL
+        elif ports is not None and port >= len(ports):
+            raise Unprovable("there is no `{}` to fetch", name)
+        compared.append(node.out(port))
+    return Goals(compared, [])
+
+
+def sink_goals(before: Ops, after: Ops) -> tuple[Goals, Goals]:
+    """Every node that nothing reads is an output. One that was in a branch or a loop may have moved."""
+    old, new, taken = Goals([], []), Goals([], []), set()
+    for node in _sinks(before):
+        twin = after.graph.find(node.name)
+        if twin is None:
+            old.beside.append(node.out(CONTROL))
+            continue
+        taken.add(twin.id)
+        ports = (CONTROL, *range(_values_of(before, node, twin)))
+        old.compared.extend(map(node.out, ports))
+        new.compared.extend(map(twin.out, ports))
+    new.beside.extend(node.out(CONTROL) for node in _sinks(after) if node.id not in taken)
+    return old, new
+
+
+def _sinks(ops: Ops) -> list[Node]:
+    graph, dialect, nodes = ops.graph, ops.dialect, ops.graph.nodes()
+    unread = [node for node in nodes if not graph.has_consumers(node) and node.op != MISSING]
+    if any(dialect.traits(node).send for node in unread):
+        received = {dialect.channel(node) for node in nodes if dialect.traits(node).recv}
+        return [n for n in unread if not (dialect.traits(n).send and dialect.channel(n) in received)]
+    return unread
+
+
+def _values_of(ops: Ops, sink: Node, twin: Node) -> int:
+    traits, ports = ops.dialect.traits(sink), output_ports(ops.graph, sink)
+    if traits.send or traits.next_iteration or (traits.switch and twin.op != sink.op):
+        return 0
+    return 1 if ports is None or traits.merge or sink.is_implicit else len(ports)
+
+
+def fed_constants(before: Ops, after: Ops, feeds: Mapping[str, Any]) -> list[dict[Output, Node]]:
+    """For each graph, the constant that each tensor is fed. One that the rewrite made a constant is not."""
+    old, new = {}, {}
+    for name, value in feeds.items():
+        tensor = before.graph.tensor(name)
+        node, dtype = before.graph[tensor.node], output_type(before.graph, tensor).base
+        array = as_type(value, dtype) if dtype else None
+        if array is None or tensor.port == CONTROL:
+            raise Unprovable("the value given for `{}` is no constant of its type", name)
+        old[tensor] = before.constant(array, dtype, node)
+        twin = after.graph.find(node.name)
+        if twin and not after.dialect.traits(twin).constant:
+            new[twin.out(tensor.port)] = after.constant(array, dtype, twin)
+    return [old, new]
+
+
+def feedable(ops: Ops, original: Graph, fixed: Iterable[str]) -> set[Output]:
+    """The tensors that are known to be fed, although their ops are no inputs."""
+    names = [*original.info.feeds, *(t for entry in original.info.signatures for t in entry.inputs.values())]
+    tensors = set(map(split_tensor_name, names)) - set(map(split_tensor_name, fixed))
+    found = ((ops.graph.find(name), port) for name, port in tensors)
+    return {node.out(port) for node, port in found if node and not ops.dialect.traits(node).input}
+
+
+class Side:
+    """One graph, as cells."""
+
+    form: NormalForm
+
+    def __init__(self, flat: Flattening, goals: Goals) -> None:
+        self.ops, self.graph, self.goals = flat.ops, flat.graph, goals
+        roots = flat.flatten([*goals.compared, *goals.beside])
+        self.compared, self.beside = roots[: len(goals.compared)], roots[len(goals.compared) :]
+        self.cells = schedule(flat)
+
+    def normalise(self, terms: Terms, folding: Folding, written: set[State], narrator: Narrator) -> None:
+        self.form = NormalForm(terms, folding, self.ops, written)
+        self.form.fire_all(self.cells, narrator)
+        self.outputs = [self._output(*source) for source in self.compared]
+        self._check_fetch_guards()
+
+    def _output(self, cell: Cell, port: int) -> Token:
+        """A reference is read when the run ends, which for a variable that is never written is any time."""
+        form, (guard, value) = self.form, self.form.token(cell, port)
+        if guard == NEVER:
+            return guard, NEVER
+        if value in form.references and form.references[value] not in form.written:
+            form.read_as_constant.add(form.references[value])
+            value = form.terms.make(form.terms.operator("read"), (value,))
+        return guard, form.terms.under(guard, value)
+
+    def _check_fetch_guards(self) -> None:
+        """To fail is the same as to be dead only for a value that is fetched, and that nothing else reads."""
+        fetched = {output.node for output in self.goals.compared if output.port != CONTROL}
+        for guard in self.form.fetch_guards:
+            readers = self.graph.consumers(guard.node)
+            cells = [guard.scope.cells[reader.id] for reader in readers if reader.id in guard.scope.cells]
+            are_fetches = (
+                cell.kind is Kind.FORWARD
+                and cell.node.id in fetched
+                and not self.graph.has_consumers(cell.node)
+                for cell in cells
+            )
+            if not cells or not all(are_fetches):
+                raise Unprovable("{} may fail where nothing is fetched", guard.node)
+
+    @cached_property
+    def needed(self) -> set[Cell]:
+        """What the compared outputs need, other than by way of a branch that is never taken."""
+        found, pending = set(), [cell for cell, _ in self.compared]
+        while pending:
+            cell = pending.pop()
+            if cell not in found and cell.guard != NEVER:
+                found.add(cell)
+                pending += cell.sources()
+                if cell.kind is Kind.HEAD:
+                    pending.append(cell.detail)
+        return found
+
+    @cached_property
+    def origins(self) -> dict[Term, Output]:
+        """The first output that has each term for its value."""
+        found = {event.term: event.cell.node.out() for event in self.form.events}
+        for cell in self.cells:
+            for port, (_, value) in enumerate(cell.tokens):
+                is_own = cell.is_node or (cell.kind is not Kind.FORWARD and cell.kind is not Kind.FINISH)
+                if is_own:
+                    found.setdefault(value, cell.node.out(port if cell.is_node else CONTROL))
+        return found
+
+    @cached_property
+    def by_label(self) -> dict[str, Term]:
+        return {self.ops.label(cell.node): term for term, _, cell in self.form.work}
+
+    def rank(self, event: Event) -> str:
+        """Effects that look alike are paired in this order, and then in the order in which they fire."""
+        return self.ops.label(event.cell.node) if event.cell.is_node else ""

@@ -1,0 +1,209 @@
+"""What a proof needs to know about TensorFlow's own ops: variables, TensorArrays, stacks and transfers."""
+
+from collections.abc import Hashable, Sequence
+from functools import cache
+from typing import Any
+
+from ...dialects.effects import effect_of
+from ...dialects.ports import input_ports
+from ...dialects.tensorflow import kinds
+from ...dialects.tensorflow.ops import builtin_ops, declared_shape
+from ...graph import TOP, Graph, Node
+from ...graph.dtypes import INT32, RESOURCE, UNKNOWN
+from ...graph.values import structure
+from .ops import ANY_LASTING, OUTSIDE, Access, Ops, State
+from .outcome import Unprovable
+
+_ANNOTATIONS = frozenset(
+    {"_class", "_output_shapes", "_user_specified_name", "_has_manual_control_dependencies", "_handle_shapes"}
+)
+_SAME_VALUE = frozenset({"Snapshot", "StopGradient", "PreventGradient"})
+_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
+"""The `shared_name` that asks for a new resource each time."""
+
+# TensorFlow's op table does not flag these as stateful.
+_UNFLAGGED_EFFECTS = frozenset(
+    """FractionalAvgPool FractionalMaxPool ReadFile MatchingFiles ImmutableConst PyFuncStateless
+    InplaceAdd InplaceSub InplaceUpdate _ParallelConcatUpdate SymbolicGradient""".split()  # noqa: SIM905
+)
+_FOR_ONE_RUN = ("TensorArray", "Stack", "TemporaryVariable", "DestroyTemporaryVariable")
+_CREATIONS = frozenset(
+    "TensorArray TensorArrayV2 TensorArrayV3 Stack StackV2 TemporaryVariable".split()  # noqa: SIM905
+)
+_ARRAY_READS = tuple(f"TensorArray{verb}" for verb in ("Read", "Gather", "Concat", "Pack", "Size"))
+_UPDATES = (
+    *("Assign", "Scatter", "Apply", "SparseApply", "CountUpTo", "StridedSliceAssign"),
+    *("ResourceScatter", "ResourceApply", "ResourceSparseApply", "ResourceCountUpTo", "ResourceStridedSlice"),
+    *("InitializeTable", "LookupTableImport", "LookupTableInsert"),
+)
+_REPORTS = ("Assert", "Print", "CheckNumerics")
+_MAY_BLOCK = (
+    *("Queue", "Barrier", "Stage", "Unstage", "Mutex", "Accumulator", "Collective", "Nccl", "Reader"),
+    *("Batch", "Unbatch", "PyFunc", "Send", "Recv", "feed", "MapPeek", "Iterator"),
+)
+_ONLY_AT_THE_TOP = ("SessionHandle", "SessionTensor", "ParallelConcat")
+
+
+class TensorFlowOps(Ops):
+    places_nodes = True
+
+    def __init__(self, graph: Graph, original: Ops | None = None) -> None:
+        super().__init__(graph, original)
+        self._by_encoding: dict[Hashable, Hashable] = {}
+        self._homes: dict[State, Node] = {}
+
+    # Identity
+
+    def key(self, node: Node) -> tuple[Hashable, ...]:
+        if node.op in kinds.VARIABLE:
+            return node.op, self.attributes(node), self._storage(node)
+        if node.op in kinds.PLACEHOLDER:  # An old file means something else by the same shape.
+            return node.op, self.attributes(node), declared_shape(self.graph, node)
+        return super().key(node)
+
+    def read_attributes(self, node: Node) -> Hashable:
+        if node.op in kinds.VARIABLE:
+            return super().read_attributes(node._replace(attrs=node.attrs.without("shared_name")))
+        if node.op in kinds.CONST:
+            return super().read_attributes(node)
+        try:  # Most nodes have the same few attributes, and this tells so without decoding them.
+            encoding = node.op, node.attrs.encoded()
+        except (TypeError, ValueError):
+            raise Unprovable("{} has an attribute that no file can hold", node) from None
+        if encoding not in self._by_encoding:
+            self._by_encoding[encoding] = super().read_attributes(node)
+        return self._by_encoding[encoding]
+
+    def exactly(self, value: Any) -> Hashable:
+        return structure(value)
+
+    def is_annotation(self, attribute: str) -> bool:
+        return attribute in _ANNOTATIONS
+
+    def output_count(self, node: Node) -> Hashable:
+        return None
+
+    # Values
+
+    def forwards(self, node: Node) -> bool:
+        return node.op in _SAME_VALUE
+
+    def only_tests(self, op: Hashable) -> bool:
+        return op == "ToBool"
+
+    def decisive_operand(self, node: Node) -> bool | None:
+        return {"LogicalAnd": False, "LogicalOr": True}.get(node.op)
+
+    def adds_integers(self, node: Node) -> bool:
+        return node.op in ("Add", "AddV2") and node.attr("T", UNKNOWN) == INT32
+
+    def may_call(self, node: Node) -> bool:
+        return node.op not in builtin_ops() or _takes_functions(node.op)
+
+    def runs_only_what_is_needed(self, caller: Node) -> bool:
+        return caller.attr("_lower_using_switch_merge", False) and caller.op not in self.graph.functions
+
+    def guards_a_fetch(self, node: Node) -> bool:
+        return node.op == "Assert" and node.function == TOP and "/assert_live" in node.name
+
+    # Control flow by tokens
+
+    def lets_loop_run(self, enter: Node) -> bool:
+        return enter.attr("parallel_iterations", 1) >= 1
+
+    def is_for_client(self, transfer: Node) -> bool:
+        return transfer.attr("client_terminated", False)
+
+    def can_meet(self, send: Node, recv: Node) -> bool:
+        incarnations = {end.attr("send_device_incarnation", 0) for end in (send, recv)}
+        same_type = send.attr("T", UNKNOWN).base == recv.attr("tensor_type", UNKNOWN).base
+        return same_type and len(incarnations) == 1 and not self.is_for_client(send)
+
+    # State
+
+    def is_effect(self, node: Node) -> bool:
+        return node.op in _UNFLAGGED_EFFECTS or super().is_effect(node)
+
+    def lasts(self, node: Node) -> bool:
+        return not node.op.startswith(_FOR_ONE_RUN) and super().lasts(node)
+
+    def variable(self, node: Node) -> State | None:
+        if node.op not in kinds.VARIABLE or node.attr("shared_name", "") == _ANONYMOUS:
+            return None
+        state = self._storage(node)
+        first = self._homes.setdefault(state, node)
+        if first.device and node.device and first.device != node.device:
+            raise Unprovable("{} and {} name one variable on two devices", first, node)
+        return state
+
+    def _storage(self, node: Node) -> State:
+        return State(
+            ANY_LASTING.family, (node.attr("container", ""), node.attr("shared_name", "") or node.name)
+        )
+
+    def _declares(self, node: Node) -> bool:
+        """Whether it names a table, a queue or the like, which is kept from run to run."""
+        return "shared_name" in self.dialect.default_attrs(self.graph, node) or "shared_name" in node.attrs
+
+    def identity(self, node: Node) -> Hashable:
+        is_private = self._declares(node) and not node.attr("shared_name", "")
+        if is_private or any(word in node.op for word in _ONLY_AT_THE_TOP):
+            return node.name, node.function == TOP
+        return None
+
+    def keeps_own_state(self, node: Node) -> bool:
+        return bool(node.attr("seed", 0) or node.attr("seed2", 0))
+
+    def access(self, node: Node, owners: Sequence[State | None]) -> Access:
+        op, effect = node.op, effect_of(self.graph, node)
+        known = tuple(filter(None, owners))
+        if not effect.is_known:
+            return Access(writes=(*known, ANY_LASTING, OUTSIDE), may_block=True)
+        if op in _CREATIONS:
+            return Access()
+        if op.startswith(("TensorArray", "Stack")):
+            state = (owners and owners[0]) or State("stack" if op.startswith("Stack") else "array")
+            return Access(reads=(state,)) if op.startswith(_ARRAY_READS) else Access(writes=(state,))
+        ports = zip(input_ports(self.graph, node) or (), owners, strict=False)
+        handles = tuple(
+            owner or ANY_LASTING for port, owner in ports if port.dtype == RESOURCE or port.dtype.is_ref
+        )
+        if op.startswith(_UPDATES) or op == "DestroyTemporaryVariable":
+            return Access(writes=handles)
+        if op.startswith(_REPORTS):
+            return Access(reads=(ANY_LASTING,), writes=(OUTSIDE,))
+        if self._declares(node) and not node.inputs and not self.may_call(node):
+            return Access()
+        if self.lasts(node) or op in _UNFLAGGED_EFFECTS:
+            may_block = any(word in op for word in _MAY_BLOCK)
+            return Access(writes=(*known, ANY_LASTING, OUTSIDE), may_block=may_block)
+        return Access(handles, (State("random", node.id),) * self.keeps_own_state(node))
+
+    def owner(self, node: Node, term: int, owners: Sequence[State | None]) -> State | None:
+        if node.op in _CREATIONS:
+            family = {"Tens": "array", "Stac": "stack"}.get(node.op[:4], ANY_LASTING.family)
+            return State(family, term)
+        if node.op.startswith("TensorArrayGrad"):  # Taken for the array itself, whose size it shares.
+            return owners[0] if owners else None
+        return self._storage(node) if self._declares(node) and not node.inputs else None
+
+    def keeps_reference(self, node: Node, slot: int) -> bool:
+        if node.op in kinds.SEND or node.op in kinds.RECV:
+            return True
+        if node.is_implicit or node.op in self.graph.functions:
+            return False
+        ports = input_ports(self.graph, node)
+        return ports is None or (slot < len(ports) and ports[slot].dtype.is_ref)
+
+    def gives_reference(self, node: Node) -> bool:
+        return node.op in builtin_ops() and _gives_reference(node.op)
+
+
+@cache
+def _takes_functions(op: str) -> bool:
+    return any("func" in attr.type for attr in builtin_ops()[op].attr)
+
+
+@cache
+def _gives_reference(op: str) -> bool:
+    return any(output.is_ref for output in builtin_ops()[op].output_arg[:1])
