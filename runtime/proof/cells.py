@@ -23,7 +23,7 @@ class Kind(Enum):
     """`detail` is (ways, whether it goes by an index)."""
     MERGE = auto()
     FINISH = auto()
-    """Hands on a function's results. `detail` started it. It is live even if something it waits for is not."""
+    """Hands on a function's results. `detail` started it. What it waits for may be dead."""
     CHOOSE = auto()
     """Hands on the outputs of whichever cell that it waits for is live."""
     TRIGGER = auto()
@@ -60,6 +60,10 @@ class Frame:
     """The choice between another trip and the end."""
     guard: Term = NEVER
     """When that choice is made."""
+
+    def forget(self) -> None:
+        """Before its cells fire again."""
+        self.term, self.test, self.guard = ALWAYS, None, NEVER
 
 
 class Scope:

@@ -57,7 +57,17 @@ class Flattening:
             self._add_control_loops(scope)
         self._wire_all()
         self.idle_heads.update(cell for cell in self.cells[needed:] if cell.kind is Kind.HEAD)
+        self._expose_lone_sends()
         return sources
+
+    def _expose_lone_sends(self) -> None:
+        """A message that this run does not receive is an output, so sending it is an effect."""
+        served = {recv.inputs[0][0] for recv in self._receivers.values()}
+        for cell in self.cells:
+            if cell.kind is Kind.SEND and cell not in served:
+                if cell.waits:
+                    raise Unprovable("nothing receives {}, which sends even when it is dead", cell.node)
+                cell.kind = Kind.OP
 
     def _wire_all(self) -> None:
         while self._unwired:
@@ -120,7 +130,7 @@ class Flattening:
         elif scope.start and not node.inputs:
             cell.waits = [scope.start]
         traits = self.dialect.traits(node)
-        if traits is not PLAIN and self._wire_by_traits(cell, traits):
+        if traits is not PLAIN and node.op not in self.graph.functions and self._wire_by_traits(cell, traits):
             return
         if node.op == RESULT or self.ops.forwards(node):
             cell.kind = Kind.FORWARD
@@ -143,7 +153,7 @@ class Flattening:
             return True
         if traits.input:
             cell.kind = Kind.INPUT
-        elif traits.forwards or traits.no_op:
+        elif (traits.forwards or traits.no_op) and (self._has_tokens or not self.ops.is_effect(node)):
             cell.kind = Kind.FORWARD
         elif not self._has_tokens:
             return False
@@ -168,7 +178,7 @@ class Flattening:
 
     def _wire_enter(self, cell: Cell) -> None:
         name: Hashable = self.dialect.frame(cell.node)
-        if not name or not self.ops.lets_loop_run(cell.node):
+        if not name or self.ops.trips_at_once(cell.node) < 1:
             raise Unprovable("{} does not describe a loop that can run", cell.node)
         frame = cell.scope.frames.get(name) or cell.scope.frames.setdefault(name, Frame(cell.node))
         cell.kind, cell.detail = Kind.ENTER, (frame, self.dialect.is_invariant(cell.node))

@@ -16,7 +16,7 @@ class Folding:
 
     def was_computed(self, term: Term) -> bool:
         """If so, it cannot fail."""
-        return bool(self._outputs.get(term))
+        return self._value(term) is not None
 
     def way(self, selector: Term, ways: int, is_indexed: bool) -> int | None:
         """The way that a choice always goes, if that can be told."""
@@ -52,12 +52,11 @@ class Folding:
     def _next_operand(self, term: Term) -> Term | None:
         """One that is still worth computing. After an unknown one, only logic can be decided."""
         example = self.terms.operators[term].example
+        is_logic = example is not None and self.ops.decisive_operand(example[1]) is not None
         for operand in self.terms.operands[term]:
             if operand not in self._outputs:
                 return operand
-            if not self._outputs[operand] and not (
-                example and self.ops.decisive_operand(example[1]) is not None
-            ):
+            if not self._outputs[operand] and not is_logic:
                 break
         return None
 

@@ -64,6 +64,10 @@ class NormalForm:
 
     def fire_all(self, order: list[Cell], narrator: Narrator) -> None:
         rules = self._rules
+        for cell in order:
+            cell.tokens = ()
+            if cell.kind is Kind.ENTER:
+                cell.frame.forget()
         for start in range(0, len(order), _REPORT_EVERY):
             narrator.progress(start, len(order))
             for cell in order[start : start + _REPORT_EVERY]:
@@ -163,7 +167,7 @@ class NormalForm:
         operator, is_effect = self._operator(node)
         if not is_effect and not (cell.detail and self.ops.calls_effects(cell.detail)):
             term = terms.make(operator, tuple(values))
-            if values:
+            if values or not self.ops.is_literal(node):
                 self.work.append((term, cell.guard, cell))
         elif variable := self.ops.variable(node):
             term = self._own(cell, terms.make(operator), variable)
@@ -184,14 +188,14 @@ class NormalForm:
         self.events.append(Event(term, cell, cell.guard, access, ops.lasts(node) or bool(cell.detail)))
         if ops.gives_reference(node) and any(value in self.references for value in values):
             if values[0] not in self.references:
-                raise Unprovable("it cannot be told which variable {} refers to", node)
+                raise _unknown_variable(cell)
             return values[0]
-        owner = ops.owner(node, term, owners)
+        owner = ops.owner(node, cell, owners)
         return self._own(cell, term, owner) if owner or ops.gives_reference(node) else term
 
     def _own(self, cell: Cell, handle: Term, owner: State | None) -> Term:
         if owner is None:
-            raise Unprovable("it cannot be told which variable {} refers to", cell.node)
+            raise _unknown_variable(cell)
         self._owners[handle] = owner
         if self.ops.gives_reference(cell.node):
             self.references[handle] = owner
@@ -263,7 +267,6 @@ class NormalForm:
 
     def _switch(self, cell: Cell) -> None:
         values = self._arrive(cell)
-        cell.tokens = ()
         if cell.guard != NEVER:
             selector = self.terms.under(cell.guard, values[1])
             cell.detail = (*cell.detail[:2], values[0], *self._choice(selector, *cell.detail[:2]))
@@ -298,9 +301,8 @@ class NormalForm:
             if guard != NEVER:
                 arms.append(Arm(guard, [self.terms.under(guard, self._taken(cell, slot, guard, value))]))
         self._hand_on(cell, arms)
-        if cell.tokens and cell.tokens[0][1] not in self.references:
-            if any(arm.values[0] in self.references for arm in arms):
-                raise Unprovable("it cannot be told which variable {} refers to", cell.node)
+        if any(arm.values[0] in self.references for arm in arms) and cell.tokens[0][1] not in self.references:
+            raise _unknown_variable(cell)
 
     def _choose(self, cell: Cell) -> None:
         under, live = self.terms.under, (each for each in cell.waits if each.guard != NEVER)
@@ -353,7 +355,7 @@ class NormalForm:
             raise Unprovable("{} reads a reference in its first trip only", cell.node)
         if not self._only_goes_round(cell, first in self.references):
             if first in self.references:
-                raise Unprovable("it cannot be told which variable {} refers to", cell.node)
+                raise _unknown_variable(cell)
             first = self.terms.fresh(self.terms.operator("carry"), cell.frame.depth)
         cell.tokens = ((guard, first),)
 
@@ -412,7 +414,7 @@ class NormalForm:
         value = values[0]
         if terms.varies[value] >> frame.depth:
             if value in self.references:
-                raise Unprovable("it cannot be told which variable {} refers to", cell.node)
+                raise _unknown_variable(cell)
             value = terms.make(terms.operator("exit"), (frame.term, value), ends=1 << frame.depth)
         cell.tokens = ((cell.guard, value),)
 
@@ -432,8 +434,12 @@ class NormalForm:
             following = head.detail.tokens[0][1] if trip != NEVER else value
             if value != first:
                 if following in self.references:
-                    raise Unprovable("it cannot be told which variable {} refers to", head.node)
+                    raise _unknown_variable(head)
                 first = terms.under(head.guard, first)
                 terms.operands[value] = (frame.term, first, following)
             elif trip != NEVER and following != terms.under(trip, first):
                 raise Unprovable("{} is handed round in a way that has no normal form", head.node)
+
+
+def _unknown_variable(cell: Cell) -> Unprovable:
+    return Unprovable("it cannot be told which variable {} refers to", cell.node)

@@ -67,8 +67,6 @@ class Numbering:
                         self._new_class(members, signature)
                         moved += members
             if moved:
-                template = (
-                    "Operands in different classes set {} apart, so what reads them is looked at again."
-                )
+                template = "Operands in different classes set {} apart, so their readers are checked again."
                 self.narrator.step(template, counted(len(moved), "term"), kind="split")
             doubtful = {reader: None for term in moved for reader in self._readers[term]}

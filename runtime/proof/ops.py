@@ -10,6 +10,7 @@ from ...graph import TOP, Attrs, Graph, Node
 from ...graph.dialect import EffectLevel
 from ...graph.dtypes import DType
 from ...graph.functions import reachable_functions
+from ...graph.node import OMITTED
 from ...graph.values import AttrPlaceholder, FunctionRef, Tensor, structure
 from .outcome import Unprovable
 
@@ -130,6 +131,10 @@ class Ops:
         self._constants.append(Node(like.id, like.name, op, attrs=Attrs(attrs)))
         return self._constants[-1]
 
+    def is_literal(self, node: Node) -> bool:
+        """Whether it only gives a fixed value, and so cannot fail."""
+        return node.op == OMITTED or self.dialect.traits(node).constant
+
     def commutes(self, node: Node) -> bool:
         return self.dialect.is_commutative(self.graph, node)
 
@@ -161,8 +166,9 @@ class Ops:
 
     # Control flow by tokens
 
-    def lets_loop_run(self, enter: Node) -> bool:
-        return True
+    def trips_at_once(self, loop: Node) -> int:
+        """For an Enter or a node with a Loop: how many trips may be under way together."""
+        return 1
 
     def is_for_client(self, transfer: Node) -> bool:
         """Whether the other end of a Send or Recv is whoever runs the graph."""
@@ -174,8 +180,12 @@ class Ops:
 
     # State
 
+    def initializer(self) -> Node | None:
+        """The node that is run before any other, to give the variables their first values."""
+        return None
+
     def is_effect(self, node: Node) -> bool:
-        return effect_of(self.graph, node).level > EffectLevel.PURE
+        return effect_of(self.graph, node).level > EffectLevel.PURE and not self.is_literal(node)
 
     def calls_effects(self, called: Iterable[tuple[str, str]]) -> bool:
         """`called` is as from `callees`."""
@@ -206,8 +216,8 @@ class Ops:
             return Access()
         return Access(writes=(ANY_LASTING, OUTSIDE), may_block=not effect_of(self.graph, node).is_action)
 
-    def owner(self, node: Node, term: int, owners: Sequence[State | None]) -> State | None:
-        """The state that an effect's first output is a handle of."""
+    def owner(self, node: Node, copy: Hashable, owners: Sequence[State | None]) -> State | None:
+        """The state that an effect's first output is a handle of. `copy` tells this call from others."""
         return None
 
     def keeps_reference(self, node: Node, slot: int) -> bool:

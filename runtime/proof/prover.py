@@ -27,7 +27,7 @@ from .ordering import Order, conflicts, members, needed_events
 from .outcome import Mismatch, Proof, Unprovable
 from .sides import Side, fed_constants, feedable, named_goals, sink_goals
 from .tensorflow_ops import TensorFlowOps
-from .terms import ALWAYS, NEVER, Term, Terms
+from .terms import NEVER, Term, Terms
 
 _OPS: dict[str, type[Ops]] = {"tensorflow": TensorFlowOps}
 _MOST_GAPS = 200
@@ -45,17 +45,14 @@ def prove(
     `fetches` defaults to what `before` is known to be wanted for, or else to its sinks. The proof holds only
     for the values in `feeds`, which `after` may have made constants. The steps name nodes of `after`.
     """
+    wanted = tuple(fetches) or before.info.wanted()
     try:
         with collector_paused():
-            proof = _Prover(before, after, narrator).prove(
-                tuple(fetches) or before.info.wanted(), feeds or {}
-            )
+            proof = _Prover(before, after, narrator).prove(wanted, feeds or {})
     except (Unprovable, PasslensError) as error:
         proof = Proof(False, str(error))
     if proof.proved:
-        narrator.step(
-            "So the two graphs are the same, for all inputs and any number of trips.", kind="proved"
-        )
+        narrator.step("So the graphs are the same, for all inputs and any number of trips.", kind="proved")
     else:
         narrator.step("There is no proof, because {}.", proof.reason, kind="unproved")
     return proof
@@ -105,6 +102,8 @@ class _Prover:
         both, sides = self.both_ops, list[Side]()
         fed = fed_constants(*both, feeds)
         sinks = None if fetches else sink_goals(*both)
+        if fetches and (initializer := both[0].initializer()) and both[1].initializer():
+            fetches = (*fetches, f"^{initializer.name}")
         for at, ops in enumerate(both):
             with _in_graph(at):
                 flat = Flattening(ops, fed[at], feedable(ops, self.ops.graph, feeds), self.narrator)
@@ -119,7 +118,7 @@ class _Prover:
             for at, side in enumerate(sides):
                 with _in_graph(at):
                     side.normalise(self.terms, self.folding, written, self.narrator)
-            written = {state for side in sides for e in side.form.events for state in e.access.writes}
+            written |= {state for side in sides for e in side.form.events for state in e.access.writes}
             if not any(side.form.read_as_constant & written for side in sides):
                 return sides
 
@@ -143,11 +142,8 @@ class _Prover:
                 yield _Gap(f"{name} is live under another condition", where, ((guard, new_guard),))
             else:
                 self.narrator.step("{} has the same value and guard in both.", where.after, kind="output")
-        for cell, _ in old.beside:
-            traits = old.ops.dialect.traits(cell.node)
-            may_go = traits.steers or traits.constant or traits.input or traits.send
-            if cell.guard == ALWAYS and not cell.frame.parent and not may_go and not _is_pivot(cell):
-                yield _Gap(f"the output `{cell.node.name}` is gone", Mismatch(_run(cell), None))
+        for cell in old.lost_outputs(new):
+            yield _Gap(f"the output `{cell.node.name}` is gone", Mismatch(_run(cell), None))
 
     # Effects
 
@@ -215,13 +211,22 @@ class _Prover:
             lost = earlier.may_precede(was) & earlier.in_any_trip(clash, was) & ~later.must_precede(now)
             if other := earlier.unexcused(lost, was):
                 yield _Gap(f"`{name}` may not always wait for `{other.cell.node.name}`", where)
+            elif self.trips_at_once(new, now) != self.trips_at_once(old, was):
+                yield _Gap(f"the trips of the loop around `{name}` may overlap in another way", where)
             elif was.access.may_block:
                 new_waits = later.may_precede(now) & ~earlier.must_precede(was)
                 if other := earlier.unexcused(new_waits & earlier.in_any_trip(blocking, was), was):
                     yield _Gap(f"`{name}` may now wait for `{other.cell.node.name}`, which can block", where)
-        narrator.step(
-            "The order of {} that conflict is compared.", counted(len(pairs), "effect"), kind="order"
-        )
+        template = "The order of the {} that touch the same state is compared."
+        narrator.step(template, counted(len(pairs), "effect"), kind="order")
+
+    def trips_at_once(self, side: Side, event: Event) -> list[set[int]]:
+        """For each loop around an event. The limit orders trips too, in a way that `Order` does not see."""
+        frame, found = event.frame, []
+        while frame.parent:
+            found.append({side.ops.trips_at_once(enter.node) for enter in frame.enters})
+            frame = frame.parent
+        return found
 
     # What may fail, or never end
 
@@ -236,11 +241,10 @@ class _Prover:
         for term, guard, cell in old.form.work:
             if cell not in old.needed or cell.kind is Kind.INPUT:
                 continue
-            if not self.is_covered(guard, has.get(self.number[term], {}), True) and not self.cannot_fail(
-                term
-            ):
+            guards = has.get(self.number[term], {})
+            if not self.is_covered(guard, guards, given_a_trip=True) and not self.cannot_fail(term):
                 reason = f"`{cell.node.name}` may fail in the original where the rewrite does not compute it"
-                yield _Gap(reason, Mismatch(_run(cell), None), ((term, term),))
+                yield _Gap(reason, Mismatch(_run(cell), None))
         template = "The {} that may fail or never end are compared."
         self.narrator.step(template, counted(len(new.form.work), "op and loop", "ops and loops"), kind="work")
 
@@ -289,11 +293,6 @@ class _Prover:
         example = self.terms.operators[term].example
         value = example and self.ops.dialect.constant_value(example[1])
         return bool(value) and value.shape.dims == ()
-
-
-def _is_pivot(cell: Cell) -> bool:
-    """Whether it only marks a branch. It is always live if the predicate is a constant."""
-    return cell.kind is Kind.FORWARD and any(source.kind is Kind.SWITCH for source, _ in cell.inputs)
 
 
 def _run(cell: Cell) -> Output:

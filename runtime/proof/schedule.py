@@ -101,6 +101,7 @@ def _check_devices(flat: Flattening) -> None:
             channel = flat.dialect.channel(node)
             if normalise(channel.sender if cell.kind is Kind.SEND else channel.receiver) != device:
                 raise Unprovable("{} is not on the device that it names", node)
+        if cell.kind in (Kind.SEND, Kind.RECV, Kind.OP):
             frame, outside = cell.frame, cell.scope.start.frame if cell.scope.start else None
             while frame.parent and frame is not outside:
                 if frame.heads and (frame, device) not in driven:

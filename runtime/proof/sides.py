@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ...dialects.ports import output_ports, output_type
-from ...graph import CONTROL, Graph, Narrator, Node, Output
+from ...graph import CONTROL, TOP, Graph, Narrator, Node, Output
 from ...graph.graph import split_tensor_name
 from ...graph.node import MISSING
 from ..feeds import as_type
@@ -16,14 +16,14 @@ from .normal_form import Event, NormalForm
 from .ops import Ops, State
 from .outcome import Unprovable
 from .schedule import schedule
-from .terms import NEVER, Term, Terms, Token
+from .terms import ALWAYS, NEVER, Term, Terms, Token
 
 
 class Goals(NamedTuple):
     """For one graph."""
 
     compared: list[Output]
-    """Each goes with the one at the same place for the other graph. A node only runs if its port is CONTROL."""
+    """In the same order for both graphs. With the port CONTROL, a node is only run."""
     beside: list[Output]
     """Nodes that nothing reads, and that the other graph does not have. They run too."""
 
@@ -132,14 +132,20 @@ class Side:
         for guard in self.form.fetch_guards:
             readers = self.graph.consumers(guard.node)
             cells = [guard.scope.cells[reader.id] for reader in readers if reader.id in guard.scope.cells]
-            are_fetches = (
-                cell.kind is Kind.FORWARD
-                and cell.node.id in fetched
-                and not self.graph.has_consumers(cell.node)
-                for cell in cells
-            )
-            if not cells or not all(are_fetches):
+            only_fetched = [cell for cell in cells if cell.kind is Kind.FORWARD and cell.node.id in fetched]
+            if not cells or cells != only_fetched or self.graph.readers_of(cell.node.id for cell in cells):
                 raise Unprovable("{} may fail where nothing is fetched", guard.node)
+
+    def lost_outputs(self, other: "Side") -> list[Cell]:
+        """The sinks that `other` lacks, but for wiring, and for those that have moved into a function."""
+        inside = (node for node in other.graph.by_id.values() if node.function != TOP)
+        moved = {other.ops.former_name(node) or node.name for node in inside} if self.beside else set()
+        return [
+            cell
+            for cell, _ in self.beside
+            if cell.guard != NEVER and not cell.frame.parent and not _is_wiring(cell)
+            if cell.guard == ALWAYS or cell.node.name not in moved
+        ]
 
     @cached_property
     def needed(self) -> set[Cell]:
@@ -172,3 +178,11 @@ class Side:
     def rank(self, event: Event) -> str:
         """Effects that look alike are paired in this order, and then in the order in which they fire."""
         return self.ops.label(event.cell.node) if event.cell.is_node else ""
+
+
+def _is_wiring(sink: Cell) -> bool:
+    """An unused input, Switch or loop variable, or an Identity that marks a branch."""
+    if sink.kind is Kind.FORWARD and len(sink.inputs) == 1:
+        source = sink.inputs[0][0]
+        return source.kind is Kind.SWITCH and source.inputs[0] == source.inputs[1]
+    return sink.kind in (Kind.INPUT, Kind.SWITCH, Kind.EXIT)

@@ -8,7 +8,9 @@ from ...dialects.effects import effect_of
 from ...dialects.ports import input_ports
 from ...dialects.tensorflow import kinds
 from ...dialects.tensorflow.ops import builtin_ops, declared_shape
+from ...dialects.tensorflow.storage import storage_name
 from ...graph import TOP, Graph, Node
+from ...graph.devices import normalise
 from ...graph.dtypes import INT32, RESOURCE, UNKNOWN
 from ...graph.values import structure
 from .ops import ANY_LASTING, OUTSIDE, Access, Ops, State
@@ -23,7 +25,7 @@ _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 
 # TensorFlow's op table does not flag these as stateful.
 _UNFLAGGED_EFFECTS = frozenset(
-    """FractionalAvgPool FractionalMaxPool ReadFile MatchingFiles ImmutableConst PyFuncStateless
+    """Abort FractionalAvgPool FractionalMaxPool ReadFile MatchingFiles ImmutableConst PyFuncStateless
     InplaceAdd InplaceSub InplaceUpdate _ParallelConcatUpdate SymbolicGradient""".split()  # noqa: SIM905
 )
 _FOR_ONE_RUN = ("TensorArray", "Stack", "TemporaryVariable", "DestroyTemporaryVariable")
@@ -50,7 +52,7 @@ class TensorFlowOps(Ops):
     def __init__(self, graph: Graph, original: Ops | None = None) -> None:
         super().__init__(graph, original)
         self._by_encoding: dict[Hashable, Hashable] = {}
-        self._homes: dict[State, Node] = {}
+        self._ambiguous: dict[State, tuple[Node, Node]] | None = None
 
     # Identity
 
@@ -85,6 +87,9 @@ class TensorFlowOps(Ops):
 
     # Values
 
+    def is_literal(self, node: Node) -> bool:
+        return node.op in kinds.CONST or node.op == "FakeParam"
+
     def forwards(self, node: Node) -> bool:
         return node.op in _SAME_VALUE
 
@@ -108,8 +113,8 @@ class TensorFlowOps(Ops):
 
     # Control flow by tokens
 
-    def lets_loop_run(self, enter: Node) -> bool:
-        return enter.attr("parallel_iterations", 1) >= 1
+    def trips_at_once(self, loop: Node) -> int:
+        return loop.attr("parallel_iterations", kinds.DEFAULT_PARALLEL_ITERATIONS)
 
     def is_for_client(self, transfer: Node) -> bool:
         return transfer.attr("client_terminated", False)
@@ -121,25 +126,38 @@ class TensorFlowOps(Ops):
 
     # State
 
+    def initializer(self) -> Node | None:
+        node = self.graph.find("init")
+        return node if node and node.op == "NoOp" else None
+
     def is_effect(self, node: Node) -> bool:
         return node.op in _UNFLAGGED_EFFECTS or super().is_effect(node)
 
     def lasts(self, node: Node) -> bool:
-        return not node.op.startswith(_FOR_ONE_RUN) and super().lasts(node)
+        return node.op == "Abort" or (super().lasts(node) and not node.op.startswith(_FOR_ONE_RUN))
 
     def variable(self, node: Node) -> State | None:
         if node.op not in kinds.VARIABLE or node.attr("shared_name", "") == _ANONYMOUS:
             return None
         state = self._storage(node)
-        first = self._homes.setdefault(state, node)
-        if first.device and node.device and first.device != node.device:
-            raise Unprovable("{} and {} name one variable on two devices", first, node)
+        if self._ambiguous is None:
+            self._ambiguous = self._find_ambiguous()
+        if state in self._ambiguous:
+            raise Unprovable("{} and {} may or may not be one variable", *self._ambiguous[state])
         return state
 
+    def _find_ambiguous(self) -> dict[State, tuple[Node, Node]]:
+        """Variables that are declared on two devices, or with and without a model's digest."""
+        firsts, found = dict[State, Node](), {}
+        for node in (node for node in self.graph.all_nodes() if node.op in kinds.VARIABLE):
+            pair = firsts.setdefault(self._storage(node), node), node
+            names = {each.attr("shared_name", "") or each.name for each in pair}
+            if len(names) > 1 or len({normalise(each.device) for each in pair if each.device}) > 1:
+                found[self._storage(node)] = pair
+        return found
+
     def _storage(self, node: Node) -> State:
-        return State(
-            ANY_LASTING.family, (node.attr("container", ""), node.attr("shared_name", "") or node.name)
-        )
+        return State(ANY_LASTING.family, (node.attr("container", ""), storage_name(node)))
 
     def _declares(self, node: Node) -> bool:
         """Whether it names a table, a queue or the like, which is kept from run to run."""
@@ -179,10 +197,10 @@ class TensorFlowOps(Ops):
             return Access(writes=(*known, ANY_LASTING, OUTSIDE), may_block=may_block)
         return Access(handles, (State("random", node.id),) * self.keeps_own_state(node))
 
-    def owner(self, node: Node, term: int, owners: Sequence[State | None]) -> State | None:
+    def owner(self, node: Node, copy: Hashable, owners: Sequence[State | None]) -> State | None:
         if node.op in _CREATIONS:
             family = {"Tens": "array", "Stac": "stack"}.get(node.op[:4], ANY_LASTING.family)
-            return State(family, term)
+            return State(family, copy)
         if node.op.startswith("TensorArrayGrad"):  # Taken for the array itself, whose size it shares.
             return owners[0] if owners else None
         return self._storage(node) if self._declares(node) and not node.inputs else None
