@@ -43,6 +43,9 @@ def add_feeds_and_fetches(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--feed", action="append", default=[], metavar="T=V", help="a tensor's value, in JSON"
     )
+    parser.add_argument(
+        "--feeds", dest="feed", action="append", type=Path, metavar="IN.npz", help="arrays by tensor name"
+    )
 
 
 def add_output(parser: ArgumentParser, help_text: str, *, required: bool = True) -> None:
@@ -57,20 +60,36 @@ def load_file(path: str) -> Graph:
     return graph
 
 
-def parse_feeds(feeds: list[str]) -> dict[str, Any]:
+def parse_feeds(feeds: list[str | Path], graph: Graph | None = None) -> dict[str, Any]:
+    """From `--feed` and `--feeds`. With the graph, a file's arrays need not be named after tensors."""
     values = {}
     for feed in feeds:
-        tensor, equals, text = feed.partition("=")
-        if not equals:
-            raise PasslensError(f"--feed {feed} has no value: write it as {feed}=VALUE")
-        if tensor in values:
-            raise PasslensError(f"`{tensor}` is fed twice")
-        try:
-            values[tensor] = json.loads(text)
-        except (ValueError, RecursionError):
-            example = 'such as 3, 1.5, true, [1, 2] or "text"'
-            raise PasslensError(f"the value fed to `{tensor}` is not JSON ({example}): {text}") from None
+        for tensor, value in (
+            _arrays_in(feed, graph) if isinstance(feed, Path) else _parse_feed(feed)
+        ).items():
+            if tensor in values:
+                raise PasslensError(f"`{tensor}` is fed twice")
+            values[tensor] = value
     return values
+
+
+def _parse_feed(feed: str) -> dict[str, Any]:
+    tensor, equals, text = feed.partition("=")
+    if not equals:
+        raise PasslensError(f"--feed {feed} has no value: write it as {feed}=VALUE")
+    try:
+        return {tensor: json.loads(text)}
+    except (ValueError, RecursionError):
+        example = 'such as 3, 1.5, true, [1, 2] or "text"'
+        raise PasslensError(f"the value fed to `{tensor}` is not JSON ({example}): {text}") from None
+
+
+def _arrays_in(path: Path, graph: Graph | None) -> dict[str, Any]:
+    # Imported lazily, to start without NumPy.
+    from ..formats.arrays import read_arrays
+    from ..runtime.inputs import matched_feeds
+
+    return read_arrays(path) if graph is None else matched_feeds(graph, read_arrays(path))
 
 
 def protect_input(output: str | Path, *inputs: str | Path | None, force: bool) -> None:

@@ -1,51 +1,58 @@
-"""If, Case, While and calls. Each is a generator that yields the calls it needs and receives their results.
+"""Branches, loops and calls, as `Dialect.control` describes them.
 
-A call runs under the caller's own scheduler, so nothing recurses. The caller waits, which keeps its
-iteration open, and fires again when the function has ended.
+Each is a generator that yields the calls it needs and receives their results. A call runs under the caller's
+own scheduler, so nothing recurses. The caller waits, which keeps its iteration open, and fires again when
+the function has ended.
 """
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import numpy as np
+
+from ..dialects.ports import known_shape, output_type
 from ..dialects.tensorflow import kinds
-from ..graph import limits
-from ..graph.values import FunctionRef
+from ..graph import Output, limits
+from ..graph.control import Branch, Call, Loop, Scanned, Stacked
+from ..graph.tensors import numpy_type
 from .branching import branch_index, is_true, truthiness
 from .executor import Executor
 from .faults import Fault, invalid
+from .kernels import TooLarge, make_room
 from .opaque import opaque_outputs
 from .plan import function_plan
 from .state import State
 from .tokens import Activation, Task
-from .values import DEAD, Opaque, Value, dereferenced
+from .values import DEAD, Opaque, Value, dereferenced, is_array
+
+FUNCTIONAL = dict.fromkeys(kinds.FUNCTIONAL)
 
 
-class Call(NamedTuple):
-    function: Any
+class Request(NamedTuple):
+    function: str
     arguments: Sequence[Value]
+    role: str = ""
+    """Why it is called: an arm's role, or `test` or `body` in a loop that has both."""
     trip: int | None = None
 
 
-Program = Generator[Call, Sequence[Value], Sequence[Value]]
+Program = Generator[Request, Sequence[Value], Sequence[Value]]
+Inputs = Mapping[Output, Value]
 
 
 class Suspended(NamedTuple):
     program: Program
     callee: Activation
+    role: str
 
 
 def call(executor: Executor, task: Task) -> None:
-    if task.dead:
-        executor.complete(task, task.actor.all_dead)
-        return
     state = executor.state
     if task.resume:
         program, results = task.resume.program, _results(task, task.resume.callee)
     else:
-        inputs = [dereferenced(value) for value in task.inputs]
-        start = FUNCTIONAL.get(task.actor.op, _direct_call if task.actor.is_call else _trial_calls)
-        program, results = start(state, task, inputs), None
+        program, results = _program(state, task), None
     try:
         wanted = next(program) if results is None else program.send(results)
     except StopIteration as end:
@@ -54,24 +61,30 @@ def call(executor: Executor, task: Task) -> None:
         return
     node, tag = task.actor.node, task.iteration.tag
     limits.NESTING.check(len(tag) + 1, f"the call at `{node.name}`")
-    is_inlined = (
-        task.actor.operation.attrs.get("_lower_using_switch_merge") is True and not task.actor.is_call
-    )
-    plan = function_plan(state.graph, _checked_name(state, task, wanted), is_inlined)
+    _check_signature(state, task, wanted)
+    plan = function_plan(state.graph, wanted.function, task.actor.is_inlined)
     callee = executor.activate(plan, wanted.arguments, (*tag, (node.name, wanted.trip)), task)
-    task.resume = Suspended(program, callee)
+    task.resume = Suspended(program, callee, wanted.role)
 
 
-def _checked_name(state: State, task: Task, wanted: Call) -> str:
-    node = task.actor.node
-    name = wanted.function.name if isinstance(wanted.function, FunctionRef) else ""
+def _program(state: State, task: Task) -> Program:
+    control = task.actor.control
+    inputs = dict(zip(task.actor.node.inputs, map(dereferenced, task.inputs), strict=True))
+    if isinstance(control, Branch):
+        return _branch(state, task, control, inputs)
+    if isinstance(control, Loop):
+        return _loop(state, task, control, inputs)
+    return _call(state, task, control, inputs) if control else _trial_calls(state, task)
+
+
+def _check_signature(state: State, task: Task, wanted: Request) -> None:
+    node, name = task.actor.node, wanted.function
     function = state.graph.functions.get(name)
     if function is None:
         raise invalid(f"`{node.name}` calls the function ‘{name}’, which the graph does not have.", node)
     if len(function.arguments) != len(wanted.arguments):
         counts = f"{len(wanted.arguments)} arguments to ‘{name}’, which takes {len(function.arguments)}"
         raise invalid(f"`{node.name}` passes {counts}.", node)
-    return name
 
 
 def _results(task: Task, callee: Activation) -> list[Value]:
@@ -83,61 +96,148 @@ def _results(task: Task, callee: Activation) -> list[Value]:
     return callee.results
 
 
-def _selector(task: Task, values: Sequence[Value]) -> Value:
-    if not values:
-        raise invalid(f"`{task.actor.node.name}` has nothing to branch on.", task.actor.node)
-    return values[0]
+def _nothing_to_branch_on(task: Task) -> Fault:
+    return invalid(f"`{task.actor.node.name}` has nothing to branch on.", task.actor.node)
 
 
-def _if(state: State, task: Task, inputs: list[Value]) -> Program:
-    taken = is_true(state, task, truthiness(_selector(task, inputs)))
+def _call(state: State, task: Task, control: Call, inputs: Inputs) -> Program:
+    operands = [inputs[each] for each in control.operands]
+    if control.function and control.function not in state.graph.functions:
+        return opaque_outputs(state, task, operands)  # Dumps often leave the library out.
+    return (yield Request(control.function, operands))
+
+
+def _branch(state: State, task: Task, control: Branch, inputs: Inputs) -> Program:
+    if control.selector is None:
+        raise _nothing_to_branch_on(task)
+    if not control.arms:
+        raise invalid(f"`{task.actor.node.name}` has no branches.", task.actor.node)
+    selector = inputs[control.selector]
+    if control.is_indexed:
+        taken = branch_index(state, task, selector, len(control.arms))
+    else:
+        taken = is_true(state, task, _truth(state, selector))
     state.covered.add((task.actor.site, taken))
-    return (yield Call(task.actor.operation.attrs.get("then_branch" if taken else "else_branch"), inputs[1:]))
+    arm = control.arms[taken]
+    return (yield Request(arm.function, [inputs[each] for each in arm.operands], arm.role))
 
 
-def _case(state: State, task: Task, inputs: list[Value]) -> Program:
-    branches = task.actor.node.attr("branches", ()) or (None,)
-    taken = branch_index(state, task, _selector(task, inputs), len(branches))
-    state.covered.add((task.actor.site, taken))
-    return (yield Call(branches[taken], inputs[1:]))
+def _truth(state: State, value: Value) -> Value:
+    """Where TensorFlow takes any tensor that has elements to be true, other dialects read the one element."""
+    is_single = is_array(value) and value.size == 1 and state.graph.info.dialect != "tensorflow"
+    return truthiness(value.reshape(()) if is_single else value)
 
 
-def _while(state: State, task: Task, inputs: list[Value]) -> Program:
-    attrs, values = task.actor.operation.attrs, inputs
+def _loop(state: State, task: Task, loop: Loop, inputs: Inputs) -> Program:
+    variables = (*loop.carried, loop.condition) if loop.condition else loop.carried
+    arguments = {
+        each.argument: np.True_ if each.initial is None else inputs[each.initial] for each in variables
+    }
+    arguments.update((each.argument, inputs[each.value]) for each in loop.captured)
+    bounds = [_length(task, inputs[each.value], each) for each in loop.scanned]
+    if len({bound for bound in bounds if type(bound) is int}) > 1:
+        state.fail(task, "the values that it scans differ in length")
+    if loop.trip_count is not None:
+        bounds.append(_trip_count(task, inputs[loop.trip_count]))
+    collected: list[list[Value]] = [[] for _ in loop.stacked]
+    results_needed = 1 + max((each.result for each in (*variables, *loop.stacked)), default=-1)
+
     for trip in count():
-        predicate = _selector(task, (yield Call(attrs.get("cond"), values, trip)))
-        goes_on = is_true(state, task, truthiness(predicate), trip)
+        goes_on = all(is_true(state, task, _is_below(trip, bound), trip) for bound in bounds)
+        if goes_on and loop.condition and loop.condition.initial is not None:
+            goes_on = is_true(state, task, _truth(state, arguments[loop.condition.argument]), trip)
+        if goes_on:
+            if loop.counter is not None:
+                arguments[loop.counter] = np.int64(trip)
+            for each in loop.scanned:
+                arguments[each.argument] = _slice(inputs[each.value], each, trip)
+        in_order = [arguments[position] for position in sorted(arguments)]
+        if goes_on and loop.test is not None:
+            answers = yield Request(loop.test, in_order, "test", trip)
+            if not answers:
+                raise _nothing_to_branch_on(task)
+            goes_on = is_true(state, task, _truth(state, answers[0]), trip)
         state.covered.add((task.actor.site, goes_on))
         if not goes_on:
             break
-        values = yield Call(attrs.get("body"), values, trip)
-    return values
+        results = yield Request(loop.body, in_order, "" if loop.test is None else "body", trip)
+        if len(results) != results_needed:
+            counts = f"{results_needed} results of ‘{loop.body}’, which gives {len(results)}"
+            raise invalid(f"`{task.actor.node.name}` needs {counts}.", task.actor.node)
+        for each in variables:
+            arguments[each.argument] = results[each.result]
+        for each, slices in zip(loop.stacked, collected, strict=True):
+            slices.append(results[each.result])
+
+    outputs = {each.output: arguments[each.argument] for each in variables if each.output is not None}
+    for each, slices in zip(loop.stacked, collected, strict=True):
+        outputs[each.output] = _stack(state, task, loop, each, slices)
+    return [outputs[port] for port in sorted(outputs)]
 
 
-def _partitioned_call(state: State, task: Task, inputs: list[Value]) -> Program:
-    function = task.actor.operation.attrs.get("f")
-    if isinstance(function, FunctionRef) and function.name not in state.graph.functions:
-        return opaque_outputs(state, task, inputs)  # Dumps often leave the library out.
-    return (yield Call(function, inputs))
+def _trip_count(task: Task, value: Value) -> int | Opaque:
+    if type(value) is Opaque:
+        return value
+    if not (is_array(value) and value.size == 1 and value.dtype.kind in "iu"):
+        raise invalid(f"The trip count of `{task.actor.node.name}` is not one integer.", task.actor.node)
+    return value.item()
 
 
-def _direct_call(state: State, task: Task, inputs: list[Value]) -> Program:
-    return (yield Call(FunctionRef(task.actor.op), inputs))
+def _length(task: Task, value: Value, scanned: Scanned) -> int | Opaque:
+    if not is_array(value):
+        return Opaque.made("Length", [value, np.int64(scanned.axis)])
+    if not -value.ndim <= scanned.axis < value.ndim:
+        node = task.actor.node
+        raise invalid(f"`{node.name}` scans axis {scanned.axis} of a value of rank {value.ndim}.", node)
+    return value.shape[scanned.axis]
 
 
-def _trial_calls(state: State, task: Task, inputs: list[Value]) -> Program:
+def _is_below(trip: int, bound: int | Opaque) -> Value:
+    return (
+        Opaque.made("Less", [np.int64(trip), bound]) if isinstance(bound, Opaque) else np.bool_(trip < bound)
+    )
+
+
+def _slice(value: Value, scanned: Scanned, trip: int) -> Value:
+    index = -1 - trip if scanned.is_reversed else trip
+    if is_array(value):
+        return np.moveaxis(value, scanned.axis, 0)[index, ...]
+    return Opaque.made("Slice", [value, np.int64(scanned.axis), np.int64(index)])
+
+
+def _stack(state: State, task: Task, loop: Loop, stacked: Stacked, slices: list[Value]) -> Value:
+    slices = slices[::-1] if stacked.is_reversed else slices
+    try:
+        if not slices and (model := _zeros_like_result(state, loop, stacked.result)) is not None:
+            return np.stack([model], stacked.axis).take([], stacked.axis)
+        if slices and all(map(is_array, slices)):
+            make_room([sum(each.size for each in slices)])
+            return np.stack(slices, stacked.axis)
+    except TooLarge:
+        pass
+    except ValueError as error:
+        state.fail(task, f"the results of its trips cannot be stacked: {error}")
+    return Opaque.made("Stack", [np.int64(stacked.axis), *slices])
+
+
+def _zeros_like_result(state: State, loop: Loop, result: int) -> np.ndarray | None:
+    """After no trips, only the file can say what type a stacked result has."""
+    graph, body = state.graph, state.graph.functions.get(loop.body)
+    if body is None or not graph[body.results[result]].inputs:
+        return None
+    declared = (Output(body.results[result]), graph[body.results[result]].inputs[0])
+    kind = next((numpy_type(dtype) for each in declared if (dtype := output_type(graph, each))), None)
+    dims = next((dims for each in declared if (dims := known_shape(graph, each).dims) is not None), None)
+    if kind is None or dims is None or min(dims, default=0) < 0:
+        return None
+    make_room(dims)
+    return np.zeros(dims, kind)
+
+
+def _trial_calls(state: State, task: Task) -> Program:
     """For verification: an op with no kernel, such as MapDataset, depends on what its functions compute."""
-    results: list[Value] = []
+    values = [dereferenced(value) for value in task.inputs]
     for name in task.actor.operation.functions:
         positions = range(len(state.graph.functions[name].arguments))
-        arguments = [Opaque.input(f"argument {at} of {name}") for at in positions]
-        results += yield Call(FunctionRef(name), arguments)
-    return opaque_outputs(state, task, [*inputs, *results])
-
-
-FUNCTIONAL = {
-    **dict.fromkeys(kinds.IF, _if),
-    **dict.fromkeys(kinds.CASE, _case),
-    **dict.fromkeys(kinds.WHILE, _while),
-    **dict.fromkeys(kinds.CALL, _partitioned_call),
-}
+        values += yield Request(name, [Opaque.input(f"argument {at} of {name}") for at in positions])
+    return opaque_outputs(state, task, values)

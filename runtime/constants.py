@@ -16,7 +16,7 @@ from ..dialects import dialect_of
 from ..dialects.effects import is_stateful
 from ..graph import Graph, Node, PasslensError
 from ..graph.tensors import to_array
-from .kernels import KERNELS, LARGEST
+from .kernels import LARGEST, kernels_of
 from .operation import Operation
 
 ROUNDED: Any = object()
@@ -86,7 +86,7 @@ def _by_kernel(graph: Graph, node: Node, inputs: list[np.ndarray]) -> list[Any]:
     token = LARGEST.set(_MOST_ELEMENTS)
     try:
         with np.errstate(all="ignore"):
-            kernel = KERNELS[node.op] if graph.info.dialect == "tensorflow" else {}[node.op]
+            kernel = kernels_of(graph.info.dialect)[node.op]
             returned = kernel(Operation(graph, node).attrs, *inputs)
     except Exception:  # No kernel, or an error that is for a run to meet.
         return []

@@ -1,4 +1,4 @@
-"""Computes one live node: by its kernel if it has one and its inputs are known, and else opaquely."""
+"""Computes one live node whose inputs are known by a kernel, ours or a borrowed one; and else opaquely."""
 
 from collections.abc import Sequence
 
@@ -6,16 +6,19 @@ import numpy as np
 
 from ..graph import LimitError
 from .faults import Fault
-from .kernels import KERNELS, STATEFUL_KERNELS, Unsupported
+from .frameworks.tensorflow_kernels import NoKernel
+from .frameworks.worker import ForeignError
+from .kernels import LARGEST, TooLarge, Unsupported
+from .kernels.plumbing import kernel_by_traits
 from .opaque import opaque_outputs
 from .state import COUNTED_BYTES, State
 from .tokens import Task
-from .values import ARRAY_TYPES, Value, dereferenced, is_array
+from .values import ARRAY_TYPES, Value, byte_count, dereferenced, is_array
 
 
 def evaluate(state: State, task: Task) -> Sequence[Value]:
     actor, inputs = task.actor, task.inputs
-    kernel, is_known = KERNELS.get(actor.op), True
+    kernel, is_known = state.kernels.get(actor.op), True
     for value in inputs:
         if not isinstance(value, ARRAY_TYPES):
             keep = actor.operation.state_slots
@@ -25,15 +28,42 @@ def evaluate(state: State, task: Task) -> Sequence[Value]:
     try:
         if kernel and is_known:
             return _as_outputs(state, kernel(actor.operation.attrs, *inputs))
-        if stateful := STATEFUL_KERNELS.get(actor.op):
+        if stateful := state.stateful_kernels.get(actor.op) or kernel_by_traits(actor.traits):
             return stateful(state, task, *inputs)
+        if kernel:
+            return opaque_outputs(state, task, inputs)
+    except TooLarge:
+        return opaque_outputs(state, task, inputs)
     except Unsupported:
         pass
     except (Fault, LimitError, MemoryError):
         raise
     except Exception as error:  # Inputs of any shape reach NumPy, and users' kernels raise what they like.
         state.fail(task, str(error) or type(error).__name__)
-    return opaque_outputs(state, task, inputs)
+        return opaque_outputs(state, task, inputs)
+    return _borrowed_outputs(state, task, inputs, is_known) or opaque_outputs(state, task, inputs)
+
+
+def _borrowed_outputs(state: State, task: Task, inputs: Sequence[Value], is_known: bool) -> Sequence[Value]:
+    """Empty if the framework does not supply them."""
+    borrower = state.borrower
+    kernel = borrower.kernel(task.actor.operation)
+    if not (kernel and is_known):
+        return ()
+    try:
+        outputs = kernel(inputs, borrower.waiting)
+    except NoKernel as error:
+        borrower.give_up(task.actor.node)
+        state.warn(
+            "no-kernel", f"is left opaque, as its framework cannot run it here: {error}".rstrip("."), task
+        )
+        return ()
+    except ForeignError as error:
+        state.fail(task, str(error))
+        return ()
+    if (largest := LARGEST.get()) and any(output.size > largest for output in outputs):
+        return ()
+    return [_held(state, each) if each.ndim or each.dtype == object else each[()] for each in outputs]
 
 
 def _as_outputs(state: State, returned: Value) -> Sequence[Value]:
@@ -50,5 +80,11 @@ def _as_array(state: State, value: Value) -> Value:
         texts = [item.encode() if isinstance(item, str) else bytes(item) for item in array.flat]
         return np.array(texts, object).reshape(array.shape)
     if array.nbytes > COUNTED_BYTES and array.base is None:
-        state.hold(array)
+        state.hold(array, array.nbytes)
+    return array
+
+
+def _held(state: State, array: np.ndarray) -> np.ndarray:
+    if (size := byte_count(array)) > COUNTED_BYTES:
+        state.hold(array, size)
     return array

@@ -12,9 +12,9 @@ Each firing costs its number of edges. Nothing outlives its iteration, so memory
 
 from collections.abc import Callable, Mapping, Sequence
 
-from ..dialects.tensorflow import kinds
 from ..graph import CONTROL, Narrator, limits
 from .faults import Fault, invalid
+from .nonfinite import check_finite
 from .observer import Observer
 from .plan import Actor, Plan
 from .rendezvous import Rendezvous
@@ -39,7 +39,8 @@ class Executor:
     def drain(self, rules: Mapping[str, Rule], default: Rule, narrator: Narrator) -> None:
         """Fire until nothing is ready and no message can be delivered."""
         pop, rule_for, observer = self.scheduler.pop, rules.get, self.observer
-        most = self.state.settings.step_limit
+        most, stops_at_nan = self.state.settings.step_limit, self.state.settings.stops_at_nan
+        self.state.borrower.waiting = lambda: narrator.progress(self.firings, most)
         while task := pop() or (self.rendezvous.deliver_one() and pop()):
             if self.firings >= most:
                 raise _endless(task, self.state.settings)
@@ -51,6 +52,8 @@ class Executor:
             rule_for(task.actor.op, default)(self, task)
             if observer:
                 observer.fired(task)
+            if stops_at_nan:
+                check_finite(task)
 
     # Tokens
 
@@ -103,7 +106,7 @@ class Executor:
         merge.missing -= slot == CONTROL
         if merge.missing:
             return False
-        is_dead_entry = slot != CONTROL and source.op in kinds.ENTER
+        is_dead_entry = slot != CONTROL and source.traits.enter
         if absent and not (live or is_dead_entry):
             return False
         merge.missing, merge.dead = -1, not live

@@ -12,6 +12,8 @@ from .tokens import Tag, tag_words
 from .trace import Firing, Trace
 from .values import DEAD
 
+EXPLAINED_FAILURES = ("dead-fetch", "never-fired", "deadlock")
+
 
 class Reason(NamedTuple):
     """One sentence, in the form that `graph.wording` spells."""

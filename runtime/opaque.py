@@ -38,16 +38,13 @@ def opaque_outputs(state: State, task: Task, inputs: Sequence[Value]) -> list[Va
         for position, variable in enumerate(touched):
             state.write(task, variable, made(f"state {position}"))
     elif operation.is_stateful and not touched and not is_handle:
-        state.log(task, "source" if _only_makes_a_value(task) else "call", operation.name, made("effect"))
+        state.log(
+            task, "source" if operation.effect.only_makes_a_value else "call", operation.name, made("effect")
+        )
     if operands := telling_operands(actor.op, [dereferenced(value) for value in inputs]):
         depth = 1 + max(each.depth if type(each) is Opaque else 0 for each in operands)
         return [Opaque(key, actor.op, operands=operands, depth=depth)]
     outputs: list[Value] = [made(str(port)) for port in range(actor.width or 1)]
     if touched and operation.returns_reference:
         outputs[0] = Ref(touched[0])
-    return outputs if operation.output_types or operation.definition is None else []
-
-
-def _only_makes_a_value(task: Task) -> bool:
-    op = task.actor.op
-    return "Random" in op or op in ("Multinomial", "TruncatedNormal", "Timestamp", "RestoreV2")
+    return [] if operation.outputs == [] else outputs

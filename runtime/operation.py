@@ -4,80 +4,65 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
-from ..dialects.effects import is_stateful
+from ..dialects import dialect_of
+from ..dialects.effects import effect_of
 from ..dialects.ports import input_ports, output_ports
-from ..dialects.tensorflow.ops import attr_or_default, op_def
 from ..graph import Attrs, Graph, Node
-from ..graph.dtypes import RESOURCE, STRING, DType
+from ..graph.dialect import NO_EFFECT, Effect, EffectLevel, Port
+from ..graph.dtypes import RESOURCE, DType
 from ..graph.functions import callees
-from ..graph.schema import Proto
 from .values import digest, encoded
 
-# These take a resource or a reference without changing it.
-_READS_ONLY = frozenset(
-    [
-        "DisableCopyOnRead",
-        "Gather",
-        "GatherNd",
-        "IsVariableInitialized",
-        "IteratorToStringHandle",
-        "LookupTableExportV2",
-        "LookupTableFindV2",
-        "LookupTableSizeV2",
-        "QueueIsClosedV2",
-        "QueueSizeV2",
-        "ReadVariableOp",
-        "VarIsInitializedOp",
-        "VariableShape",
-    ]
-)
 _HINTS = frozenset({"use_locking", "validate_shape", "bad_indices_policy"})
 
 
 class Attributes(Mapping[str, Any]):
     """A node's attributes, decoded when first read, with the defaults that SavedModels strip filled in."""
 
-    __slots__ = ("_definition", "_known", "_node")
+    __slots__ = ("_defaults", "_given", "_known")
 
-    def __init__(self, node: Node, definition: Proto) -> None:
-        self._node, self._definition = node, definition
+    def __init__(self, given: Attrs, defaults: Mapping[str, Any]) -> None:
+        self._given, self._defaults = given, defaults
         self._known: dict[str, Any] = {}
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._known:
-            self._known[name] = attr_or_default(self._node, self._definition, name)
+            value = self._given.get(name)
+            self._known[name] = self._defaults.get(name) if value is None else value
         if (value := self._known[name]) is None:
             raise KeyError(name)
         return value
 
     def __iter__(self) -> Iterator[str]:
-        declared = () if self._definition is None else (attr.name for attr in self._definition.attr)
-        return (name for name in dict.fromkeys([*self._node.attrs, *declared]) if name in self)
+        return (name for name in dict.fromkeys([*self._given, *self._defaults]) if name in self)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
 
 class Operation:
-    """Each fact is worked out when first needed, and once."""
+    """What the dialect says of a node. Each fact is worked out when first needed, and once."""
 
     def __init__(self, graph: Graph, node: Node) -> None:
-        self.graph, self.node = graph, node
-        self.definition = op_def(graph, node.op)
-        self.attrs = Attributes(node, self.definition)
+        self.graph, self.node, self.dialect = graph, node, dialect_of(graph)
+        self.attrs = Attributes(node.attrs, self.dialect.default_attrs(graph, node))
         self.constants: dict[int, Any] = {}
-        """A Const's decoded value, by the size above which it is left opaque."""
+        """A constant's decoded value, by the size above which it is left opaque."""
+
+    @cached_property
+    def effect(self) -> Effect:
+        """An unknown op is taken to be pure here: it has no state that the executor could follow."""
+        effect = NO_EFFECT if self.node.op in self.graph.functions else effect_of(self.graph, self.node)
+        return effect if effect.is_known else NO_EFFECT
 
     @cached_property
     def is_stateful(self) -> bool:
-        """An unknown op is taken to be pure here: it has no state that the executor could follow."""
-        return self.definition is not None and is_stateful(self.graph, self.node)
+        return self.effect.level > EffectLevel.PURE
 
     @cached_property
     def state_slots(self) -> frozenset[int]:
         """The inputs through which the op reaches state: references, and the handles of a stateful op."""
-        declared = () if self.definition is None else self.definition.input_arg
-        references = {argument.name for argument in declared if argument.is_ref}
+        references = self.dialect.reference_arguments(self.graph, self.node)
         ports = enumerate(input_ports(self.graph, self.node) or ())
         return frozenset(
             slot
@@ -87,15 +72,21 @@ class Operation:
 
     @cached_property
     def writes_state(self) -> bool:
-        return bool(self.state_slots) and self.is_stateful and self.name not in _READS_ONLY
+        return self.is_stateful and not self.effect.only_reads and bool(self.state_slots)
+
+    @cached_property
+    def outputs(self) -> list[Port] | None:
+        """None if the op is unknown."""
+        return output_ports(self.graph, self.node)
 
     @cached_property
     def output_types(self) -> list[DType]:
-        return [port.dtype for port in output_ports(self.graph, self.node) or ()]
+        return [port.dtype for port in self.outputs or ()]
 
     @cached_property
     def returns_reference(self) -> bool:
-        return self.definition is not None and any(each.is_ref for each in self.definition.output_arg[:1])
+        references = self.dialect.reference_arguments(self.graph, self.node)
+        return any(port.argument in references for port in (self.outputs or ())[:1])
 
     @cached_property
     def functions(self) -> list[str]:
@@ -122,5 +113,4 @@ class Operation:
 
     @cached_property
     def is_commutative(self) -> bool:
-        is_sum = self.name == "Add" and self.attrs.get("T") != STRING
-        return is_sum or (self.definition is not None and self.definition.is_commutative)
+        return self.dialect.is_commutative(self.graph, self.node)

@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
+from ..dialects import dialect_of
 from ..dialects.effects import effect_of
+from ..dialects.ports import input_count
 from ..dialects.tensorflow import kinds
 from ..graph import CONTROL, TOP, Edge, Graph, Node, Output
 from ..graph.devices import short_name
+from ..graph.dialect import PLAIN
 from ..graph.node import ARGUMENT, RESULT
 from .faults import invalid
 from .operation import Operation
@@ -19,14 +22,12 @@ from .values import DEAD
 MOST_OUTPUTS = 100_000
 _KEPT_PLANS = 256
 _MOST_IDENTITIES = 4
-_ARITIES = {
-    **dict.fromkeys(kinds.ANY_SWITCH, 2),
-    **dict.fromkeys(kinds.ENTER | kinds.EXIT | kinds.NEXT_ITERATION | kinds.LOOP_COND | kinds.SEND, 1),
-}
+UNBOUND = -1
+"""The index of an argument or result of the top level, which no caller passes or takes."""
 
 
 def site_of(graph: Graph, node: Node) -> Output:
-    """What is said to be covered when a node branches. Switches on one predicate count once."""
+    """The key under which branch coverage is recorded. Switches on one predicate share one."""
     if node.op not in kinds.ANY_SWITCH:
         return Output(node.id, CONTROL)
     predicate = node.inputs[1]
@@ -40,13 +41,16 @@ def site_of(graph: Graph, node: Node) -> Output:
 class Actor:
     """A node in a plan. Feeds and fetches are actors too, like a function's arguments and results."""
 
-    def __init__(self, graph: Graph, node: Node, op: str, index: int = 0) -> None:
+    def __init__(self, graph: Graph, node: Node, op: str, index: int = UNBOUND) -> None:
         self.graph, self.node, self.op = graph, node, op
         self.index = index
         """Which argument or result this is."""
         self.device = short_name(node.device)
         self.partition = ""
-        self.is_merge = op in kinds.MERGE
+        dialect, is_own_op = dialect_of(graph), op == node.op
+        self.traits = dialect.traits(node) if is_own_op else PLAIN
+        self.control = dialect.control(graph, node) if is_own_op else None
+        self.is_merge = self.traits.merge
         self.is_call = op in graph.functions
         self.arity = self.controls = self.width = 0
         self.sources: list[tuple[Actor, Edge]] = []
@@ -63,6 +67,11 @@ class Actor:
         attr = self.node.attr
         window = attr("parallel_iterations", kinds.DEFAULT_PARALLEL_ITERATIONS)
         return attr("frame_name", ""), window, attr("is_constant", False)
+
+    @cached_property
+    def is_inlined(self) -> bool:
+        """Whether TensorFlow would inline the functions of this node before it ran."""
+        return not self.is_call and self.node.attr("_lower_using_switch_merge", False)
 
     @cached_property
     def site(self) -> Output:
@@ -145,14 +154,26 @@ def _link(graph: Graph, function: str, roots: list[int], feeds: dict[Output, Act
     for node in nodes:
         if node.id in faults:
             raise faults[node.id].with_traceback(None)
-        if len(node.inputs) != _ARITIES.get(node.op, len(node.inputs)):
-            counts = f"{len(node.inputs)} data inputs, but {node.op} takes {_ARITIES[node.op]}"
-            raise invalid(f"`{node.name}` has {counts}.", node)
+        if (
+            (traits := actors[node.id].traits) is not PLAIN
+            and (traits.send or traits.steers)
+            and not traits.merge
+        ):
+            _check_input_count(graph, node)
         for source in (*node.inputs, *(Output(src, CONTROL) for src in dict.fromkeys(node.controls))):
             if source not in feeds and source.node not in actors:
                 raise invalid(f"`{graph[source.node].name}` has no output {source.port}.", node)
             actors[node.id].read(feeds.get(source) or actors[source.node], source.port)
     return actors
+
+
+def _check_input_count(graph: Graph, node: Node) -> None:
+    """The firing rules rely on it. A kernel fails by itself."""
+    wanted = input_count(graph, node)
+    if wanted not in (None, len(node.inputs)):
+        raise invalid(
+            f"`{node.name}` has {len(node.inputs)} data inputs, but {node.op} takes {wanted}.", node
+        )
 
 
 def _finished(plan: Plan) -> Plan:
@@ -168,7 +189,7 @@ def _finished(plan: Plan) -> Plan:
         actor.partition = partition_of[actor.device]
         if not actor.sources:
             plan.starters.append(actor)
-        if actor.op in kinds.ENTER:
+        if actor.traits.enter:
             plan.enters.setdefault((actor.partition, actor.entry[0]), []).append(actor)
         if actor.width > MOST_OUTPUTS:
             raise invalid(f"`{actor.node.name}` has no output {actor.width - 1}.", actor.node)

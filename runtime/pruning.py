@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterable
 from ..dialects.effects import is_stateful
 from ..dialects.ports import output_ports
 from ..dialects.tensorflow import channel_of, kinds
+from ..dialects.tensorflow.conventions import CONVENTIONS
 from ..graph import TOP, Graph, Node, Output
 from ..graph.node import MISSING
-from .survey import CONTROL_LOOP, ROOT, survey_of
+from .survey import ROOT, survey_of
 
 INSTANTIATED_RESULTS = frozenset({"_Retval", "_DeviceRetval"})
 
@@ -43,7 +44,7 @@ def _control_loops(graph: Graph, function: str) -> dict[tuple[str, str], list[in
     frame_of = survey_of(graph, function).frame_of
     found: dict[tuple[str, str], list[int]] = {}
     for node in graph.nodes(function):
-        if node.op in kinds.MERGE and node.name.startswith(CONTROL_LOOP):
+        if node.op in kinds.MERGE and CONVENTIONS.is_in_control_loop(node.name):
             found.setdefault((frame_of.get(node.id, ROOT), node.device), []).append(node.id)
     return found
 

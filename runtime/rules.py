@@ -1,16 +1,23 @@
 """The firing rule of each op that steers tokens. Any other op is dead if an input is, and else computes."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
+from ..dialects import dialect_of
 from ..dialects.tensorflow import kinds
+from ..graph import Graph, Node
+from ..graph.dialect import Feature
 from ..graph.dtypes import UNKNOWN
 from ..graph.node import ARGUMENT, CONTROL_RESULT, RESULT
 from .branching import branch_index, is_true
-from .calls import FUNCTIONAL, call
+from .calls import call
 from .evaluation import evaluate
 from .executor import Executor, Rule
 from .faults import Fault, invalid
-from .plan import MOST_OUTPUTS
+from .kernels import kernels_of, stateful_kernels_of
+from .kernels.plumbing import kernel_by_traits
+from .plan import MOST_OUTPUTS, UNBOUND
 from .rendezvous import Message
 from .tokens import Task
 from .values import DEAD, Opaque, Value, dereferenced
@@ -21,8 +28,10 @@ KEEPS_REFERENCES = frozenset(op for op in kinds.CONTROL_FLOW | kinds.IDENTITY if
 def compute(executor: Executor, task: Task) -> None:
     if task.dead:
         executor.complete(task, task.actor.all_dead)
-    elif task.actor.is_call or (executor.state.probe and task.actor.operation.functions):
+    elif task.actor.control or ((probe := executor.state.probe) and task.actor.operation.functions):
         call(executor, task)
+    elif probe and probe.adjust:
+        executor.complete(task, probe.adjust(task, evaluate(executor.state, task)))
     else:
         executor.complete(task, evaluate(executor.state, task))
 
@@ -148,13 +157,16 @@ def recv(executor: Executor, task: Task) -> None:
 def argument(executor: Executor, task: Task) -> None:
     """A feed may stand in for any one output of its node, and has readers only there."""
     arguments, actor = task.iteration.frame.activation.arguments, task.actor
-    value = arguments[actor.index] if actor.index < len(arguments) else Opaque.input(actor.node.name)
+    if actor.index == UNBOUND:  # An input of the graph that nobody fed, or one that has a value of its own.
+        compute(executor, task)
+        return
+    value = arguments[actor.index]
     executor.complete(task, (value,) * max(actor.width, 1))
 
 
 def result(executor: Executor, task: Task) -> None:
     results, actor = task.iteration.frame.activation.results, task.actor
-    if task.inputs:
+    if task.inputs and actor.index != UNBOUND:
         earlier = results[actor.index]
         if earlier is None or earlier is DEAD:
             # A fetched reference is read when the whole run ends.
@@ -171,6 +183,8 @@ def control_result(executor: Executor, task: Task) -> None:
     executor.complete(task, ())
 
 
+_FUNCTION_RULES: dict[str, Rule] = {ARGUMENT: argument, RESULT: result, CONTROL_RESULT: control_result}
+
 RULES: dict[str, Rule] = {
     **dict.fromkeys(kinds.ANY_SWITCH, switch),
     **dict.fromkeys(kinds.MERGE, merge),
@@ -180,9 +194,18 @@ RULES: dict[str, Rule] = {
     **dict.fromkeys(kinds.LOOP_COND, loop_cond),
     **dict.fromkeys(kinds.SEND, send),
     **dict.fromkeys(kinds.RECV, recv),
-    **dict.fromkeys(FUNCTIONAL, call),
     "ControlTrigger": control_trigger,
-    ARGUMENT: argument,
-    RESULT: result,
-    CONTROL_RESULT: control_result,
+    **_FUNCTION_RULES,
 }
+
+
+def rules_for(graph: Graph) -> Mapping[str, Rule]:
+    return RULES if Feature.TOKEN_FLOW in dialect_of(graph).features else _FUNCTION_RULES
+
+
+def can_compute(graph: Graph, node: Node) -> bool:
+    """Whether passlens has a rule or a kernel for the node. See also `borrowing.can_borrow`."""
+    dialect = dialect_of(graph)
+    tables = (rules_for(graph), kernels_of(dialect.name), stateful_kernels_of(dialect.name))
+    is_listed = node.is_implicit or any(node.op in table for table in tables)
+    return is_listed or bool(dialect.control(graph, node) or kernel_by_traits(dialect.traits(node)))

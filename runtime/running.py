@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ..dialects import dialect_of
 from ..graph import CONTROL, SILENT, Graph, Narrator, Output, PasslensError, Problem
 from ..graph.collector import collector_paused
+from ..graph.dialect import Feature
 from .choices import Decision
 from .executor import Executor
 from .faults import Fault
@@ -18,7 +20,7 @@ from .observer import Observer
 from .plan import top_plan
 from .pruning import default_fetches
 from .rendezvous import Delivery, Message
-from .rules import RULES, compute
+from .rules import compute, rules_for
 from .scheduler import Scheduler, seeded
 from .settings import Settings
 from .stalls import stall_of
@@ -35,6 +37,8 @@ class RunResult:
     """The last value of each variable that was written."""
     firings: int = 0
     warnings: list[Problem] = field(default_factory=list)
+    advice: str = field(default="", repr=False)
+    """What to install so that opaque values become numbers; empty if nothing would help."""
     decisions: list[Decision] = field(default_factory=list, repr=False)
     messages: Counter[tuple[str, str]] = field(default_factory=Counter, repr=False)
     unreceived: list[Message] = field(default_factory=list, repr=False)
@@ -54,15 +58,15 @@ def run(
     choices: Mapping[str, int] | None = None,
     max_steps: int | None = None,
     deliver: Delivery | None = None,
+    stop_at_nan: bool = False,
 ) -> RunResult:
-    """Run the `init` nodes on fresh state, then compute `fetches`: by default the outputs or sinks.
+    """Run the `init` nodes first, then compute `fetches`: by default the outputs or sinks.
 
     `seed` orders the ready nodes and decides opaque predicates, except those that `choices` names.
     Unusable arguments raise PasslensError. A run that fails does not raise: see the result's `failure`.
     """
-    return execute(
-        graph, Settings(feeds or {}, names(fetches), names(init), seed, choices or {}, max_steps, deliver)
-    )
+    given = (feeds or {}, names(fetches), names(init), seed, choices or {}, max_steps, deliver)
+    return execute(graph, Settings(*given, borrows=True, stops_at_nan=stop_at_nan))
 
 
 def names(given: str | Iterable[str]) -> tuple[str, ...]:
@@ -77,7 +81,7 @@ def execute(
     observer: Observer | None = None,
     narrator: Narrator = SILENT,
 ) -> RunResult:
-    if graph.info.dialect != "tensorflow":
+    if Feature.EXECUTION not in dialect_of(graph).features:
         raise PasslensError(f"a graph read from {graph.info.format} cannot be run, only TensorFlow's ops can")
     fetches = settings.fetches or default_fetches(graph)
     if not fetches:
@@ -107,7 +111,7 @@ def _evaluate(
     graph = executor.state.graph
     executor.rendezvous.in_flight.clear()
     top = executor.activate(top_plan(graph, list(fed), fetched), list(fed.values()), (), None)
-    executor.drain(RULES, compute, narrator)
+    executor.drain(rules_for(graph), compute, narrator)
     if top.roots:
         raise stall_of(executor)
     for tensor, value in zip(fetched, top.results, strict=True):
@@ -123,7 +127,8 @@ def _summarise(executor: Executor, result: RunResult) -> None:
     state, rendezvous = executor.state, executor.rendezvous
     result.variables = {name: each.value for name, each in state.variables.items() if each.is_set}
     result.firings, result.messages = executor.firings, rendezvous.traffic
-    result.warnings, result.decisions = list(state.warnings.values()), list(state.chooser.decisions.values())
+    result.warnings = [*state.borrower.problems, *state.warnings.values()]
+    result.advice, result.decisions = state.borrower.advice(), list(state.chooser.decisions.values())
     result.unreceived = list(rendezvous.in_flight.values())
     result.waiting = [Message.of(task) for task in rendezvous.waiting.values()]
     result.effects, result.covered, result.detours = state.effects, state.covered, state.detours

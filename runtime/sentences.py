@@ -125,12 +125,10 @@ def _message(firing: Firing, message: Message) -> Sentence:
 
 
 def _call(node: Node, call: Suspended) -> Sentence:
-    name = call.callee.plan.function
-    roles = [role for role, value in node.attrs.function_valued() if getattr(value, "name", "") == name]
     reason = {
-        "then_branch": "The predicate is true, so ",
-        "else_branch": "The predicate is false, so ",
-        "cond": "To test whether to go on, ",
+        "then": "The predicate is true, so ",
+        "else": "The predicate is false, so ",
+        "test": "To test whether to go on, ",
         "body": "The test is true, so ",
-    }.get(roles[0] if len(roles) == 1 else "", "")
-    return reason + "{} calls ‘{}’.", (node, name), "call"
+    }.get(call.role, "")
+    return reason + "{} calls ‘{}’.", (node, call.callee.plan.function), "call"

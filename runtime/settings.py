@@ -1,11 +1,13 @@
 """Everything that decides how a run goes. The same graph and settings give the same run, step for step."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..graph import limits
 from .rendezvous import Delivery
+from .tokens import Task
+from .values import Value
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,11 @@ class Probe:
     """A tensor of more elements is left opaque."""
     most_trips: int | None = None
     """If set, every loop is cut short after this many trips."""
+    borrows: bool = False
+    reads_weights: bool = False
+    """These two take the place of `Settings.borrows`: for kernels, and for the checkpoint."""
+    adjust: Callable[[Task, Sequence[Value]], Sequence[Value]] | None = None
+    """Given what an ordinary node computed, the outputs that it is to have instead."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,10 @@ class Settings:
     max_steps: int | None = None
     deliver: Delivery | None = None
     probe: Probe | None = None
+    borrows: bool = False
+    """Whether the framework, if it is installed, supplies missing kernels and the checkpoint's values."""
+    stops_at_nan: bool = False
+    """Whether the first NaN or infinity ends the run."""
 
     @property
     def step_limit(self) -> int:

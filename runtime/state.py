@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..graph import Graph, Node, Problem, limits
+from .borrowing import Borrower
 from .choices import Chooser
 from .faults import Fault
 from .settings import Settings
@@ -29,7 +30,16 @@ class Effect(NamedTuple):
 
 class State:
     def __init__(self, graph: Graph, settings: Settings) -> None:
+        from .kernels import kernels_of, stateful_kernels_of  # Imported lazily, to avoid a cycle.
+
         self.graph, self.settings, self.probe = graph, settings, settings.probe
+        self.kernels = kernels_of(graph.info.dialect)
+        self.stateful_kernels = stateful_kernels_of(graph.info.dialect)
+        self.borrower = Borrower(
+            graph,
+            kernels=self.probe.borrows if self.probe else settings.borrows,
+            weights=self.probe.reads_weights if self.probe else settings.borrows,
+        )
         self.chooser = Chooser(settings.seed, settings.choices)
         self.variables: dict[str, Variable] = {}
         self.effects: list[Effect] = []
@@ -83,10 +93,10 @@ class State:
         problem = Problem("warning", code, f"`{node.name}` {complaint}.", (node.id,))
         self.warnings.setdefault((code, node.id), problem)
 
-    def hold(self, array: np.ndarray) -> None:
+    def hold(self, array: np.ndarray, size: int) -> None:
         """Count a new array against the limit on memory, for as long as it lives."""
-        self._bytes += array.nbytes
-        weakref.finalize(array, self._free, array.nbytes)
+        self._bytes += size
+        weakref.finalize(array, self._free, size)
         limits.RUN_BYTES.check(self._bytes, "this run")
 
     def _free(self, size: int) -> None:

@@ -4,17 +4,17 @@ Unlike the `frames` pass, this stops at each fault instead of diagnosing it. It 
 on purpose: an oracle that shared their analysis would share their mistakes. Linear time.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
-from ..dialects.tensorflow import channel_of, kinds
+from ..dialects import dialect_of
 from ..graph import Graph, Node
 from ..graph.devices import short_name
-from ..graph.dialect import Channel
+from ..graph.dialect import PLAIN, Channel
 from ..graph.node import MISSING
 from .faults import Fault, invalid
 
 ROOT = ""
-CONTROL_LOOP = "_cloop"
 _NO_LOOP_COND = "which spans devices and has no LoopCond to tell them when to stop."
 
 
@@ -47,6 +47,8 @@ def _frame_words(frame: str) -> str:
 class _Surveyor:
     def __init__(self, graph: Graph, function: str) -> None:
         self.graph, self.nodes = graph, graph.nodes(function)
+        self.dialect = dialect_of(graph)
+        self.traits = defaultdict(lambda: PLAIN, {node.id: self.dialect.traits(node) for node in self.nodes})
         self.found = Survey()
         self.parents: dict[str, str] = {}
         self.loop_conds: dict[str, list[Node]] = {}
@@ -57,7 +59,7 @@ class _Surveyor:
         for node in order:
             self.place(node)
             for consumer in self.graph.consumers(node):
-                if not (node.op in kinds.NEXT_ITERATION and consumer.op in kinds.MERGE):
+                if not (self.traits[node.id].next_iteration and self.traits[consumer.id].merge):
                     waiting[consumer.id] -= 1
                     if not waiting[consumer.id]:
                         order.append(consumer)
@@ -68,40 +70,40 @@ class _Surveyor:
         return self.found
 
     def forward_producers(self, node: Node) -> set[int]:
-        if node.op not in kinds.MERGE:
+        if not self.traits[node.id].merge:
             return set(node.producers())
-        return {src for src in node.producers() if self.graph[src].op not in kinds.NEXT_ITERATION}
+        return {src for src in node.producers() if not self.traits[src].next_iteration}
 
     def refuse(self, message: str, node: Node, *others: Node) -> None:
         self.found.faults.setdefault(node.id, invalid(message, node, *others))
 
     def place(self, node: Node) -> None:
-        found, op = self.found, node.op
+        found, traits = self.found, self.traits[node.id]
         placed = [src for src in node.producers() if src in found.frame_of]
-        if op == MISSING:
+        if node.op == MISSING:
             self.refuse(f"`{node.name}` is used as an input, but the graph has no such node.", node)
-        if op in kinds.SEND:
-            found.senders.setdefault(channel_of(node), []).append(node.id)
+        if traits.send:
+            found.senders.setdefault(self.dialect.channel(node), []).append(node.id)
         if not placed and (node.inputs or node.controls):
             return  # Only back edges lead here, so it never fires.
         frame = found.frame_of[placed[0]] if placed else ROOT
         guards = max((found.guards[src] for src in placed), default=0)
-        if op in kinds.ANY_SWITCH:
+        if traits.switch:
             guards += 1
-        elif op in kinds.MERGE:
-            guards -= not any(self.graph[src].op in kinds.ENTER for src, _ in node.inputs[:1])
-        elif op in kinds.ENTER:
+        elif traits.merge:
+            guards -= not any(self.traits[src].enter for src, _ in node.inputs[:1])
+        elif traits.enter:
             frame = self.enter(node, frame)
-        elif op in kinds.EXIT:
+        elif traits.exit:
             if frame == ROOT:
                 self.refuse(f"`{node.name}` is an Exit, but is in no loop.", node)
             frame, guards = self.parents.get(frame, ROOT), guards - 1
-        elif op in kinds.LOOP_COND:
+        elif traits.loop_cond:
             self.note_loop_cond(node, frame)
         found.frame_of[node.id], found.guards[node.id] = frame, max(guards, 0)
 
     def enter(self, node: Node, outside: str) -> str:
-        name = node.attr("frame_name", "")
+        name = str(self.dialect.frame(node))
         if not name:
             self.refuse(f"`{node.name}` names no frame to enter.", node)
         elif (parent := self.parents.setdefault(name, outside)) != outside:
@@ -122,7 +124,8 @@ class _Surveyor:
         earlier.append(node)
 
     def is_partitioned(self) -> bool:
-        return any(node.op in kinds.SEND or node.name.startswith(CONTROL_LOOP) for node in self.nodes)
+        is_driver = self.dialect.conventions.is_in_control_loop
+        return any(self.traits[node.id].send or is_driver(node.name) for node in self.nodes)
 
     def check_inputs(self, node: Node) -> None:
         frame_of = self.found.frame_of

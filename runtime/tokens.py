@@ -32,7 +32,7 @@ def trips(tag: Tag) -> tuple[int, ...]:
 class Task:
     """One node at one tag: its tokens so far, then its firing."""
 
-    __slots__ = ("actor", "dead", "inputs", "iteration", "missing", "outputs", "resume")
+    __slots__ = ("actor", "dead", "inputs", "iteration", "missing", "outputs", "record", "resume")
 
     def __init__(self, actor: Actor, iteration: "Iteration") -> None:
         self.actor, self.iteration = actor, iteration
@@ -43,6 +43,8 @@ class Task:
         self.outputs: Sequence[Value] | None = None
         self.resume: Any = None
         """What a call or a Recv needs to carry on after waiting."""
+        self.record: Any
+        """What a trace keeps of its latest firing."""
 
 
 class Activation:

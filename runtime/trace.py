@@ -1,16 +1,25 @@
-"""The history of a run: every firing, with the tokens that it consumed and where each came from."""
+"""The history of a run: every firing, with the tokens that it consumed and where each came from.
 
+It keeps small values, and a summary of each larger one. `value_at` gets one of those back by running again.
+"""
+
+import weakref
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..dialects.tensorflow import kinds
+import numpy as np
+
 from ..graph import CONTROL, Edge, Node
 from ..graph.node import RESULT
 from .observer import Observer
 from .plan import Actor, Plan
 from .rendezvous import Message
+from .summaries import Summary, summarise
 from .tokens import Iteration, Tag, Task
-from .values import DEAD, Value, describe
+from .values import DEAD, Ref, Resource, Value, Variable, byte_count, describe
+
+_KEPT_BYTES = 512
 
 
 class Token(NamedTuple):
@@ -55,6 +64,16 @@ def is_fetch(actor: Actor) -> bool:
     return actor.op == RESULT and not actor.node.function
 
 
+class _Labelled(Resource):
+    """Stands for a list, array or stack, without holding on to its tensors."""
+
+    def __init__(self, label: str) -> None:
+        self.name = label
+
+    def __repr__(self) -> str:
+        return self.name
+
+
 class Trace(Observer):
     def __init__(self) -> None:
         self.firings: list[Firing] = []
@@ -65,7 +84,8 @@ class Trace(Observer):
         self.openings: dict[tuple[str, Tag], int] = {}
         """When each partition opened each iteration."""
         self._plans: set[Plan] = set()
-        self._firing_of: dict[Task, Firing] = {}
+        self._summaries: dict[int, tuple[weakref.ref[np.ndarray], Summary]] = {}
+        """By the id of each array that is still alive, since most are handed on several times."""
         self._sends: dict[object, Firing] = {}
 
     def opened(self, iteration: Iteration) -> None:
@@ -78,11 +98,11 @@ class Trace(Observer):
     def started(self, task: Task) -> None:
         tag = task.iteration.tag
         inputs = list(self.tokens.get(task.actor, {}).get(tag, ()))
-        firing = self._firing_of[task] = Firing(len(self.firings), task.actor, tag, inputs)
+        firing = task.record = Firing(len(self.firings), task.actor, tag, inputs)
         self.firings.append(firing)
 
     def emitted(self, task: Task, iteration: Iteration) -> None:
-        source, outputs = self._firing_of[task], task.outputs or ()
+        source, outputs = task.record, [self._kept(value) for value in task.outputs or ()]
         for port, reader, slot in task.actor.readers:
             value = outputs[port] if port != CONTROL else DEAD if task.dead else None
             token = Token(
@@ -95,10 +115,47 @@ class Trace(Observer):
 
     def fired(self, task: Task) -> None:
         firing = self.firings[-1]
-        firing.dead, firing.outputs = task.dead, None if task.outputs is None else tuple(task.outputs)
-        if task.actor.op in kinds.SEND:
+        firing.dead = task.dead
+        firing.outputs = None if task.outputs is None else tuple(map(self._kept, task.outputs))
+        if task.actor.traits.send:
             self._sends[Message.of(task).key] = firing
         elif isinstance(task.resume, Message):
             firing.sender = self._sends[task.resume.key]
         if not firing.is_fetch:
             self.by_node.setdefault(firing.node.id, []).append(firing)
+
+    def _kept(self, value: Value) -> Value:
+        if type(value) is not np.ndarray:
+            is_container = isinstance(value, Resource) and type(value) is not Variable
+            return _Labelled(value.label) if is_container else value
+        if value.nbytes <= _KEPT_BYTES and byte_count(value) <= _KEPT_BYTES:
+            return value if value.base is None else value.copy()  # A view keeps the whole alive.
+        summaries, key = self._summaries, id(value)
+        if key not in summaries:
+            summaries[key] = weakref.ref(value, lambda _: summaries.pop(key, None)), summarise(value)
+        return summaries[key][1]
+
+
+class _Found(BaseException):
+    """Ends a run that has come to the value wanted."""
+
+
+class _Capture(Observer):
+    def __init__(self, firing: int, port: int) -> None:
+        self._to_go, self._port = firing, port
+
+    def fired(self, task: Task) -> None:
+        if not self._to_go:
+            value = (task.outputs or ())[self._port]
+            holder = value.variable if type(value) is Ref else value
+            raise _Found(holder.value if type(holder) is Variable else value)
+        self._to_go -= 1
+
+
+def value_at(run_again: Callable[[Observer], object], firing: int, port: int) -> Value:
+    """An output of a firing in full, or a variable's value then. None if the run does not get there."""
+    try:
+        run_again(_Capture(firing, port))
+    except _Found as found:
+        return found.args[0]
+    return None

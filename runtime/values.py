@@ -1,5 +1,6 @@
 """What a token can carry: a NumPy value, an opaque value, a variable, another resource, or nothing (dead)."""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from hashlib import blake2b
@@ -59,6 +60,11 @@ class Resource:
     def __repr__(self) -> str:
         return f"{type(self).__name__} {self.name}"
 
+    @property
+    def label(self) -> str:
+        """For people. It need not identify the resource, and must be quick."""
+        return repr(self)
+
 
 class Variable(Resource):
     """A variable, or any state that only opaque ops touch. Until it is set, its value is opaque."""
@@ -66,7 +72,11 @@ class Variable(Resource):
     def __init__(self, name: str) -> None:
         self.name = name
         self.value: Value = Opaque.input(name)
-        self.is_set = False
+        self.is_set = self.is_restored = False
+
+    @property
+    def has_value(self) -> bool:
+        return self.is_set or self.is_restored
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +95,13 @@ def dereferenced(value: Value) -> Value:
 
 def is_array(value: Value) -> bool:
     return isinstance(value, ARRAY_TYPES)
+
+
+def byte_count(value: Value) -> int:
+    """The memory that an array's elements take; 0 for anything else."""
+    if not is_array(value):
+        return 0
+    return value.nbytes + (sum(map(sys.getsizeof, value.flat)) if value.dtype == object else 0)
 
 
 def encoded(text: str) -> bytes:
@@ -122,7 +139,7 @@ def same_value(a: Value, b: Value) -> bool:
     return bool(np.array_equal(a, b))
 
 
-def to_json(value: Value) -> Any:
+def to_json(value: Value, is_strict: bool = False) -> Any:
     """Nested lists. What is no array becomes an object, so that it cannot pass for a number or a string."""
     if value is None:
         return None
@@ -130,6 +147,11 @@ def to_json(value: Value) -> Any:
         return {"opaque": value.name}
     if not is_array(value):
         return {"dead": True} if value is DEAD else {"resource": repr(value)}
+    if is_strict and value.dtype.kind == "f":
+        items = np.asarray(value).astype(object)
+        for word, test in (("NaN", np.isnan), ("Infinity", np.isposinf), ("-Infinity", np.isneginf)):
+            items[test(value)] = word
+        return items.tolist()
     if value.dtype.kind not in "Oc":
         return value.tolist()
     return np.array([_element(item) for item in value.flat], object).reshape(value.shape).tolist()
@@ -142,7 +164,7 @@ def _element(item: Any) -> str:
 def describe(value: Value) -> str:
     """A few characters, to label a token."""
     if not is_array(value):
-        return "done" if value is None else repr(value)
+        return "done" if value is None else value.label if isinstance(value, Resource) else repr(value)
     if value.size > _LISTED_ELEMENTS or (not value.size and value.ndim > 1):
         return f"{'string' if value.dtype == object else value.dtype}{list(value.shape)}"
     if value.ndim:
@@ -156,5 +178,5 @@ def describe(value: Value) -> str:
 def brief(value: Value) -> str:
     """For an edge or a narrow column, where the name of an opaque value or a resource would not fit."""
     if isinstance(value, Resource | Ref):
-        return type(value).__name__
+        return "Ref" if type(value) is Ref else describe(value).partition(" ")[0]
     return "‹?›" if type(value) is Opaque else describe(value)

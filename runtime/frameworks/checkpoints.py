@@ -10,6 +10,7 @@ import numpy as np
 
 from ...dialects import dialect_of
 from ...dialects.tensorflow import kinds
+from ...dialects.tensorflow.storage import storage_name
 from ...formats.tensorflow.graphdef_reader import read_graph_def
 from ...graph import Graph, Node, Output, PasslensError, limits
 from ...graph.control import Call
@@ -51,7 +52,7 @@ def variable_values(graph: Graph, waiting: Callable[[], None] = lambda: None) ->
     values = {}
     for node in graph.nodes():
         if node.op in kinds.VARIABLE:
-            key, part = _restores[checkpoint].get(node.name, (node.attr("shared_name", "") or node.name, ""))
+            key, part = _restores[checkpoint].get(node.name, (storage_name(node), ""))
             if key in stored:
                 values[node.name] = _sliced(stored[key], part, key)
     return values

@@ -11,20 +11,34 @@ from . import (
     tensor_lists,
     variables,
 )
-from .registry import KERNELS, LARGEST, STATEFUL_KERNELS, Unsupported, register_kernel
+from .registry import (
+    KERNELS,
+    LARGEST,
+    STATEFUL_KERNELS,
+    TooLarge,
+    Unsupported,
+    kernels_of,
+    make_room,
+    register_kernel,
+    stateful_kernels_of,
+)
 
 __all__ = [
     "KERNELS",
     "LARGEST",
     "STATEFUL_KERNELS",
+    "TooLarge",
     "Unsupported",
     "arithmetic",
+    "kernels_of",
+    "make_room",
     "plumbing",
     "reductions",
     "register_kernel",
     "shapes",
     "slicing",
     "stacks",
+    "stateful_kernels_of",
     "tensor_arrays",
     "tensor_lists",
     "variables",

@@ -1,13 +1,15 @@
 """Ops that make, forward or check a value without computing on it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import numpy as np
 
+from ...dialects import dialect_of
 from ...dialects.tensorflow import kinds
 from ...graph import PasslensError
+from ...graph.dialect import Traits
 from ...graph.dtypes import STRING
 from ...graph.errors import LimitError
 from ...graph.schema import message
@@ -20,11 +22,20 @@ from ..values import Opaque, Value, describe, digest, is_array
 from .registry import LARGEST, Unsupported, stateful_kernel
 
 
+def kernel_by_traits(traits: Traits) -> Callable[..., Sequence[Value]] | None:
+    """The kernels that every dialect gets."""
+    if traits.constant:
+        return const
+    return placeholder if traits.input else identity if traits.forwards else no_op if traits.no_op else None
+
+
 @stateful_kernel(*kinds.CONST)
 def const(state: State, task: Task) -> Sequence[Value]:
     operation, largest = task.actor.operation, LARGEST.get() or 0
     if largest not in operation.constants:
-        operation.constants[largest] = _decoded(operation.attrs.get("value"), largest)
+        operation.constants[largest] = _decoded(
+            dialect_of(state.graph).constant_value(operation.node), largest
+        )
     value = operation.constants[largest]
     return (Opaque.input(state.label(operation.node) or "constant") if value is None else value,)
 

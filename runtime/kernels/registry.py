@@ -1,12 +1,14 @@
 """The tables of kernels, and what kernels share."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
 import numpy as np
 
+from ...dialects import dialect_named
 from ...graph import limits
 from ...graph.dtypes import DType
 from ...graph.tensors import numpy_type
@@ -15,30 +17,46 @@ from ..values import Value
 Attributes = Mapping[str, Any]
 F = TypeVar("F", bound=Callable[..., Any])
 
-KERNELS: dict[str, Callable[..., Any]] = {}
-STATEFUL_KERNELS: dict[str, Callable[..., Sequence[Value]]] = {}
+_kernels: dict[str, dict[str, Callable[..., Any]]] = defaultdict(dict)
+_stateful_kernels: dict[str, dict[str, Callable[..., Sequence[Value]]]] = defaultdict(dict)
+
+KERNELS, STATEFUL_KERNELS = _kernels["tensorflow"], _stateful_kernels["tensorflow"]
+"""TensorFlow's tables, which the modules of this folder fill."""
 
 LARGEST: ContextVar[int | None] = ContextVar("largest", default=None)
 """If set, a result of more elements is left opaque instead of being computed."""
 
 
 class Unsupported(Exception):
-    """Raised by a kernel for a case that it does not cover. The node's outputs are then opaque."""
+    """Raised by a kernel for a case that it does not cover. It is borrowed, or else left opaque."""
 
 
-def register_kernel(*ops: str) -> Callable[[F], F]:
+class TooLarge(Unsupported):
+    """The result would pass `LARGEST`, so it is left opaque."""
+
+
+def kernels_of(dialect: str) -> Mapping[str, Callable[..., Any]]:
+    """By op."""
+    return _kernels[dialect]
+
+
+def stateful_kernels_of(dialect: str) -> Mapping[str, Callable[..., Sequence[Value]]]:
+    return _stateful_kernels[dialect]
+
+
+def register_kernel(*ops: str, dialect: str = "tensorflow") -> Callable[[F], F]:
     """Make the decorated `function(attrs, *inputs)` the kernel of these ops, in place of any other.
 
     `attrs` has the op's defaults filled in, and the inputs are NumPy values, which it must not change.
     It returns one value, a tuple for several outputs, or None. An exception fails the run.
     It is not called if an input is dead or opaque.
     """
-    return _registering(KERNELS, ops)
+    return _registering(_kernels[dialect_named(dialect).name], ops)
 
 
-def stateful_kernel(*ops: str) -> Callable[[F], F]:
+def stateful_kernel(*ops: str, dialect: str = "tensorflow") -> Callable[[F], F]:
     """For a `function(state, task, *inputs)` that returns its outputs, and sees handles and opaque values."""
-    return _registering(STATEFUL_KERNELS, ops)
+    return _registering(_stateful_kernels[dialect], ops)
 
 
 def _registering(table: dict[str, Any], ops: tuple[str, ...]) -> Callable[[F], F]:
@@ -56,7 +74,7 @@ def make_room(shape: Iterable[Any]) -> None:
     """Call this before making a tensor that may be far larger than the inputs."""
     count, largest = math.prod(int(size) for size in shape), LARGEST.get()
     if largest and count > largest:
-        raise Unsupported
+        raise TooLarge
     limits.TENSOR_ELEMENTS.check(count, "a tensor in this run")
     limits.RUN_BYTES.check(count * 4, "this run")
 

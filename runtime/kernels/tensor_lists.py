@@ -22,6 +22,10 @@ class TensorList(Resource):
     def name(self) -> str:  # pyright: ignore[reportIncompatibleVariableOverride]
         return Opaque.made(f"of {len(self.items)}", self.items).name
 
+    @property
+    def label(self) -> str:
+        return f"TensorList of {len(self.items):,}"
+
     def item(self, index: int, attrs: Attributes, hint: Value) -> Value:
         if not 0 <= index < len(self.items):
             raise IndexError(f"index {index} is outside a list of {len(self.items)}")

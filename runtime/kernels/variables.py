@@ -4,6 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...dialects.tensorflow.storage import storage_name
+from ...graph.dtypes import UNKNOWN
+from ...graph.tensors import numpy_type
+from ...graph.values import Shape
 from ..state import State
 from ..tokens import Task
 from ..values import Opaque, Ref, Value, Variable, is_array
@@ -14,8 +18,22 @@ REFERENCE_VARIABLES = frozenset({"Variable", "VariableV2", "TemporaryVariable"})
 
 def _declared(state: State, task: Task) -> Variable:
     node = task.actor.node
-    container, name = node.attr("container", ""), node.attr("shared_name", "") or node.name
-    return state.variable(f"{container}:{name}" if container else name)
+    container, name = node.attr("container", ""), storage_name(node)
+    variable = state.variable(f"{container}:{name}" if container else name)
+    if not variable.has_value and (stored := state.borrower.weights.get(node.name)) is not None:
+        _restore(state, task, variable, stored)
+    return variable
+
+
+def _restore(state: State, task: Task, variable: Variable, stored: np.ndarray) -> None:
+    node = task.actor.node
+    dtype, shape = node.attr("dtype", UNKNOWN), node.attr("shape", Shape(None))
+    if stored.dtype != numpy_type(dtype) or (shape.dims and not shape.allows(stored.shape)):
+        found = f"{stored.dtype}{list(stored.shape)}"
+        state.warn("checkpoint-unread", f"is {dtype}{shape}, but the checkpoint holds {found}", task)
+    else:
+        variable.value = stored if stored.ndim or stored.dtype == object else stored[()]
+        variable.is_restored = True
 
 
 def _variable(state: State, handle: Value) -> Variable:
@@ -42,9 +60,9 @@ def read(state: State, task: Task, handle: Value) -> Sequence[Value]:
 
 @stateful_kernel("IsVariableInitialized", "VarIsInitializedOp")
 def is_initialized(state: State, task: Task, handle: Value) -> Sequence[Value]:
-    """A variable that this run has not set may have been restored from a checkpoint, or not."""
+    """A variable with no known value may have been restored from a checkpoint that is not at hand."""
     variable = _variable(state, handle)
-    return (np.True_ if variable.is_set else Opaque.made("IsInitialized", [variable]),)
+    return (np.True_ if variable.has_value else Opaque.made("IsInitialized", [variable]),)
 
 
 @stateful_kernel("Assign", "AssignVariableOp")

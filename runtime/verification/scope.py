@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from ...dialects.tensorflow import kinds
 from ...graph import TOP, Graph, Node
 from ...graph.functions import reachable_functions
-from ...graph.node import IMPLICIT_OPS
 from ..feeds import resolve_fetches
-from ..kernels import KERNELS, STATEFUL_KERNELS
 from ..plan import site_of
 from ..pruning import is_instantiated, needed_nodes, sinks, value_fetches
-from ..rules import RULES
+from ..rules import can_compute
 from ..survey import ROOT, survey_of
 from .lineage import Lineage
 
@@ -85,8 +83,7 @@ def nodes_in_scope(graph: Graph, fetches: tuple[str, ...]) -> list[Node]:
 
 
 def ops_without_kernels(graph: Graph, nodes: Iterable[Node]) -> set[str]:
-    known = (RULES, KERNELS, STATEFUL_KERNELS, IMPLICIT_OPS, graph.functions)
-    return {op for op in {node.op for node in nodes} if not any(op in table for table in known)}
+    return {op for op, node in {node.op: node for node in nodes}.items() if not can_compute(graph, node)}
 
 
 def branches_of(graph: Graph, nodes: list[Node]) -> set[tuple[object, int]]:

@@ -1,0 +1,68 @@
+"""Stops a run at the first NaN or infinity.
+
+An infinity that a constant spells out, as masks and bounds do, is deliberate. So it stops nothing, nor do
+the nodes that hand it on, until it turns into a NaN.
+"""
+
+import numpy as np
+
+from ..graph.node import ARGUMENT
+from .faults import Fault
+from .tokens import Task, tag_words
+from .values import Ref, Resource, Value, Variable, is_array
+
+
+def check_finite(task: Task) -> None:
+    """For a task that has just fired. Outputs that nothing reads may be scratch space, and are skipped."""
+    actor = task.actor
+    if task.dead or task.outputs is None:
+        return
+    made = [
+        task.outputs[port]
+        for port in {0, *(port for port, _, _ in actor.readers)}
+        if 0 <= port < len(task.outputs)
+    ]
+    written = (
+        sorted(actor.operation.state_slots) if actor.operation.writes_state and actor.op != ARGUMENT else ()
+    )
+    made += [task.inputs[slot] for slot in written if slot < len(task.inputs)]
+    for array in filter(_is_float, map(_content, made)):
+        if np.isfinite(array).all():
+            continue
+        has_nan = bool(np.isnan(array).any())
+        if has_nan or not _hands_on_infinity(task, written):
+            raise _fault(task, array, has_nan)
+
+
+def _content(value: Value) -> Value:
+    variable = value.variable if type(value) is Ref else value
+    return variable.value if type(variable) is Variable else value
+
+
+def _is_float(value: Value) -> bool:
+    return is_array(value) and value.dtype.kind in "fc"
+
+
+def _hands_on_infinity(task: Task, written: "list[int] | tuple[()]") -> bool:
+    actor = task.actor
+    if actor.op == ARGUMENT:
+        return bool(actor.node.function)
+    if actor.traits.constant or actor.traits.recv or actor.control:
+        return True
+    read = [_content(value) for slot, value in enumerate(task.inputs) if slot not in written or not slot]
+    if written and type(task.inputs[0]) in (Ref, Variable):
+        del read[0]  # It has been overwritten.
+    return any(isinstance(each, Resource) or (_is_float(each) and np.isinf(each).any()) for each in read)
+
+
+def _fault(task: Task, array: np.ndarray, has_nan: bool) -> Fault:
+    node, tag = task.actor.node, task.iteration.tag
+    wrong = np.isnan(array) if has_nan else np.isinf(array)
+    verb = "is fed" if task.actor.op == ARGUMENT else "gave"
+    message = f"`{node.name}` {verb} the first {'NaN' if has_nan else 'infinity'}"
+    if tag:
+        message += f" in {tag_words(tag)}"
+    if array.ndim:
+        first = [int(index) for index in np.unravel_index(wrong.argmax(), array.shape)]
+        message += f": {np.count_nonzero(wrong):,} of {array.size:,} elements, starting at {first}"
+    return Fault("not-finite", f"{message}.", node)
