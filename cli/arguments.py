@@ -86,7 +86,7 @@ def _parse_feed(feed: str) -> dict[str, Any]:
 
 def _arrays_in(path: Path, graph: Graph | None) -> dict[str, Any]:
     # Imported lazily, to start without NumPy.
-    from ..formats.arrays import read_arrays
+    from ..runtime.array_files import read_arrays
     from ..runtime.inputs import matched_feeds
 
     return read_arrays(path) if graph is None else matched_feeds(graph, read_arrays(path))

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..formats.arrays import npz_bytes
 from ..formats.atomic import write_atomically
 from ..graph import Graph
 from ..graph.wording import counted, plain, sentence
 from ..passes.engine.pipeline import run_pipeline
 from ..passes.engine.plugins import load_plugins
+from ..runtime.array_files import npz_bytes
 from ..runtime.explanations import EXPLAINED_FAILURES, explain_failure
 from ..runtime.running import RunResult, execute, names
 from ..runtime.settings import Settings

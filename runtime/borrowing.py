@@ -38,6 +38,12 @@ def can_borrow(graph: Graph, node: Node) -> bool:
     return bool(_is_enabled() and lender and lender.extra.is_installed and lender.kernel_for(graph, node))
 
 
+def restores_variables(graph: Graph) -> bool:
+    """Whether a run that borrows starts from a checkpoint."""
+    lender = LENDERS.get(graph.info.dialect)
+    return bool(_is_enabled() and lender and graph.info.checkpoint and lender.extra.is_installed)
+
+
 class Borrower:
     """For one run. It notes what the framework would have supplied, had it been installed."""
 

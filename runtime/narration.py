@@ -4,7 +4,6 @@ import bisect
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ..dialects.tensorflow import kinds
 from ..graph import Edge, Narrator, Node, Problem
 from ..graph.wording import NodeRef, refs
 from .plan import Actor
@@ -113,7 +112,7 @@ class Narration(Trace):
             self._waiting[place] = f"from {Message.of(task).source}"
         if firing.sender:
             self._messages.pop(Place(firing.sender.node.id, firing.tag))
-        elif task.actor.op in kinds.SEND and not task.actor.node.attr("client_terminated", False):
+        elif task.actor.sends_message:
             self._messages[place] = brief(task.inputs[0])
         for value in task.inputs:
             variable = value.variable if type(value) is Ref else value

@@ -4,12 +4,14 @@ An infinity that a constant spells out, as masks and bounds do, is deliberate. S
 the nodes that hand it on, until it turns into a NaN.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..graph.node import ARGUMENT
 from .faults import Fault
 from .tokens import Task, tag_words
-from .values import Ref, Resource, Value, Variable, is_array
+from .values import Ref, Resource, Value, Variable, content_of, is_array
 
 
 def check_finite(task: Task) -> None:
@@ -26,7 +28,7 @@ def check_finite(task: Task) -> None:
         sorted(actor.operation.state_slots) if actor.operation.writes_state and actor.op != ARGUMENT else ()
     )
     made += [task.inputs[slot] for slot in written if slot < len(task.inputs)]
-    for array in filter(_is_float, map(_content, made)):
+    for array in filter(_is_float, map(content_of, made)):
         if np.isfinite(array).all():
             continue
         has_nan = bool(np.isnan(array).any())
@@ -34,22 +36,17 @@ def check_finite(task: Task) -> None:
             raise _fault(task, array, has_nan)
 
 
-def _content(value: Value) -> Value:
-    variable = value.variable if type(value) is Ref else value
-    return variable.value if type(variable) is Variable else value
-
-
 def _is_float(value: Value) -> bool:
     return is_array(value) and value.dtype.kind in "fc"
 
 
-def _hands_on_infinity(task: Task, written: "list[int] | tuple[()]") -> bool:
+def _hands_on_infinity(task: Task, written: Sequence[int]) -> bool:
     actor = task.actor
     if actor.op == ARGUMENT:
         return bool(actor.node.function)
     if actor.traits.constant or actor.traits.recv or actor.control:
         return True
-    read = [_content(value) for slot, value in enumerate(task.inputs) if slot not in written or not slot]
+    read = [content_of(value) for value in task.inputs]
     if written and type(task.inputs[0]) in (Ref, Variable):
         del read[0]  # It has been overwritten.
     return any(isinstance(each, Resource) or (_is_float(each) and np.isinf(each).any()) for each in read)

@@ -74,6 +74,11 @@ class Actor:
         return not self.is_call and self.node.attr("_lower_using_switch_merge", False)
 
     @cached_property
+    def sends_message(self) -> bool:
+        """A Send to the client has no Recv in the graph."""
+        return self.traits.send and not self.node.attr("client_terminated", False)
+
+    @cached_property
     def site(self) -> Output:
         return site_of(self.graph, self.node)
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Iterable
 
-from ..dialects.effects import is_stateful
+from ..dialects import dialect_of
+from ..dialects.effects import effect_of, is_stateful
 from ..dialects.ports import output_ports
 from ..dialects.tensorflow import channel_of, kinds
 from ..dialects.tensorflow.conventions import CONVENTIONS
@@ -83,13 +84,20 @@ def value_fetches(graph: Graph, node: Node) -> list[str]:
     return [f"{node.name}:{port}" for port, each in enumerate(ports) if not each.dtype.is_ref]
 
 
-def default_fetches(graph: Graph) -> tuple[str, ...]:
-    """What the graph is known to be wanted for, or else every sink. One that can be dead is only a target."""
+def default_fetches(graph: Graph, keeps_variables: bool = False) -> tuple[str, ...]:
+    """What the graph is known to be wanted for, or else every sink. One that can be dead is only a target.
+
+    `keeps_variables` leaves out the initializers, restores and updates that would overwrite a checkpoint.
+    """
     if wanted := graph.info.wanted():
         return wanted
     guards = survey_of(graph, TOP).guards
+    unread = sinks(graph)
+    if keeps_variables:
+        traits = dialect_of(graph).traits
+        unread = [n for n in unread if not (traits(n).no_op or effect_of(graph, n).is_action)] or unread
     return tuple(
         fetch
-        for node in sinks(graph)
+        for node in unread
         for fetch in (not guards.get(node.id) and value_fetches(graph, node)) or [f"^{node.name}"]
     )

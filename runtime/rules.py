@@ -133,7 +133,7 @@ def control_trigger(executor: Executor, task: Task) -> None:
 
 def send(executor: Executor, task: Task) -> None:
     """Runs even when dead. Only the deadness of its data crosses; a reference is read by its consumer."""
-    if not task.actor.node.attr("client_terminated", False):
+    if task.actor.sends_message:
         executor.rendezvous.send(task, task.inputs[0])
     executor.complete(task, ())
 

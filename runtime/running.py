@@ -11,6 +11,7 @@ from ..dialects import dialect_of
 from ..graph import CONTROL, SILENT, Graph, Narrator, Output, PasslensError, Problem
 from ..graph.collector import collector_paused
 from ..graph.dialect import Feature
+from .borrowing import restores_variables
 from .choices import Decision
 from .executor import Executor
 from .faults import Fault
@@ -83,7 +84,7 @@ def execute(
 ) -> RunResult:
     if Feature.EXECUTION not in dialect_of(graph).features:
         raise PasslensError(f"a graph read from {graph.info.format} cannot be run, only TensorFlow's ops can")
-    fetches = settings.fetches or default_fetches(graph)
+    fetches = settings.fetches or default_fetches(graph, settings.borrows and restores_variables(graph))
     if not fetches:
         raise PasslensError("there is nothing to fetch: every node of the graph is read by another")
     fed, fetched = resolve_feeds(graph, settings.feeds), resolve_fetches(graph, fetches)

@@ -17,7 +17,7 @@ from .plan import Actor, Plan
 from .rendezvous import Message
 from .summaries import Summary, summarise
 from .tokens import Iteration, Tag, Task
-from .values import DEAD, Ref, Resource, Value, Variable, byte_count, describe
+from .values import DEAD, Resource, Value, Variable, byte_count, content_of, describe
 
 _KEPT_BYTES = 512
 
@@ -146,9 +146,7 @@ class _Capture(Observer):
 
     def fired(self, task: Task) -> None:
         if not self._to_go:
-            value = (task.outputs or ())[self._port]
-            holder = value.variable if type(value) is Ref else value
-            raise _Found(holder.value if type(holder) is Variable else value)
+            raise _Found(content_of((task.outputs or ())[self._port]))
         self._to_go -= 1
 
 

@@ -93,6 +93,11 @@ def dereferenced(value: Value) -> Value:
     return value.variable.value if type(value) is Ref else value
 
 
+def content_of(value: Value) -> Value:
+    """What a variable holds now, by reference or by handle. Any other value is its own content."""
+    return value.value if type(value) is Variable else dereferenced(value)
+
+
 def is_array(value: Value) -> bool:
     return isinstance(value, ARRAY_TYPES)
 

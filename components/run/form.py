@@ -1,15 +1,13 @@
 """The form that sets up a run. assets/run reads its fields into the URL."""
 
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import dash_mantine_components as dmc
 from dash import html
 
-from ...dialects.ports import output_type
-from ...dialects.tensorflow import kinds
-from ...dialects.tensorflow.ops import declared_shape
-from ...graph import Graph, Output, PasslensError
+from ...graph import PasslensError
+from ...graph.dialect import Feature
 from ...graph.dtypes import BOOL
 from ...graph.graph import split_tensor_name
 from ...graph.wording import printable
@@ -22,6 +20,9 @@ from .parameters import PARAMETERS, feeds_of, init_of, is_running, short_tensor,
 from .recording import example_of, recording_of
 from .results import outcome
 
+if TYPE_CHECKING:
+    from ...runtime.inputs import Input
+
 MOST_FEEDS = 30
 
 
@@ -31,48 +32,61 @@ def run_form(view: View) -> list[Any]:
         # The summary already says why a graph was refused.
         return [*_example(view), *([] if recording_of(view).was_refused else outcome(view))]
     ending = outcome(view)
-    if view.graph.info.dialect != "tensorflow":
+    if not view.supports(Feature.EXECUTION):
         return ending
     reset = button("Reset", goes(**dict.fromkeys(PARAMETERS), step=0) | does("reset-run"))
-    actions = html.Div([button("Run", does("run"), "primary"), reset], className="buttons-row")
+    stops = (
+        goes(nan=not view["nan"])
+        | pressed(bool(view["nan"]))
+        | {"title": "Stop at the first NaN or infinity"}
+    )
+    actions = html.Div(
+        [button("Run", does("run"), "primary"), reset, button("Stop at NaN", stops)], className="buttons-row"
+    )
     return [html.Div([_feeds(view), *_options(view), actions], id="run-form"), *ending]
 
 
-def _inputs(graph: Graph) -> dict[str, str]:
-    """Each tensor that can be fed, with its name in a signature if it has one. Those come first."""
-    public = {short_tensor(t): name for entry in graph.info.signatures for name, t in entry.inputs.items()}
-    others = {
-        node.name: "" for node in graph.nodes() if node.op in kinds.PLACEHOLDER and node.name not in public
-    }
-    return public | others
-
-
 def _feeds(view: View) -> html.Section:
+    from ...runtime.inputs import input_named, inputs_of
+
     try:
         feeds = feeds_of(view)
     except PasslensError:
-        feeds = {}
+        feeds = {}  # The result says why.
     graph = view.graph
-    inputs = dict.fromkeys(feeds, "") | graph.cached(_inputs)
-    ordered = [name for name in (*graph.cached(_inputs), *feeds) if graph.find(split_tensor_name(name)[0])]
-    shown = [name for at, name in enumerate(dict.fromkeys(ordered)) if at < MOST_FEEDS or name in feeds]
-    rows = [_feed_row(graph, name, inputs[name], feeds.get(name)) for name in shown]
-    if left_out := len(set(ordered)) - len(shown):
+    inputs = {each.tensor: each for each in inputs_of(graph)}
+    others = (name for name in feeds if name not in inputs and graph.find(split_tensor_name(name)[0]))
+    inputs |= {name: input_named(graph, name) for name in others}
+    shown = [each for at, each in enumerate(inputs.values()) if at < MOST_FEEDS or each.tensor in feeds]
+    rows = [_feed_row(each, feeds.get(each.tensor)) for each in shown]
+    if left_out := len(inputs) - len(shown):
         rows.append(hint(f"{left_out:,} more inputs stay opaque. Select one in the picture to feed it."))
-    return section("Feeds", *(rows or [hint("This graph has no placeholders.")]))
+    return section("Feeds", *([*rows, _array_buttons(view)] if rows else [hint("This graph has no inputs.")]))
 
 
-def _feed_row(graph: Graph, name: str, public_name: str, value: Any) -> Any:
-    tensor: Output = graph.tensor(name)
-    node, dtype = graph[tensor.node], output_type(graph, tensor).base
-    shape = declared_shape(graph, node)
+def _array_buttons(view: View) -> html.Div:
+    draws = goes(random=view.number("random") + 1, arrays=None, feed=None, step=0)
+    picks = does("pick-arrays") | pressed(bool(view["arrays"]))
+    buttons = [
+        button("Random", draws | pressed(bool(view["random"])) | {"title": "Draw new random inputs"}),
+        button("From .npz…", picks | {"title": "Or drop a .npz or .npy file on the page"}),
+    ]
+    return html.Div(buttons, className="buttons-row")
+
+
+def _feed_row(wanted: "Input", value: Any) -> Any:
+    """An array is shown behind an empty field, so that typing replaces it."""
+    from ...runtime.values import describe, is_array
+
+    name, public_name, dtype, shape, has_default = wanted
     kind = f"{dtype or ''}{shape if shape.dims else ''}"
-    unfed = "opaque" if node.op in kinds.PLACEHOLDER and not node.inputs else "its own"
-    text = "" if value is None else json.dumps(value, ensure_ascii=False, default=str)
-    if dtype == BOOL and not shape.dims and text in ("", "true", "false"):
+    unfed = printable(describe(value)) if is_array(value) else "its own" if has_default else "opaque"
+    text = "" if value is None or is_array(value) else json.dumps(value, ensure_ascii=False, default=str)
+    if dtype == BOOL and not shape.dims and text in ("", "true", "false") and not getattr(value, "ndim", 0):
+        chosen = unfed if is_array(value) else text
         ways = [("true", "true"), ("false", "false"), ("?", "")]
         buttons = [
-            button(word, does("run") | pressed(text == way) | {"data-value": way, "title": way or unfed})
+            button(word, does("run") | pressed(chosen == way) | {"data-value": way, "title": way or unfed})
             for word, way in ways
         ]
         field: Any = {"data-feed": name, "data-value": text, "aria-label": printable(name)}

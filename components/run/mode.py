@@ -2,19 +2,21 @@
 
 from dataclasses import replace
 
-from ...dialects.tensorflow import kinds
+from ...dialects import dialect_of
 from ...graph import Graph
+from ...graph.dialect import Feature
 from ...passes.check import problems_of
 from ...views.debugger.timeline import Timeline
 from ...views.drawing.picture import Picture, ViewOptions, draw_graph
-from ..shell.extensions import Mode, PaneSpec, add_mode
-from ..shell.view import View
+from ..shell.extensions import add_mode
+from ..shell.view import Mode, PaneSpec, View
 from .parameters import PARAMETERS
 from .recording import example_of, graph_of, recording_or_none
 
 
 def _is_partitioned(graph: Graph) -> bool:
-    return any(node.op in kinds.RECV for node in graph.by_id.values())
+    traits = dialect_of(graph).traits
+    return any(traits(node).recv for node in graph.by_id.values())
 
 
 def _panes(view: View) -> list[PaneSpec]:
@@ -36,4 +38,6 @@ def _timeline(view: View) -> Timeline | None:
     return recording.timeline if recording else None
 
 
-add_mode(Mode("run", "Run", _panes, _timeline, PARAMETERS))
+add_mode(
+    Mode("run", "Run", _panes, _timeline, PARAMETERS, offered=lambda view: view.supports(Feature.EXECUTION))
+)

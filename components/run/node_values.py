@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from dash import html
 
+from ...dialects import dialect_of
 from ...dialects.ports import output_ports
-from ...dialects.tensorflow import kinds
 from ...graph import TOP, Node
 from ...graph.wording import printable
 from ..shell.extensions import panel
@@ -15,6 +15,7 @@ from .choices import choice_buttons
 from .parameters import PARAMETERS, feeds_of, is_running, json_object, spell_json
 from .reasons import explanation_block, value_text
 from .recording import Recording, example_of, recording_or_none
+from .tensors import tensor_section, value_link
 
 if TYPE_CHECKING:
     from ...runtime.trace import Firing
@@ -38,6 +39,7 @@ def node_values(view: View) -> list[Any]:
         _tools(view, node),
         *_why(recording, node, past, now),
         _choice(view, recording, node, (past or firings)[-1 if past else 0].tag if firings else ()),
+        *tensor_section(recording, firings, len(past)),
         _history(recording, firings, len(past)) if firings else None,
     ]
 
@@ -49,7 +51,7 @@ def _tools(view: View, node: Node) -> html.Div:
         if (
             node.name not in feeds_of(view)
             and output_ports(view.graph, node) != []
-            and node.op not in kinds.CONTROL_FLOW
+            and not dialect_of(view.graph).traits(node).steers
         ):
             fed = spell_json(json_object(view, "feed") | {node.name: 0})
             buttons.append(button("Feed", goes(feed=fed, step=0) | {"title": "Add it to the feeds"}))
@@ -107,8 +109,10 @@ def _row(recording: Recording, firing: "Firing", style: str) -> html.Tr:
     from ...runtime.values import DEAD
 
     outputs = (DEAD,) if firing.dead else (firing.outputs or (None,))
-    shown = outputs[: 1 if firing.actor.op in kinds.MERGE or not firing.actor.node.inputs else _MOST_OUTPUTS]
-    values = [part for value in shown for part in (", ", value_text(value))][1:]
+    shown = outputs[: 1 if firing.actor.is_merge or not firing.actor.node.inputs else _MOST_OUTPUTS]
+    values = [part for port, value in enumerate(shown) for part in (", ", value_link(value, firing, port))][
+        1:
+    ]
     place = html.Td(".".join(map(str, trips(firing.tag))) or "–", title=printable(tag_words(firing.tag)))
     step = recording.trace.step_of(firing.number)
     return html.Tr([place, html.Td(values), html.Td(link(f"{step:,}", goes(step=step)))], className=style)

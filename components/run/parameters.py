@@ -3,18 +3,21 @@
 import json
 from typing import TYPE_CHECKING, Any
 
+from ...dialects import dialect_of
 from ...graph import Graph, PasslensError, limits
 from ...graph.graph import split_tensor_name
 from ..shell.view import View
+from .arrays import drawn_feeds, uploaded_feeds
 
 if TYPE_CHECKING:
     from ...runtime.settings import Settings
 
-PARAMETERS = ("feed", "fetch", "init", "seed", "choose", "limit", "example")
+PARAMETERS = ("feed", "arrays", "random", "fetch", "init", "seed", "choose", "limit", "nan", "example")
 
 MOST_FIRINGS = 500_000
 """A recorded firing takes about 2 KB, so a link cannot ask for more than this."""
 _LEAST_FIRINGS, _FIRINGS_PER_NODE = 10_000, 3
+_LEAST_FIRINGS_ON_ARRAYS = 50_000  # Real inputs make real loops.
 
 
 def is_running(view: View) -> bool:
@@ -40,17 +43,22 @@ def short_tensor(name: str) -> str:
 
 
 def feeds_of(view: View) -> dict[str, Any]:
-    """The graph's own example feeds, overlaid by the link's. Inputs that a pass has removed are left out."""
-    graph = view.graph
-    given = (*graph.info.feeds.items(), *json_object(view, "feed").items())
-    feeds = {short_tensor(name): value for name, value in given}
+    """The graph's example feeds, overlaid by random arrays, by uploaded ones, and by the link's own values.
+
+    A `null` in the link leaves out an example feed. Inputs that a pass has removed are left out too.
+    """
+    feeds = {short_tensor(name): value for name, value in view.graph.info.feeds.items()}
+    arrays = drawn_feeds(view) | uploaded_feeds(view)
+    feeds |= arrays
+    for name, value in json_object(view, "feed").items():
+        feeds[short_tensor(name)] = arrays.get(short_tensor(name)) if value is None else value
     return {name: value for name, value in feeds.items() if value is not None and not _is_removed(view, name)}
 
 
 def _is_removed(view: View, tensor: str) -> bool:
     name, _ = split_tensor_name(tensor)
-    old, new = view.input_graph.find(name), view.graph.find(name)
-    return old is not None and (new is None or new.op == "Const" != old.op)
+    old, new, traits = view.input_graph.find(name), view.graph.find(name), dialect_of(view.graph).traits
+    return old is not None and (new is None or (traits(new).constant and not traits(old).constant))
 
 
 def listed(text: str) -> tuple[str, ...]:
@@ -60,11 +68,16 @@ def listed(text: str) -> tuple[str, ...]:
 def init_of(view: View) -> tuple[str, ...]:
     if view["init"]:
         return () if view["init"] == "none" else listed(view["init"])
-    node = view.graph.find("init")
-    return ("init",) if node and node.op == "NoOp" else ()
+    from ...runtime.borrowing import restores_variables
+
+    graph, node = view.graph, view.graph.find("init")
+    return (
+        ("init",) if node and dialect_of(graph).traits(node).no_op and not restores_variables(graph) else ()
+    )
 
 
 def settings_of(view: View) -> "Settings":
+    from ...runtime.borrowing import restores_variables
     from ...runtime.pruning import default_fetches
     from ...runtime.settings import Settings
 
@@ -72,11 +85,15 @@ def settings_of(view: View) -> "Settings":
     if not all(type(branch) in (int, bool) for branch in choices.values()):
         raise PasslensError("`choose` in this link must give a branch number for each predicate")
     fetches = listed(view["fetch"]) or tuple(
-        fetch for fetch in default_fetches(graph) if fetch.removeprefix("^") not in init
+        fetch
+        for fetch in default_fetches(graph, restores_variables(graph))
+        if fetch.removeprefix("^") not in init
     )
-    return Settings(feeds_of(view), fetches, init, view.number("seed"), choices, _limit(view, graph))
+    given = (feeds_of(view), fetches, init, view.number("seed"), choices, _limit(view, graph))
+    return Settings(*given, borrows=True, stops_at_nan=bool(view["nan"]))
 
 
 def _limit(view: View, graph: Graph) -> int:
-    wanted = view.number("limit", _LEAST_FIRINGS + _FIRINGS_PER_NODE * len(graph.by_id))
+    least = _LEAST_FIRINGS_ON_ARRAYS if view["arrays"] or view["random"] else _LEAST_FIRINGS
+    wanted = view.number("limit", least + _FIRINGS_PER_NODE * len(graph.by_id))
     return min(wanted, MOST_FIRINGS, limits.RUN_STEPS.value, limits.RECORDED_STEPS.value - 1)

@@ -19,7 +19,7 @@ def value_text(value: Any) -> html.Code:
     if value is DEAD:
         return html.Code("† dead", className="run-dead")
     if type(value) is Opaque:
-        about = "Opaque: not computed, for want of a kernel, a feed or weights"
+        about = "Opaque: not computed, because a kernel, a feed or a weight is missing"
         return html.Code(printable(describe(value)), className="run-opaque", title=about)
     return html.Code(printable(describe(value)), title=str(value)[:1000] if is_array(value) else None)
 

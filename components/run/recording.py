@@ -1,9 +1,10 @@
 """Records the run that a URL asks for, once for everyone who watches it."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
-from ...graph import Graph, PasslensError
+from ...graph import Graph, Narrator, PasslensError
 from ...graph.cache import SharedCache
 from ...graph.journal import Journal
 from ...graph.narrator import Recorder
@@ -17,6 +18,7 @@ from .parameters import PARAMETERS, settings_of
 if TYPE_CHECKING:
     from ...runtime import RunResult
     from ...runtime.narration import Narration
+    from ...runtime.observer import Observer
     from ...runtime.settings import Settings
     from ...runtime.verification.verdict import Counterexample
 
@@ -28,14 +30,36 @@ class Recording:
     result: "RunResult"
     trace: "Narration"
     timeline: Timeline
+    run_again: "Callable[[Narrator, Observer], object]"
+    identity: object = field(default_factory=object)
+    """A key for what is derived from it, which does not keep it alive."""
+
+    def value_at(self, firing: int, port: int) -> Any:
+        """A value of which the trace has only a summary."""
+        from ...runtime.trace import value_at
+
+        narrator = Narrator()
+        current_activity().watch(narrator)
+        return value_at(lambda observer: self.run_again(narrator, observer), firing, port)
 
     @property
     def was_refused(self) -> bool:
         return self.result.failure is not None and not self.trace.by_node
 
 
+_KEPT_BYTES = 2**29
+_BYTES_PER_FIRING, _BYTES_PER_NODE, _LEAST_BYTES = 2000, 1000, 2**21
+
+
+def _bytes_held(recording: Recording) -> int:
+    result = recording.result
+    values = (*recording.settings.feeds.values(), *result.values.values(), *result.variables.values())
+    structure = _BYTES_PER_NODE * len(recording.graph.by_id) + _BYTES_PER_FIRING * result.firings
+    return _LEAST_BYTES + structure + sum(getattr(value, "nbytes", 0) for value in values)
+
+
 _recordings: SharedCache[Recording] = SharedCache(
-    300_000, lambda recording: 1000 + len(recording.graph.by_id) // 2 + recording.result.firings
+    _KEPT_BYTES, _bytes_held, lambda recording: [recording.graph.info.footprint]
 )
 
 
@@ -76,11 +100,17 @@ def _record(view: View, example: "Counterexample | None") -> Recording:
     current_activity().watch(recorder)
     if example:
         replay = example.before if view["example"] == "before" else example.after
-        graph, settings, result = replay.graph, replay.settings, replay.run(recorder, trace)
+        graph, settings = replay.graph, replay.settings
     else:
-        graph, settings = view.graph, settings_of(view)
-        result = execute(graph, settings, observer=trace, narrator=recorder)
+        replay, graph, settings = None, view.graph, settings_of(view)
+
+    def run(narrator: Narrator, observer: "Observer") -> "RunResult":
+        if replay:
+            return replay.run(narrator, observer)
+        return execute(graph, settings, observer=observer, narrator=narrator)
+
+    result = run(recorder, trace)
     trace.conclude(result.failure, result.values)
     difference = example.firing if example and example.side == view["example"] else None
     timeline = RunTimeline(Replay(graph, recorder.journal), trace, difference)
-    return Recording(graph, settings, result, trace, timeline)
+    return Recording(graph, settings, result, trace, timeline, run)

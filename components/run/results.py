@@ -7,10 +7,22 @@ from dash import html
 from ...graph import Graph, PasslensError
 from ...graph.wording import counted, printable
 from ..shell.view import View
-from ..shell.widgets import button, error_text, facts, goes, hint, link, node_link, problem_text, section
+from ..shell.widgets import (
+    button,
+    error_text,
+    facts,
+    goes,
+    hint,
+    link,
+    node_link,
+    problem_text,
+    section,
+    selects,
+)
 from .parameters import MOST_FIRINGS, short_tensor
-from .reasons import explanation_block, value_text
+from .reasons import explanation_block
 from .recording import Recording, recording_of
+from .tensors import value_link
 
 MOST_ROWS = 8
 MOST_WARNINGS = 3
@@ -26,6 +38,8 @@ def outcome(view: View) -> list[Any]:
     if result.decisions and not recording.settings.probe:
         chosen = counted(len(result.decisions), "chosen branch", "chosen branches")
         parts.append(hint("This rests on ", link(chosen, goes(detail="choices", right=None)), "."))
+    if result.advice:
+        parts.append(hint(result.advice))
     for warning in result.warnings[:MOST_WARNINGS]:
         parts.append(html.P(problem_text(warning, recording.graph), className="message warning"))
     return [html.Div(section("Result", *parts), id="run-result")]
@@ -38,13 +52,21 @@ def _tensor_link(graph: Graph, name: str) -> html.Span:
     return html.Span(node_link(node, shortened(short_tensor(name))), title=printable(name))
 
 
+def _value(recording: Recording, name: str, value: Any) -> Any:
+    node, port = recording.graph.tensor(name)
+    firings = recording.trace.by_node.get(node)
+    return value_link(value, firings[-1] if firings else None, port)
+
+
 def _values(recording: Recording) -> list[Any]:
     result, graph = recording.result, recording.graph
     fetched = [(name, value) for name, value in result.values.items() if value is not None]
     if len(fetched) > MOST_ROWS:  # Of many sinks, those that finish last are the outputs that matter.
         finished = {node: firings[-1].number for node, firings in recording.trace.by_node.items()}
         fetched.sort(key=lambda pair: -finished.get(graph.tensor(pair[0]).node, 0))
-    rows = [(_tensor_link(graph, name), value_text(value)) for name, value in fetched[:MOST_ROWS]]
+    rows = [
+        (_tensor_link(graph, name), _value(recording, name, value)) for name, value in fetched[:MOST_ROWS]
+    ]
     steps = counted(len(recording.timeline.replay), "step")
     return [
         hint("At ", link("the end", goes(step="end")), f", after {steps}:" if rows else f", after {steps}."),
@@ -66,8 +88,14 @@ def _failure(recording: Recording) -> list[Any]:
         html.Div(
             [
                 None if recording.was_refused else button("Go to the end", goes(step="end")),
+                _culprit_button(recording) if failure.code == "not-finite" else None,
                 button("Run for longer", goes(limit=5 * limit)) if longer else None,
             ],
             className="buttons-row",
         ),
     ]
+
+
+def _culprit_button(recording: Recording) -> html.Button:
+    firing = recording.trace.firings[-1]
+    return button("Select the node", selects([firing.node.id], step=recording.trace.step_of(firing.number)))

@@ -1,8 +1,16 @@
-"""Long work on behalf of one request, which the page can ask about and cancel by its ticket."""
+"""Long work on behalf of one request, which the page can ask about and cancel by its ticket.
 
-from collections.abc import Iterator
+Work is also cancelled when its request's connection closes, as it does when the tab is closed or reloaded.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
+
+from flask import has_request_context, request
 
 from ...graph import Cancelled, Narrator
 
@@ -39,6 +47,8 @@ class Activity:
 
 _current: ContextVar[Activity | None] = ContextVar("activity", default=None)
 by_ticket: dict[str, Activity] = {}
+_is_abandoned: dict[Activity, Callable[[], bool]] = {}
+_WATCH_SECONDS = 0.5
 
 WARM_UP = "warm-up"
 """The ticket of the drawing that a server begins before any browser asks."""
@@ -52,8 +62,29 @@ def current_activity() -> Activity:
 def tracked(ticket: str) -> Iterator[None]:
     activity = by_ticket[ticket] = Activity()
     token = _current.set(activity)
+    if has_request_context() and (is_closed := request.environ.get("waitress.client_disconnected")):
+        _is_abandoned[activity] = is_closed
+        _start_watching()
     try:
         yield
     finally:
         _current.reset(token)
         by_ticket.pop(ticket, None)
+        _is_abandoned.pop(activity, None)
+
+
+@cache
+def _start_watching() -> None:
+    threading.Thread(target=_watch, daemon=True).start()
+
+
+def _watch() -> None:
+    while True:
+        time.sleep(_WATCH_SECONDS)
+        _cancel_abandoned()
+
+
+def _cancel_abandoned() -> None:
+    for activity, is_closed in _is_abandoned.copy().items():
+        if is_closed():
+            activity.cancel()

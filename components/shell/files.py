@@ -63,7 +63,9 @@ class Files:
         self._uploads: OrderedDict[str, tuple[Bundle, Path]] = OrderedDict()
         self._pinned: dict[str, list[GraphSequence]] = {}
         self._opened: SharedCache[tuple[Bundle, list[GraphSequence]]] = SharedCache(
-            _OPEN_BYTES, lambda entry: max(entry[0].size, _LEAST_WEIGHT)
+            _OPEN_BYTES,
+            lambda entry: max(entry[0].size, _LEAST_WEIGHT),
+            lambda entry: [entry[1][0].first().info.footprint],
         )
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._lock = threading.Lock()
@@ -84,15 +86,14 @@ class Files:
             self._scratch = self._scratch or tempfile.TemporaryDirectory(prefix="passlens-")
         return Path(tempfile.mkdtemp(dir=self._scratch.name))
 
-    def add_upload(self, folder: Path) -> Bundle:
+    def add_upload(self, folder: Path, *, holds_graphs: bool = True) -> Bundle:
         """Keep what was uploaded into `folder`, if it can be read. The oldest uploads make room."""
         bundle = Bundle.of(sorted(folder.iterdir()))
         if known := self.find(bundle.key):
             shutil.rmtree(folder)
             return known
-        sequences = open_sequences(bundle.paths)
-        sequences[0].first()
-        self._opened.get(bundle.key, lambda: (bundle, sequences))
+        if holds_graphs:
+            self._open(bundle)
         with self._lock:
             self._uploads[bundle.key] = (bundle, folder)
             while len(self._uploads) > 1 and self._uploaded_bytes() > limits.UPLOADED_BYTES.value:
@@ -116,9 +117,15 @@ class Files:
                 "This link is to a file that the server does not have: uploads are lost when it restarts. "
                 "Drop the same file on the page, and the link will work again."
             )
-        return (
-            self._pinned.get(key) or self._opened.get(key, lambda: (bundle, open_sequences(bundle.paths)))[1]
-        )
+        return self._pinned.get(key) or self._open(bundle)
+
+    def _open(self, bundle: Bundle) -> list[GraphSequence]:
+        def read() -> tuple[Bundle, list[GraphSequence]]:
+            sequences = open_sequences(bundle.paths)
+            sequences[0].first()
+            return bundle, sequences
+
+        return self._opened.get(bundle.key, read)[1]
 
     def close(self) -> None:
         if self._scratch:

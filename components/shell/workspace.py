@@ -7,7 +7,7 @@ from pathlib import Path
 from flask import current_app
 
 from ...graph import Graph
-from ...graph.cache import SharedCache
+from ...graph.cache import Footprint, SharedCache
 from ...graph.replay import Replay
 from ...passes.engine.plugins import Plugin
 from ...passes.engine.specs import PassSpec
@@ -18,6 +18,7 @@ from .files import Files
 from .traffic import Traffic
 
 # Weights are in nodes and journal entries, with a floor that bounds the number of tiny entries.
+# The bytes of the files behind them are counted apart, by their footprints.
 _FLOOR = 500
 
 
@@ -51,6 +52,10 @@ def _stage_weight(stage: Stage) -> int:
     )
 
 
+def _files_of(stage: Stage) -> list[Footprint]:
+    return [stage.before.info.footprint, stage.after.info.footprint]
+
+
 class Workspace:
     def __init__(
         self, plugins: Iterable[str | Path] = (), lessons: Iterable[str | Path] = (), passes: str = ""
@@ -61,10 +66,12 @@ class Workspace:
         """The pipeline given on the command line, for a URL that names no graph."""
         self.plugins = [Plugin(path) for path in plugins]
         self.lesson_folders = [Path(folder) for folder in lessons]
-        self._graphs: SharedCache[Graph] = SharedCache(500_000, lambda graph: _FLOOR + len(graph.by_id))
-        self._stages: SharedCache[Stage] = SharedCache(2_000_000, _stage_weight)
+        self._graphs: SharedCache[Graph] = SharedCache(
+            500_000, lambda graph: _FLOOR + len(graph.by_id), lambda graph: [graph.info.footprint]
+        )
+        self._stages: SharedCache[Stage] = SharedCache(2_000_000, _stage_weight, _files_of)
         self._recordings: SharedCache[tuple[Stage, Timeline]] = SharedCache(
-            2_000_000, lambda entry: 4 * _FLOOR + _stage_weight(entry[0])
+            2_000_000, lambda entry: 4 * _FLOOR + _stage_weight(entry[0]), lambda entry: _files_of(entry[0])
         )
 
     def plugin_version(self) -> str:

@@ -4,7 +4,7 @@ import html
 from collections import Counter
 from typing import Any
 
-from ...dialects.tensorflow import kinds
+from ...dialects import dialect_of
 from ...graph.devices import short_name
 from ...graph.wording import counted, printable
 from ...runtime.narration import Narration
@@ -109,15 +109,15 @@ def timeline_figure(trace: Narration, step: int) -> Figure:
 
 
 def _sends(trace: Narration) -> list[Firing]:
-    sends = (firing for firing in trace.firings if firing.actor.op in kinds.SEND)
-    return [firing for firing in sends if not firing.node.attr("client_terminated", False)]
+    return [firing for firing in trace.firings if firing.actor.sends_message]
 
 
 def traffic_figure(trace: Narration) -> Figure:
     counts: Counter[tuple[str, bool]] = Counter()
     sizes: Counter[str] = Counter()
     for send in _sends(trace):
-        route = _text(f"{send.actor.device} → {short_name(send.node.attr('recv_device', ''))}")
+        receiver = dialect_of(send.actor.graph).channel(send.node).receiver
+        route = _text(f"{send.actor.device} → {short_name(receiver)}")
         value = input_token(send, 0).value
         counts[route, value is DEAD] += 1
         sizes[route] += getattr(value, "nbytes", 0)

@@ -3,7 +3,7 @@
 import bisect
 from typing import Any
 
-from ...dialects.tensorflow import channel_of, kinds
+from ...dialects import dialect_of
 from ...graph.replay import Replay
 from ...graph.wording import printable
 from ...runtime.narration import ITERATIONS, MESSAGES, TOKENS, Narration
@@ -17,7 +17,6 @@ MOST_TOKENS = 1500
 MOST_BADGES = 1500
 _MOST_TREE_ROWS = 30
 _INDENT = "\N{NO-BREAK SPACE}" * 2
-_SHOW_THEIR_VALUE = kinds.CONST | kinds.SEND
 
 
 class RunTimeline(Timeline):
@@ -25,7 +24,12 @@ class RunTimeline(Timeline):
         """`difference` is the firing at which a counterexample first differs."""
         super().__init__(replay, self._decorate)
         self._trace, self._difference = trace, difference
-        self._receivers = {channel_of(a.node): a.node.id for a in trace.actors.values() if a.op in kinds.RECV}
+        actors = trace.actors.values()
+        channels = {
+            a.node.id: dialect_of(a.graph).channel(a.node) for a in actors if a.traits.send or a.traits.recv
+        }
+        receivers = {channels[a.node.id]: a.node.id for a in actors if a.traits.recv}
+        self._recv_of = {a.node.id: receivers.get(channels[a.node.id]) for a in actors if a.traits.send}
 
     def resolve(self, step: str) -> int:
         if step != "difference":
@@ -51,7 +55,7 @@ class RunTimeline(Timeline):
         marks["tokens"] += [
             {"edge": (send, TRANSFER, recv, TRANSFER), "text": printable(text), "dead": text == brief(DEAD)}
             for (send, _), text in sorted(replay.tables[MESSAGES].items(), key=repr)[:MOST_TOKENS]
-            if (recv := self._receivers.get(channel_of(replay.node(send)))) is not None
+            if (recv := self._recv_of.get(send)) is not None
         ]
         marks["badges"] = self._badges(
             replay.number, {token.edge.src for token in tokens if _label(token.value)}
@@ -81,7 +85,7 @@ class RunTimeline(Timeline):
                 badges[node_id] = "† dead"
             elif last.outputs is None:
                 badges[node_id] = "waiting"
-            elif last.outputs and last.actor.op not in _SHOW_THEIR_VALUE:
+            elif last.outputs and not (last.actor.traits.constant or last.actor.traits.send):
                 badges[node_id] = _label(next((each for each in last.outputs if each is not DEAD), DEAD))
         return badges
 

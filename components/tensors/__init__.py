@@ -1,0 +1,1 @@
+"""Looking at a tensor, be it a weight or a value in a run."""
