@@ -10,7 +10,7 @@ from ....graph.dtypes import BOOL, INT32, UNKNOWN, DType
 from ..cond_states import Condition
 from .blocks import Block, PlannedIf
 from .library import UNKNOWN_SHAPE, Library
-from .naming import name_of_value, short_name
+from .naming import name_of
 from .new_nodes import filler, identity
 from .outline import Outline, in_parameter_order
 
@@ -56,10 +56,10 @@ class BranchBuilder:
         arguments = in_parameter_order(self.library, self.arguments)
         is_if = self.node.op == "If"
         op = self.node.op.lower()
-        tested = name_of_value(self.graph, self.graph[self.node.inputs[0].node])
+        tested = name_of(self.library.original, self.node.inputs[0])
         stems = (f"{op}_{tested}_{block.conditions[-1].label}" for block in blocks)
         outlines = [Outline(self.library, stem, self.node.function, op) for stem in stems]
-        names = [name_of_value(self.graph, self.graph[tensor.node]) for tensor in arguments]
+        names = [name_of(self.library.original, tensor) for tensor in arguments]
         for outline, read in zip(outlines, reads, strict=True):
             for tensor, name in zip(arguments, names, strict=True):
                 outline.argument(tensor, self.arguments[tensor], name)
@@ -100,6 +100,10 @@ class BranchBuilder:
         )
         self.ctx.step("{} now tests {} and runs one of these functions.", node, planned.predicate, kind="if")
         self.rewire(dtypes)
+        if len(dtypes) > 1:
+            self.library.joined.append(
+                [*(merge.id for merge in self.results), *(t.node for t in self.exports)]
+            )
 
     def narrate_arguments(self, arguments: list[Output], outline: Outline) -> None:
         shown = self.ctx.table("Arguments of the If", key="value", value="value")
@@ -172,7 +176,7 @@ class BranchBuilder:
         ctx, branches = self.ctx, list(zip(outlines, moved, strict=True))
         shown = ctx.table("Results of the If", value="value")
         for port, merge in enumerate(self.results):
-            dtype, name = merge.attr("T", UNKNOWN).base, f"{short_name(merge.name)}_result"
+            dtype, name = merge.attr("T", UNKNOWN).base, self.result_name(merge.out())
             for (outline, ids), source in zip(branches, merge.inputs, strict=True):
                 outline.result(outline.translate(source, ids), dtype, merge, name)
             if ctx.recording:
@@ -188,11 +192,14 @@ class BranchBuilder:
                     unused = outline.add(f"{self.node.name}/unused", [tensor.node], **filler(dtype))
                     fillers[outline.name, dtype] = unused.out()
                 value = tensor if tensor.node in ids else fillers[outline.name, dtype]
-                outline.result(value, dtype, node, f"{short_name(node.name)}_result")
+                outline.result(value, dtype, node, self.result_name(tensor))
             if ctx.recording:
                 shown[tensor.node] = (_Case(tensor, self.branch_of[tensor.node].conditions[-1]),)
                 template = "{} is needed outside as well, so it becomes result {} and is not computed twice."
                 ctx.step(template, tensor, port, kind="export")
+
+    def result_name(self, value: Output) -> str:
+        return f"{name_of(self.library.original, value)}_result".removeprefix("result_")
 
     def rewire(self, dtypes: list[DType]) -> None:
         graph, me = self.graph, self.node

@@ -1,6 +1,7 @@
 """Switch and Merge to If, or to Case for `_SwitchN`.
 
-1. Conditionals that have no functional form are left whole, with a warning (`selection`, `temporaries`).
+1. Some of what gradients build is restated (`gradients`).
+   Conditionals that have no functional form are left whole, with a warning (`selection`, `temporaries`).
 2. Dead nodes, Switches and pivots are taken out (`dissolve`).
 3. Merges are clustered, and each node in a branch is assigned to exactly one If (`planning`).
 4. The Ifs are built, innermost first (`branch_builder`). Nothing but a Const is ever copied.
@@ -15,8 +16,10 @@ from ...engine import Context, rewrite
 from ..cond_states import ALWAYS, DEAD
 from ..cond_states.inference import infer_cond_states
 from .branch_builder import BranchBuilder
+from .gradients import restate_gradients
 from .library import Library
-from .node_filter import NodeFilter, Only, Skip
+from .needs import note_new_needs
+from .node_filter import NodeFilter, Only, Skip, Variables
 from .planning import plan_ifs
 from .selection import Selection
 from .temporaries import leave_shared_temporaries
@@ -25,19 +28,23 @@ _CONDITIONAL_OPS = kinds.ANY_SWITCH | kinds.MERGE | {"ControlTrigger"}
 
 
 @rewrite("functionalize-cond")
-def functionalize_cond(ctx: Context, only: Only = (), skip: Skip = ()) -> None:
+def functionalize_cond(ctx: Context, only: Only = (), skip: Skip = (), variables: Variables = "name") -> None:
     """Turn Switches and Merges into If nodes, with a function for each branch."""
     bodies = sorted({node.function for node in ctx.graph.by_id.values() if node.op in _CONDITIONAL_OPS})
     if not bodies:
         ctx.step("The graph has no Switch or Merge, so there is no conditional to convert.")
         return
-    states, library = infer_cond_states(ctx.graph, bodies=bodies), Library(ctx, (only, skip))
+    states, selected = infer_cond_states(ctx.graph, bodies=bodies), NodeFilter(only, skip)
+    library = Library(ctx, (selected, variables), variables)
+    while restate_gradients(ctx, states, selected):
+        states, library.original = infer_cond_states(ctx.graph, bodies=bodies), ctx.graph.fork()
     stuck = states.after_illegal_cycles(ctx.graph)
     for done, function in enumerate(bodies):
         ctx.progress(done, len(bodies))
         with ctx.phase("Convert the conditionals of {}.", function or "the top level"):
-            _convert(Selection(library, states, function).choose(NodeFilter(only, skip), stuck))
+            _convert(Selection(library, states, function).choose(selected, stuck))
     library.finish()
+    note_new_needs(library)
 
 
 def _convert(selection: Selection) -> None:

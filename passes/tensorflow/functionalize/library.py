@@ -6,6 +6,7 @@ from typing import Any
 
 from ....dialects.effects import EffectLevels, is_functional
 from ....dialects.ports import output_type
+from ....dialects.tensorflow.storage import unique_shared_name
 from ....graph import Node, Output
 from ....graph.dialect import EffectLevel
 from ....graph.dtypes import UNKNOWN, DType
@@ -25,7 +26,7 @@ _TYPED_BY_T = frozenset({"Identity", ARGUMENT})
 
 
 class Library:
-    def __init__(self, ctx: Context, settings: object = ()) -> None:
+    def __init__(self, ctx: Context, settings: object = (), variables: str = "name") -> None:
         """`settings` are the pass's options, on which the new functions depend too."""
         self.ctx, self.graph, self._settings = ctx, ctx.graph, settings
         self.original = ctx.before
@@ -33,10 +34,12 @@ class Library:
         self.levels = EffectLevels(ctx.graph)
         self.placement = Placement(ctx.graph, self.stateful)
         self.references = References(ctx.graph)
-        self.obstacles = Obstacles(ctx.graph, self.references)
+        self.obstacles = Obstacles(ctx.graph, self.references, may_name_variables=variables == "name")
         self.added: list[str] = []
         self.removed: list[Node] = []
         """The computations that were taken out."""
+        self.joined: list[list[int]] = []
+        """For each new If or While, the nodes whose values it now computes together."""
         self._redeclared: dict[tuple[str, str], Node] = {}
         self._pure_ops: set[str] = set()
         self._stems: dict[str, int] = {}
@@ -77,27 +80,49 @@ class Library:
             dtype = output_type(self.original, tensor)
         return dtype.base
 
-    def redeclaration(self, variable: Node) -> dict[str, Any]:
+    def redeclaration(self, variable: Node, is_run: bool = True) -> dict[str, Any]:
         """The fields of a node that names the same storage as `variable`."""
-        self._redeclared.setdefault(storage(variable), variable)
-        attrs = variable.attrs.without("_class").updated(shared_name=storage(variable)[1])
+        if is_run:
+            self._redeclared.setdefault(storage(variable), variable)
+        attrs = variable.attrs.without("_class").updated(shared_name=self._shared_name(variable))
         return {"op": variable.op, "device": variable.device, "attrs": attrs}
 
-    def _note_redeclared(self) -> None:
-        """Once for each variable, so not for one that the pass before has already declared in a function."""
-        nodes = self.original.by_id.values() if self._redeclared else ()
-        noted = {storage(n) for n in nodes if n.op in VARIABLES and n.function and n.origins}
-        template = (
-            "A function cannot take or return a reference, so {} is declared again with the shared_name ‘{}’."
-            " That is the same storage, not a copy."
+    def _shared_name(self, variable: Node) -> str:
+        given = variable.attr("shared_name", "")
+        return (
+            given
+            if given and storage(variable) not in self._unnamed
+            else unique_shared_name(variable, self.digest)
+        )
+
+    @cached_property
+    def _unnamed(self) -> set[tuple[str, str]]:
+        """The variables that some node declares by its own name alone."""
+        nodes = self.original.by_id.values()
+        return {storage(node) for node in nodes if node.op in VARIABLES and not node.attr("shared_name", "")}
+
+    def _name_redeclared(self) -> None:
+        """Give all declarations of a variable one `shared_name`, and say so once over both passes."""
+        if not self._redeclared:
+            return
+        for node in sorted(node for node in self.graph.by_id.values() if node.op in VARIABLES):
+            if storage(node) in self._redeclared:
+                self.graph.update(node, attrs=node.attrs.updated(shared_name=self._shared_name(node)))
+        noted = {storage(n) for n in self.original.by_id.values() if n.op in VARIABLES and n.origins}
+        template = "A function cannot take a reference, so it declares {} again, by the shared_name ‘{}’."
+        caveat = (
+            " That name is new: if you import this one file twice into a graph, both will use one variable."
         )
         for key, variable in self._redeclared.items():
-            if key not in noted:
-                self.ctx.report("note", "variable-redeclared", template, variable, key[1])
+            if key in self._unnamed or key not in noted:
+                text = template + caveat * (key in self._unnamed)
+                self.ctx.report("note", "variable-redeclared", text, variable, self._shared_name(variable))
 
     def finish(self) -> None:
         """Say what was declared again or removed, and make every `_class` name only nodes beside it."""
-        self._note_redeclared()
+        self._name_redeclared()
+        if self.added:
+            self.placement.avoid_stale_kernels(self.ctx, self.levels)
         if self.removed:
             template = "Removed, as stateless and either dead or unread in a branch or loop: {}."
             self.ctx.report("note", "unused-removed", template, self.removed)

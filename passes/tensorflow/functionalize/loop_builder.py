@@ -16,7 +16,7 @@ from ..frames import Frame
 from .library import UNKNOWN_SHAPE, Library
 from .loop_parts import Parts
 from .loop_shape import LoopShape
-from .naming import name_of_value, name_of_variable, short_name
+from .naming import name_of, scope_name
 from .new_nodes import constant, filler, identity
 from .outline import Outline
 
@@ -76,12 +76,10 @@ class LoopBuilder:
         return slots
 
     def carry(self, enter: Node, source: Node, next_node: Node | None) -> None:
-        graph, start = self.graph, enter.inputs[0]
+        start, name = enter.inputs[0], name_of(self.library.original, source.out())
         if next_node:
-            name = name_of_variable(graph, source, self.frame.name, graph[start.node])
             template = "{} has a back edge, so it is a loop variable. It starts as {}."
         else:
-            name = name_of_value(graph, enter)
             template = "{} brings the same {} to every iteration, so the While carries it unchanged."
         self.slots.append(Slot(start, _type(enter), source, name, next_node))
         self.shown[source.id] = self.slots[-1]
@@ -90,7 +88,7 @@ class LoopBuilder:
     def open(self, role: str, readers: list[int]) -> Outline:
         """A function that takes every slot, and declares the variables that `readers` use."""
         prefix = "while" if self.frame.depth == 1 else f"while{self.frame.depth}"
-        outline = Outline(self.library, f"{short_name(self.frame.name, 2)}_{role}", self.function, prefix)
+        outline = Outline(self.library, f"{scope_name(self.frame.name)}_{role}", self.function, prefix)
         for slot in (*self.bookkeeping, *self.slots):
             outline.argument(slot.source.out(), slot.dtype, slot.name)
         read = {src for reader in readers for src, _ in self.graph[reader].inputs} if self.variables else ()
@@ -165,7 +163,9 @@ class LoopBuilder:
         graph, shape, loop_cond = self.graph, self.shape, self.shape.loop_cond
         self.add_slot(loop_cond, "go", BOOL, constant(True, BOOL))
         for node in shape.exits:
-            self.add_slot(node, f"last_{short_name(node.name)}", _type(node), filler(_type(node)))
+            self.add_slot(
+                node, f"last_{name_of(self.library.original, node.out())}", _type(node), filler(_type(node))
+            )
         self.slots.sort(key=lambda slot: slot.dtype == RESOURCE)
         condition = self.open("test", [])
         condition.result(condition.inside[loop_cond.out()], BOOL, loop_cond, "keep_going")

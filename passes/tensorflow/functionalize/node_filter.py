@@ -1,12 +1,16 @@
-"""The options that restrict functionalization to some of a graph's control flow."""
+"""The options that both passes take."""
 
 from fnmatch import fnmatchcase
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from ....graph import Node
 
 Only = Annotated[tuple[str, ...], "Convert only the control flow in these name scopes; `*` is a wildcard."]
 Skip = Annotated[tuple[str, ...], "Leave the control flow in these name scopes as it is."]
+Variables = Annotated[
+    Literal["name", "leave"],
+    "Where control flow uses a reference variable with no shared_name: give it one, or leave the control flow.",
+]
 
 
 class NodeFilter(NamedTuple):

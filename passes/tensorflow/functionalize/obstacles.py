@@ -4,6 +4,7 @@ from typing import Any
 
 from ....dialects.ports import output_ports
 from ....dialects.tensorflow import kinds
+from ....dialects.tensorflow.in_functions import may_own_a_resource, why_top_level_only
 from ....dialects.tensorflow.ops import op_def
 from ....graph import TOP, Attrs, Graph, Node
 from ....graph.dialect import Port
@@ -21,8 +22,8 @@ _READS_MISSING = "{} reads {}, which is not in the graph"
 
 
 class Obstacles:
-    def __init__(self, graph: Graph, references: References) -> None:
-        self.graph, self.references = graph, references
+    def __init__(self, graph: Graph, references: References, may_name_variables: bool) -> None:
+        self.graph, self.references, self._may_name_variables = graph, references, may_name_variables
         self.fed = fed_nodes(graph)
         self.wanted = nodes_named(graph, graph.info.wanted())
         self._missing = {node.id for node in graph.by_id.values() if node.op == MISSING}
@@ -40,6 +41,9 @@ class Obstacles:
         if node.id in self.fed or node.op in _INPUTS:
             return ("{} has to be fed, which is not possible inside a function", node)
         nodes = self.graph.by_id
+        for tensor in () if self._may_name_variables else node.inputs:
+            if (variable := self.references.variable(tensor)) and not variable.attr("shared_name", ""):
+                return ("{} uses the variable {}, which has no shared_name", node, variable)
         for src, port in node.inputs:
             if src in self._missing:
                 return (_READS_MISSING, node, nodes[src])
@@ -76,6 +80,8 @@ class Obstacles:
         if node.op in VARIABLES:
             is_shared = node.attr("shared_name", "")
             return None if is_shared else ("the variable {} is itself declared inside it", node)
+        if why := why_top_level_only(graph, node):
+            return (f"{{}} {why}", node)
         for tensor in references.needed_by(node):
             is_local = references.is_temporary(tensor) and self._is_direct(tensor.node)
             if references.variable(tensor) is None and not is_local:
@@ -83,7 +89,7 @@ class Obstacles:
         definition = op_def(graph, node.op)
         inputs, outputs = (definition.input_arg, definition.output_arg) if definition else ((), ())
         if any(not (argument.number_attr or argument.type_list_attr) for argument in outputs):
-            if not any(argument.is_ref for argument in inputs):
+            if not any(argument.is_ref for argument in inputs) and not may_own_a_resource(graph, node.op):
                 self._plain_ops.add(node.op)
             return None
         ports = node.output_names or output_ports(graph, node)

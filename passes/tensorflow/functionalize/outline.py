@@ -9,7 +9,7 @@ from ....graph.functions import add_argument, add_control_result, add_result
 from ....graph.node import make
 from ....graph.values import FunctionRef
 from .library import Library
-from .naming import name_of_value, short_name
+from .naming import name_of, scope_name
 
 
 class Outline:
@@ -38,7 +38,7 @@ class Outline:
         return self.graph.add(self._free_name(name), function=self.name, origins=origins, **fields)
 
     def argument(self, tensor: Output, dtype: DType, holds: str = "") -> Node:
-        name = self._free_name(f"{self.prefix}_{holds or name_of_value(self.graph, self.graph[tensor.node])}")
+        name = self._free_name(f"{self.prefix}_{holds or name_of(self.library.original, tensor)}")
         node = add_argument(self.graph, self.name, name, dtype, [tensor.node])
         self._arguments.append(node.id)
         if self.library.references.is_reference(tensor):
@@ -46,10 +46,13 @@ class Outline:
         self.inside[tensor] = node.out()
         return node
 
-    def redeclare(self, tensor: Output, variable: Node) -> None:
+    def redeclare(self, tensor: Output, variable: Node, is_run: bool = True) -> None:
         origins = [variable.id, *variable.origins]
-        self.inside[tensor] = self.add(variable.name, origins, **self.library.redeclaration(variable)).out()
-        template = "A function cannot take a reference, so {} names the storage of {} again. It is no copy."
+        fields = self.library.redeclaration(variable, is_run)
+        self.inside[tensor] = self.add(variable.name, origins, **fields).out()
+        template = (
+            "A function cannot take a reference, so {} declares the variable {} again. It is not a copy."
+        )
         self.library.ctx.step(template, self.inside[tensor], variable, kind="reference")
 
     def copy_constant(self, const: Node) -> None:
@@ -95,12 +98,13 @@ class Outline:
         graph = self.graph
         controls = [
             add_control_result(
-                graph, self.name, self._free_name(f"{short_name(graph[node].name, 2)}_done"), [node]
+                graph, self.name, self._free_name(f"{scope_name(graph[node].name)}_done"), [node]
             ).id
             for node in dict.fromkeys(must_run)
         ]
         stateful = self.library.stateful(graph.nodes(self.name))
         self.library.levels.add_function(self.name, stateful)
+        self.library.placement.add_function(self.name, stateful)
         parameters = map(tuple, (self._arguments, self._results, controls))
         graph.put_function(self.name, Function(self.name, *parameters, is_stateful=bool(stateful)))
         return FunctionRef(self.name)

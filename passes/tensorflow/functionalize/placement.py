@@ -1,18 +1,29 @@
-"""Keeps nodes on their devices when they move into functions.
+"""Where a Session runs a new If or While, and whether it must lower it again first.
 
-TensorFlow runs a whole function on its caller's device, unless the caller is marked to be lowered again
-before placement. Even then, a node that names no device inherits the caller's.
+The mark `_lower_using_switch_merge` has it do that. It is set only where it is needed, because tf2onnx obeys it
+too, and so gets Switch and Merge back. It is needed because TensorFlow:
+
+1. runs a whole function on its caller's device. Even when lowered, a node with no device inherits that one;
+2. restarts a function's seeded random streams for each set of fetches;
+3. starts a function only once all its inputs are in, though one of them may wait for an enqueue inside it;
+4. keeps the kernel of a stateful node for the whole Session, yet renames the functions of nested control flow
+   anew for each set of fetches. The kernel then calls a function that is gone, or another loop's.
 """
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ....graph import Graph, Node
+from ....dialects.effects import EffectLevels
+from ....dialects.tensorflow import kinds
+from ....dialects.tensorflow.in_functions import LOWER, hands_over, is_seeded
+from ....graph import Graph, Narrator, Node
+from ....graph.dialect import EffectLevel
 from ....graph.dtypes import RESOURCE, DType
 from ....graph.functions import callees
 
-_NESTING = frozenset({"If", "While", "Case"})
+_NESTING = kinds.IF | kinds.WHILE | kinds.CASE
+_NESTED = _NESTING | kinds.CONTROL_FLOW
 _COMPILER_MARKS = (
     "_xla_compile_id",
     "_tpu_replicate",
@@ -32,18 +43,53 @@ class Placement:
     def __init__(self, graph: Graph, stateful: Callable[[list[Node]], list[Node]]) -> None:
         self.graph, self.stateful = graph, stateful
         self._needs: dict[str, Needs] = {}
+        self._to_lower: set[str] = set()
+
+    def add_function(self, name: str, stateful: list[Node]) -> None:
+        if any(is_seeded(node) or hands_over(node) or node.attr(LOWER, False) for node in stateful):
+            self._to_lower.add(name)
+
+    def avoid_stale_kernels(self, narrator: Narrator, levels: EffectLevels) -> None:
+        """Rule 4. A Session does not keep the kernel of a Stateless op, so one without state needs no mark."""
+        graph = self.graph
+        exposed = self._holding_control_flow(graph.nodes())
+        if len(exposed) < 2:  # A lone one gets the same names each time.
+            return
+        for node in exposed:  # What a lowered node holds comes to the top level too.
+            if node.origins and not node.attr(LOWER, False) and not node.op.startswith("Stateless"):
+                if levels.of(node) is EffectLevel.PURE:
+                    node = graph.update(node, op=f"Stateless{node.op}")
+                    template = "{} holds more control flow and has no state, so it becomes a Stateless op."
+                else:
+                    node = graph.update(node, attrs=node.attrs.updated(**{LOWER: True}))
+                    template = "{} holds more control flow and has state, so it is marked for lowering."
+                narrator.step(template, node, kind="mark")
+            if node.origins and node.attr(LOWER, False):
+                for _, name in callees(graph, node):
+                    exposed += self._holding_control_flow(graph.nodes(name))
+
+    def _holding_control_flow(self, nodes: list[Node]) -> list[Node]:
+        graph = self.graph
+        return [
+            node
+            for node in nodes
+            if node.op in _NESTING
+            and any(inner.op in _NESTED for _, name in callees(graph, node) for inner in graph.nodes(name))
+        ]
 
     def of_caller(
         self, like: Node, functions: Sequence[str], arguments: Sequence[DType]
     ) -> tuple[str, dict[str, Any]]:
         """The device, and the attributes about placing, for a new If or While that stands for `like`."""
         attrs = {mark: like.attrs[mark] for mark in _COMPILER_MARKS if mark in like.attrs}
+        if not self._to_lower.isdisjoint(functions):
+            attrs[LOWER] = True
         if not self._has_devices:
             return "", attrs
         needs = [self._needs_of(function) for function in functions]
         device = "" if any(each.follows_state for each in needs) else like.device
         if RESOURCE in arguments or any(each.devices - {"", device} for each in needs):
-            attrs["_lower_using_switch_merge"] = True
+            attrs[LOWER] = True
         return device, attrs
 
     @cached_property

@@ -4,13 +4,14 @@ A Merge belongs to the If whose key is its AncestorState. Any other node follows
 different Ifs, it goes to the one keyed by the ancestors that they share, and is passed on from there.
 Keys only grow along edges, and grow strictly on any way out of an If, so no If can come to feed itself.
 Side effects count as ancestors, so an If runs no effect that one of its results did not need before.
+So does not being needed by the fetches, so that they run no result that is not theirs.
 """
 
 from collections import defaultdict
 from functools import cache
 
 from ....dialects.tensorflow import kinds
-from ....graph import Node, Output
+from ....graph import TOP, Node, Output
 from ....graph.dialect import EffectLevel
 from ....graph.dtypes import INT32, UNKNOWN
 from ....graph.wording import NodeRef
@@ -21,6 +22,7 @@ from ..cond_states.inference import IGNORES_DEADNESS
 from ..cond_states.merges import Path
 from .blocks import Block, Blocks, PlannedIf
 from .dissolve import Dissolver
+from .needs import needed_by_fetches
 from .new_nodes import constant, identity
 from .selection import Selection
 from .stand_ins import StandIns
@@ -50,7 +52,8 @@ def landmarks(selection: Selection) -> set[int]:
 def plan_ifs(selection: Selection, inside: set[int]) -> "Plan":
     """Take out the Switches, and assign what they guarded to Ifs that are still to be built."""
     stand_ins = StandIns(selection)
-    ancestry = Ancestry(selection.states, selection.flow, landmarks(selection)).trace()
+    needed = needed_by_fetches(selection.library.original) if selection.flow.function == TOP else None
+    ancestry = Ancestry(selection.states, selection.flow, landmarks(selection), needed).trace()
     dissolver = Dissolver(selection, inside, stand_ins.choose(inside))
     dissolver.run()
     with selection.ctx.phase("Cluster the Merges, and assign each node in a branch to an If."):
@@ -118,8 +121,8 @@ class Plan:
             planned.parent.members.append(node.id)
             self.ifs.append(planned)
             self.wish(tested.node, planned.parent)
-            template = "No If on {} has the ancestors that {} needs ({}), so it gets a new one, {}."
-            self.ctx.step(template, tested, like, self.ancestry.state(planned.key), node, kind="cluster")
+            template = "{} needs a new If, {}: no other If on {} comes after just {}."
+            self.ctx.step(template, like, node, tested, self.ancestry.state(planned.key), kind="cluster")
             planned = planned.parent.owner
 
     def wish(self, node_id: int, reader: Block, key: int | None = None) -> None:

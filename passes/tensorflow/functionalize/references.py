@@ -1,11 +1,13 @@
 """Reference variables, which no function can take or return.
 
 A variable lives in its device's resource manager under its `shared_name`, or else its node's name. So a
-function reaches it by declaring it again under that name, and nothing else in the graph has to change.
+function reaches it by declaring it again. An import prefix renames the node but nothing in a function, so a
+variable that has no `shared_name` is given one.
 """
 
 from ....dialects.tensorflow import kinds
 from ....dialects.tensorflow.ops import op_def
+from ....dialects.tensorflow.storage import storage_name
 from ....graph import Graph, Node, Output
 from ..cond_states.flow import VARIABLES
 
@@ -92,4 +94,4 @@ class References:
 
 def storage(variable: Node) -> tuple[str, str]:
     """The container and the name under which a variable is kept."""
-    return variable.attr("container", ""), variable.attr("shared_name", "") or variable.name
+    return variable.attr("container", ""), storage_name(variable)

@@ -7,7 +7,7 @@ left, but not around it, so the conditions that are left are always the outer on
 from functools import cached_property
 
 from ....dialects.tensorflow import kinds
-from ....graph import Node
+from ....graph import TOP, Node
 from ....graph.wording import NodeRef
 from ...engine import Context
 from ..cond_states import ALWAYS, DEAD, CondState, CondStates, Predicate
@@ -124,6 +124,8 @@ class Selection:
             frame = frames_of(self.library.original).of.get(node.id)
             if frame is None or (frame.is_broken and frame.parent):
                 return ("the frame of {} is malformed", node)
+        if node.op == "PlaceholderWithDefault" and node.function == TOP and not self.graph.info.signatures:
+            return ("{} may be fed, which is not possible inside a function", node)
         if node.op == "RefMerge" and not references.variable(node.out()) and references.is_needed(node.out()):
             return ("{} gives a reference that is not always to the same variable", node)
         return obstacles.of(node) or self.untyped_argument(node, is_own)

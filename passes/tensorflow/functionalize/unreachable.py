@@ -25,7 +25,7 @@ def set_aside(library: Library, node_ids: Sequence[int], why: str) -> None:
         outline = Outline(library, "never_run", kept[0].function, "unused")
         for tensor in dict.fromkeys(tensor for node in kept for tensor in node.inputs):
             if variable := library.references.variable(tensor):
-                outline.redeclare(tensor, variable)
+                outline.redeclare(tensor, variable, is_run=False)
             else:
                 outline.argument(tensor, library.type_of(tensor))
         for node in kept:

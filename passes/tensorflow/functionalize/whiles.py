@@ -26,8 +26,9 @@ from .library import Library
 from .loop_builder import LoopBuilder
 from .loop_parts import split_in_parts
 from .loop_shape import LoopShape, Unconvertible
+from .needs import conflicts_of_signatures, drop_unneeded_variables, note_new_needs
 from .new_nodes import identity
-from .node_filter import NodeFilter, Only, Skip
+from .node_filter import NodeFilter, Only, Skip, Variables
 from .unreachable import drop_dead, set_aside
 
 
@@ -39,18 +40,24 @@ def functionalize_while(
     counter: Annotated[
         bool, "Start each While with a trip counter and a limit, as TensorFlow 2 does."
     ] = True,
+    variables: Variables = "name",
 ) -> None:
     """Turn each frame into a While node, with a function for its test and one for its body."""
     if any(node.op in kinds.ENTER for node in ctx.graph.by_id.values()):
-        _Loops(ctx, NodeFilter(only, skip), counter).convert_all()
+        _Loops(ctx, NodeFilter(only, skip), counter, variables).convert_all()
     else:
         ctx.step("The graph has no Enter, so there is no loop to convert.")
 
 
 class _Loops:
-    def __init__(self, ctx: Context, selected: NodeFilter, has_counter: bool) -> None:
+    def __init__(self, ctx: Context, selected: NodeFilter, has_counter: bool, variables: str) -> None:
         self.ctx, self.graph, self.selected = ctx, ctx.graph, selected
-        self.library, self.has_counter = Library(ctx, (selected, has_counter)), has_counter
+        self.library, self.has_counter = (
+            Library(ctx, (selected, has_counter, variables), variables),
+            has_counter,
+        )
+        drop_unneeded_variables(self.library, self.chosen_loops())
+        self.conflicts = conflicts_of_signatures(self.library, self.chosen_loops())
         self.frames, self.states = frames_of(ctx.graph), cond_states_of(ctx.graph)
         self.members = {frame: list(frame.nodes) for frame in self.frames.loops}
         self.state_of_new: dict[int, CondState] = {}
@@ -59,6 +66,14 @@ class _Loops:
         self.left: set[Frame] = set()
         self.stuck = self.states.after_illegal_cycles(ctx.graph)
 
+    def chosen_loops(self) -> list[Frame]:
+        return [
+            frame for frame in frames_of(self.graph).loops if self.is_chosen(frame) and not frame.is_broken
+        ]
+
+    def is_chosen(self, frame: Frame) -> bool:
+        return all(self.selected.accepts(self.graph[node]) for node in frame.loop_conds or frame.enters)
+
     def convert_all(self) -> None:
         ctx = self.ctx
         pending = ctx.stack("Frames still to convert", value="value")
@@ -66,8 +81,8 @@ class _Loops:
         while pending:
             ctx.progress(len(self.members) - len(pending), len(self.members))
             frame = pending.pop()
-            tests = [self.graph[node] for node in frame.loop_conds or frame.enters]
-            if not all(map(self.selected.accepts, tests)):
+            if not self.is_chosen(frame):
+                tests = [self.graph[node] for node in frame.loop_conds or frame.enters]
                 self.left.add(frame)
                 ctx.step("Leave {}, because the filter leaves out {}.", frame, tests, kind="leave")
                 continue
@@ -85,6 +100,7 @@ class _Loops:
             if self.frames.of.get(enter.id) not in self.left:
                 ctx.report("warning", "loop-left", "{} is left as it is, because it has no frame.", enter)
         self.library.finish()
+        note_new_needs(self.library)
 
     def convert(self, frame: Frame) -> None:
         self.check_frame(frame)
@@ -105,6 +121,7 @@ class _Loops:
         set_aside(self.library, shape.unused, "neither the test nor any Exit that is read needs it")
         builder = LoopBuilder(self.library, shape, frame, self.has_counter)
         builder.replace_frame(*(builder.build(parts) if parts else builder.build_rotated()), unwanted)
+        self.library.joined.append([end.id for end in shape.ends])
         self.state_of_new.update(dict.fromkeys(builder.added, state))
         if frame.parent in self.members:
             self.members[frame.parent] += builder.added
@@ -133,7 +150,7 @@ class _Loops:
             raise Unconvertible("{}", fault.message.rstrip("."), *map(NodeRef, fault.nodes), fault.path)
         if stuck := [NodeRef(node) for node in frame.nodes if node in self.stuck]:
             raise Unconvertible("{} waits for a cycle that no While could hold", stuck[0])
-        if reason := self.library.obstacles.in_body(frame.function):
+        if reason := self.library.obstacles.in_body(frame.function) or self.conflicts.get(frame):
             raise Unconvertible(*reason)
 
     def check_nodes(self, shape: LoopShape) -> None:

@@ -17,13 +17,15 @@ from functools import cache
 
 from ....dialects.effects import is_functional
 from ....dialects.tensorflow import kinds
-from ....graph import TOP, Graph, limits
+from ....graph import TOP, Graph, Node, limits
 from ...engine import Context, rewrite
 from ...unused_functions import called_functions, remove_unused_functions
 from .conditionals import lower_conditional
 from .inlining import Expansion, Scope, frame_names_in, inline_call
 from .obstacles import Obstacles, functions_of
 from .while_loops import lower_while
+
+_DIFFERENTIABLE = ("float", "bfloat", "complex", "resource", "variant")
 
 
 @rewrite("lower")
@@ -38,6 +40,7 @@ def lower(ctx: Context) -> None:
     limits.NODES.check(_nodes_to_copy(graph, obstacles), "the lowered graph")
     pending = ctx.stack("Still to lower")
     pending.extend(reversed(scopes))
+    differentiable: list[Node] = []
     while pending:
         node = graph[pending.pop()]
         if obstacle := obstacles.to_lowering(node):
@@ -49,6 +52,8 @@ def lower(ctx: Context) -> None:
         with ctx.phase("Lower the {} {}.", "call" if node.op in graph.functions else node.op, node):
             if node.op in kinds.WHILE:
                 lower_while(expansion)
+                if any(str(dtype).startswith(_DIFFERENTIABLE) for dtype in node.attr("T", ())):
+                    differentiable.append(node)
             elif node.op in kinds.IF or node.op in kinds.CASE:
                 lower_conditional(expansion)
             else:
@@ -58,6 +63,11 @@ def lower(ctx: Context) -> None:
         pending.extend(reversed(uncovered))
         limits.NODES.check(len(graph.by_id), "the lowered graph")
     remove_unused_functions(ctx, called)
+    if differentiable:
+        template = (
+            "tf.gradients will fail on {}: it can go through a While, but not through a frame from a file."
+        )
+        ctx.report("note", "no-gradient", template, differentiable)
 
 
 def _nodes_to_copy(graph: Graph, obstacles: Obstacles) -> int:

@@ -36,9 +36,13 @@ def lower_conditional(cond: Expansion) -> None:
         pivot = cond.forward(f"pivot_{labels[port]}", switch(selector).out(port))
         template = "{} is live only in the {} branch, so that branch's constants can hang on it."
         ctx.step(template, pivot, labels[port], kind="pivot")
-        return pivot, cond.copy(
-            branches[port], f"{labels[port]}/", lambda index: switch(arguments[index]).out(port), pivot.id
-        )
+
+        def argument(index: int) -> Output:
+            """Grappler loses the port of a Switch that some ops read directly, such as both sides of an Add."""
+            name = ctx.graph[ctx.graph.functions[branches[port].name].arguments[index]].name
+            return cond.forward(f"{labels[port]}/{name}", switch(arguments[index]).out(port)).out()
+
+        return pivot, cond.copy(branches[port], f"{labels[port]}/", argument, pivot.id)
 
     ports = (kinds.TRUE_PORT, kinds.FALSE_PORT) if is_if else range(len(branches))
     copies = [copy_branch(port) for port in ports]

@@ -82,6 +82,8 @@ class Expansion:
     def awaited(self, arguments: Iterable[Output]) -> list[int]:
         """What the copy must wait for, beyond the values that each of its nodes reads."""
         graph, node = self.ctx.graph, self.node
+        if self.obstacles.starts_early(node):
+            return list(node.controls)
         read = set().union(*(self.obstacles.arguments_read(ref.name) for ref in functions_of(graph, node)))
         has_effects = self.has_effects()
 
@@ -94,7 +96,7 @@ class Expansion:
             if position not in read and node.op not in kinds.WHILE:
                 return True
             # Here any Switch is that of an enclosing copy, which has waited already.
-            return has_effects and producer.op not in kinds.ANY_SWITCH
+            return has_effects and not _is_switched(graph, producer)
 
         late = (value for position, value in enumerate(arguments) if is_awaited(position, graph[value.node]))
         return [*node.controls, *map(self.signal, dict.fromkeys(late))]
@@ -116,7 +118,12 @@ class Expansion:
         if idle:
             template = "{} never ran {} of ‘{}’, which no result waits for, so that is not copied."
             self.ctx.report("note", "never-run", template, self.node, refs(sorted(idle)), function)
-        return [node for node in self.ctx.graph.nodes(function) if not (node.is_implicit or node.id in idle)]
+        nodes = [node for node in self.ctx.graph.nodes(function) if not (node.is_implicit or node.id in idle)]
+        run = self.obstacles.nodes_run(self.node, function)
+        if unread := [node for node in nodes if node.id not in run]:
+            template = "No result or side effect of ‘{}’ needs {}, so that never ran and is not copied."
+            self.ctx.step(template, function, unread, kind="remove")
+        return [node for node in nodes if node.id in run]
 
     def copy(
         self, ref: FunctionRef, label: str, argument: Callable[[int], Output], anchor: int | None
@@ -186,6 +193,14 @@ class Expansion:
         done = graph.update(node, op=op, attrs=attrs, output_names=(), **edges)
         template = "{} stays as {} that waits for the copy, so its readers and its name need not change."
         self.ctx.step(template, done, f"an {op}" if results else "a NoOp", done.in_edges(), kind="replace")
+
+
+def _is_switched(graph: Graph, node: Node) -> bool:
+    """Whether a node is a Switch, or the Identity by which a branch reads one."""
+    source = (
+        graph[node.inputs[0].node] if node.op == "Identity" and node.inputs and not node.controls else node
+    )
+    return source.op in kinds.ANY_SWITCH
 
 
 def frame_names_in(graph: Graph, function: str) -> dict[str, int]:

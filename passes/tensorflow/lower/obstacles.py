@@ -1,5 +1,6 @@
 """Why a node's functions cannot, or should not, be copied in its place."""
 
+from collections import defaultdict
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from ....dialects.effects import does_work, effect_of
 from ....dialects.ports import output_ports
 from ....dialects.tensorflow import kinds
 from ....dialects.tensorflow.control import function_refs
+from ....dialects.tensorflow.in_functions import LOWER, hands_over
 from ....graph import Graph, Node
 from ....graph.functions import callees
 from ....graph.node import MISSING
@@ -46,6 +48,7 @@ class Obstacles:
         self.arguments_read = cache(self._arguments_read)
         self._unawaited = cache(self._find_unawaited)
         self._flaw_of = cache(self._find_flaw)
+        self._needed = cache(self._find_needed)
 
     def to_lowering(self, node: Node) -> Obstacle | None:
         if any(node.attrs.get(mark) for mark in _COMPILATION_MARKS):
@@ -67,9 +70,7 @@ class Obstacles:
 
     def loose_effects(self, caller: Node, function: str) -> list[int]:
         """The stateful nodes that no result waits for. A call runs them, unless TensorFlow would lower it."""
-        is_lowered = (
-            caller.attr("_lower_using_switch_merge", False) and caller.op not in self._graph.functions
-        )
+        is_lowered = caller.attr(LOWER, False) and caller.op not in self._graph.functions
         return [] if is_lowered else self._unawaited(function)
 
     def never_run(self, caller: Node, function: str) -> set[int]:
@@ -77,12 +78,37 @@ class Obstacles:
         idle = [] if self.loose_effects(caller, function) else self._unawaited(function)
         return reach(idle, self._graph.consumer_ids)
 
+    def nodes_run(self, caller: Node, function: str) -> set[int]:
+        """What the results need, and the side effects that this caller runs besides."""
+        effects = self.loose_effects(caller, function)
+        return self._needed(function) | reach(effects, lambda node: self._graph[node].producers())
+
+    def starts_early(self, caller: Node) -> bool:
+        """Whether an input may be waiting for the function itself, as a dequeue does for an enqueue in it.
+
+        That works where TensorFlow lowers the caller, since its copy does not wait for all the inputs.
+        """
+        is_lowered = caller.attr(LOWER, False) or caller.op in kinds.CALL
+        return is_lowered and any(ref.name in self._handing_over for ref in functions_of(self._graph, caller))
+
+    @cached_property
+    def _handing_over(self) -> set[str]:
+        """The functions that use a queue or the like, themselves or through another."""
+        graph = self._graph
+        users = {node.function for node in graph.by_id.values() if node.function and hands_over(node)}
+        callers: dict[str, list[str]] = defaultdict(list)
+        for name in graph.functions if users else ():
+            for node in graph.nodes(name):
+                for _, callee in callees(graph, node):
+                    callers[callee].append(name)
+        return reach(users, callers.__getitem__)
+
     def _find_unawaited(self, name: str) -> list[int]:
         graph, needed = self._graph, self._needed(name)
         rest = (node for node in graph.nodes(name) if node.id not in needed)
         return [node.id for node in rest if effect_of(graph, node).runs_unread and does_work(graph, node)]
 
-    def _needed(self, name: str) -> set[int]:
+    def _find_needed(self, name: str) -> set[int]:
         graph, function = self._graph, self._graph.functions[name]
         return reach([*function.results, *function.control_results], lambda node: graph[node].producers())
 
