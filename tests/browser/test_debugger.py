@@ -92,7 +92,7 @@ def test_breakpoints_hold_in_both_directions(app):
 
 
 def test_provenance_links_to_the_step_that_made_a_node(app):
-    app.open(stage="split").find("_cloop/while/CPU_1/Merge")
+    app.open(stage="split").find("cloop/while/CPU_1/Merge")
     expect(app.page.locator("#history")).to_contain_text("Made by add-control-loops")
     app.click("#history >> text=/step \\d+/")
     expect(app.page.locator(".stage.current")).to_contain_text("add-control-loops")

@@ -66,7 +66,7 @@ def test_lines_and_nodes_mark_each_other_through_passes_and_runs(app):
     app.click_box(graph.find("cond/Mul").id)
     expect(page.locator(MARKED)).to_have_text("x = x * 2")
 
-    app.click("#program-stages button >> text=split").find("_cloop")
+    app.click("#program-stages button >> text=split").find("cloop")
     expect(page.locator(MARKED)).to_have_text("while x < 20:")
 
     app.go(stage=0, sel=None).click("#run-program").press("Home").go(step=1)

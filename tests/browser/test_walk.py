@@ -83,7 +83,7 @@ def test_selection_folding_legends_and_the_list_of_changes(app):
     app.settle()
     assert not has(app.outline("before") + app.outline(), "LoopCond")
     app.go(stage="add-control-loops", shut=None).click("#change-list .link")
-    expect(app.page.locator(".node-title")).to_contain_text("_cloop")
+    expect(app.page.locator(".node-title")).to_contain_text("cloop")
     first = app.state["sel"]
     assert app.press("n").state["sel"] != first
 

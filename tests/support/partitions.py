@@ -19,7 +19,7 @@ def devices_of(graph, function=""):
 
 
 def control_loops_of(graph):
-    enters = (node for node in graph.all_nodes() if node.op == "Enter" and node.name.startswith("_cloop"))
+    enters = (node for node in graph.all_nodes() if node.op == "Enter" and node.name.startswith("cloop/"))
     return sorted([node.attrs["frame_name"], short_name(node.device)] for node in enters)
 
 

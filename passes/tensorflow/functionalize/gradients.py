@@ -1,7 +1,7 @@
 """Restates two things that TensorFlow's gradient of a conditional builds, and that no If could hold.
 
-1. The gradient of a Switch merges IndexedSlices part by part. The indices or the shape may be computed outside
-   the branch, so that their Merge gets two live inputs. Each is put in the branch of its values.
+1. The gradient of a Switch merges IndexedSlices part by part. The indices or the shape may be computed
+   outside the branch, so that their Merge gets two live inputs. Each goes to the branch of its values.
 2. The gradient of that Merge switches on which input it took. That is to switch on the Merge's own predicate.
 """
 

@@ -12,10 +12,11 @@ from ....graph.dialect import EffectLevel
 from ....graph.dtypes import UNKNOWN, DType
 from ....graph.naming import unused_name
 from ....graph.node import ARGUMENT
+from ....graph.reach import reach
 from ....graph.values import Shape
 from ...engine import Context
 from ..colocation_names import colocation_targets, forget_targets, tied_nodes
-from ..cond_states.flow import VARIABLES
+from ..cond_states.flow import VARIABLES, nodes_named
 from .naming import digest_of
 from .obstacles import Obstacles
 from .placement import Placement
@@ -47,6 +48,17 @@ class Library:
     @cached_property
     def digest(self) -> str:
         return digest_of(self.original, self._settings)
+
+    @cached_property
+    def needed(self) -> dict[str, set[int]]:
+        """The nodes that the user's fetches need, or else those that each signature does."""
+        graph, info = self.original, self.original.info
+        groups = {f"the signature ‘{each.name}’": each.outputs.values() for each in info.signatures}
+        labels = {
+            frozenset(nodes_named(graph, tensors)): label
+            for label, tensors in ({"the fetches": info.fetches} if info.fetches else groups).items()
+        }
+        return {label: reach(roots, lambda n: graph[n].producers()) for roots, label in labels.items() if roots}
 
     def fresh_name(self, stem: str) -> str:
         while True:

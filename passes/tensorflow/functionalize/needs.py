@@ -34,23 +34,8 @@ _NEVER_FAILING = frozenset(
 )
 
 
-def needed_by_fetches(graph: Graph) -> dict[str, set[int]]:
-    """The nodes that the user's fetches need, or else those that each signature does. Cached."""
-    return graph.cached(_needed_by_fetches)
-
-
-def _needed_by_fetches(graph: Graph) -> dict[str, set[int]]:
-    info, nodes = graph.info, graph.by_id
-    groups = {f"the signature ‘{each.name}’": each.outputs.values() for each in info.signatures}
-    by_roots = {
-        frozenset(nodes_named(graph, tensors)): label
-        for label, tensors in ({"the fetches": info.fetches} if info.fetches else groups).items()
-    }
-    return {label: reach(roots, lambda n: nodes[n].producers()) for roots, label in by_roots.items() if roots}
-
-
 def drop_unneeded_variables(library: Library, loops: list[Frame]) -> None:
-    graph, groups = library.graph, needed_by_fetches(library.original)
+    graph, groups = library.graph, library.needed
     if not groups:
         return
     needed = set[int]().union(*groups.values())
@@ -77,7 +62,7 @@ def drop_unneeded_variables(library: Library, loops: list[Frame]) -> None:
 
 
 def conflicts_of_signatures(library: Library, loops: list[Frame]) -> dict[Frame, Reason]:
-    graph, groups = library.graph, needed_by_fetches(library.original)
+    graph, groups = library.graph, library.needed
     found: dict[Frame, Reason] = {}
 
     def is_noticed(node: Node) -> bool:

@@ -9,7 +9,7 @@ Only = Annotated[tuple[str, ...], "Convert only the control flow in these name s
 Skip = Annotated[tuple[str, ...], "Leave the control flow in these name scopes as it is."]
 Variables = Annotated[
     Literal["name", "leave"],
-    "Where control flow uses a reference variable with no shared_name: give it one, or leave the control flow.",
+    "For a reference variable with no shared_name: give it one, or leave the control flow that uses it.",
 ]
 
 

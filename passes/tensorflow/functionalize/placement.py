@@ -1,13 +1,13 @@
 """Where a Session runs a new If or While, and whether it must lower it again first.
 
-The mark `_lower_using_switch_merge` has it do that. It is set only where it is needed, because tf2onnx obeys it
-too, and so gets Switch and Merge back. It is needed because TensorFlow:
+The mark `_lower_using_switch_merge` has it do that. It is set only where it is needed, because tf2onnx obeys
+it too, and so gets Switch and Merge back. It is needed because TensorFlow:
 
 1. runs a whole function on its caller's device. Even when lowered, a node with no device inherits that one;
 2. restarts a function's seeded random streams for each set of fetches;
 3. starts a function only once all its inputs are in, though one of them may wait for an enqueue inside it;
-4. keeps the kernel of a stateful node for the whole Session, yet renames the functions of nested control flow
-   anew for each set of fetches. The kernel then calls a function that is gone, or another loop's.
+4. keeps the kernel of a stateful node for the whole Session, yet renumbers the tests of loops that hold more
+   control flow for each set of fetches. The kernel then calls a function that is gone, or another loop's.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from ....dialects.effects import EffectLevels
 from ....dialects.tensorflow import kinds
 from ....dialects.tensorflow.in_functions import LOWER, hands_over, is_seeded
-from ....graph import Graph, Narrator, Node
+from ....graph import TOP, Graph, Narrator, Node
 from ....graph.dialect import EffectLevel
 from ....graph.dtypes import RESOURCE, DType
 from ....graph.functions import callees
@@ -50,32 +50,27 @@ class Placement:
             self._to_lower.add(name)
 
     def avoid_stale_kernels(self, narrator: Narrator, levels: EffectLevels) -> None:
-        """Rule 4. A Session does not keep the kernel of a Stateless op, so one without state needs no mark."""
+        """Rule 4. A Session does not keep the kernel of a StatelessWhile, so that needs no mark."""
         graph = self.graph
-        exposed = self._holding_control_flow(graph.nodes())
-        if len(exposed) < 2:  # A lone one gets the same names each time.
+        callers = sorted(node for node in graph.by_id.values() if node.op in _NESTED)
+        holders = {node.function for node in callers}
+        loops = (node for node in callers if node.op in kinds.WHILE)
+        renamed = {loop.id for loop in loops if any(name in holders for _, name in callees(graph, loop))}
+        if len(renamed) < 2:  # A lone one gets the same names each time.
             return
-        for node in exposed:  # What a lowered node holds comes to the top level too.
-            if node.origins and not node.attr(LOWER, False) and not node.op.startswith("Stateless"):
+        exposed = [node for node in callers if node.function == TOP and node.op in _NESTING]
+        for node in exposed:
+            if node.id in renamed and node.origins and node.op == "While" and not node.attr(LOWER, False):
                 if levels.of(node) is EffectLevel.PURE:
-                    node = graph.update(node, op=f"Stateless{node.op}")
-                    template = "{} holds more control flow and has no state, so it becomes a Stateless op."
+                    node = graph.update(node, op="StatelessWhile")
+                    template = "{} holds more control flow and has no state, so it becomes a StatelessWhile."
                 else:
                     node = graph.update(node, attrs=node.attrs.updated(**{LOWER: True}))
                     template = "{} holds more control flow and has state, so it is marked for lowering."
                 narrator.step(template, node, kind="mark")
-            if node.origins and node.attr(LOWER, False):
-                for _, name in callees(graph, node):
-                    exposed += self._holding_control_flow(graph.nodes(name))
-
-    def _holding_control_flow(self, nodes: list[Node]) -> list[Node]:
-        graph = self.graph
-        return [
-            node
-            for node in nodes
-            if node.op in _NESTING
-            and any(inner.op in _NESTED for _, name in callees(graph, node) for inner in graph.nodes(name))
-        ]
+            if node.origins and node.attr(LOWER, False):  # What it holds comes to the top level too.
+                inner = (each for _, name in callees(graph, node) for each in graph.nodes(name))
+                exposed += [each for each in inner if each.op in _NESTING]
 
     def of_caller(
         self, like: Node, functions: Sequence[str], arguments: Sequence[DType]

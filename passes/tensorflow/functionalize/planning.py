@@ -52,7 +52,7 @@ def landmarks(selection: Selection) -> set[int]:
 def plan_ifs(selection: Selection, inside: set[int]) -> "Plan":
     """Take out the Switches, and assign what they guarded to Ifs that are still to be built."""
     stand_ins = StandIns(selection)
-    needed = needed_by_fetches(selection.library.original) if selection.flow.function == TOP else None
+    needed = selection.library.needed if selection.flow.function == TOP else None
     ancestry = Ancestry(selection.states, selection.flow, landmarks(selection), needed).trace()
     dissolver = Dissolver(selection, inside, stand_ins.choose(inside))
     dissolver.run()

@@ -38,7 +38,7 @@ def lower_conditional(cond: Expansion) -> None:
         ctx.step(template, pivot, labels[port], kind="pivot")
 
         def argument(index: int) -> Output:
-            """Grappler loses the port of a Switch that some ops read directly, such as both sides of an Add."""
+            """Grappler loses the port of a Switch that some ops read directly, as in `x + x`."""
             name = ctx.graph[ctx.graph.functions[branches[port].name].arguments[index]].name
             return cond.forward(f"{labels[port]}/{name}", switch(arguments[index]).out(port)).out()
 

@@ -19,6 +19,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from ....dialects.ports import output_type
 from ....dialects.tensorflow import kinds
+from ....dialects.tensorflow.conventions import CONVENTIONS
 from ....graph import Attrs, Edge, Graph, Node, Output
 from ....graph.devices import Device
 from ....graph.dtypes import FLOAT32
@@ -27,7 +28,7 @@ from ...engine import Context, Refusal, rewrite
 from ..frames import Frame, is_loop_merge
 from .locations import Locations
 from .loop_entries import is_invariant, keep_entries_local
-from .survey import EMPTY_FLOAT, OF_FLOAT, PREFIX, Site, Survey, hand_on, survey_of
+from .survey import EMPTY_FLOAT, OF_FLOAT, SCOPE, Site, Survey, hand_on, survey_of
 from .witnesses import witness_edges
 
 Encoding = Annotated[
@@ -111,7 +112,7 @@ class LoopBuilder:
 
     def add_loop(self, site: Site) -> None:
         (frame, device), survey = site, self.survey
-        loop_cond, scope, nodes = self._loop_cond(site), f"{PREFIX}/{site_name(site)}", []
+        loop_cond, scope, nodes = self._loop_cond(site), f"{SCOPE}/{site_name(site)}", []
 
         def add(name: str, op: str, attrs: Attrs, *wiring: Any, at: Frame = frame) -> Node:
             name = f"{scope}/{name}"
@@ -211,7 +212,7 @@ class LoopBuilder:
                 own = [node for node in marked if locations[node.id] == device and node.op not in kinds.CONST]
                 seeds = [src for node in own for src, _ in node.inputs if graph[src].op in kinds.CONST]
                 ids = (
-                    *(src for src in seeds if graph[src].name.startswith(PREFIX)),
+                    *(src for src in seeds if CONVENTIONS.is_in_control_loop(graph[src].name)),
                     *(node.id for node in own),
                 )
                 self.loops[frame, device] = ControlLoop(frame.name, frame.function, device, merge.id, ids)
@@ -221,7 +222,7 @@ def _own_merges(graph: Graph, locations: Locations, frame: Frame) -> dict[Device
     """The Merge of one of the program's own loop variables, for each device that has any."""
     merges = (graph[node] for node in reversed(frame.merges))
     return {
-        locations[m.id]: m.id for m in merges if not m.name.startswith(PREFIX) and is_loop_merge(graph, m)
+        locations[m.id]: m.id for m in merges if not CONVENTIONS.is_in_control_loop(m.name) and is_loop_merge(graph, m)
     }
 
 

@@ -11,16 +11,17 @@
 Refuses a node with a missing input, and whatever `add-control-loops` refuses. Linear time.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import count
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from ....dialects.ports import input_count, output_type
 from ....dialects.tensorflow import kinds
-from ....graph import CONTROL, TOP, Attrs, Edge, Graph, Node, Output
-from ....graph.devices import Device
+from ....graph import CONTROL, TOP, Attrs, Edge, Graph, Node, Output, PasslensError
+from ....graph.devices import LOCAL_CPU, Device, typed_device
 from ....graph.dtypes import FLOAT32, DType
 from ....graph.functions import add_control_result
 from ....graph.node import MISSING, make
@@ -32,8 +33,13 @@ from .groups import release_strays
 from .loop_entries import is_invariant
 from .survey import EMPTY_FLOAT, OF_FLOAT, Survey, survey_of
 
-_INCARNATION = 1
-"""Stands for the number that a device draws when it starts. Zero would mean unknown."""
+_ANY_INCARNATION = 1
+"""Serves within one process, where only a Send and its Recv must agree. Zero would mean unknown."""
+
+Incarnations = Annotated[
+    tuple[str, ...],
+    "DEVICE@NUMBER for each sending device of a running cluster, as Session.list_devices() gives them",
+]
 
 
 class Transfer(NamedTuple):
@@ -70,10 +76,11 @@ class Split:
 
 
 @rewrite("split", highlight="devices")
-def split(ctx: Context, control_loops: Encoding = "leader") -> Split:
+def split(ctx: Context, control_loops: Encoding = "leader", incarnations: Incarnations = ()) -> Split:
     """Replace each edge between two devices with a Send and a Recv, shared by consumers on one device."""
     graph = ctx.graph
     _require_all_inputs(graph)
+    numbers = dict(map(_parse_incarnation, incarnations))
     survey = survey_of(ctx)
     builder = LoopBuilder(ctx, survey, control_loops)
     present = len(builder.loops)
@@ -82,13 +89,15 @@ def split(ctx: Context, control_loops: Encoding = "leader") -> Split:
         template = "Control loops were missing, so {} came first; `split{control_loops=off}` does without."
         ctx.report("note", "control-loops-added", template, added)
     release_strays(ctx, survey.tied, survey.locations)
-    cutter = _Cutter(ctx, survey, Arming(ctx, builder))
+    cutter = _Cutter(ctx, survey, Arming(ctx, builder), numbers)
     cutter.cut_all()
+    _note_missing_incarnations(ctx, cutter.transfers.values(), numbers)
     return Split(list(cutter.transfers.values()), list(builder.loops.values()))
 
 
 class _Cutter:
-    def __init__(self, ctx: Context, survey: Survey, arming: Arming) -> None:
+    def __init__(self, ctx: Context, survey: Survey, arming: Arming, incarnations: dict[str, int]) -> None:
+        self.incarnations = incarnations
         self.ctx, self.graph, self.survey, self.arming = ctx, ctx.graph, survey, arming
         self.transfers: dict[_Demand, Transfer] = ctx.table("Transfers", key="value")
         self.types: dict[Output, DType] = {}
@@ -161,7 +170,7 @@ class _Cutter:
         pair = {
             "tensor_name": self.fresh_tensor_name(producer),
             "send_device": here,
-            "send_device_incarnation": _INCARNATION,
+            "send_device_incarnation": self.incarnations.get(here, _ANY_INCARNATION),
             "recv_device": there,
             "client_terminated": False,
             "_src": producer.name,
@@ -210,15 +219,15 @@ class _Cutter:
         return name
 
     def adopt_existing_pairs(self) -> set[str]:
-        """Fill in the incarnations that are unknown, and return the tensor names in use."""
+        """Fill in the incarnations that are given or unknown, and return the tensor names in use."""
         ops = kinds.SEND | kinds.RECV
         ends = sorted([node for node in self.graph.by_id.values() if node.op in ops])
         for node in ends:
-            if node.attr("send_device", "") and not node.attr("send_device_incarnation", 0):
-                self.graph.update(node, attrs=node.attrs.updated(send_device_incarnation=_INCARNATION))
-                self.ctx.step(
-                    "{} gets the incarnation of its sender, which it lacked.", node, kind="incarnation"
-                )
+            sender, present = node.attr("send_device", ""), node.attr("send_device_incarnation", 0)
+            number = self.incarnations.get(sender, present or _ANY_INCARNATION)
+            if sender and number != present:
+                self.graph.update(node, attrs=node.attrs.updated(send_device_incarnation=number))
+                self.ctx.step("{} gets the incarnation of its sender.", node, kind="incarnation")
         return {node.attr("tensor_name", "") for node in ends}
 
     def keep_sends_in_functions(self) -> None:
@@ -239,6 +248,25 @@ class _Cutter:
             self.ctx.step(
                 template, name, refs(transfer.send for transfer in transfers), kind="control-result"
             )
+
+
+def _parse_incarnation(text: str) -> tuple[str, int]:
+    """TensorFlow lists the number as unsigned, and stores it in a signed attribute."""
+    device, _, digits = text.rpartition("@")
+    if not (device and re.fullmatch(r"-?[0-9]{1,20}", digits) and -(2**63) <= int(digits) < 2**64):
+        raise PasslensError(f"cannot read the incarnation `{text}`: write it as job:w/task:0/CPU:0@1234")
+    return str(typed_device(device).completed(LOCAL_CPU)), (int(digits) + 2**63) % 2**64 - 2**63
+
+
+def _note_missing_incarnations(ctx: Context, transfers: Iterable[Transfer], given: dict[str, int]) -> None:
+    pairs = {(transfer.sender, transfer.receiver) for transfer in transfers}
+    remote = {sender for sender, receiver in pairs if sender[:3] != receiver[:3]}  # Job, replica and task.
+    if missing := sorted(device.short for device in remote if str(device) not in given):
+        template = (
+            "To run on a real cluster, the Sends from {} need their device's incarnation: give the numbers"
+            " from Session.list_devices() as `partition{incarnations=DEVICE@NUMBER,...}`."
+        )
+        ctx.report("note", "needs-incarnations", template, missing)
 
 
 def _require_all_inputs(graph: Graph) -> None:

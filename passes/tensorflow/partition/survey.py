@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ....dialects.tensorflow.conventions import CONVENTIONS
 from ....graph import CONTROL, Attrs, Edge, Graph, Node, Output
 from ....graph.devices import Device
 from ....graph.dtypes import FLOAT32
@@ -16,8 +17,8 @@ from ..frames import Frame, Frames, frames_of
 from .groups import possible_strays
 from .locations import Locations, locate
 
-PREFIX = "_cloop"
-"""Begins the name of each node of a control loop."""
+SCOPE = "cloop"
+"""That of each control loop. TensorFlow's own is `_cloop`, but its importer refuses names that start so."""
 
 Site = tuple[Frame, Device]
 """One device's share of one frame."""
@@ -76,7 +77,7 @@ class Survey:
             origins=origins,
         )
         self.locations[node.id], self.frames.of[node.id] = device, frame
-        if node.name.startswith(PREFIX):
+        if CONVENTIONS.is_in_control_loop(node.name):
             self.scaffolding.setdefault(frame, []).append(node.id)
         self.note_crossings(node)
         return node
@@ -120,6 +121,6 @@ def _survey(graph: Graph) -> Survey:
     for node in graph.all_nodes():
         if node.inputs or node.controls:
             survey.note_crossings(node)
-        if node.name.startswith(PREFIX) and (frame := survey.frames.of.get(node.id)):
+        if CONVENTIONS.is_in_control_loop(node.name) and (frame := survey.frames.of.get(node.id)):
             survey.scaffolding.setdefault(frame, []).append(node.id)
     return survey

@@ -15,7 +15,7 @@ from support.gradient_programs import gradient_program
 from support.needs import needs_tensorflow
 from support.outline import op_counts, raw_control_flow
 from support.random_programs import random_program
-from support.real_tensorflow import run_in_tensorflow
+from support.real_tensorflow import AS_DEPLOYED, SETUPS, run_in_tensorflow
 from support.wiring import random_wiring
 
 
@@ -70,8 +70,10 @@ def test_tensorflow_agrees_on_hand_wired_graphs(seed):
     graph, outputs, _, runs = random_wiring(seed, 6)
     converted = applied(graph, "functionalize")
     for fetch in outputs[:3]:
-        before, after = (run_in_tensorflow(each, runs[0], [fetch], ["init"]) for each in (graph, converted))
-        assert after.get("values") == before.get("values")
+        before = run_in_tensorflow(graph, runs[0], [fetch], ["init"])
+        for setup in SETUPS:
+            after = run_in_tensorflow(converted, runs[0], [fetch], ["init"], **setup)
+            assert after.get("values") == before.get("values"), setup
 
 
 @needs_tensorflow
@@ -81,7 +83,9 @@ def test_tensorflow_agrees_on_gradients_with_variables_on_several_devices(seed):
     converted = applied(graph, "functionalize")
     before, after = (run_in_tensorflow(each, runs[-1], fetches, ["init"]) for each in (graph, converted))
     assert raw_control_flow(converted) == []
-    np.testing.assert_allclose(list(after["values"].values()), list(before["values"].values()), rtol=1e-4)
+    deployed = run_in_tensorflow(converted, runs[-1], fetches, ["init"], **AS_DEPLOYED)
+    for got in (after, deployed):
+        np.testing.assert_allclose(list(got["values"].values()), list(before["values"].values()), rtol=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -112,5 +112,5 @@ def test_each_variable_that_is_declared_again_gets_one_note():
     result = passlens.run_pipeline(graph, "functionalize")
     notes = reported(result, "variable-redeclared")
     assert [(note.severity, note.nodes) for note in notes] == [("note", (graph.find(n).id,)) for n in "vw"]
-    assert "shared_name ‘v’" in notes[0].message
+    assert "shared_name ‘v@" in notes[0].message
     assert op_counts(result.graph)["VariableV2"] == 7
