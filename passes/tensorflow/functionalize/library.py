@@ -56,9 +56,11 @@ class Library:
         groups = {f"the signature ‘{each.name}’": each.outputs.values() for each in info.signatures}
         labels = {
             frozenset(nodes_named(graph, tensors)): label
-            for label, tensors in ({"the fetches": info.fetches} if info.fetches else groups).items()
+            for label, tensors in ({"the run": info.fetches} if info.fetches else groups).items()
         }
-        return {label: reach(roots, lambda n: graph[n].producers()) for roots, label in labels.items() if roots}
+        return {
+            label: reach(roots, lambda n: graph[n].producers()) for roots, label in labels.items() if roots
+        }
 
     def fresh_name(self, stem: str) -> str:
         while True:

@@ -17,7 +17,7 @@ from ....graph.dialect import EffectLevel
 from ....graph.reach import reach
 from ....graph.values import Tensor
 from ....graph.wording import counted, refs
-from ..cond_states.flow import flow_of, nodes_named
+from ..cond_states.flow import flow_of
 from ..frames import Frame, frames_of
 from .library import Library
 from .obstacles import Reason

@@ -22,7 +22,6 @@ from ..cond_states.inference import IGNORES_DEADNESS
 from ..cond_states.merges import Path
 from .blocks import Block, Blocks, PlannedIf
 from .dissolve import Dissolver
-from .needs import needed_by_fetches
 from .new_nodes import constant, identity
 from .selection import Selection
 from .stand_ins import StandIns
@@ -49,11 +48,27 @@ def landmarks(selection: Selection) -> set[int]:
     return found
 
 
+class _Keys(Ancestry):
+    """Each node's ancestors, with a bit more for each set of fetches that does not need the node."""
+
+    def __init__(self, selection: Selection) -> None:
+        super().__init__(selection.states, selection.flow, landmarks(selection))
+        self._unneeded: dict[int, int] = defaultdict(int)
+        self.trace()
+        for label, needed in selection.library.needed.items() if self.flow.function == TOP else ():
+            bit = self.bit(f"what {label} needs")
+            for node in (node.id for node in self.flow.order if node.id not in needed):
+                self._unneeded[node] |= bit
+                self.after[node] |= bit
+
+    def before(self, node_id: int) -> int:
+        return super().before(node_id) | self._unneeded.get(node_id, 0)
+
+
 def plan_ifs(selection: Selection, inside: set[int]) -> "Plan":
     """Take out the Switches, and assign what they guarded to Ifs that are still to be built."""
     stand_ins = StandIns(selection)
-    needed = selection.library.needed if selection.flow.function == TOP else None
-    ancestry = Ancestry(selection.states, selection.flow, landmarks(selection), needed).trace()
+    ancestry = _Keys(selection)
     dissolver = Dissolver(selection, inside, stand_ins.choose(inside))
     dissolver.run()
     with selection.ctx.phase("Cluster the Merges, and assign each node in a branch to an If."):

@@ -80,7 +80,9 @@ class Selection:
 
     def on_a_copy(self) -> "Selection":
         """The same choice, for trying something out: its edits and reports are thrown away."""
-        copy = Selection(Library(Context(self.graph.fork(), self.library.original)), self.states, self.flow.function)
+        copy = Selection(
+            Library(Context(self.graph.fork(), self.library.original)), self.states, self.flow.function
+        )
         copy.marks, copy.left = set(self.marks), set(self.left)
         return copy
 

@@ -44,7 +44,11 @@ class Arming:
 
     def _enter_once(self, site: Site) -> None:
         (frame, device), graph, survey = site, self.ctx.graph, self.builder.survey
-        stem, outside, origins = f"enter_once/{site_name(site)}", (frame.parent or frame, device), frame.enters[:1]
+        stem, outside, origins = (
+            f"enter_once/{site_name(site)}",
+            (frame.parent or frame, device),
+            frame.enters[:1],
+        )
         seed = survey.add(
             graph, outside, f"{stem}/Const", "Const", EMPTY_FLOAT, (), self._available(outside), origins
         )

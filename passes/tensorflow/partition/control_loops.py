@@ -222,7 +222,9 @@ def _own_merges(graph: Graph, locations: Locations, frame: Frame) -> dict[Device
     """The Merge of one of the program's own loop variables, for each device that has any."""
     merges = (graph[node] for node in reversed(frame.merges))
     return {
-        locations[m.id]: m.id for m in merges if not CONVENTIONS.is_in_control_loop(m.name) and is_loop_merge(graph, m)
+        locations[m.id]: m.id
+        for m in merges
+        if not CONVENTIONS.is_in_control_loop(m.name) and is_loop_merge(graph, m)
     }
 
 

@@ -1,6 +1,5 @@
 """What a converted graph does next: imported under a prefix, differentiated, or run for several fetches."""
 
-from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -91,7 +90,9 @@ def test_two_converted_models_share_a_graph():
 
 
 def test_so_do_two_versions_that_an_earlier_pass_made_of_one_file():
-    graph = built(lambda tf, p, x: tf.cond(x > 0, lambda: tf.cond(p, lambda: x * 2, lambda: x * 3), lambda: x))
+    graph = built(
+        lambda tf, p, x: tf.cond(x > 0, lambda: tf.cond(p, lambda: x * 2, lambda: x * 3), lambda: x)
+    )
     first, second = (applied(graph, f"pin{{tensor=p value={p}}} functionalize") for p in ("true", "false"))
     with session_on(imported(second, "b", into=imported(first, "a"))) as session:
         assert session.run(["a/out0:0", "b/out0:0"], {"a/x:0": 1, "b/x:0": 1}) == [2, 3]
@@ -128,7 +129,9 @@ def test_two_imports_of_one_file_are_kept_apart_on_request_and_otherwise_warned_
 
 def test_a_loop_and_its_gradient_can_be_fetched_in_turn():
     converted = applied(fault("loop_cond_loop_grad"), "functionalize")
-    both, one = in_one_session(converted, {"x:0": 1.5, "p:0": True, "n:0": 3}, [["out0:0", "out1:0"], "out0:0"])
+    both, one = in_one_session(
+        converted, {"x:0": 1.5, "p:0": True, "n:0": 3}, [["out0:0", "out1:0"], "out0:0"]
+    )
     assert [*both, one] == pytest.approx([17.0859375, 79.734375, 17.0859375])
 
 
@@ -186,11 +189,13 @@ def test_a_fetch_needs_no_more_than_it_did_or_else_a_note_says_what(name, feeds,
 
 def with_signatures(graph, *outputs):
     entries = tuple(Signature(tensor, {}, {"y": tensor}) for tensor in outputs)
-    return graph.fork(info=replace(graph.info, signatures=entries))
+    return graph.fork(signatures=entries)
 
 
 def test_each_signature_gets_an_if_of_its_own():
-    converted = applied(with_signatures(fault("cond_unused_feed"), "out0:0", "cond/Merge_1:0"), "functionalize")
+    converted = applied(
+        with_signatures(fault("cond_unused_feed"), "out0:0", "cond/Merge_1:0"), "functionalize"
+    )
     assert op_counts(converted)["If"] == 2
     assert_gives(converted, {"p:0": True, "n:0": 3}, {"out0:0": 4})
 
@@ -286,7 +291,12 @@ def second_derivative(tf, p, x):
 
 @pytest.mark.parametrize(
     ("source", "fetch"),
-    [("embed_grad_cond_res", "out0"), ("hess_cond", "out2"), (sparse_gradient, "out0"), (second_derivative, "out0")],
+    [
+        ("embed_grad_cond_res", "out0"),
+        ("hess_cond", "out2"),
+        (sparse_gradient, "out0"),
+        (second_derivative, "out0"),
+    ],
 )
 def test_a_gradient_through_a_conditional_converts(source, fetch):
     graph = built(source) if callable(source) else fault(source)
