@@ -228,7 +228,11 @@ def test_an_unneeded_variable_goes_with_its_readers_and_their_gradient():
 
 
 def private_queue(tf, p, x):
-    return tf.cond(p, lambda: tf.FIFOQueue(2, tf.float32).size(), lambda: 0)
+    return tf.cond(
+        p,
+        lambda: tf.raw_ops.QueueSizeV2(handle=tf.raw_ops.FIFOQueueV2(component_types=[tf.float32])),
+        lambda: 0,
+    )
 
 
 def accumulated_in_a_loop(tf, p, x):
