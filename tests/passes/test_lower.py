@@ -11,6 +11,7 @@ from passlens.graph.functions import add_argument, add_control_result, add_resul
 from passlens.graph.schema import message
 from passlens.graph.values import AttrPlaceholder, FunctionRef, Shape
 from passlens.teaching.compiler import compile_program
+from support.awkward_shapes import nested_conds
 from support.execution import assert_runs_as_recorded, assert_same_results
 from support.faults import applied, constant, errors_of, typed
 from support.needs import load_public, needs_tensorflow
@@ -138,6 +139,13 @@ def test_what_cannot_be_copied_is_left_whole_and_reported(graph, severity, why):
 def test_outputs_of_an_unknown_op_are_not_guessed():
     [problem] = passlens.run_pipeline(load_public("serving_tf_text.saved_model.pb.gz"), "lower").problems
     assert "ConstrainedSequence" in problem.message
+
+
+def test_names_do_not_grow_with_the_depth_of_nesting():
+    nest = applied(nested_conds(400), "functionalize")
+    lowered = applied(nest, "lower")
+    assert {node.op for node in lowered.nodes()}.isdisjoint(FUNCTIONAL)
+    assert max(len(node.name) for node in lowered.nodes()) < 300
 
 
 def test_growth_stops_at_the_limit_on_nodes():

@@ -6,7 +6,7 @@ start piecemeal, so wherever that could show, the copy is made to wait.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from ....dialects.effects import is_stateful
@@ -22,6 +22,7 @@ from ..colocation_names import retarget
 from ..pivots import beside, signal_of
 from .obstacles import Obstacles, functions_of
 
+_LONGEST_SCOPE = 256
 _STILL_TRUE_OF_THE_OUTPUTS = ("_output_shapes", "_class")
 
 
@@ -51,19 +52,31 @@ class Expansion:
     frame_names: dict[str, int]
     copies: list[tuple[Node, Scope]] = field(default_factory=list)
 
+    @cached_property
+    def scope_name(self) -> str:
+        """The node's name, cut short where nesting has made it long, or names would take quadratic space."""
+        name = self.node.name
+        if len(name) <= _LONGEST_SCOPE:
+            return name
+        return f"{name[: _LONGEST_SCOPE // 2].rsplit('/', 1)[0]}/nested_{self.node.id}"
+
     def add(
         self, name: str, op: str, inputs: Iterable[Output] = (), controls: Iterable[int] = (), **attrs: Any
     ) -> Node:
         node = self.node
         return self.ctx.graph.add(
-            f"{node.name}/{name}", op, inputs, dict.fromkeys(controls), attrs=attrs, **beside(node)
+            f"{self.scope_name}/{name}", op, inputs, dict.fromkeys(controls), attrs=attrs, **beside(node)
         )
 
     def forward(self, name: str, value: Output, controls: Iterable[int] = ()) -> Node:
         return self.add(name, "Identity", [value], controls, T=self.type_of(value))
 
     def type_of(self, value: Output) -> DType:
-        return output_type(self.ctx.graph, value).base
+        graph = self.ctx.graph
+        producer = graph[value.node]
+        if producer.op in kinds.SWITCH_N:  # Spares listing all of its outputs for each branch.
+            return producer.attr("T", UNKNOWN).base
+        return output_type(graph, value).base
 
     def as_boolean(self, value: Output) -> Output:
         """If and While take any tensor as a test, but a Switch only a boolean scalar."""
@@ -131,7 +144,7 @@ class Expansion:
         """Copy a body. `argument(i)` is asked only for those in use. Nodes with no input get `anchor`."""
         graph, caller = self.ctx.graph, self.node
         function = graph.functions[ref.name]
-        prefix = f"{caller.name}/{label}"
+        prefix = f"{self.scope_name}/{label}"
         body = self.nodes_to_copy(ref.name)
         position = {node_id: index for index, node_id in enumerate(function.arguments)}
         twin = {node.id: graph.fresh_id() for node in body}

@@ -9,10 +9,19 @@ from passlens import runtime
 from passlens.dialects.tensorflow import kinds
 from support.needs import needs_tensorflow
 from support.partitions import staged
-from support.real_tensorflow import assert_gives_recorded_results, imported, session_on, tensorflow
+from support.real_tensorflow import (
+    AS_DEPLOYED,
+    AS_RECORDED,
+    SETUPS,
+    assert_gives_recorded_results,
+    imported,
+    session_on,
+    tensorflow,
+)
 from support.reference import ROOT, each_case, expected, load_case
 
 TWO_TASKS = ROOT / "tests/faults/rewrites/two_tasks.pb"
+BROKEN_BY_GRAPPLER = "random_one_device"
 
 
 def sends_of(graph):
@@ -24,7 +33,16 @@ def sends_of(graph):
 def test_a_session_gives_the_recorded_values(case):
     graph = staged(load_case(case), "partition").graph
     assert expected(case)["runs"]
-    assert_gives_recorded_results(graph, expected(case), targets=sends_of(graph))
+    setups = [AS_RECORDED] if case == BROKEN_BY_GRAPPLER else SETUPS
+    assert_gives_recorded_results(graph, expected(case), setups, targets=sends_of(graph))
+
+
+@needs_tensorflow
+def test_grappler_breaks_that_one_case_without_any_pass():
+    with pytest.raises(AssertionError, match="does not have value"):
+        assert_gives_recorded_results(
+            load_case(BROKEN_BY_GRAPPLER), expected(BROKEN_BY_GRAPPLER), [AS_DEPLOYED]
+        )
 
 
 def test_control_loops_with_the_old_names_are_still_known():
@@ -44,8 +62,8 @@ def test_a_transfer_between_tasks_says_that_it_needs_an_incarnation():
     graph = passlens.load(TWO_TASKS)
     [note] = staged(graph, "partition{incarnations=job:w/task:1/CPU:0@5}").problems
     assert (note.code, "from job:w/CPU:0 need" in note.message) == ("needs-incarnations", True)
-    with pytest.raises(passlens.PasslensError, match="cannot read the incarnation"):
-        passlens.run_pipeline(graph, "partition{incarnations=CPU:0}")
+    failure = passlens.run_pipeline(graph, "partition{incarnations=CPU:0}").failure
+    assert "cannot read the incarnation" in failure.message
 
 
 @needs_tensorflow
