@@ -16,7 +16,7 @@ from ..frames import Frame
 from .library import UNKNOWN_SHAPE, Library
 from .loop_parts import Parts
 from .loop_shape import LoopShape
-from .naming import name_of, scope_name
+from .naming import name_of, name_of_variable, scope_name
 from .new_nodes import constant, filler, identity
 from .outline import Outline
 
@@ -76,10 +76,12 @@ class LoopBuilder:
         return slots
 
     def carry(self, enter: Node, source: Node, next_node: Node | None) -> None:
-        start, name = enter.inputs[0], name_of(self.library.original, source.out())
+        start, original = enter.inputs[0], self.library.original
         if next_node:
+            name = name_of_variable(original, source, enter)
             template = "{} has a back edge, so it is a loop variable. It starts as {}."
         else:
+            name = name_of(original, enter.out())
             template = "{} brings the same {} to every iteration, so the While carries it unchanged."
         self.slots.append(Slot(start, _type(enter), source, name, next_node))
         self.shown[source.id] = self.slots[-1]

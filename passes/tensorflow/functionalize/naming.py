@@ -7,20 +7,28 @@ ends in a digest of the graph that it was made from, and two converted models ca
 import hashlib
 import re
 from array import array
+from functools import lru_cache
 from itertools import chain
 from operator import attrgetter
 
-from ....dialects.names import value_name
-from ....graph import Graph, Output
+from ....dialects.names import chosen_name, function_name
+from ....dialects.tensorflow import kinds
+from ....graph import Graph, Node, Output
+from ....graph.dtypes import INT32, INT64
+from ....graph.node import ARGUMENT, IMPLICIT_OPS
 from ....graph.schema import message
 
 _NOT_IN_NAMES = re.compile(r"[^a-z0-9]+")
+_FORWARDERS = kinds.IDENTITY | kinds.ENTER | kinds.EXIT | kinds.ANY_SWITCH
+_NONDESCRIPT = kinds.CONST | kinds.MERGE | kinds.FUNCTIONAL | {ARGUMENT}
+_WITH_DERIVED_ATTRS = _FORWARDERS | kinds.MERGE | kinds.WHILE | IMPLICIT_OPS
+_LONGEST_CHAIN = 8
 
 
 def digest_of(graph: Graph, settings: object) -> str:
     """Eight hex digits that depend on the file, on what earlier passes changed, and on `settings`."""
     nodes, source = graph.all_nodes(), graph.info.graph_def
-    digest = hashlib.sha256(repr((settings, graph.info.wanted())).encode())
+    digest = hashlib.sha256(repr((settings, graph.info.wanted(), sorted(graph.functions))).encode())
     digest.update(b"" if source is None else source.SerializeToString(deterministic=True))
     for field in ("name", "op", "device"):
         digest.update("\0".join(map(attrgetter(field), nodes)).encode(errors="backslashreplace"))
@@ -28,12 +36,11 @@ def digest_of(graph: Graph, settings: object) -> str:
     digest.update(array("q", chain.from_iterable(map(attrgetter("controls"), nodes))))
     holder = message("NodeDef")()
     changes = holder.attr
-    for node in nodes:
-        if not node.is_implicit:
-            node.attrs.write_changes(changes)
-            if changes:
-                digest.update(b"%d" % node.id + holder.SerializeToString(deterministic=True))
-                changes.clear()
+    for node in [node for node in nodes if node.op not in _WITH_DERIVED_ATTRS]:
+        node.attrs.write_changes(changes)
+        if changes:
+            digest.update(b"%d" % node.id + holder.SerializeToString(deterministic=True))
+            changes.clear()
     return digest.hexdigest()[:8]
 
 
@@ -43,10 +50,25 @@ def scope_name(name: str) -> str:
 
 
 def name_of(graph: Graph, value: Output) -> str:
-    """What a value holds, if `graph` has it."""
-    return _spelled(value_name(graph, value)) if value.node in graph else "value"
+    """What a value holds: the first name that a person gave to it or to a copy of it, or else its op."""
+    nodes, name = graph.by_id, ""
+    if (node := nodes.get(value.node)) is None:
+        return "value"
+    for _ in range(_LONGEST_CHAIN):
+        name = chosen_name(node) or name
+        if not (node.op in _FORWARDERS and node.inputs):
+            break
+        node = nodes[node.inputs[0].node]
+    return _spelled(name or ("value" if node.op in _NONDESCRIPT else function_name(node.op)))
 
 
+def name_of_variable(graph: Graph, merge: Node, enter: Node) -> str:
+    """What a person called a loop variable or its first value; or else `i` for a whole number."""
+    name = _spelled(chosen_name(merge)) if chosen_name(merge) else name_of(graph, enter.out())
+    return name if name != "value" else "i" if enter.attrs.get("T") in (INT32, INT64) else "state"
+
+
+@lru_cache(maxsize=4096)
 def _spelled(name: str) -> str:
     """TensorFlow wants a lower-case letter first, and then only those, digits and `_`."""
     return _NOT_IN_NAMES.sub("_", name.lower()).lstrip("_0123456789").rstrip("_") or "value"
