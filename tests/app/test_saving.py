@@ -1,6 +1,7 @@
 """What a saved file holds, and what the user is told of it."""
 
 import json
+import xml.etree.ElementTree as xml
 from urllib.parse import unquote
 
 import pytest
@@ -56,3 +57,15 @@ def test_the_fixed_graph_is_saved_without_the_default_pipeline():
     graph, note = saved(**state | json.loads(getattr(button, "data-with")))
     assert not any(node.device for node in graph.nodes())
     assert note.startswith("It includes the changes of `repair`.")
+
+
+def test_a_picture_saved_while_stepping_shows_the_step():
+    client = passlens.wsgi_app().test_client()
+
+    def solid_recvs(step):
+        svg = xml.fromstring(client.post("/api/picture", json={"stage": "split", "step": step}).text)
+        faint = {inner for group in svg.iter() if group.get("opacity") for inner in group.iter()}
+        return sum(each.text == "Recv" for each in svg.iter() if each not in faint)
+
+    assert (solid_recvs(0), solid_recvs(1)) == (0, 1)
+    assert solid_recvs("end") > 1

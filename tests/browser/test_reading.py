@@ -1,7 +1,5 @@
 """A new user's first minutes: the first screen, what a pass did, its steps, and saving."""
 
-import xml.etree.ElementTree as xml
-
 from playwright.sync_api import expect
 
 from passlens.formats.loading import load_bytes
@@ -79,13 +77,6 @@ def test_a_moved_node_stays_selected_and_in_view(app):
     box, pane = app.box(node), app.page.locator("#pane-after .pane-canvas").bounding_box()
     assert pane["x"] <= box["x"] <= pane["x"] + pane["width"] - box["width"]
     assert pane["y"] <= box["y"] <= pane["y"] + pane["height"] - box["height"]
-
-
-def test_a_picture_saved_while_stepping_shows_the_step(app):
-    app.open(stage="split", step=1).click("#export-menu").click("text=SVG or PNG")
-    words = " ".join(xml.fromstring(app.download("[aria-label='Right pane as SVG']")[1]).itertext())
-    assert "step 1" in words
-    assert "Recv" not in words
 
 
 def test_a_renamed_plugin_pass_leaves_the_pipeline(app, tmp_path):
