@@ -5,7 +5,7 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
-from ...graph import PasslensError
+from ...graph import Graph, PasslensError
 from ...graph.cache import SharedCache
 from ...graph.wording import printable
 from ...passes.dumps.become import compare_with
@@ -21,7 +21,11 @@ _PREFIX = "diff:"
 _MOST_CHOICES = 40
 
 # A stage is cached by the identity of its pass, so each request has to get the same passes.
-_comparisons: SharedCache[tuple[Source, int]] = SharedCache(500_000, lambda entry: 5_000 + entry[1])
+_comparisons: SharedCache[tuple[Source, list[Graph]]] = SharedCache(
+    500_000,
+    lambda entry: 5_000 + len(entry[1][1].by_id),
+    lambda entry: [graph.info.footprint for graph in entry[1]],
+)
 
 
 @source_kind("diff")
@@ -30,12 +34,12 @@ def comparison_source(view: View, first: str) -> Source:
         raise PasslensError("This link does not name two graphs to compare.")
     old, new = (view.but(graph=key).source for key in (first, view["with"]))
 
-    def compare() -> tuple[Source, int]:
+    def compare() -> tuple[Source, list[Graph]]:
         other = view.workspace.graph(new)
         stages, title = compare_with(other), f"{old.title} → {new.title}"
         sides = (printable(f"Old: {old.title}"), printable(f"New: {new.title}"))
         source = Source(("diff", stages), title, old.load, stages, old.title, "", stages[-1].name, sides)
-        return source, len(other.by_id)
+        return source, [view.workspace.graph(old), other]
 
     return _comparisons.get((view.workspace, old.key, new.key), compare)[0]
 

@@ -1,52 +1,16 @@
-"""Files from the browser, streamed to disk."""
+"""Graphs from the browser."""
 
-import os
-import re
-import shutil
-from pathlib import Path
 from typing import Any
 
-from flask import request
-
-from ...graph import PasslensError, limits
 from ..shell.activity import current_activity
 from ..shell.extensions import route
+from ..shell.receiving import received_files
 from ..shell.view import View
-
-_UNSAFE = re.compile(r"[\x00-\x1f\x7f\\]" if os.name == "posix" else r'[\x00-\x1f\x7f\\:*?"<>|]')
 
 
 @route("upload")
 def upload(view: View) -> dict[str, Any]:
-    """Takes `file` parts, named by their paths in the dropped folder, and their `modified` times."""
-    request.max_form_parts = 2 * limits.ARCHIVE_MEMBERS.value + 2
-    folder = None
-    try:
-        files = request.files.getlist("file")
-        if not files:
-            raise PasslensError("Nothing was dropped that holds a file.")
-        limits.ARCHIVE_MEMBERS.check(len(files), "this upload")
-        folder = view.workspace.files.new_upload_folder()
-        for file, modified in zip(
-            files, [*request.form.getlist("modified"), *[""] * len(files)], strict=False
-        ):
-            path = folder / _safe_path(file.filename or "")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            file.save(path)
-            if modified.isdecimal() and len(modified) < 14:
-                seconds = int(modified) / 1000
-                os.utime(path, (seconds, seconds))  # Grappler's dumps are ordered by time alone.
+    with received_files(view.workspace.files) as folder:
         current_activity().begin("Reading the file")
         bundle = view.workspace.files.add_upload(folder)
-    except BaseException as error:
-        if folder:
-            shutil.rmtree(folder, ignore_errors=True)
-        if isinstance(error, OSError):
-            raise PasslensError(f"The server cannot store the upload: {error.strerror}.") from error
-        raise
     return {"graph": f"file:{bundle.key}", "title": bundle.title}
-
-
-def _safe_path(name: str) -> Path:
-    parts = [_UNSAFE.sub("_", part)[-200:] for part in name.split("/") if part.strip(". ")]
-    return Path(*parts[-8:] or ["upload"])

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from dash import MATCH, Dash, Input, Output
+from dash import MATCH, Dash, Input, Output, no_update
 from flask import current_app
 
-from ...graph import PasslensError
+from ...graph import Cancelled, PasslensError
 from . import extensions
+from .activity import tracked
 from .view import View
 from .widgets import error_text
 
@@ -49,7 +50,10 @@ def _render_into(app: Dash, name: str, render: Callable[[View], Any]) -> None:
     )
     def _(state: dict[str, str]) -> Any:
         try:
-            return render(View(state))
+            with tracked(""):
+                return render(View(state))
+        except Cancelled:
+            return no_update
         except PasslensError as error:
             return error_text(error)
         except Exception as error:  # Dash would leave the panel as it was, showing another state.

@@ -37,6 +37,7 @@ class Server:
             self._application.flask,
             sockets=[listener],
             threads=_THREADS,
+            channel_request_lookahead=1,  # Without it, waitress does not notice that a client has gone.
             connection_limit=500,
             asyncore_use_poll=True,
             max_request_body_size=limits.FILE_BYTES.value + 2**20,
