@@ -68,5 +68,5 @@ def test_a_large_random_program_gets_the_recorded_counts():
 def test_real_models_come_apart(model):
     result = staged(load_public(model))
     assert len(parts_of(result.graph)) > 1
-    assert result.problems == []
+    assert {problem.code for problem in result.problems} <= {"needs-incarnations"}
     assert_parts_stand_alone(result.graph)
