@@ -1,82 +1,173 @@
-"""Draws values for a graph's placeholders: small ones, and those at which its comparisons tip."""
+"""Draws values for the inputs of a graph in any dialect. It reads only traits, types and constants."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from random import Random
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from ...dialects import dialect_of
 from ...dialects.ports import output_type
-from ...dialects.tensorflow import kinds
-from ...dialects.tensorflow.ops import declared_shape
-from ...graph import TOP, Graph, Node, Output, PasslensError
+from ...graph import Graph, Node, Output, PasslensError
 from ...graph.tensors import numpy_type, to_array
-from ...graph.values import Tensor
-from ..survey import survey_of
+from ...graph.types import Dimension, TensorType
 
-_COMPARISONS = frozenset({"Equal", "NotEqual", "Less", "LessEqual", "Greater", "GreaterEqual"})
-_MOST_ELEMENTS = 4096
-_MOST_THRESHOLDS = 200
+SMALL = 60
+"""Up to this magnitude a number neither overflows `exp` nor makes a loop long."""
+
+_ALWAYS_TRIED = (0, -1, 1, -7, 13, 0.5, -2.5, 100, -100, 1e4, -1e6, 1e6, 1e-4, -1e-9)
+_NEAREST_CONSTANTS, _MOST_CONSTANTS, _MOST_READ_ELEMENTS = 4, 24, 4096
 _ENUMERATED_FLAGS = 3
+_MOST_RANK = 32
+_ITEM_BY_ITEM = 64
+_SIZE_RULES = ("equal", "by axis", "distinct", "equal", "one", "by axis")
 
 
-class InputSource:
-    """If some op has no kernel, only scalars get numbers: a guessed shape would just cause errors."""
+class Style(NamedTuple):
+    """What kind of values one run gets."""
 
-    def __init__(self, graph: Graph, nodes: list[Node], fixed: Collection[Output], computable: bool) -> None:
-        self._graph, self._computable = graph, computable
-        frame_of = survey_of(graph, TOP).frame_of
-        self._placeholders = [
-            node
-            for node in nodes
-            if node.op in kinds.PLACEHOLDER and node.out() not in fixed and frame_of.get(node.id) == ""
-        ]
-        self._thresholds = _thresholds(graph, nodes)
+    number: int
+    """Counts the runs. It decides the boolean flags and the sizes of unknown dimensions."""
+    values: Literal["small", "mixed", "focused", "equal"] = "small"
+    """Small numbers; any special values; mostly `focus`; or nothing but `focus`."""
+    focus: float = 0
 
-    def draw(self, number: int, random: Random) -> dict[str, Any]:
-        """The feeds of run `number`. The first eight runs try every setting of the first three flags."""
-        feeds, flags, size = {}, 0, 1 + (number + 1) % 3
-        for node in self._placeholders:
-            kind = numpy_type(output_type(self._graph, node.out()))
-            if kind is None or kind.kind not in "biuf" or (node.inputs and number % 3 == 2):
-                continue
-            shape = self._shape(node, kind, size)
-            if shape is None:
-                continue
-            items = [self._item(kind, random) for _ in range(math.prod(shape))]
-            if kind.kind == "b" and not shape and flags < _ENUMERATED_FLAGS:
-                items, flags = [not (number ^ number >> flags if flags else number) & 1], flags + 1
-            feeds[f"{node.name}:0"] = np.array(items).astype(kind).reshape(shape)
-        return feeds
 
-    def _shape(self, node: Node, kind: np.dtype[Any], size: int) -> tuple[int, ...] | None:
-        dims = declared_shape(self._graph, node).dims
-        if not self._computable:
-            return () if dims == () or (dims is None and kind.kind == "b") else None
-        shape = tuple(size if each < 0 else each for each in dims or ())
-        return shape if math.prod(shape) <= _MOST_ELEMENTS and len(shape) <= 32 else None
+class Input(NamedTuple):
+    node: Node
+    kind: np.dtype[Any]
+    dims: tuple[Dimension, ...] | None
 
-    def _item(self, kind: np.dtype[Any], random: Random) -> float:
+
+def constants_in(nodes: Iterable[tuple[Graph, Node]]) -> list[float]:
+    """The first numbers that these nodes hold: all of a small tensor, and the extremes of a larger one."""
+    found: dict[float, None] = {}
+    for graph, node in nodes:
+        tensor = dialect_of(graph).constant_value(node)
+        if tensor is None or not 0 < math.prod(tensor.shape.dims or (1,)) <= _MOST_READ_ELEMENTS:
+            continue
+        try:
+            array = to_array(tensor)
+        except PasslensError:
+            continue
+        if array.dtype.kind in "iuf":
+            items = array.flat if array.size <= _NEAREST_CONSTANTS else (array.min(), array.max())
+            found.update(dict.fromkeys(item.item() for item in items if np.isfinite(item)))
+        if len(found) >= _MOST_CONSTANTS:
+            break
+    return list(found)
+
+
+class Numbers:
+    """Draws arrays. `special` lists the values worth a run of their own, the most promising first."""
+
+    def __init__(self, constants: list[float]) -> None:
+        def around(centres: list[float]) -> list[float]:
+            return [centre + offset for centre in centres for offset in (0, 1, -1)]
+
+        nearest, others = constants[:_NEAREST_CONSTANTS], constants[_NEAREST_CONSTANTS:]
+        wider = [value for c in nearest for value in (-c, c + 0.5, c - 0.5, 2 * c + 1)]
+        self.special = list(dict.fromkeys([*around(nearest), *_ALWAYS_TRIED, *wider, *around(others)]))
+        self._small_constants = [value for value in around(constants) if abs(value) <= SMALL]
+
+    def array(self, kind: np.dtype[Any], shape: tuple[int, ...], style: Style, random: Random) -> Any:
+        count = math.prod(shape)
+        items = [self._item(kind, style, random) for _ in range(min(count, _ITEM_BY_ITEM))]
+        array = np.array([fitted(item, kind) for item in items], kind)
+        if count > _ITEM_BY_ITEM:
+            array = np.random.default_rng(random.getrandbits(32)).choice(array, count)
+        return array.reshape(shape)
+
+    def _item(self, kind: np.dtype[Any], style: Style, random: Random) -> float:
         if kind.kind == "b":
             return random.random() < 0.5
-        if self._thresholds and random.random() < 0.3:
-            return random.choice(self._thresholds) + random.choice((-1, 0, 0, 1))
+        if style.values == "equal" or (style.values == "focused" and random.random() < 0.5):
+            return style.focus
+        if style.values == "mixed" and random.random() < 0.6:
+            return random.choice(self.special)
+        if self._small_constants and random.random() < 0.25:
+            return random.choice(self._small_constants)
         if kind.kind == "f":
-            return random.randrange(-16, 25) / 4
-        return random.choice((0, 1, 2, 2, 3, 3, 4, 5, 7, -2 if kind.kind == "i" else 6))
+            return random.randrange(-16, 25) / 4 if random.random() < 0.7 else random.uniform(-4, 6)
+        return random.choice((0, 1, 1, 2, 2, 3, 3, 4, 5, 7, -3 if kind.kind == "i" else 6))
 
 
-def _thresholds(graph: Graph, nodes: list[Node]) -> list[float]:
-    compared = (graph[src] for node in nodes if node.op in _COMPARISONS for src, _ in node.inputs)
-    found: set[float] = set()
-    for source in compared:
-        tensor = source.attrs.get("value") if source.op in kinds.CONST else None
-        if isinstance(tensor, Tensor) and tensor.shape.dims == () and len(found) < _MOST_THRESHOLDS:
-            try:
-                value = to_array(tensor)
-            except PasslensError:
+def fitted(value: float, kind: np.dtype[Any]) -> float:
+    """The nearest value that `kind` can hold."""
+    if kind.kind == "b":
+        return bool(value)
+    if kind.kind == "f":
+        return min(max(value, float(np.finfo(kind).min)), float(np.finfo(kind).max))
+    return min(max(round(value), np.iinfo(kind).min), np.iinfo(kind).max)
+
+
+def drawable_input(graph: Graph, node: Node) -> Input | None:
+    """None unless the node gives booleans or real numbers. An input that has no dtype is given floats."""
+    dtype, stored = output_type(graph, node.out()), dialect_of(graph).stored_type(graph, node.out())
+    kind = numpy_type(dtype) if dtype else np.dtype(np.float32)
+    if kind is None or kind.kind not in "biuf" or not isinstance(stored, TensorType):
+        return None
+    return Input(node, kind, stored.dims)
+
+
+class Inputs:
+    """The inputs among `nodes` that are not `fixed`. One of more than `most_elements` is left out."""
+
+    def __init__(
+        self, graph: Graph, nodes: Iterable[Node], fixed: Collection[Output], numbers: Numbers, most_elements: int
+    ) -> None:
+        traits = dialect_of(graph).traits
+        free = (node for node in nodes if traits(node).input and node.out() not in fixed)
+        drawable = filter(None, (drawable_input(graph, node) for node in free))
+        self.by_tensor = {graph.tensor_name(each.node.out()): each for each in drawable}
+        self.numbers, self._most_elements = numbers, most_elements
+        self.kept_small: set[str] = set()
+        """Inputs that get no large values, since those made a loop too long."""
+
+    def draw(self, style: Style, random: Random) -> dict[str, Any]:
+        """By tensor name. The first eight runs try every setting of the first three flags."""
+        feeds, flags, number, sizes = {}, 0, style.number, Sizes(style.number)
+        for name, (node, kind, dims) in self.by_tensor.items():
+            shape = sizes.shape(dims, kind)
+            has_default = bool(node.inputs)
+            if (has_default and number % 3 == 2) or len(shape) > _MOST_RANK:
                 continue
-            if value.dtype.kind in "iuf" and abs(float(value)) < 2**31 - 1:
-                found.add(float(value))
-    return sorted(found)
+            if kind.kind == "b" and not shape and flags < _ENUMERATED_FLAGS:
+                feeds[name] = np.array(not (number ^ number >> flags if flags else number) & 1)
+                flags += 1
+            elif math.prod(shape) <= self._most_elements:
+                feeds[name] = self.numbers.array(kind, shape, style, random)
+        numeric = [name for name, value in feeds.items() if value.dtype.kind != "b" and value.size]
+        if style.values == "focused" and numeric:
+            chosen = feeds[random.choice(numeric)]
+            chosen.flat[0] = fitted(style.focus, chosen.dtype)
+        for name in self.kept_small.intersection(numeric):
+            feeds[name] = np.asarray(np.fmod(feeds[name], SMALL))
+        return feeds
+
+
+class Sizes:
+    """Chooses the unknown dimensions of one run.
+
+    Inputs often need equal sizes, as for a batch, but equal sizes hide a transposition. So the runs take
+    turns: all equal, one size for each axis, all distinct, and all 1. A named dimension has one size.
+    """
+
+    def __init__(self, number: int) -> None:
+        self._number, self._rule = number, _SIZE_RULES[number % len(_SIZE_RULES)]
+        self._named: dict[str, int] = {}
+        self._chosen = 0
+
+    def shape(self, dims: tuple[Dimension, ...] | None, kind: np.dtype[Any]) -> tuple[int, ...]:
+        if dims is None:  # Usually a scalar.
+            dims = (None, None) if kind.kind == "f" and self._number % 6 == 5 else ()
+        return tuple(self._size(dimension, axis) for axis, dimension in enumerate(dims))
+
+    def _size(self, dimension: Dimension, axis: int) -> int:
+        if isinstance(dimension, int):
+            return dimension
+        self._chosen += 1
+        by_rule = {"equal": 2 + self._number % 4, "by axis": 2 + axis, "distinct": 2 + self._chosen % 7}
+        size = by_rule.get(self._rule, 1)
+        return self._named.setdefault(dimension, size) if dimension else size
