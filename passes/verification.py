@@ -1,8 +1,12 @@
-"""Verifies a stage by running the graphs before and after it, allowing for what it is meant to change."""
+"""Says whether a rewritten graph computes what the original did: is it valid, is it proved, do runs agree?"""
 
-from typing import TYPE_CHECKING
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
-from ..graph import SILENT, Narrator, PasslensError
+from ..graph import SILENT, Graph, Narrator, PasslensError, Problem
+from .check import problems_of
 from .engine import Assumptions
 from .engine.stage import Stage
 
@@ -10,11 +14,84 @@ if TYPE_CHECKING:
     from ..runtime import Verdict
 
 
-def verify_stage(stage: Stage, narrator: Narrator = SILENT) -> "Verdict":
-    from ..runtime import Verdict, verify
+def verify(
+    before: Graph,
+    after: Graph,
+    *,
+    fetches: str | Iterable[str] = (),
+    feeds: Mapping[str, Any] | None = None,
+    init: str | Iterable[str] | None = None,
+    runs: int = 8,
+    seed: int = 0,
+    rtol: float | None = None,
+    atol: float | None = None,
+    narrator: Narrator = SILENT,
+) -> "Verdict":
+    """Compare the fetches, errors and side effects of two graphs, by proof or else by runs.
 
+    `fetches` defaults to what `before` is known to be wanted for, or else to its sinks. `feeds` are the same
+    in every run. `init` defaults to the node named `init`, if both graphs have it and every op has a kernel.
+    `runs` scales the testing. `rtol` and `atol` replace the tolerances of every float dtype.
+    Raises PasslensError for unusable arguments, and for graphs of two dialects.
+    """
+    from ..runtime import Verdict  # Imported lazily, to start without NumPy.
+    from ..runtime.running import names
+    from ..runtime.verification import checking
+
+    fetches = names(fetches)
+    checking.refuse_unusable(before, after, fetches, feeds or {})
+    if problem := next(iter(new_faults(before, after)), None):
+        summary = f"Differs: the rewritten graph is invalid: {problem.message}"
+        nodes = tuple(after[node] for node in problem.nodes if node in after)
+        evidence = (("Validity", f"`check` reports `{problem.code}` for the rewritten graph alone."),)
+        return Verdict("differs", summary, subjects=nodes, evidence=evidence, problem=problem)
+    options = {"init": init, "runs": runs, "seed": seed, "rtol": rtol, "atol": atol, "narrator": narrator}
+    verdict = checking.verify(before, after, fetches=fetches, feeds=feeds, **options)
+    return replace(verdict, evidence=(("Validity", "`check` finds no new error."), *verdict.evidence))
+
+
+def new_faults(before: Graph, after: Graph) -> list[Problem]:
+    """The errors that only `after` has, and its ops that do not exist. One that has merely moved is not new."""
+    faults = [each for each in problems_of(after) if _is_fault(before, after, each)]
+    if not faults:
+        return []
+    known = [each for each in problems_of(before) if each.severity == "error"]
+    places = {_place(before, each) for each in known}
+    more = Counter(each.code for each in faults) - Counter(each.code for each in known)
+    return [each for each in faults if each.code in more and _place(after, each) not in places]
+
+
+def _is_fault(before: Graph, after: Graph, problem: Problem) -> bool:
+    """An op that the original has too is a custom op, and so is one that was given a kernel."""
+    if problem.severity == "error":
+        return problem not in after.info.problems
+    if problem.code != "unknown-op" or not problem.nodes:
+        return False
+    from ..runtime.kernels import has_kernel
+
+    op = after[problem.nodes[0]].op
+    is_internal = op.startswith("_")  # A framework's optimizer makes these, and they vary with its build.
+    return not (is_internal or op in before.cached(_ops) or has_kernel(after, op))
+
+
+def _ops(graph: Graph) -> set[str]:
+    return {node.op for node in graph.by_id.values()}
+
+
+def _place(graph: Graph, problem: Problem) -> tuple[str, ...]:
+    return problem.code, *(graph[node].name for node in problem.nodes[:1] if node in graph)
+
+
+def assumptions_of(stage: Stage) -> Assumptions:
     assumes = stage.spec.definition.assumes
-    assumed = assumes(**stage.spec.arguments()) if assumes else Assumptions()
+    return assumes(**stage.spec.arguments()) if assumes else Assumptions()
+
+
+def verify_stage(stage: Stage, narrator: Narrator = SILENT) -> "Verdict":
+    """Allows for what the pass is meant to change."""
+    from ..runtime import Verdict
+
+    assumed = assumptions_of(stage)
     if assumed.unverifiable:
         return Verdict("inconclusive", f"Inconclusive: {assumed.unverifiable}.")
     try:

@@ -1,83 +1,131 @@
-"""What each pair of runs is given.
+"""What each pair of runs is given. Each case depends on what has been noted of those before it.
 
-1. Inputs that the caller does not fix take the graph's example feeds in the first two runs, and are then
-   drawn at random. Those that cannot be drawn keep their example, or stay opaque.
-2. If branches remain uncovered, two runs leave every input opaque and choose opposite branches.
-3. A branch that an opaque predicate has so far always passed by gets a run of its own: the one that came
+1. `runs` cases on small numbers, of which the first two take the graph's example feeds.
+2. If anything changed: one case for each special value, some with all inputs equal, and some mixtures.
+3. A search for the inputs at which changed nodes have equal operands, and at which untaken branches tip.
+4. If ops have no kernel or changes are still unreached, two runs on opaque inputs, with opposite branches.
+5. A branch that an opaque predicate has so far always passed by gets a run of its own: the one that came
    there, again, but choosing the other way. Chance alone seldom gets several branches deep.
 """
 
-from collections.abc import Iterator, Mapping
-from itertools import islice
+from collections.abc import Callable, Iterator, Mapping
+from itertools import chain, islice
 from random import Random
 from typing import Any, NamedTuple
 
-from ...dialects.tensorflow import kinds
+import numpy as np
+
+from ...dialects import dialect_of
 from ...graph import Node
 from ...graph.graph import split_tensor_name
 from ..feeds import resolve_feeds
-from ..running import RunResult
-from .inputs import InputSource
+from .aiming import Target, TieSearch, inputs_behind
+from .comparison import Run
+from .edits import Edits
+from .inputs import SMALL, Inputs, Style
 from .lineage import Lineage
 from .lost_edges import LostOrder, lost_orderings
 from .scope import branches_of
+from .tolerances import is_number
 
 _EXAMPLE_RUNS = 2
+_EQUAL_VALUES = (0, 1, -2)
+_SPECIAL_PER_RUN, _SEARCHES_PER_RUN = 4, 6
 
 
 class Case(NamedTuple):
     feeds: dict[str, Any]
     seed: int
+    style: Style | None
+    """None if the inputs stay opaque."""
     choices: Mapping[str, int] = {}
     lost: LostOrder = LostOrder()
-    has_opaque_inputs: bool = False
+    may_be_long: bool = True
+
+    def large_inputs(self) -> list[str]:
+        numbers = {name: value for name, value in self.feeds.items() if is_number(value)}
+        return [name for name, value in numbers.items() if np.any(np.abs(value) > SMALL)]
 
 
 class Cases:
-    def __init__(
-        self, lineage: Lineage, nodes: list[Node], feeds: Mapping[str, Any], computable: bool
-    ) -> None:
-        self._lineage, graph = lineage, lineage.before
-        fixed = resolve_feeds(graph, feeds)
-        self._fixed = {graph.tensor_name(tensor): value for tensor, value in fixed.items()}
-        self._examples = _usable_examples(lineage)
-        self._inputs = InputSource(graph, nodes, fixed, computable)
+    def __init__(self, edits: Edits, nodes: list[Node], inputs: Inputs, fixed: dict[str, Any]) -> None:
+        self._edits, self._inputs, self._fixed = edits, inputs, fixed
+        self._examples = _usable_examples(edits.lineage)
+        self._search = TieSearch()
+        self._seen: dict[Target, None] = {}
         self._detours: dict[tuple[Any, int], Case] = {}
-        self.branches, self.covered = branches_of(graph, nodes), set()
+        self.branches, self.covered = branches_of(edits.before, nodes), set()
 
-    def generate(self, runs: int, seed: int) -> Iterator[Case]:
-        """Each depends on what has been noted of those before it."""
-        delays = list(islice(lost_orderings(self._lineage), runs)) or [LostOrder()]
-        random = Random(seed)
-        for number in range(runs):
-            drawn = self._inputs.draw(number, random)
+    def generate(self, runs: int, seed: int, wants_opaque_inputs: Callable[[], bool]) -> Iterator[Case]:
+        delays = list(islice(lost_orderings(self._edits.lineage), runs)) or [LostOrder()]
+        random, number = Random(seed), 0
+        for number, style in enumerate(self._styles(runs)):
+            drawn = self._inputs.draw(style, random)
             feeds = drawn | self._examples if number < _EXAMPLE_RUNS else self._examples | drawn
-            yield Case(feeds | self._fixed, seed * 1000 + number, lost=delays[number // 2 % len(delays)])
-        for number in (runs, runs + 1):
-            if self.covered < self.branches:
-                yield Case(self._fixed, seed * 1000 + number, has_opaque_inputs=True)
+            lost = delays[number // 2 % len(delays)]
+            yield Case(feeds | self._fixed, seed * 1000 + number, style, {}, lost, style.values == "small")
+        if self._edits:
+            yield from islice(self._searches(), _SEARCHES_PER_RUN * runs)
+        even = number + 2 - number % 2
+        for opposite in (even, even + 1):
+            if wants_opaque_inputs():
+                yield Case(self._fixed, seed * 1000 + opposite, None)
         tried = set()
-        for _ in range(runs):
+        for _ in range(2 * runs):
             left = self.branches - self.covered - tried
             if branch := next((each for each in self._detours if each in left), None):
                 tried.add(branch)
                 yield self._detours[branch]
 
-    def note(self, case: Case, result: RunResult) -> None:
-        """The graphs agreed on `case`, and this is what the original did."""
-        self.covered |= result.covered & self.branches
-        for branch, choices in result.detours.items():
+    def _styles(self, runs: int) -> Iterator[Style]:
+        """Mixtures come early, since they try many values at once and the budget may end soon."""
+        plan: list[tuple[Any, float]] = [("small", 0)] * runs
+        if self._edits:
+            plan += [("mixed", 0)] * (runs // 2) + [("equal", value) for value in _EQUAL_VALUES]
+            plan += [("focused", value) for value in self._inputs.numbers.special[: _SPECIAL_PER_RUN * runs]]
+        return (Style(number, *choice) for number, choice in enumerate(plan))
+
+    def _searches(self) -> Iterator[Case]:
+        """Changed nodes first. A branch that one search opens may show further comparisons."""
+        edits, tried = self._edits, set()
+        graphs = {"before": edits.before, "after": edits.after}
+        while True:
+            left = [target for target in self._seen if target not in tried and self._search.is_open(target)]
+            changed = (t for t in left if t[1] in (edits.changed if t[0] == "after" else edits.replaced))
+            target = next(chain(changed, left if self.covered < self.branches else ()), None)
+            if target is None:
+                return
+            tried.add(target)
+            for case in self._search.cases(target, graphs[target[0]], self._inputs.by_tensor):
+                yield case._replace(may_be_long=True)
+
+    def note_run(self, case: Case, old: Run, new: Run) -> None:
+        gaps: dict[Target, Any] = {("before", node): gap for node, gap in old.watch.gaps.items()}
+        gaps.update((("after", node), gap) for node, gap in new.watch.gaps.items())
+        self._seen.update(dict.fromkeys(gaps))
+        self._search.note(case, gaps)
+        for branch, choices in old.result.detours.items():
             if branch not in self.covered and branch not in self._detours:
                 self._detours[branch] = case._replace(choices={**case.choices, **choices})
+
+    def note_agreement(self, old: Run) -> None:
+        self.covered |= old.result.covered & self.branches
+
+    def note_too_long(self, case: Case, old: Run) -> None:
+        """The large inputs behind the busiest comparison are probably what made the loop long."""
+        large, gaps = case.large_inputs(), old.watch.gaps
+        busiest = max(gaps, key=lambda node: gaps[node].firings, default=None)
+        behind = large if busiest is None else inputs_behind(old.graph, old.graph[busiest], case.feeds)
+        self._inputs.kept_small.update(set(large).intersection(behind) or large)
 
 
 def _usable_examples(lineage: Lineage) -> dict[str, Any]:
     """An earlier stage may have removed or pinned an input, and this one may move an inner tensor."""
-    graph = lineage.before
+    graph, traits = lineage.before, dialect_of(lineage.before).traits
 
     def is_input_of_both(tensor: str) -> bool:
         nodes = (each.find(split_tensor_name(tensor)[0]) for each in (graph, lineage.after))
-        return all(node and node.op in kinds.PLACEHOLDER for node in nodes)
+        return all(node and traits(node).input for node in nodes)
 
     kept = {name: value for name, value in graph.info.feeds.items() if is_input_of_both(name)}
     return {graph.tensor_name(tensor): value for tensor, value in resolve_feeds(graph, kept).items()}

@@ -1,12 +1,13 @@
 """The parts of two graphs that differ, which is where runs are aimed and what they must reach.
 
-A node is *changed* if it has no counterpart, or differs from it in op, attributes, inputs or the value of a
-constant operand, and the proof did not match it. A *term* is a changed node with no other change downstream.
-Its value has to agree with its counterpart's, since nothing later can make up for a difference.
+A node is *changed* if it has no counterpart, differs from it in op, attributes or inputs, or reads a changed
+constant or Switch, and the proof did not match it. A *term* is a changed node with no other change
+downstream. Its value has to agree with its counterpart's, since nothing later can make up for it.
 """
 
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 from itertools import islice
 
 from ...dialects import dialect_of
@@ -28,17 +29,12 @@ class Edits:
         self.lineage, self.before, self.after = lineage, lineage.before, lineage.after
         self._traits = dialect_of(self.before).traits
         self._old_nodes = old_nodes
-        differing = {node.id for node in new_nodes if self._differs(node)}
-        constants = {node_id for node_id in differing if self._traits(self.after[node_id]).constant}
-        self.changed = {
-            node.id: node
-            for node in new_nodes
-            if node.id not in matched
-            and (node.id in differing or any(src in constants for src, _ in node.inputs))
-            and self._does_something(node)
-        }
-        """Nodes of the rewritten graph."""
         running = {node.id for node in new_nodes}
+        edited = [node.id for node in new_nodes if node.id not in matched and self._differs(node)]
+        affected_ids = reach(edited, lambda node_id: self._inheritors(node_id, running, matched))
+        affected = (node for node in new_nodes if node.id in affected_ids)
+        self.changed = {node.id: node for node in affected if self._does_something(node)}
+        """Nodes of the rewritten graph."""
         kept = {old.id for new_id, old in lineage.original.items() if new_id in running}
         replaced = {lineage.original[node_id].id for node_id in self.changed if node_id in lineage.original}
         self.replaced = {node.id: node for node in old_nodes if node.id in replaced or node.id not in kept}
@@ -67,6 +63,18 @@ class Edits:
         if tuple(map(self.original_output, node.inputs)) != old.inputs:
             return True
         return {self.original_output(Output(src)) for src in node.controls} != set(map(Output, old.controls))
+
+    def _inheritors(self, node_id: int, running: set[int], matched: Collection[int]) -> Iterator[int]:
+        """A change to a constant, or to a node that only steers a value, shows in what reads it."""
+        node = self.after[node_id]
+        traits = self._traits(node)
+        forwards_constant = traits.forwards and any(self.is_constant(self.after, each) for each in node.inputs)
+        if traits.constant or forwards_constant or (traits.steers and not (traits.merge or traits.exit)):
+            readers = (edge.dst for edge in self.after.uses(node_id) if not edge.is_control)
+            yield from (reader for reader in readers if reader in running and reader not in matched)
+
+    def is_constant(self, graph: Graph, output: Output) -> bool:
+        return self._traits(graph[output.node]).constant
 
     def original_output(self, output: Output) -> Output | None:
         old = self.lineage.original.get(output.node)
@@ -102,11 +110,16 @@ class Edits:
         return reach((src for node in (*self.changed.values(), *calls) for src, _ in node.inputs), sources)
 
     def new_slots(self, merge: Node) -> set[int]:
-        """The inputs of a changed Merge that a run must come through: those that it did not have."""
+        """The inputs of a changed Merge that a run must come through: those that are new or changed."""
         old = self.lineage.original.get(merge.id)
         had = old.inputs if old else ()
-        return {slot for slot, source in enumerate(merge.inputs) if self.original_output(source) not in had}
+        return {
+            slot
+            for slot, source in enumerate(merge.inputs)
+            if self.original_output(source) not in had or source.node in self.changed
+        }
 
+    @cached_property
     def past_loops(self) -> set[int]:
         """The changed nodes that may be in a loop or after one."""
         graph, dialect = self.after, dialect_of(self.after)

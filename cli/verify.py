@@ -1,0 +1,44 @@
+"""`passlens verify A B`: exits 0 only if B is proved, or tested, to compute what A does."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from ..formats.loading import load
+from ..passes.engine.plugins import load_plugins
+from ..passes.verification import verify
+from . import arguments
+from .terminal import ANSWER_IS_NO, DONE, say, say_json, say_problem
+
+_MOST_NODES = 20
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("before", metavar="A", help="the original: a graph file or a SavedModel folder")
+    parser.add_argument("after", metavar="B", help="the rewritten graph")
+    arguments.add_feeds_and_fetches(parser)
+    parser.add_argument("--rtol", type=float, metavar="R", help="relative tolerance for floats (default: by dtype)")
+    parser.add_argument("--atol", type=float, metavar="A", help="absolute tolerance for floats (default: by dtype)")
+    parser.add_argument(
+        "--plugin", action="append", default=[], metavar="FILE.py", help="a Python file with kernels of your own"
+    )
+    arguments.add_json(parser)
+
+
+def run(args: Namespace) -> int:
+    load_plugins(args.plugin)
+    feeds = arguments.parse_feeds(args.feed)
+    before, after = load(args.before), load(args.after)
+    for graph in (before, after):
+        for problem in graph.info.problems:
+            say_problem(problem._replace(message=f"{graph.info.name}: {problem.message}"), sys.stderr)
+    verdict = verify(before, after, fetches=args.fetch, feeds=feeds, rtol=args.rtol, atol=args.atol)
+    if args.json:
+        say_json({key: getattr(verdict, key) for key in ("outcome", "proved", "summary", "nodes")})
+    else:
+        say(verdict.summary)
+        for topic, finding in verdict.evidence:
+            say(f"  {topic}: {finding}")
+        if nodes := verdict.nodes:
+            more = f" and {len(nodes) - _MOST_NODES:,} more" if len(nodes) > _MOST_NODES else ""
+            say(f"  Nodes: {', '.join(nodes[:_MOST_NODES])}{more}")
+    return DONE if verdict.outcome == "same" else ANSWER_IS_NO
