@@ -16,10 +16,18 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("before", metavar="A", help="the original: a graph file or a SavedModel folder")
     parser.add_argument("after", metavar="B", help="the rewritten graph")
     arguments.add_feeds_and_fetches(parser)
-    parser.add_argument("--rtol", type=float, metavar="R", help="relative tolerance for floats (default: by dtype)")
-    parser.add_argument("--atol", type=float, metavar="A", help="absolute tolerance for floats (default: by dtype)")
     parser.add_argument(
-        "--plugin", action="append", default=[], metavar="FILE.py", help="a Python file with kernels of your own"
+        "--rtol", type=float, metavar="R", help="relative tolerance for floats (default: by dtype)"
+    )
+    parser.add_argument(
+        "--atol", type=float, metavar="A", help="absolute tolerance for floats (default: by dtype)"
+    )
+    parser.add_argument(
+        "--plugin",
+        action="append",
+        default=[],
+        metavar="FILE.py",
+        help="a Python file with kernels of your own",
     )
     arguments.add_json(parser)
 

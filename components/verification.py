@@ -1,22 +1,30 @@
-"""A badge on each rewrite: what running the graphs before and after it showed. assets/run asks for them."""
+"""A badge on each rewrite: whether it is proved, tested or wrong, with its evidence. assets/run asks for them."""
 
 import threading
 import time
+from functools import partial
 from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from dash import html
 
-from ..graph import Narrator
+from ..graph import Graph, Narrator
+from ..graph.cache import SharedCache
+from ..graph.journal import Journal
+from ..graph.narrator import Recorder
+from ..graph.replay import Replay
 from ..graph.wording import counted, printable
 from ..passes.engine.stage import Stage
-from ..passes.verification import verify_stage
+from ..passes.verification import assumptions_of, verify_stage
+from ..views.debugger.timeline import Timeline
+from ..views.drawing.picture import draw_graph
+from .fixing.origins import problem_button, step_button
 from .shell.activity import current_activity
-from .shell.extensions import panel, route, slot
+from .shell.extensions import Mode, PaneSpec, add_mode, panel, route, slot
 from .shell.traffic import Traffic
 from .shell.view import View
-from .shell.widgets import button, does, goes, hint, label, prose
+from .shell.widgets import button, does, facts, goes, hint, label, node_link, prose
 
 if TYPE_CHECKING:
     from ..runtime import Verdict
@@ -24,10 +32,22 @@ if TYPE_CHECKING:
 MOST_NODES_UNASKED = 30_000
 """A larger graph is verified only on request, since that takes a core for a minute or more."""
 
-_LOOKS = {"same": ("✓", "same results"), "differs": ("✗", "differs"), "inconclusive": ("?", "inconclusive")}
+_SYMBOLS = {"proved": "∎", "tested": "✓", "differs": "✗", "inconclusive": "?"}
+_MEANINGS = {
+    "proved": "The two graphs have one normal form, so no run was needed. The proof assumes that each op is "
+    "a function of its attributes and inputs, unless it is declared to have state.",
+    "tested": "The graphs before and after this stage were run on the same inputs, and their fetches, errors "
+    "and side effects were compared. Agreement is evidence, not a proof: other inputs or schedules may differ.",
+    "differs": "",
+    "inconclusive": "Nothing showed the stage to be wrong, and there is too little evidence to call it right.",
+}
+_MOST_LINKS = 12
 _PAUSE_SECONDS = 0.001
 
 _verdicts: WeakKeyDictionary[Stage, "Verdict"] = WeakKeyDictionary()
+_proofs: SharedCache[Timeline] = SharedCache(
+    1_000_000, lambda timeline: 1000 + len(timeline.replay.graph.by_id) + len(timeline.replay.journal.edits)
+)
 _one_at_a_time = threading.Lock()
 
 
@@ -76,15 +96,22 @@ def verify_next(view: View) -> dict[str, Any]:
     return {"verified": True, "again": len(pending) > 1}
 
 
+def _grade(verdict: "Verdict") -> str:
+    return "proved" if verdict.proved else "tested" if verdict.outcome == "same" else verdict.outcome
+
+
 @slot("stage-row")
 def badge(view: View, number: int, stage: Stage) -> html.Button | None:
     if not stage.changes:
         return None
     verdict = _verdicts.get(stage)
     if verdict:
-        (symbol, words), about, outcome = _LOOKS[verdict.outcome], verdict.summary, verdict.outcome
-        if outcome == "same":
-            words += f": {counted(verdict.runs, 'run')}"
+        words, about, outcome = _grade(verdict), verdict.summary, verdict.outcome
+        symbol = _SYMBOLS[words]
+        if verdict.proved:
+            words += " the same"
+        elif outcome == "same":
+            words += f": same in {counted(verdict.runs, 'run')}"
             words += f", {verdict.branches_covered}/{verdict.branches} branches" if verdict.branches else ""
         elif outcome == "inconclusive":  # The reason's first clause, so that a repair does not look suspect.
             reason = about.removeprefix("Inconclusive: ").partition(": ")[0].replace("`", "").rstrip(".")
@@ -96,7 +123,7 @@ def badge(view: View, number: int, stage: Stage) -> html.Button | None:
     about = printable(about.replace("`", ""))
     props = goes(dialog=f"verification:{number}")
     props |= {"title": about} if is_current else label(about)
-    props["data-verdict"] = outcome
+    props |= {"data-verdict": outcome, "data-proved": str(bool(verdict and verdict.proved)).lower()}
     return html.Button(f"{symbol} {words}" if is_current else symbol, className="verdict", **props)
 
 
@@ -112,22 +139,74 @@ def details(view: View) -> list[Any]:
         ask = button("Verify now", does("verify") | {"data-number": shown.stage_number}, "primary")
         return [html.P(f"{printable(stage.name)} has not been verified yet."), ask]
     style = {"same": "", "differs": "error", "inconclusive": "warning"}[verdict.outcome]
+    rows: list[tuple[str, Any]] = [(topic, prose(finding)) for topic, finding in verdict.evidence]
+    if verdict.subjects:
+        rows.append(("Nodes", _subjects(shown, verdict)))
+    meaning = _MEANINGS[_grade(verdict)]
     return [
         html.H3(printable(str(stage.spec))),
         html.P(prose(verdict.summary), className=f"message {style}"),
-        _opens_counterexample(shown, verdict),
-        hint(
-            "The graphs before and after this stage were run on the same inputs, and their fetches, "
-            "errors and side effects were compared. Agreement is evidence, not a proof: other inputs or "
-            "schedules may differ."
-        ),
+        html.Div(facts(rows), id="evidence"),
+        html.Div(_buttons(shown, stage, verdict), className="buttons-row"),
+        hint(meaning) if meaning else None,
     ]
 
 
-def _opens_counterexample(view: View, verdict: "Verdict") -> html.Button | None:
-    example = verdict.counterexample
-    if example is None:
+def _subjects(view: View, verdict: "Verdict") -> list[Any]:
+    leaves = {"stage": view.stage_number, "dialog": None, "mode": None}
+    links = [part for node in verdict.subjects[:_MOST_LINKS] for part in (", ", node_link(node, **leaves))]
+    rest = len(verdict.subjects) - _MOST_LINKS
+    return [*links[1:], f" and {rest:,} more" if rest > 0 else ""]
+
+
+def _buttons(view: View, stage: Stage, verdict: "Verdict") -> list[html.Button | None]:
+    buttons: list[html.Button | None] = []
+    if example := verdict.counterexample:
+        place = {"sel": example.node, "reveal": example.node, "step": "difference", "example": example.side}
+        opens = goes(mode="run", stage=view.stage_number, dialog=None, main=None, **place)
+        buttons.append(button("Open the counterexample in the Run view", opens, "primary"))
+    if verdict.problem:
+        buttons.append(problem_button(stage, view.stage_number, verdict.problem))
+    elif verdict.outcome == "differs":
+        near = [node.id for node in verdict.subjects]
+        buttons.append(step_button(stage, view.stage_number, near, example and example.shows_in))
+    if "Proof" in dict(verdict.evidence):
+        opens = goes(mode="proof", stage=view.stage_number, step=1, dialog=None, example=None, detail="state")
+        text = "Step through the proof" if verdict.proved else "See where the proof stops"
+        buttons.append(button(text, opens, "primary" if verdict.proved else ""))
+    return buttons
+
+
+def _proof_panes(view: View) -> list[PaneSpec]:
+    """The proof narrates the original graph, and the debugger steps in the last pane."""
+
+    def pane(title: str, graph: Graph) -> PaneSpec:
+        return PaneSpec(title, graph, title, partial(draw_graph, graph, problems=[]))
+
+    if not view.stage:
+        return [pane(view.source.first_name.capitalize(), view.graph)]
+    name = view.stage.name
+    return [
+        pane(f"After {name}", view.stage.after),
+        pane(f"Proof, on the graph before {name}", view.stage.before),
+    ]
+
+
+def _proof_timeline(view: View) -> Timeline | None:
+    stage, activity = view.stage, current_activity()
+    if stage is None:
         return None
-    place = {"sel": example.node, "reveal": example.node, "step": "difference", "example": example.side}
-    opens = goes(mode="run", stage=view.stage_number, dialog=None, main=None, **place)
-    return button("Open the counterexample in the Run view", opens, "primary")
+
+    def record() -> Timeline:
+        from ..runtime.proof import prove  # Imported lazily, so that the first picture does not wait.
+
+        recorder, assumed = Recorder(Journal()), assumptions_of(stage)
+        activity.watch(recorder)
+        prove(stage.before, stage.after, assumed.fetches, assumed.feeds, recorder)
+        return Timeline(Replay(stage.before, recorder.journal))
+
+    activity.begin(f"Proving {stage.name}")
+    return _proofs.get(stage, record, activity.check)
+
+
+add_mode(Mode("proof", "Proof", _proof_panes, _proof_timeline, offered=lambda _: False))

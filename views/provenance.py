@@ -1,11 +1,16 @@
-"""Where a node came from and what became of it, read from the journals of a pipeline."""
+"""Where a node came from, what became of it, and which edit broke a graph, read from the passes' journals."""
 
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from ..graph import Graph, Node
 from ..graph.changes import differing_fields
+from ..graph.journal import FUNCTIONS, NODES
+from ..graph.replay import Replay
 from ..passes.engine.stage import Stage
+
+_MOST_PROBES = 48
 
 
 class Event(NamedTuple):
@@ -58,3 +63,90 @@ def follow(ids: Iterable[int], graph: Graph, stages: Sequence[Stage]) -> list[in
                     seen.add(relative)
                     pending.append(relative)
     return list(found)
+
+
+def steps_of_event(replay: Replay, node_id: int, event: Event) -> dict[int, tuple[str, ...]]:
+    """The steps at which an event happened. For a change, each has the fields that it gave their last value."""
+    positions, edits = replay.node_edits.get(node_id), replay.journal.edits
+    if not positions:
+        return {}
+    if event.verb != "changed":
+        return {replay.step_of_edit(positions[0 if event.verb == "made" else -1]): ()}
+    steps: dict[int, tuple[str, ...]] = {}
+    for field in ("function",) if "function" in event.fields else event.fields:
+        setters = (
+            at
+            for at in positions
+            if getattr(edits[at].old, field, None) != getattr(edits[at].new, field, None)
+        )
+        step = replay.step_of_edit(max(setters, default=positions[-1]))
+        steps[step] = (*steps.get(step, ()), field)
+    return dict(sorted(steps.items()))
+
+
+class Culprit(NamedTuple):
+    step: int
+    node: int | None
+    """Of the nodes that the step edits, the nearest to the fault."""
+    is_exact: bool
+    """If not, the graph could not be judged just before this step, and it is the likeliest of a few."""
+
+
+def breaking_edit(
+    recorded: Stage, has_fault: Callable[[Graph], bool | None], near: Iterable[int]
+) -> Culprit | None:
+    """Bisects a recorded stage for the step that brings a fault in. The fault shows at the nodes `near`.
+
+    Half way through a rewrite a graph may make no sense, and `has_fault` then says None. Such steps are
+    skipped, as by `git bisect skip`.
+    """
+    replay = Replay(recorded.before, recorded.journal)
+    edited: dict[int, list[int]] = {}
+    for position, edit in enumerate(recorded.journal.edits):
+        if edit.store in (NODES, FUNCTIONS):
+            edited.setdefault(replay.step_of_edit(position), []).extend([edit.key] * (edit.store == NODES))
+    steps = list(edited)
+    good, bad, skipped = -1, len(steps) - 1, set()
+    for _ in range(_MOST_PROBES):
+        if not (untried := [at for at in range(good + 1, bad) if at not in skipped]):
+            break
+        middle = untried[len(untried) // 2]
+        replay.seek(steps[middle])
+        verdict = has_fault(replay.graph.fork()) if _has_every_node(replay.graph) else None
+        if verdict is None:
+            skipped.add(middle)
+        good, bad = middle if verdict is False else good, middle if verdict else bad
+    if not steps:
+        return None
+    suspects = {node: step for step in steps[good + 1 : bad + 1] for node in edited[step]}
+    node = nearest_of(suspects, recorded.after, near)
+    if node is None:
+        node = next(iter(edited[steps[bad]]), None)
+    return Culprit(steps[bad] if node is None else suspects[node], node, bad == good + 1)
+
+
+def _has_every_node(graph: Graph) -> bool:
+    nodes = graph.by_id
+    parameters = (
+        node for f in graph.functions.values() for node in (*f.arguments, *f.results, *f.control_results)
+    )
+    return all(node in nodes for node in parameters) and all(
+        (not node.function or node.function in graph.functions)
+        and all(src in nodes and nodes[src].function == node.function for src in node.producers())
+        for node in nodes.values()
+    )
+
+
+def nearest_of(candidates: Collection[int], graph: Graph, starts: Iterable[int]) -> int | None:
+    """The first of `starts` that is a candidate, or else the nearest candidate that feeds them."""
+    pending = deque(starts)
+    seen = set(pending)
+    while pending:
+        node_id = pending.popleft()
+        if node_id in candidates:
+            return node_id
+        for source in graph[node_id].producers() if node_id in graph else ():
+            if source not in seen:
+                seen.add(source)
+                pending.append(source)
+    return None

@@ -6,7 +6,7 @@ from dash import html
 
 from ...graph import Graph, Node
 from ...graph.wording import printable
-from ...views.provenance import Event, history
+from ...views.provenance import Event, history, steps_of_event
 from ..shell.extensions import slot
 from ..shell.view import View
 from ..shell.widgets import link, node_link, section, selects
@@ -31,18 +31,24 @@ def node_history(view: View, graph: Graph, node: Node) -> html.Section:
 
 
 def _line(view: View, node: Node, event: Event) -> list[Any]:
-    stage, step, text = event.stage, f"edit:{node.id}", "its step"
+    stage = event.stage
+    steps: dict[Any, tuple[str, ...]] = {f"edit:{node.id}": event.fields}
     if len(stage.before.by_id) <= _RECORDED_UNASKED:
-        step = view.workspace.recording(stage)[1].resolve(step)
-        text = f"step {step:,}"
+        steps = steps_of_event(view.workspace.recording(stage)[1].replay, node.id, event) or steps
     line: list[Any] = [
         f"{event.verb.capitalize()} by ",
         link(printable(stage.name), selects([node.id], stage=event.number, mode=None, step=None)),
-        ", ",
-        link(text, selects([node.id], stage=event.number, mode=None, step=step)),
     ]
-    if event.verb == "changed":
-        line.append(printable(f": {describe_change(*stage.changes.changed[node.id])}"))
+    for index, (step, fields) in enumerate(steps.items()):
+        text = f"step {step:,}" if isinstance(step, int) else "from its first edit"
+        line += [
+            "; " if index else ", ",
+            link(text, selects([node.id], stage=event.number, mode=None, step=step)),
+        ]
+        if fields:
+            old, new = stage.changes.changed[node.id]
+            part = old._replace(**{field: getattr(new, field) for field in fields})
+            line.append(printable(f": {describe_change(old, part)}"))
     for index, related in enumerate(event.related[:_MOST_RELATED]):
         lead = ", " if index else ", from " if event.verb == "made" else ", for "
         line += [lead, node_link(related, stage=event.number)]

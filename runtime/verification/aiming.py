@@ -62,7 +62,9 @@ class TieSearch:
     def cases(self, target: Target, graph: Graph, movable: Iterable[str]) -> Iterator[Any]:
         """Each must be run and noted before the next is asked for."""
         feeds = self._nearest[target][1].feeds
-        names = inputs_behind(graph, graph[target[1]], {name: feeds[name] for name in movable if name in feeds})
+        names = inputs_behind(
+            graph, graph[target[1]], {name: feeds[name] for name in movable if name in feeds}
+        )
         for name in names[:_INPUTS_PER_TARGET]:
             gap, base = self._nearest[target]
             for shift in self._shifts(target, gap):
@@ -105,7 +107,11 @@ def _shifted(value: Any, shift: float) -> Any:
 
 
 def differs_in_isolation(
-    edits: Edits, new: Node, operands: tuple[Sequence[Value], Sequence[Value]], numbers: Numbers, tolerances: Tolerances
+    edits: Edits,
+    new: Node,
+    operands: tuple[Sequence[Value], Sequence[Value]],
+    numbers: Numbers,
+    tolerances: Tolerances,
 ) -> str:
     """Operands on which a term and its counterpart differ, in words, or nothing.
 
@@ -113,10 +119,18 @@ def differs_in_isolation(
     """
     old = edits.terms[new.id]
     old_keys = [None if edits.is_constant(edits.before, each) else each for each in old.inputs]
-    new_keys = [None if edits.is_constant(edits.after, each) else edits.original_output(each) or 0 for each in new.inputs]
+    new_keys = [
+        None if edits.is_constant(edits.after, each) else edits.original_output(each) or 0
+        for each in new.inputs
+    ]
     seen = {key: value for key, value in zip(old_keys, operands[0], strict=True) if key}
     is_pure = not dialect_of(edits.after).effect(edits.after, new).level
-    if not (seen and is_pure and seen.keys() == set(new_keys) - {None} and all(map(is_array, (*operands[0], *operands[1])))):
+    if not (
+        seen
+        and is_pure
+        and seen.keys() == set(new_keys) - {None}
+        and all(map(is_array, (*operands[0], *operands[1])))
+    ):
         return ""
     if any(src in edits.changed and not edits.is_constant(edits.after, Output(src)) for src, _ in new.inputs):
         return ""

@@ -12,7 +12,8 @@ from ..feeds import resolve_feeds, resolve_fetches
 from ..proof import Proof, prove
 from ..pruning import is_instantiated
 from ..running import names
-from .testing import Request, compare_by_running
+from .subject import Request
+from .testing import compare_by_running
 from .tolerances import Tolerances
 from .verdict import Verdict
 
@@ -66,7 +67,9 @@ def _proved(proof: Proof, feeds: Mapping[str, Any]) -> Verdict:
 def _tested(before: Graph, after: Graph, request: Request, proof: Proof) -> Verdict:
     dialect = dialect_of(before)
     if Feature.EXECUTION not in dialect.features:
-        summary = f"Inconclusive: {dialect.title} graphs cannot be run, and there is no proof: {proof.reason}."
+        summary = (
+            f"Inconclusive: {dialect.title} graphs cannot be run, and there is no proof: {proof.reason}."
+        )
         return Verdict("inconclusive", summary)
     if is_instantiated(before) != is_instantiated(after):
         return Verdict("inconclusive", "Inconclusive: only one graph has its feeds and fetches built in.")

@@ -119,7 +119,9 @@ class Comparer:
                     if not any(self._agree((place, port), each, value) for each in known):
                         name = after.graph[new.node].name
                         words = "`{}` was {}, and is now {}".format(name, *self.shown(known[0], value))
-                        yield Difference(words, "after", new.node, "float term" if is_float(value) else "term")
+                        yield Difference(
+                            words, "after", new.node, "float term" if is_float(value) else "term"
+                        )
 
     def shown(self, old: Value, new: Value) -> tuple[str, str]:
         """Both values, in enough detail to tell them apart."""
@@ -167,7 +169,9 @@ def _calls(before: Run, after: Run) -> Iterator[Difference]:
             for effect in run.effects(kind):
                 was, now = old[fingerprint(effect.value)], new[fingerprint(effect.value)]
                 if was != now and (kind == "call" or 0 < was < now):
-                    words = f"{run.name(effect)} ran {_times(was)} on these inputs, and now runs {_times(now)}"
+                    words = (
+                        f"{run.name(effect)} ran {_times(was)} on these inputs, and now runs {_times(now)}"
+                    )
                     is_certain = old_ops[effect.subject] != new_ops[effect.subject]
                     yield Difference(words, side, effect.node, "certain" if is_certain else "opaque")
 

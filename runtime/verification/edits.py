@@ -68,7 +68,9 @@ class Edits:
         """A change to a constant, or to a node that only steers a value, shows in what reads it."""
         node = self.after[node_id]
         traits = self._traits(node)
-        forwards_constant = traits.forwards and any(self.is_constant(self.after, each) for each in node.inputs)
+        forwards_constant = traits.forwards and any(
+            self.is_constant(self.after, each) for each in node.inputs
+        )
         if traits.constant or forwards_constant or (traits.steers and not (traits.merge or traits.exit)):
             readers = (edge.dst for edge in self.after.uses(node_id) if not edge.is_control)
             yield from (reader for reader in readers if reader in running and reader not in matched)
@@ -93,7 +95,9 @@ class Edits:
         """Whether its outputs mean the same however control flow is encoded."""
         traits = self._traits(node)
         is_wiring = traits.steers and not (traits.merge or traits.exit)
-        return not (is_wiring or traits.constant or node.is_implicit or dialect_of(graph).control(graph, node))
+        return not (
+            is_wiring or traits.constant or node.is_implicit or dialect_of(graph).control(graph, node)
+        )
 
     def _upstream_of_changes(self, nodes: list[Node]) -> set[int]:
         """Within one iteration. A call counts as changed if a function that it calls is."""
@@ -126,7 +130,10 @@ class Edits:
         starts = [
             node.id
             for node in graph.by_id.values()
-            if node.function or self._traits(node).enter or self._traits(node).recv or dialect.control(graph, node)
+            if node.function
+            or self._traits(node).enter
+            or self._traits(node).recv
+            or dialect.control(graph, node)
         ]
         return reach(starts, graph.consumer_ids) & self.changed.keys()
 

@@ -115,7 +115,12 @@ class Inputs:
     """The inputs among `nodes` that are not `fixed`. One of more than `most_elements` is left out."""
 
     def __init__(
-        self, graph: Graph, nodes: Iterable[Node], fixed: Collection[Output], numbers: Numbers, most_elements: int
+        self,
+        graph: Graph,
+        nodes: Iterable[Node],
+        fixed: Collection[Output],
+        numbers: Numbers,
+        most_elements: int,
     ) -> None:
         traits = dialect_of(graph).traits
         free = (node for node in nodes if traits(node).input and node.out() not in fixed)

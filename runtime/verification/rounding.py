@@ -61,5 +61,7 @@ def noise_of(pairs: Iterable[tuple[Run, Run]]) -> dict[Hashable, Any]:
                 spread = np.nan_to_num(distance(value, other), posinf=0)
                 spread = spread * _MARGIN if is_float(value) else spread
                 known = noise.get(key)
-                noise[key] = np.maximum(known, spread) if getattr(known, "shape", None) == spread.shape else spread
+                noise[key] = (
+                    np.maximum(known, spread) if getattr(known, "shape", None) == spread.shape else spread
+                )
     return noise

@@ -65,7 +65,9 @@ class StandIns:
     def _argument(self, graph: Graph, task: Task, value: Opaque) -> Any:
         """The arguments of a function's dump are matched by position, so they cannot be fed by name."""
         found = drawable_input(graph, task.actor.node) if "index" in task.actor.node.attrs else None
-        return found and self._draw(value.name, found.kind, Sizes(self.style.number).shape(found.dims, found.kind))
+        return found and self._draw(
+            value.name, found.kind, Sizes(self.style.number).shape(found.dims, found.kind)
+        )
 
     def _draw(self, name: str, kind: np.dtype[Any], shape: tuple[int, ...]) -> Any:
         if kind.kind not in "biuf" or not self._fits(shape):

@@ -11,35 +11,23 @@ other long loop is cut short in both graphs, which shows nothing about what lies
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
-from ...dialects import dialect_of
-from ...dialects.ports import output_type
-from ...graph import TOP, Graph, LimitError, Narrator, Node, PasslensError
-from ...graph.dtypes import BOOL
+from ...graph import Graph, LimitError, Narrator, Node, PasslensError
 from ...graph.wording import counted
-from ..borrowing import can_borrow
 from ..feeds import resolve_feeds
-from ..frameworks.checkpoints import variable_values
 from ..frameworks.extras import TENSORFLOW
-from ..scheduler import Scheduler
 from ..settings import Probe, Settings
-from ..survey import survey_of
 from ..values import describe, fingerprint, is_array
 from .aiming import differs_in_isolation
 from .cases import Case, Cases
-from .comparison import Run
-from .edits import Edits
-from .inputs import SMALL, Inputs, Numbers, constants_in
-from .lineage import Lineage
+from .inputs import SMALL, Inputs
 from .locating import locate
 from .lost_edges import LostOrder, lost_orderings
-from .scope import named_scope, nodes_in_scope, ops_without_kernels, sink_scope
 from .stand_ins import StandIns
-from .tolerances import Tolerances
+from .subject import Request, Subject
 from .trial import ENDLESS_FACTOR, Finding, Setup, Trial
 from .verdict import Counterexample, Outcome, Verdict
-from .watching import Watch, Watched
 
 _RUN_FIRINGS, _RUN_FIRINGS_PER_NODE, _LONG_RUN_FIRINGS = 5_000, 12, 1_000_000
 _TOTAL_FIRINGS, _TOTAL_WITH_LONG_RUNS, _TOTAL_WHEN_BORROWING = 500_000, 2_000_000, 40_000
@@ -50,19 +38,11 @@ _MOST_ISOLATED = 50
 _SHOWN = 4
 
 
-class Request(NamedTuple):
-    fetches: tuple[str, ...]
-    feeds: Mapping[str, Any]
-    init: tuple[str, ...] | None
-    runs: int
-    seed: int
-    tolerances: Tolerances
-    narrator: Narrator
-
-
-def compare_by_running(before: Graph, after: Graph, request: Request, matched: Collection[int] = ()) -> Verdict:
+def compare_by_running(
+    before: Graph, after: Graph, request: Request, matched: Collection[int] = ()
+) -> Verdict:
     """`matched` are the nodes of `after` that are already proved to compute what they did."""
-    subject = _Subject(before, after, request, matched)
+    subject = Subject(before, after, request, matched)
     if verdict := subject.verdict_without_runs():
         return verdict
     verdict = _Test(subject, borrows=False).run()
@@ -74,79 +54,14 @@ def compare_by_running(before: Graph, after: Graph, request: Request, matched: C
     return verdict
 
 
-class _Subject:
-    """What is to be compared, and what is known of it before anything runs."""
-
-    def __init__(self, before: Graph, after: Graph, request: Request, matched: Collection[int]) -> None:
-        self.before, self.after, self.request = before, after, request
-        self.lineage, self.traits = Lineage(before, after), dialect_of(before).traits
-        fetches = request.fetches
-        self.scope = named_scope(before, after, fetches) if fetches else sink_scope(self.lineage, ())
-        if self.scope.lost:
-            return
-        self.old_nodes = nodes_in_scope(before, self.scope.before)
-        self.new_nodes = nodes_in_scope(after, tuple(f"^{after[after.tensor(t).node].name}" for t in self.scope.after))
-        sides = ((before, self.old_nodes), (after, self.new_nodes))
-        self.opaque_ops = {op for graph, nodes in sides for op in ops_without_kernels(graph, nodes)}
-        self.can_borrow = any(can_borrow(g, n) for g, nodes in sides for n in nodes if n.op in self.opaque_ops)
-        self.weights = self._frozen_weights()
-        self.init = self._default_init() if request.init is None else request.init
-        if self.init and not fetches and (rest := sink_scope(self.lineage, self.init)).before:
-            self.scope = rest
-        initializers = tuple(f"^{name}" for name in self.init if after.find(name))
-        new_nodes = {node.id: node for node in (*self.new_nodes, *nodes_in_scope(after, initializers))}
-        self.edits = Edits(self.lineage, self.old_nodes, list(new_nodes.values()), matched)
-        self.numbers = Numbers(constants_in(self.edits.nearby()))
-        self.fixed = resolve_feeds(before, request.feeds)
-
-    def _default_init(self) -> tuple[str, ...]:
-        found = self.before.find("init"), self.after.find("init")
-        is_usable = all(node and self.traits(node).no_op for node in found)
-        return ("init",) if is_usable and not self.opaque_ops and not self.weights else ()
-
-    def _frozen_weights(self) -> dict[str, Any]:
-        """Once a variable has become something else, only the checkpoint's values can be compared."""
-        variables = [node for node in self.old_nodes if self.traits(node).weight]
-        twins = [self.lineage.survivors.get(node.id) for node in variables]
-        if all(twin and self.traits(twin).weight for twin in twins):
-            return {}
-        stored = variable_values(self.before) if TENSORFLOW.is_installed else {}
-        frozen = (node for node, twin in zip(variables, twins, strict=True) if not (twin and self.traits(twin).weight))
-        return {node.name: stored.get(node.name) for node in frozen}
-
-    def verdict_without_runs(self) -> Verdict | None:
-        if lost := self.scope.lost:
-            return Verdict("differs", f"Differs: `{lost[0].name}` can no longer be fetched.", subjects=lost)
-        if not self.scope.before:
-            return Verdict("inconclusive", "Inconclusive: the graph has no outputs to compare.")
-        needed = {node.name for node in self.old_nodes if not node.function}
-        for node in self.new_nodes:
-            if self.must_be_fed(self.after, node) and node.name not in needed:
-                return Verdict("differs", f"Differs: `{node.name}` must now be fed.", subjects=(node,))
-        return None
-
-    def must_be_fed(self, graph: Graph, node: Node) -> bool:
-        return self.can_be_fed(graph, node) and not node.inputs and graph.has_consumers(node)
-
-    def can_be_fed(self, graph: Graph, node: Node) -> bool:
-        is_input = self.traits(node).input and node.function == TOP and "index" not in node.attrs
-        return is_input and survey_of(graph, TOP).frame_of.get(node.id) == ""
-
-    def watched(self) -> tuple[Watched, Watched]:
-        """Changed nodes with two operands may have a threshold, as Minimum does, and so has any comparison."""
-        edits = self.edits
-        old_pairs = {node.id for node in self._binary(self.old_nodes) if node.id in edits.replaced or output_type(self.before, node.out()) == BOOL}
-        new_pairs = {node.id for node in self._binary(edits.changed.values())}
-        old_terms = {node.id for node in edits.terms.values()}
-        return Watched(edits.replaced, old_terms, old_pairs), Watched(edits.changed, edits.terms, new_pairs)
-
-    def _binary(self, nodes: Iterable[Node]) -> Iterable[Node]:
-        return (node for node in nodes if len(node.inputs) == 2 and not self.traits(node).steers)
-
-
 class _Test:
-    def __init__(self, subject: _Subject, *, borrows: bool) -> None:
-        self.subject, self.edits, self.request, self.borrows = subject, subject.edits, subject.request, borrows
+    def __init__(self, subject: Subject, *, borrows: bool) -> None:
+        self.subject, self.edits, self.request, self.borrows = (
+            subject,
+            subject.edits,
+            subject.request,
+            borrows,
+        )
         before, request = subject.before, subject.request
         self.largest = _LARGEST_WHEN_BORROWING if borrows or subject.weights else _LARGEST
         feedable = (node for node in subject.old_nodes if subject.can_be_fed(before, node))
@@ -154,8 +69,12 @@ class _Test:
         fixed = {before.tensor_name(tensor): value for tensor, value in subject.fixed.items()}
         self.cases = Cases(self.edits, subject.old_nodes, inputs, fixed)
         trusts_terms = borrows or not subject.can_borrow
-        self.setup = Setup(subject.lineage, *subject.watched(), request.tolerances, trusts_terms, request.narrator)
-        self.most_steps = _RUN_FIRINGS + _RUN_FIRINGS_PER_NODE * max(len(subject.old_nodes), len(subject.new_nodes))
+        self.setup = Setup(
+            subject.lineage, *subject.watched(), request.tolerances, trusts_terms, request.narrator
+        )
+        self.most_steps = _RUN_FIRINGS + _RUN_FIRINGS_PER_NODE * max(
+            len(subject.old_nodes), len(subject.new_nodes)
+        )
         self.budget = _TOTAL_WHEN_BORROWING if borrows else _TOTAL_FIRINGS
         self.agreed = self.firings = self.fed_elements = self.overruns = self.finished = self.rounded = 0
         self.cut_after: int | None = None
@@ -217,7 +136,9 @@ class _Test:
                 self.budget = max(self.budget, 0 if self.borrows else _TOTAL_WITH_LONG_RUNS)
                 trial, finding = self.trial(case, steps)
                 if finding.outcome != "too long" and not self.finished:
-                    self.most_steps = max(self.most_steps, 2 * max(trial.old.result.firings, trial.new.result.firings))
+                    self.most_steps = max(
+                        self.most_steps, 2 * max(trial.old.result.firings, trial.new.result.firings)
+                    )
             if finding.outcome != "too long":
                 self.finished += 1
                 return trial, finding
@@ -246,7 +167,9 @@ class _Test:
 
     def trial(self, case: Case, most_steps: int, most_trips: int | None = None) -> tuple[Trial, Finding]:
         subject = self.subject
-        stand_ins = case.style and StandIns(subject.numbers, case.style, case.seed, self.largest, subject.weights)
+        stand_ins = case.style and StandIns(
+            subject.numbers, case.style, case.seed, self.largest, subject.weights
+        )
 
         def settings(graph: Graph, fetches: tuple[str, ...], labels: Mapping[int, str]) -> Settings:
             probe = Probe(labels, self.largest, most_trips, adjust=stand_ins, borrow=self.borrows)
@@ -310,18 +233,31 @@ class _Test:
         before, after = self.subject.before, self.subject.after
         if self.doubt:
             found = self.doubt.difference
-            shown = [(after if found.side == "after" else before)[found.node]] if found and found.node is not None else []
-            changed = [after[node_id] for node_id in self.edits.terms] if found and found.kind == "opaque" else []
+            shown = (
+                [(after if found.side == "after" else before)[found.node]]
+                if found and found.node is not None
+                else []
+            )
+            changed = (
+                [after[node_id] for node_id in self.edits.terms] if found and found.kind == "opaque" else []
+            )
             return self.verdict("inconclusive", f"Inconclusive: {self.doubt.words}", changed or shown)
         if not self.agreed:
-            return self.verdict("inconclusive", f"Inconclusive: {self.obstacle.rstrip('.') or 'nothing was run'}.")
-        if unreached := [*map(after.__getitem__, self.unreached), *map(before.__getitem__, self.unreached_actions)]:
+            return self.verdict(
+                "inconclusive", f"Inconclusive: {self.obstacle.rstrip('.') or 'nothing was run'}."
+            )
+        if unreached := [
+            *map(after.__getitem__, self.unreached),
+            *map(before.__getitem__, self.unreached_actions),
+        ]:
             is_cut = self.cut_after and not self.edits.past_loops.isdisjoint(self.unreached)
             why = "changes lie in or past a loop too long to run" if is_cut else "no run reached some changes"
             return self.verdict("inconclusive", f"Inconclusive: {why}: {_listed(unreached)}.", unreached)
         for node_id, operands in list(self.operands.items())[:_MOST_ISOLATED]:
             node = after[node_id]
-            if given := differs_in_isolation(self.edits, node, operands, self.subject.numbers, self.request.tolerances):
+            if given := differs_in_isolation(
+                self.edits, node, operands, self.subject.numbers, self.request.tolerances
+            ):
                 words = f"a changed node differs on values that no run gave it: `{node.name}` on {given}"
                 return self.verdict("inconclusive", f"Inconclusive: {words}.", [node])
         return self.verdict("same", f"Same results in {self.extent()}.")
@@ -338,43 +274,70 @@ class _Test:
 
     def differs(self, case: Case, trial: Trial, finding: Finding) -> Verdict:
         assert finding.difference
-        side, node, firing = locate(trial.before, trial.after, finding.difference, self.request.tolerances, self.request.narrator)
+        side, node, firing = locate(
+            trial.before, trial.after, finding.difference, self.request.tolerances, self.request.narrator
+        )
         shown = [f"{name.removesuffix(':0')} = {describe(value)}" for name, value in case.feeds.items()]
         given = f" with {', '.join(shown[:_SHOWN])}{', …' * (len(shown) > _SHOWN)}" if shown else ""
         given += " for one choice of the opaque predicates" if trial.old.result.decisions else ""
-        example = Counterexample(case.feeds, trial.before, trial.after, side, node, firing, _Retrial(self, case, trial))
+        example = Counterexample(
+            case.feeds, trial.before, trial.after, side, node, firing, _Retrial(self, case, trial)
+        )
         self.agreed += 1
         nodes = [] if node is None else [(trial.after if side == "after" else trial.before).graph[node]]
         verdict = self.verdict("differs", f"Differs{given}: {finding.words}.", nodes)
         return replace(verdict, counterexample=example)
 
     def verdict(self, outcome: Outcome, summary: str, subjects: Iterable[Node] = ()) -> Verdict:
-        covered, branches, changed = len(self.cases.covered), len(self.cases.branches), len(self.edits.changed)
+        covered, branches, changed = (
+            len(self.cases.covered),
+            len(self.cases.branches),
+            len(self.edits.changed),
+        )
         evidence = [("Runs", f"{self.extent()}.")]
         if outcome != "differs" and changed:
             reached = f"{changed - len(self.unreached):,} of {counted(changed, 'changed node')}"
             compared = f"Values were compared at {len(self.operands):,} of them, as well as at the outputs."
             evidence.append(("Reached", f"{reached} ran where the graphs agreed. {compared}"))
         if self.rounded:
-            evidence.append(("Rounding", f"In {counted(self.rounded, 'run')}, results differed by no more than rounding moves them."))
-        return Verdict(outcome, summary, self.agreed, covered, branches, subjects=tuple(subjects), evidence=tuple(evidence))
+            evidence.append(
+                (
+                    "Rounding",
+                    f"In {counted(self.rounded, 'run')}, results differed by no more than rounding moves them.",
+                )
+            )
+        return Verdict(
+            outcome,
+            summary,
+            self.agreed,
+            covered,
+            branches,
+            subjects=tuple(subjects),
+            evidence=tuple(evidence),
+        )
 
 
 class _Retrial:
     """Runs a counterexample on a graph that is part of the way from the original to the rewritten one."""
 
     def __init__(self, test: _Test, case: Case, trial: Trial) -> None:
-        self.request, self.case, self.settings = test.request._replace(narrator=Narrator()), case, trial.before.settings
+        self.request, self.case, self.settings = (
+            test.request._replace(narrator=Narrator()),
+            case,
+            trial.before.settings,
+        )
         self.before, self.borrows, self.failure = test.subject.before, test.borrows, trial.new.result.failure
 
     def __call__(self, graph: Graph) -> bool | None:
         assert self.settings.probe
-        subject = _Subject(self.before, graph, self.request, ())
+        subject = Subject(self.before, graph, self.request, ())
         if subject.verdict_without_runs():
             return None
         lost = next(lost_orderings(subject.lineage), LostOrder()) if self.case.lost.earlier else LostOrder()
         test = _Test(subject, borrows=self.borrows)
-        trial, finding = test.trial(self.case._replace(lost=lost), self.settings.step_limit, self.settings.probe.most_trips)
+        trial, finding = test.trial(
+            self.case._replace(lost=lost), self.settings.step_limit, self.settings.probe.most_trips
+        )
         failure = trial.new.result.failure
         if failure and failure.code != (self.failure and self.failure.code):
             return None

@@ -108,7 +108,9 @@ class Trial:
             words = f"only values that could not be computed differ, and they may be equal: {opaque.words}."
             return Finding("unsettled", words, opaque)
         assert term
-        return Finding("unsettled", f"a changed value differs, though no output showed it: {term.words}.", term)
+        return Finding(
+            "unsettled", f"a changed value differs, though no output showed it: {term.words}.", term
+        )
 
     def _failure(self) -> Finding | None:
         old, new = self.old.result.failure, self.new.result.failure
@@ -144,7 +146,9 @@ class Trial:
         left = self.comparer.differences(self.old, self.new)
         # Rounding may also tip a comparison, and with it the number of writes or an assertion.
         pairs = [*((run, self.new) for run in olds), *((self.old, run) for run in news)]
-        is_tipped = self.setup.tolerances.rtol is None and any(not self.comparer.differences(*p) for p in pairs)
+        is_tipped = self.setup.tolerances.rtol is None and any(
+            not self.comparer.differences(*p) for p in pairs
+        )
         return [] if is_tipped else left
 
     def _perturbed(self, replay: Replay, plain: Run, watched: Watched) -> list[Run]:

@@ -56,12 +56,18 @@ class Watch(Observer):
 
     def fired(self, task: Task) -> None:
         node_id = task.actor.node.id
-        if node_id not in self._any or task.dead or (task.actor.op == RESULT and not task.actor.node.function):
+        if (
+            node_id not in self._any
+            or task.dead
+            or (task.actor.op == RESULT and not task.actor.node.function)
+        ):
             return
         if node_id in self._watched.changed:
             slots = self.reached.setdefault(node_id, set())
             if task.actor.is_merge:
-                slots.update(at for at, each in enumerate(task.inputs) if each is not None and each is not DEAD)
+                slots.update(
+                    at for at, each in enumerate(task.inputs) if each is not None and each is not DEAD
+                )
             if task.outputs and is_float(task.outputs[0]):
                 self.rounding.add(node_id)
         if node_id in self._watched.terms and task.outputs:
