@@ -1,4 +1,4 @@
-"""A badge on each rewrite: whether it is proved, tested or wrong, with its evidence. assets/run asks for them."""
+"""A badge on each rewrite: proved, tested or wrong, with the evidence. assets/run asks for them."""
 
 import threading
 import time
@@ -37,9 +37,9 @@ _MEANINGS = {
     "proved": "The two graphs have one normal form, so no run was needed. The proof assumes that each op is "
     "a function of its attributes and inputs, unless it is declared to have state.",
     "tested": "The graphs before and after this stage were run on the same inputs, and their fetches, errors "
-    "and side effects were compared. Agreement is evidence, not a proof: other inputs or schedules may differ.",
+    "and side effects were compared. Agreement is evidence, not a proof: other inputs may differ.",
     "differs": "",
-    "inconclusive": "Nothing showed the stage to be wrong, and there is too little evidence to call it right.",
+    "inconclusive": "Nothing showed the stage to be wrong, but the evidence is too thin to call it right.",
 }
 _MOST_LINKS = 12
 _PAUSE_SECONDS = 0.001
@@ -181,7 +181,7 @@ def _proof_panes(view: View) -> list[PaneSpec]:
     """The proof narrates the original graph, and the debugger steps in the last pane."""
 
     def pane(title: str, graph: Graph) -> PaneSpec:
-        return PaneSpec(title, graph, title, partial(draw_graph, graph, problems=[]))
+        return PaneSpec(title, graph, title, partial(draw_graph, graph))
 
     if not view.stage:
         return [pane(view.source.first_name.capitalize(), view.graph)]

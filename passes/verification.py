@@ -51,7 +51,7 @@ def verify(
 
 
 def new_faults(before: Graph, after: Graph) -> list[Problem]:
-    """The errors that only `after` has, and its ops that do not exist. One that has merely moved is not new."""
+    """The errors that only `after` has, and its ops that do not exist. One that only moved is not new."""
     faults = [each for each in problems_of(after) if _is_fault(before, after, each)]
     if not faults:
         return []

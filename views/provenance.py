@@ -66,7 +66,7 @@ def follow(ids: Iterable[int], graph: Graph, stages: Sequence[Stage]) -> list[in
 
 
 def steps_of_event(replay: Replay, node_id: int, event: Event) -> dict[int, tuple[str, ...]]:
-    """The steps at which an event happened. For a change, each has the fields that it gave their last value."""
+    """The steps at which an event happened. For a change, each comes with the fields that it set last."""
     positions, edits = replay.node_edits.get(node_id), replay.journal.edits
     if not positions:
         return {}

@@ -24,7 +24,7 @@ class Sample(NamedTuple):
 
 
 def first_differing(old: Iterable[Sample], new: Iterable[Sample], tolerances: Tolerances) -> Sample | None:
-    """The first of `new` that agrees with no value that `old` has at its place. Any runtime can supply them."""
+    """The first of `new` that agrees with no value that `old` has at its place. It suits any runtime."""
     values: dict[Hashable, list[Value]] = {}
     for sample in old:
         values.setdefault(sample.place, []).append(sample.value)

@@ -96,7 +96,7 @@ class Subject:
         return is_input and survey_of(graph, TOP).frame_of.get(node.id) == ""
 
     def watched(self) -> tuple[Watched, Watched]:
-        """Changed nodes with two operands may have a threshold, as Minimum does, and so has any comparison."""
+        """Changed nodes with two operands may have a threshold, as a minimum does. So has a comparison."""
         edits = self.edits
         old_pairs = {
             node.id

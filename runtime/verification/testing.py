@@ -303,7 +303,7 @@ class _Test:
             evidence.append(
                 (
                     "Rounding",
-                    f"In {counted(self.rounded, 'run')}, results differed by no more than rounding moves them.",
+                    f"In {counted(self.rounded, 'run')}, results differed by rounding alone.",
                 )
             )
         return Verdict(

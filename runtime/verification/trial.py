@@ -21,7 +21,7 @@ from .verdict import Replay
 from .watching import Watch, Watched
 
 ENDLESS_FACTOR = 10
-"""A rewritten graph that is still running after this many times the original's firings is taken not to end."""
+"""A rewritten graph still running after this many times the original's firings is taken not to end."""
 
 _OTHER_SCHEDULES = 4
 
@@ -29,7 +29,7 @@ _OTHER_SCHEDULES = 4
 @dataclass
 class Finding:
     outcome: Literal["same", "differs", "unsettled", "not finite", "unusable", "too long"]
-    """`unusable` if the original fails on these inputs, and `not finite` if only its NaN or infinities differ."""
+    """`unusable` if the original fails on these inputs; `not finite` if only its NaN or infinities differ."""
     words: str = ""
     difference: Difference | None = None
     allows_rounding: bool = False
