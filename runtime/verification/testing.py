@@ -172,7 +172,7 @@ class _Test:
         )
 
         def settings(graph: Graph, fetches: tuple[str, ...], labels: Mapping[int, str]) -> Settings:
-            probe = Probe(labels, self.largest, most_trips, adjust=stand_ins, borrow=self.borrows)
+            probe = Probe(labels, self.largest, most_trips, adjust=stand_ins, borrows=self.borrows)
             feeds = self.feeds_for(graph, case)
             return Settings(feeds, fetches, subject.init, case.seed, case.choices, most_steps, probe=probe)
 
