@@ -6,7 +6,7 @@ PASSLENS_MUTANTS=FIRST:END chooses the seeds. Each seed is one graph and one of 
 import os
 import signal
 import xml.etree.ElementTree as xml
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import pytest
 
@@ -26,6 +26,8 @@ from support.mutations import mutant
 
 FIRST, END = map(int, os.environ.get("PASSLENS_MUTANTS", "0:900").split(":"))
 HANG_SECONDS = 30
+LEAST_SHARE_WORKED = 0.2
+"""Much damage is harmless, so a pass or an executor that refuses nearly every mutant is itself broken."""
 
 
 @contextmanager
@@ -57,18 +59,28 @@ def rewriting(passes):
         if result.graph is not graph and not result.failure:
             reloaded = read_graph_def(to_graph_def(result.graph))
             assert errors(graph) or not errors(reloaded), errors(reloaded)
+        return not result.failure
 
     return trial
 
 
 def running(graph, seed):
-    with suppress(passlens.PasslensError):
-        passlens.run(graph, seed=seed, max_steps=2000)
+    """A run gives values or a failure, and the same again. Only a graph with an error may be refused."""
+    try:
+        result, again = (passlens.run(graph, seed=seed, max_steps=2000) for _ in range(2))
+    except passlens.PasslensError as error:
+        assert errors(graph) or "nothing to fetch" in str(error), error
+        return False
+    assert bool(result.values) != bool(result.failure)
+    assert (repr(result.values), result.failure) == (repr(again.values), again.failure)
+    assert not result.failure or all(node in graph for node in result.failure.nodes)
+    return not result.failure
 
 
 def comparing(graph, seed):
     assert not passlens.diff(graph, read_graph_def(to_graph_def(graph)))
     pseudocode_of(graph)
+    return True
 
 
 def drawing(graph, seed):
@@ -80,6 +92,7 @@ def drawing(graph, seed):
     xml.fromstring(to_svg([("after", draw_stage(stage, "after", options, problems_of(stage.after)))]))
     timeline = Timeline(Replay(graph, stage.journal))
     moment(timeline, seed % (len(timeline.replay) + 1), draw_recording(stage, options))
+    return True
 
 
 PIPELINES = [
@@ -115,15 +128,17 @@ def test_mutants_that_wider_runs_found(seed):
 
 @pytest.mark.parametrize("name", TRIALS)
 def test_a_mutant_gets_a_result_or_a_diagnosis(name):
-    failures = {}
+    failures, worked = {}, []
     for seed in range(FIRST, END):
         if seed % len(TRIALS) == list(TRIALS).index(name):
             try:
                 with time_limit():
-                    TRIALS[name](mutant(seed), seed)
+                    worked.append(TRIALS[name](mutant(seed), seed))
             except Exception as error:
                 failures.setdefault(repr(error)[-160:], (seed, error))
     for seed, error in failures.values():
         error.add_note(f"seed {seed}")
     if failures:
         raise ExceptionGroup(f"{len(failures)} kinds of failure", [error for _, error in failures.values()])
+    assert sum(worked) >= len(worked) * LEAST_SHARE_WORKED, f"only {sum(worked)} of {len(worked)} worked"
+    print(name, sum(worked), len(worked))
