@@ -67,11 +67,13 @@ def _is_fault(before: Graph, after: Graph, problem: Problem) -> bool:
         return problem not in after.info.problems
     if problem.code != "unknown-op" or not problem.nodes:
         return False
-    from ..runtime.kernels import has_kernel
+    from ..runtime.rules import can_compute
 
-    op = after[problem.nodes[0]].op
-    is_internal = op.startswith("_")  # A framework's optimizer makes these, and they vary with its build.
-    return not (is_internal or op in before.cached(_ops) or has_kernel(after, op))
+    node = after[problem.nodes[0]]
+    is_internal = node.op.startswith(
+        "_"
+    )  # A framework's optimizer makes these, and they vary with its build.
+    return not (is_internal or node.op in before.cached(_ops) or can_compute(after, node))
 
 
 def _ops(graph: Graph) -> set[str]:

@@ -22,7 +22,7 @@ from .watching import Gap
 Feeds = Mapping[str, Any]
 Target = tuple[Literal["before", "after"], int]
 
-_SECANT_STEPS = 6
+_SECANT_STEPS = 14
 _INPUTS_PER_TARGET = 3
 _FAR = 1000
 _ISOLATED_VALUES = 24

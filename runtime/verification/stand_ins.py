@@ -13,7 +13,7 @@ import numpy as np
 
 from ...dialects import dialect_of
 from ...graph import Graph
-from ...graph.dtypes import UNKNOWN
+from ...graph.dtypes import FLOAT32, UNKNOWN
 from ...graph.tensors import numpy_type
 from ...graph.values import Shape
 from ..tokens import Task
@@ -57,7 +57,7 @@ class StandIns:
         if node.name in self.weights:
             value = self.weights[node.name]
         else:
-            kind, dims = numpy_type(node.attr("dtype", UNKNOWN)), node.attr("shape", Shape(None)).dims
+            kind, dims = numpy_type(node.attr("dtype", FLOAT32)), node.attr("shape", Shape(())).dims
             value = None if kind is None or dims is None else self._draw(variable.name, kind, dims)
         if value is not None:
             variable.value = value

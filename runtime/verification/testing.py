@@ -231,6 +231,8 @@ class _Test:
 
     def conclusion(self) -> Verdict:
         before, after = self.subject.before, self.subject.after
+        if self.was_exhaustive():
+            return self.verdict("same", f"Same results in {self.extent()}, and no input is free to vary.")
         if self.doubt:
             found = self.doubt.difference
             shown = (
@@ -262,8 +264,19 @@ class _Test:
                 return self.verdict("inconclusive", f"Inconclusive: {words}.", [node])
         return self.verdict("same", f"Same results in {self.extent()}.")
 
+    def was_exhaustive(self) -> bool:
+        """Whether one run is all that the graphs can do, and their outputs agreed in it."""
+        subject = self.subject
+        is_free = (
+            subject.traits(node).input and node.out() not in subject.fixed for node in subject.old_nodes
+        )
+        is_only_run = len(self.settled) == self.finished == 1 and not self.overruns
+        shown = self.doubt and self.doubt.difference
+        has_agreed = self.agreed or (shown and shown.kind.endswith("term"))
+        return bool(is_only_run and has_agreed and not subject.opaque_ops and not any(is_free))
+
     def extent(self) -> str:
-        words = counted(self.agreed, "run")
+        words = counted(max(self.agreed, 1), "run")
         if branches := len(self.cases.branches):
             words += f", covering {len(self.cases.covered):,} of {counted(branches, 'branch', 'branches')}"
         if self.subject.opaque_ops:
@@ -294,7 +307,7 @@ class _Test:
             len(self.cases.branches),
             len(self.edits.changed),
         )
-        evidence = [("Runs", f"{self.extent()}.")]
+        evidence = [("Runs", f"{self.extent()}.")] if self.agreed else []
         if outcome != "differs" and changed:
             reached = f"{changed - len(self.unreached):,} of {counted(changed, 'changed node')}"
             compared = f"Values were compared at {len(self.operands):,} of them, as well as at the outputs."

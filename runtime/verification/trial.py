@@ -102,8 +102,8 @@ class Trial:
         term = kinds.get("float term") or kinds.get("term")
         if not shown and "opaque" in kinds and self.setup.trusts_terms and "float term" in kinds:
             shown = kinds["float term"]
-        if shown:
-            return self._blame(shown)
+        if shown or self._miscounts_trips():
+            return self._blame(shown or differences[0])
         if opaque := kinds.get("opaque"):
             words = f"only values that could not be computed differ, and they may be equal: {opaque.words}."
             return Finding("unsettled", words, opaque)
@@ -169,10 +169,10 @@ class Trial:
 
     def _excuse(self) -> str:
         """Why the difference may not be the rewrite's doing."""
+        if self._miscounts_trips():
+            return "a loop now counts its trips differently, so runs that limit them cannot agree"
         if _decided(self.old) != _decided(self.new):
             return "the two graphs branch on different opaque values, which may yet be equal"
-        if self.old.result.decisions and self.lineage.has_rotated_loop():
-            return "a loop now counts its trips differently, so runs that limit them cannot agree"
         before, after = (
             ops_without_kernels(side.graph, side.graph.by_id.values()) for side in (self.before, self.after)
         )
@@ -186,6 +186,9 @@ class Trial:
             first, second = self.follower.reversal
             return f"only a call that is now inlined made `{second.name}` wait for `{first.name}`"
         return ""
+
+    def _miscounts_trips(self) -> bool:
+        return bool(self.old.result.decisions) and self.lineage.has_rotated_loop()
 
     def _original_races(self) -> bool:
         for seed in range(_OTHER_SCHEDULES):

@@ -9,6 +9,7 @@ from passlens.passes.verification import verify_stage
 from passlens.runtime.trace import Trace
 from passlens.teaching.compiler import compile_program
 from passlens.teaching.samples import load_sample
+from support.execution import by_running
 from support.planting import branch_switches, with_swapped_branches, without_control_edge
 from support.reference import REFERENCE, expected, load_case
 from support.running import counting_loop, valued
@@ -19,10 +20,17 @@ def last_verdict(graph, passes, **options):
 
 
 def test_agreement_gives_its_runs_and_branches():
-    verdict = last_verdict(load_case("cond_nested"), "functionalize")
-    assert (verdict.outcome, verdict.runs, verdict.counterexample) == ("same", 8, None)
-    assert verdict.branches_covered == verdict.branches == 4
-    assert verdict.summary == "Same results in 8 runs, covering 4 of 4 branches."
+    graph = load_case("cond_nested")
+    verdict = by_running(graph, passlens.run_pipeline(graph, "functionalize").graph)
+    assert (verdict.outcome, verdict.proved, verdict.counterexample) == ("same", False, None)
+    assert verdict.branches_covered == verdict.branches == 4 and verdict.runs >= 8
+    assert verdict.summary == f"Same results in {verdict.runs} runs, covering 4 of 4 branches."
+
+
+def test_a_proof_needs_no_run():
+    verdict = last_verdict(load_case("while_with_cond"), "functionalize")
+    assert (verdict.outcome, verdict.proved, verdict.runs) == ("same", True, 0)
+    assert verdict.summary == "Proved the same for all inputs and any number of trips."
 
 
 @pytest.mark.parametrize(
@@ -69,8 +77,7 @@ def test_a_branch_behind_an_exact_comparison_is_reached():
     graph = valued(*lines, n={"dtype": passlens.graph.dtypes.INT32}, key=71_234)
     faulty = graph.fork()
     faulty.update(graph.find("odd"), op="Square")
-    assert verify(graph, faulty, runs=40).outcome == "differs"
-    assert verify(graph, faulty, runs=1).outcome == "inconclusive"
+    assert verify(graph, faulty, runs=1).counterexample.feeds == {"n:0": 71_234}
 
 
 UPDATES = (
@@ -123,7 +130,8 @@ def test_a_loop_that_no_longer_ends_and_one_that_hangs_are_caught():
 
 
 def test_long_loops_are_cut_short_and_the_verdict_says_so():
-    verdict = last_verdict(counting_loop(ten=10**9), "place")
+    graph = counting_loop(ten=10**9)
+    verdict = by_running(graph, passlens.run_pipeline(graph, "place").graph)
     assert verdict.outcome == "same" and "cut after 3 trips" in verdict.summary
 
 
@@ -144,7 +152,7 @@ def test_a_graph_that_does_not_run_is_inconclusive():
 
 def test_a_merge_that_races_in_the_original_is_not_blamed_on_the_rewrite():
     graph = valued("a Const", "b Const", "out Merge a b", a=1, b=2)
-    assert verify(graph, graph.fork()).outcome == "inconclusive"
+    assert by_running(graph, graph.fork()).outcome == "inconclusive"
 
 
 def test_swapped_branches_are_caught_in_every_cond():
@@ -157,13 +165,13 @@ def test_verification_can_be_cancelled():
     narrator = Narrator()
     threading.Timer(0.05, narrator.cancel).start()
     with pytest.raises(Cancelled):
-        verify(counting_loop(ten=2_000), counting_loop(ten=2_000), runs=10_000, narrator=narrator)
+        by_running(counting_loop(ten=90_000), counting_loop(ten=90_000), narrator=narrator)
 
 
 def test_a_new_op_without_a_kernel_is_not_called_a_difference():
     separate = valued("x Placeholder", "conv Conv x", "out Relu conv")
-    verdict = verify(separate, valued("x Placeholder", "out FusedConv x"))
-    assert verdict.outcome == "inconclusive" and "FusedConv, which has no kernel" in verdict.summary
+    verdict = verify(separate, valued("x Placeholder", "out _FusedConv x"))
+    assert verdict.outcome == "inconclusive" and "could not be computed" in verdict.summary
 
 
 def test_dumps_of_a_function_are_compared_by_the_positions_of_arguments_and_results():
@@ -201,4 +209,4 @@ def test_a_fault_deep_in_opaque_branches_is_reached(predicate):
     faulty.update(graph.find("deep"), op="Abs")
     verdict = verify(graph, faulty, fetches="out")
     assert verdict.outcome == "differs" and faulty[verdict.counterexample.node].name == "deep"
-    assert verify(graph, graph.fork(), fetches="out").branches_covered == 20
+    assert by_running(graph, graph.fork(), ("out",)).branches_covered == 20

@@ -54,7 +54,9 @@ def test_tensorflow_tells_no_accepted_mutant_from_its_original():
         tally[found] += 1
         original = changed.original
         for feeds in judged_feeds(original.name)[:_TENSORFLOW_FEEDS]:
-            if passlens.run(original.graph, feeds, original.fetches, init=original.init, max_steps=4000).failure:
+            if passlens.run(
+                original.graph, feeds, original.fetches, init=original.init, max_steps=4000
+            ).failure:
                 continue
             old = _in_tensorflow(original, original.graph, feeds)
             if not isinstance(old, str) and not agree(old, _in_tensorflow(original, changed.graph, feeds)):

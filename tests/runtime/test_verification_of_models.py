@@ -5,13 +5,16 @@ import pytest
 import passlens
 from passlens import verify
 from passlens.dialects.tensorflow import kinds
+from support.execution import by_running
 from support.needs import load_public
 from support.planting import with_swapped_branches, without_control_edge
 
 
 def test_a_training_graph_full_of_races_raises_no_false_alarm():
     graph = load_public("impala_agent.pbtxt.gz")
-    verdict = verify(graph, passlens.run_pipeline(graph, "transfer-control-edges partition").graph, runs=2)
+    verdict = by_running(
+        graph, passlens.run_pipeline(graph, "transfer-control-edges partition").graph, runs=2
+    )
     assert verdict.outcome == "same" and "through opaque values" in verdict.summary
 
 
@@ -56,5 +59,5 @@ def test_a_fault_in_a_function_of_an_op_without_a_kernel_is_caught():
 
 def test_every_branch_of_an_image_pipeline_is_covered():
     graph = load_public("ssd300_train.pbtxt.gz")
-    verdict = verify(graph, graph.fork())
+    verdict = by_running(graph, graph.fork())
     assert (verdict.outcome, verdict.branches_covered, verdict.branches) == ("same", 54, 54)

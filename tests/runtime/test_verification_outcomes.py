@@ -60,14 +60,19 @@ def test_the_command_prints_its_evidence_and_refuses_what_has_no_answer(tmp_path
     other = passlens.load(pair("wrong_relu6")[0]).fork(dialect="onnx")
     with pytest.raises(passlens.PasslensError, match="TensorFlow dialect and .* in ONNX"):
         verify(passlens.load(pair("wrong_relu6")[0]), other)
-    for words, complaint in [(("--fetch", "nope"), "no node named `nope`"), (("--rtol", "-1"), "rtol must be")]:
+    for words, complaint in [
+        (("--fetch", "nope"), "no node named `nope`"),
+        (("--rtol", "-1"), "rtol must be"),
+    ]:
         outcome = command("verify", *pair("right_commute_vec"), *words)
         assert outcome.status == 2 and complaint in outcome.err
     assert command("verify", *pair("wrong_relu6"), "--feed", "x=2").status == 0
 
 
 def test_a_dialect_that_cannot_be_run_is_proved_or_inconclusive():
-    old, new = (program(f"a {op} x; out Neg a").fork(dialect="onnx", fetches=("out",)) for op in ("Abs", "Exp"))
+    old, new = (
+        program(f"a {op} x; out Neg a").fork(dialect="onnx", fetches=("out",)) for op in ("Abs", "Exp")
+    )
     assert verify(old, old.fork()).proved
     verdict = verify(old, new)
     assert verdict.outcome == "inconclusive" and "ONNX graphs cannot be run" in verdict.summary
@@ -167,7 +172,8 @@ def test_variables_that_nothing_sets_are_given_numbers():
 
 @needs_tensorflow
 @pytest.mark.parametrize(
-    "case", ["cond_gradient", "cond_nested", "while_rnn", "while_gradient", "tf2_stateless_while", "const_chain"]
+    "case",
+    ["cond_gradient", "cond_nested", "while_rnn", "while_gradient", "tf2_stateless_while", "const_chain"],
 )
 def test_grappler_gets_no_red_cross(case):
     graph, fetches = passlens.load(case_path(case)), expected(case)["fetches"]

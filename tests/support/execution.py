@@ -3,6 +3,10 @@
 import numpy as np
 
 from passlens import runtime
+from passlens.graph import SILENT
+from passlens.runtime.verification.subject import Request
+from passlens.runtime.verification.testing import compare_by_running
+from passlens.runtime.verification.tolerances import Tolerances
 
 from .reference import expected
 
@@ -29,6 +33,12 @@ def _codes_for(message):
         return ["assertion-failed"]
     # With no Switch left, only an assertion can fail where a fetch was dead.
     return ["dead-fetch", "assertion-failed"] if "does not have value" in message else ["invalid-graph"]
+
+
+def by_running(before, after, fetches=(), runs=8, narrator=SILENT):
+    """The verdict of runs alone, with no check and no proof."""
+    request = Request(fetches or before.info.wanted(), {}, None, runs, 0, Tolerances(), narrator)
+    return compare_by_running(before, after, request)
 
 
 def assert_same_results(before, after, **options):

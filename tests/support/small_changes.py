@@ -83,9 +83,15 @@ def originals():
     for case in CASES:
         answers = expected(case)
         runs = answers.get("runs") or [{"error": "none"}]
-        if answers["nodes"] <= _MOST_NODES and not case.startswith("bad_") and any("values" in r for r in runs):
+        if (
+            answers["nodes"] <= _MOST_NODES
+            and not case.startswith("bad_")
+            and any("values" in r for r in runs)
+        ):
             feeds = tuple(run["feeds"] for run in runs)
-            found.append(Original(case, load_case(case), tuple(answers["fetches"]), tuple(answers["init"]), feeds))
+            found.append(
+                Original(case, load_case(case), tuple(answers["fetches"]), tuple(answers["init"]), feeds)
+            )
     for seed in range(30):
         program = random_program(seed, statements=2, depth=2, devices=1 + seed % 2, effects=False)
         if len(program.graph.by_id) <= 2 * _MOST_NODES:
@@ -166,7 +172,9 @@ def _control_edge(pick, graph, node):
         dropped = pick.choice(node.controls)
         graph.update(node, controls=[src for src in node.controls if src != dropped])
     elif pick.random() < 0.1:
-        earlier = [each.id for each in graph.nodes(node.function) if each.id < node.id and not each.is_implicit]
+        earlier = [
+            each.id for each in graph.nodes(node.function) if each.id < node.id and not each.is_implicit
+        ]
         graph.add_controls(node, pick.sample(earlier, min(len(earlier), 1)))
 
 
@@ -177,7 +185,9 @@ def _device(pick, graph, node):
 def _control_loop(pick, graph, node):
     """One device loses the nodes that drive its part of a loop."""
     if node.name.startswith("_cloop"):
-        gone = {each.id for each in graph.nodes() if each.name.startswith("_cloop") and each.device == node.device}
+        gone = {
+            each.id for each in graph.nodes() if each.name.startswith("_cloop") and each.device == node.device
+        }
         for reader in graph.readers_of(gone) - gone:
             graph.update(reader, controls=[src for src in graph[reader].controls if src not in gone])
         if graph.readers_of(gone) <= gone:
@@ -207,7 +217,9 @@ def judged_feeds(name):
 
 def _outcome(original, graph, feeds, seed, most_steps):
     present = {name: value for name, value in feeds.items() if graph.find(name.partition(":")[0])}
-    result = passlens.run(graph, present, original.fetches, init=original.init, seed=seed, max_steps=most_steps)
+    result = passlens.run(
+        graph, present, original.fetches, init=original.init, seed=seed, max_steps=most_steps
+    )
     return result.failure.code if result.failure else {**result.values, **result.variables}
 
 
@@ -221,7 +233,9 @@ def _same(a, b):
     if not (isinstance(a, np.ndarray | np.generic) and isinstance(b, np.ndarray | np.generic)):
         return repr(a) == repr(b)
     is_float = a.dtype.kind == "f"
-    return a.shape == b.shape and (np.allclose(a, b, 1e-4, 1e-6, equal_nan=True) if is_float else (a == b).all())
+    return a.shape == b.shape and (
+        np.allclose(a, b, 1e-4, 1e-6, equal_nan=True) if is_float else (a == b).all()
+    )
 
 
 @cache
