@@ -2,7 +2,8 @@
 
 1. `runs` cases on small numbers, of which the first two take the graph's example feeds.
 2. If anything changed: one case for each special value, some with all inputs equal, and some mixtures.
-3. A search for the inputs at which changed nodes have equal operands, and at which untaken branches tip.
+3. The case that reached the most changes, again, with one input at a time set to another value. Then a
+   search for the inputs at which changed nodes have equal operands, and at which untaken branches tip.
 4. If ops have no kernel or changes are still unreached, two runs on opaque inputs, with opposite branches.
 5. A branch that an opaque predicate has so far always passed by gets a run of its own: the one that came
    there, again, but choosing the other way. Chance alone seldom gets several branches deep.
@@ -22,7 +23,7 @@ from ..feeds import resolve_feeds
 from .aiming import Target, TieSearch, inputs_behind
 from .comparison import Run
 from .edits import Edits
-from .inputs import SMALL, Inputs, Style
+from .inputs import SMALL, Inputs, Style, fitted
 from .lineage import Lineage
 from .lost_edges import LostOrder, lost_orderings
 from .scope import branches_of
@@ -30,7 +31,8 @@ from .tolerances import is_number
 
 _EXAMPLE_RUNS = 2
 _EQUAL_VALUES = (0, 1, -2)
-_SPECIAL_PER_RUN, _SEARCHES_PER_RUN = 4, 6
+_VARIED_VALUES = (-7, 13, 0, 45, -100)
+_SPECIAL_PER_RUN, _VARIATIONS_PER_RUN, _SEARCHES_PER_RUN = 3, 2, 5
 
 
 class Case(NamedTuple):
@@ -52,6 +54,7 @@ class Cases:
         self._edits, self._inputs, self._fixed = edits, inputs, fixed
         self._examples = _usable_examples(edits.lineage)
         self._search = TieSearch()
+        self._furthest: tuple[tuple[int, int], Case | None] = ((0, 0), None)
         self._seen: dict[Target, None] = {}
         self._detours: dict[tuple[Any, int], Case] = {}
         self.branches, self.covered = branches_of(edits.before, nodes), set()
@@ -65,6 +68,7 @@ class Cases:
             lost = delays[number // 2 % len(delays)]
             yield Case(feeds | self._fixed, seed * 1000 + number, style, {}, lost, style.values == "small")
         if self._edits:
+            yield from islice(self._variations(), _VARIATIONS_PER_RUN * runs)
             yield from islice(self._searches(), _SEARCHES_PER_RUN * runs)
         even = number + 2 - number % 2
         for opposite in (even, even + 1):
@@ -85,6 +89,16 @@ class Cases:
             plan += [("focused", value) for value in self._inputs.numbers.special[: _SPECIAL_PER_RUN * runs]]
         return (Style(number, *choice) for number, choice in enumerate(plan))
 
+    def _variations(self) -> Iterator[Case]:
+        """Values drawn all at once seldom both reach a change and are unusual."""
+        base = self._furthest[1]
+        for value in _VARIED_VALUES if base else ():
+            assert base
+            for name, old in base.feeds.items():
+                if name in self._inputs.by_tensor and is_number(old):
+                    varied = np.full_like(old, fitted(value, old.dtype))
+                    yield base._replace(feeds=base.feeds | {name: varied})
+
     def _searches(self) -> Iterator[Case]:
         """Changed nodes first. A branch that one search opens may show further comparisons."""
         edits, tried = self._edits, set()
@@ -104,6 +118,10 @@ class Cases:
         gaps.update((("after", node), gap) for node, gap in new.watch.gaps.items())
         self._seen.update(dict.fromkeys(gaps))
         self._search.note(case, gaps)
+        depth = (len(new.watch.reached), new.result.firings)
+        is_ordinary = case.style and case.style.values == "small" and not case.large_inputs()
+        if is_ordinary and not old.result.failure and not old.kernel_error() and depth > self._furthest[0]:
+            self._furthest = (depth, case._replace(may_be_long=False))
         for branch, choices in old.result.detours.items():
             if branch not in self.covered and branch not in self._detours:
                 self._detours[branch] = case._replace(choices={**case.choices, **choices})
