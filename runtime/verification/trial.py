@@ -159,7 +159,7 @@ class Trial:
         return [run for run in runs if not run.result.failure]
 
     def _blame(self, difference: Difference) -> Finding:
-        if excuse := self._excuse():
+        if excuse := self._excuse(difference):
             return Finding("unsettled", f"{difference.words}, but {excuse}.", difference)
         if self.follower.reversal:
             first, second = self.follower.reversal
@@ -167,11 +167,12 @@ class Trial:
             return Finding("differs", f"{cause}, and {difference.words}", difference)
         return Finding("differs", difference.words, difference)
 
-    def _excuse(self) -> str:
+    def _excuse(self, difference: Difference) -> str:
         """Why the difference may not be the rewrite's doing."""
         if self._miscounts_trips():
             return "a loop now counts its trips differently, so runs that limit them cannot agree"
-        if _decided(self.old) != _decided(self.new):
+        is_new_error = difference.kind == "error" and difference.side == "after" and not _decided(self.old)
+        if _decided(self.old) != _decided(self.new) and not is_new_error:  # An error leaves opaque values.
             return "the two graphs branch on different opaque values, which may yet be equal"
         before, after = (
             ops_without_kernels(side.graph, side.graph.by_id.values()) for side in (self.before, self.after)

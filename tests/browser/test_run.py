@@ -73,9 +73,9 @@ def test_devices_messages_and_a_hang(app):
 def test_badges_and_a_counterexample(app):
     app.open(graph="sample:constant_branches", passes="place transfer-control-edges{guard=false}", stage=1)
     page = app.page
-    expect(page.locator("[data-verdict=same]")).to_contain_text("same results: ")
+    expect(page.locator("[data-verdict=same]")).to_contain_text("proved the same")
     app.click("[data-verdict=differs]")
-    expect(page.locator("#panel-dialog")).to_contain_text("evidence, not a proof")
+    expect(page.locator("#panel-dialog")).to_contain_text("Differs with")
     app.click("text=Open the counterexample")
     expect(page.locator("#debugger")).to_contain_text("its first live input")
     expect(page.locator("#pane-after h2")).to_contain_text("Counterexample, after")
