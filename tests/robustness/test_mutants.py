@@ -141,4 +141,3 @@ def test_a_mutant_gets_a_result_or_a_diagnosis(name):
     if failures:
         raise ExceptionGroup(f"{len(failures)} kinds of failure", [error for _, error in failures.values()])
     assert sum(worked) >= len(worked) * LEAST_SHARE_WORKED, f"only {sum(worked)} of {len(worked)} worked"
-    print(name, sum(worked), len(worked))
