@@ -34,8 +34,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     load_plugins(args.plugin)
-    feeds = arguments.parse_feeds(args.feed)
     before, after = load(args.before), load(args.after)
+    feeds = arguments.parse_feeds(args.feed, before)
     for graph in (before, after):
         for problem in graph.info.problems:
             say_problem(problem._replace(message=f"{graph.info.name}: {problem.message}"), sys.stderr)

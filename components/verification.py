@@ -34,8 +34,7 @@ MOST_NODES_UNASKED = 30_000
 
 _SYMBOLS = {"proved": "∎", "tested": "✓", "differs": "✗", "inconclusive": "?"}
 _MEANINGS = {
-    "proved": "The two graphs have one normal form, so no run was needed. The proof assumes that each op is "
-    "a function of its attributes and inputs, unless it is declared to have state.",
+    "proved": "No run was needed.",
     "tested": "The graphs before and after this stage were run on the same inputs, and their fetches, errors "
     "and side effects were compared. Agreement is evidence, not a proof: other inputs may differ.",
     "differs": "",
@@ -178,18 +177,12 @@ def _buttons(view: View, stage: Stage, verdict: "Verdict") -> list[html.Button |
 
 
 def _proof_panes(view: View) -> list[PaneSpec]:
-    """The proof narrates the original graph, and the debugger steps in the last pane."""
-
     def pane(title: str, graph: Graph) -> PaneSpec:
         return PaneSpec(title, graph, title, partial(draw_graph, graph))
 
     if not view.stage:
         return [pane(view.source.first_name.capitalize(), view.graph)]
-    name = view.stage.name
-    return [
-        pane(f"After {name}", view.stage.after),
-        pane(f"Proof, on the graph before {name}", view.stage.before),
-    ]
+    return [pane("Before", view.stage.before), pane(f"Proof of {view.stage.name}", view.graph)]
 
 
 def _proof_timeline(view: View) -> Timeline | None:
@@ -203,7 +196,7 @@ def _proof_timeline(view: View) -> Timeline | None:
         recorder, assumed = Recorder(Journal()), assumptions_of(stage)
         activity.watch(recorder)
         prove(stage.before, stage.after, assumed.fetches, assumed.feeds, recorder)
-        return Timeline(Replay(stage.before, recorder.journal))
+        return Timeline(Replay(stage.after, recorder.journal))
 
     activity.begin(f"Proving {stage.name}")
     return _proofs.get(stage, record, activity.check)

@@ -9,7 +9,7 @@ from ...graph import SILENT, Graph, LimitError, Narrator, Node, PasslensError
 from ...graph.dialect import Feature
 from ...graph.wording import counted
 from ..feeds import resolve_feeds, resolve_fetches
-from ..proof import Proof, prove
+from ..proof import ASSUMED, Proof, prove
 from ..pruning import is_instantiated
 from ..running import names
 from .subject import Request
@@ -60,7 +60,10 @@ def _proved(proof: Proof, feeds: Mapping[str, Any]) -> Verdict:
     claim = f"the same for {inputs}{' and any number of trips' if proof.loops else ''}"
     counts = ((proof.outputs, "output"), (proof.effects, "side effect"), (proof.loops, "loop"))
     matched = ", ".join(counted(count, noun) for count, noun in counts if count)
-    evidence = (("Proof", f"Both graphs have the same normal form{f': {matched}' if matched else ''}."),)
+    evidence = (
+        ("Proof", f"Both graphs have the same normal form{f': {matched}' if matched else ''}."),
+        ("Assumed", ASSUMED),
+    )
     return Verdict("same", f"Proved {claim}.", proved=True, evidence=evidence)
 
 
@@ -74,7 +77,7 @@ def _tested(before: Graph, after: Graph, request: Request, proof: Proof) -> Verd
     if is_instantiated(before) != is_instantiated(after):
         return Verdict("inconclusive", "Inconclusive: only one graph has its feeds and fetches built in.")
     try:
-        return compare_by_running(before, after, request, getattr(proof, "matched", ()))
+        return compare_by_running(before, after, request, proof.matched)
     except LimitError as error:
         return Verdict("inconclusive", f"Inconclusive: {error}.")
 

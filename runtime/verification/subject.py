@@ -54,7 +54,10 @@ class Subject:
             self.scope = rest
         initializers = tuple(f"^{name}" for name in self.init if after.find(name))
         new_nodes = {node.id: node for node in (*self.new_nodes, *nodes_in_scope(after, initializers))}
-        self.edits = Edits(self.lineage, self.old_nodes, list(new_nodes.values()), matched)
+        # A node that does what some old node does may be the wrong one, unless its readers are matched too.
+        fetched = {after.tensor(name).node for name in self.scope.after}
+        doubtful = fetched.union(*(node.producers() for node in new_nodes.values() if node.id not in matched))
+        self.edits = Edits(self.lineage, self.old_nodes, list(new_nodes.values()), set(matched) - doubtful)
         self.numbers = Numbers(constants_in(self.edits.nearby()))
         self.fixed = resolve_feeds(before, request.feeds)
 
