@@ -30,7 +30,8 @@ class Edits:
         self._traits = dialect_of(self.before).traits
         self._old_nodes = old_nodes
         running = {node.id for node in new_nodes}
-        edited = [node.id for node in new_nodes if node.id not in matched and self._differs(node)]
+        self._edited = [node.id for node in new_nodes if self._differs(node)]
+        edited = [node_id for node_id in self._edited if node_id not in matched]
         affected_ids = reach(edited, lambda node_id: self._inheritors(node_id, running, matched))
         affected = (node for node in new_nodes if node.id in affected_ids)
         self.changed = {node.id: node for node in affected if self._does_something(node)}
@@ -54,7 +55,7 @@ class Edits:
         """The counterpart of each term."""
 
     def __bool__(self) -> bool:
-        return bool(self.changed or self.replaced)
+        return bool(self._edited or self.replaced)
 
     def _differs(self, node: Node) -> bool:
         old = self.lineage.original.get(node.id)

@@ -7,6 +7,7 @@ from ...dialects import dialect_of
 from ...dialects.ports import output_type
 from ...graph import TOP, Graph, Narrator, Node
 from ...graph.dtypes import BOOL
+from ...graph.reach import reach
 from ..borrowing import can_borrow
 from ..feeds import resolve_feeds
 from ..frameworks.checkpoints import variable_values
@@ -54,12 +55,22 @@ class Subject:
             self.scope = rest
         initializers = tuple(f"^{name}" for name in self.init if after.find(name))
         new_nodes = {node.id: node for node in (*self.new_nodes, *nodes_in_scope(after, initializers))}
-        # A node that does what some old node does may be the wrong one, unless its readers are matched too.
-        fetched = {after.tensor(name).node for name in self.scope.after}
-        doubtful = fetched.union(*(node.producers() for node in new_nodes.values() if node.id not in matched))
-        self.edits = Edits(self.lineage, self.old_nodes, list(new_nodes.values()), set(matched) - doubtful)
+        trusted = self._trusted(matched, new_nodes.values())
+        self.edits = Edits(self.lineage, self.old_nodes, list(new_nodes.values()), trusted)
         self.numbers = Numbers(constants_in(self.edits.nearby()))
         self.fixed = resolve_feeds(before, request.feeds)
+
+    def _trusted(self, matched: Collection[int], nodes: Iterable[Node]) -> set[int]:
+        """A node that does what some old node does may be the wrong one, unless its readers are matched too."""
+        after = self.after
+
+        def handed_on(node_id: int) -> list[int]:
+            traits = self.traits(node := after[node_id])
+            return node.producers() if traits.forwards or traits.steers or node.is_implicit else []
+
+        read = (src for node in nodes if node.id not in matched for src in node.producers())
+        fetched = (after.tensor(name).node for name in self.scope.after)
+        return set(matched) - reach([*read, *fetched], handed_on) if matched else set()
 
     def _default_init(self) -> tuple[str, ...]:
         found = self.before.find("init"), self.after.find("init")
