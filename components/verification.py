@@ -32,12 +32,10 @@ if TYPE_CHECKING:
 MOST_NODES_UNASKED = 30_000
 """A larger graph is verified only on request, since that takes a core for a minute or more."""
 
-_SYMBOLS = {"proved": "∎", "tested": "✓", "differs": "✗", "inconclusive": "?"}
+_SYMBOLS = {"proved": "✓", "tested": "≈", "differs": "✗", "inconclusive": "?"}
 _MEANINGS = {
-    "proved": "No run was needed.",
     "tested": "The graphs before and after this stage were run on the same inputs, and their fetches, errors "
     "and side effects were compared. Agreement is evidence, not a proof: other inputs may differ.",
-    "differs": "",
     "inconclusive": "Nothing showed the stage to be wrong, but the evidence is too thin to call it right.",
 }
 _MOST_LINKS = 12
@@ -141,7 +139,7 @@ def details(view: View) -> list[Any]:
     rows: list[tuple[str, Any]] = [(topic, prose(finding)) for topic, finding in verdict.evidence]
     if verdict.subjects:
         rows.append(("Nodes", _subjects(shown, verdict)))
-    meaning = _MEANINGS[_grade(verdict)]
+    meaning = _MEANINGS.get(_grade(verdict))
     return [
         html.H3(printable(str(stage.spec))),
         html.P(prose(verdict.summary), className=f"message {style}"),

@@ -138,13 +138,14 @@ def _example(view: View) -> list[Any]:
     ]
     feeds = {short_tensor(name): to_json(value) for name, value in example.feeds.items()}
     edited = goes(example=None, feed=spell_json(feeds), seed=example.after.settings.seed, step=0)
+    near = [] if example.node is None else [example.node]
     return [
         html.H3("Counterexample"),
         html.P(prose(verdict_of(view.stage).summary, view.graph.nodes()), className="message error"),
         html.Div(sides, className="modes"),
         html.Div(
             [
-                step_button(view.stage, view.stage_number, [] if example.node is None else [example.node]),
+                step_button(view.stage, view.stage_number, near, example.shows_in),
                 button("First difference", goes(example=example.side, step="difference")),
                 button("Edit the feeds", edited),
             ],

@@ -11,16 +11,13 @@ from collections import deque
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from ...dialects.tensorflow import kinds
 from ...graph import Node
 from ...graph.node import RESULT
-from ..calls import FUNCTIONAL
+from ..plan import Actor
 from ..rules import KEEPS_REFERENCES
 from ..scheduler import RandomScheduler, Scheduler
 from ..tokens import Task, trips
 from ..values import Opaque, Ref, Variable
-
-_COMES_AND_GOES = kinds.CONTROL_FLOW | FUNCTIONAL.keys()
 
 
 class Access(NamedTuple):
@@ -33,7 +30,7 @@ class Access(NamedTuple):
 
 def access_of(task: Task, labels: Mapping[int, str]) -> Access | None:
     actor = task.actor
-    if task.dead or task.resume or actor.op in kinds.SEND or (actor.op == RESULT and not actor.node.function):
+    if task.dead or task.resume or actor.traits.send or (actor.op == RESULT and not actor.node.function):
         return None
     variables = []
     for slot, value in enumerate(task.inputs):
@@ -44,14 +41,18 @@ def access_of(task: Task, labels: Mapping[int, str]) -> Access | None:
             variables.append(value.name)
     if not variables:
         return None
-    label = "" if actor.op in _COMES_AND_GOES else labels.get(actor.node.id, "")
+    label = "" if _is_control_flow(actor) else labels.get(actor.node.id, "")
     return Access(tuple(variables), label, trips(task.iteration.tag))
+
+
+def _is_control_flow(actor: Actor) -> bool:
+    """Rewrites add and remove such nodes, so the other graph cannot recognise them."""
+    return actor.traits.steers or actor.control is not None
 
 
 def _follows_handle(task: Task, slot: int) -> bool:
     actor = task.actor
-    is_call = actor.op in _COMES_AND_GOES or actor.is_call
-    return not is_call and actor.op != RESULT and slot in actor.operation.state_slots
+    return not _is_control_flow(actor) and actor.op != RESULT and slot in actor.operation.state_slots
 
 
 class Leader(Scheduler):
@@ -102,7 +103,7 @@ class Follower(Scheduler):
         if access and not self._ranks.get(access):
             access = access._replace(label="")
         ranks = self._ranks.get(access) if access else None
-        if access and not access.label and (len(ranks) > 1 if ranks else task.actor.op in _COMES_AND_GOES):
+        if access and not access.label and (len(ranks) > 1 if ranks else _is_control_flow(task.actor)):
             self.guessed.update(access.variables)
         if not ranks:
             super().push(task)

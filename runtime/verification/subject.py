@@ -61,7 +61,7 @@ class Subject:
         self.fixed = resolve_feeds(before, request.feeds)
 
     def _trusted(self, matched: Collection[int], nodes: Iterable[Node]) -> set[int]:
-        """A node that does what some old node does may be the wrong one, unless its readers are matched too."""
+        """A node that does what some old node does may be the wrong one, unless its readers match too."""
         after = self.after
 
         def handed_on(node_id: int) -> list[int]:

@@ -307,7 +307,7 @@ class _Test:
             len(self.cases.branches),
             len(self.edits.changed),
         )
-        evidence = [("Runs", f"{self.extent()}.")] if self.agreed else []
+        evidence = [("Runs", f"{self.extent()}.")] if self.agreed and outcome != "differs" else []
         if outcome != "differs" and changed:
             reached = f"{changed - len(self.unreached):,} of {counted(changed, 'changed node')}"
             compared = f"Values were compared at {len(self.operands):,} of them, as well as at the outputs."

@@ -8,7 +8,7 @@ FAULTS = ROOT / "tests" / "faults" / "app"
 
 def test_a_proof_is_told_from_a_test_and_can_be_stepped(app):
     page = app.open(graph="sample:tour", passes="transfer-control-edges place", stage="end").page
-    expect(page.locator(".stage.current .verdict")).to_have_text("∎ proved the same")
+    expect(page.locator(".stage.current .verdict")).to_have_text("✓ proved the same")
     app.click(".stage.current .verdict")
     expect(page.locator("#evidence")).to_contain_text("the same normal form")
     first = app.click("text=Step through the proof").text("#step-sentence")

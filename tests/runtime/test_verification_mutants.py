@@ -1,4 +1,4 @@
-"""Verification against mutants. PASSLENS_VERIFIED_MUTANTS=FIRST:END chooses the seeds; -s prints the tally."""
+"""Verification against mutants. PASSLENS_VERIFIED_MUTANTS=FIRST:END chooses the seeds; -s prints a tally."""
 
 import os
 from collections import Counter

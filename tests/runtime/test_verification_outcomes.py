@@ -9,8 +9,8 @@ from passlens.graph import Graph, dtypes
 from passlens.graph.tensors import from_array
 from passlens.graph.values import Shape
 from support.command import command
-from support.needs import needs_tensorflow
 from support.grappler import optimized_by_grappler
+from support.needs import needs_tensorflow
 from support.reference import ROOT, case_path, expected, load_case
 from support.running import counting_loop
 
@@ -24,7 +24,7 @@ def pair(name):
 
 
 def program(text, dtype=F32, shape=()):
-    """`a Mul x 3; out Neg a`: name, op and operands, which are inputs `x` and `y`, numbers, or earlier nodes."""
+    """`a Mul x 3; out Neg a`: name, op and operands: the inputs `x` and `y`, numbers, or other nodes."""
     graph = Graph()
 
     def operand(word):
@@ -58,7 +58,7 @@ def test_the_command_prints_its_evidence_and_refuses_what_has_no_answer(tmp_path
     text = command("verify", *pair("wrong_far_branch")).out
     assert text.startswith("Differs with x = ") and "Proof: None" in text and text.endswith("Nodes: a\n")
     other = passlens.load(pair("wrong_relu6")[0]).fork(dialect="onnx")
-    with pytest.raises(passlens.PasslensError, match="TensorFlow dialect and .* in ONNX"):
+    with pytest.raises(passlens.PasslensError, match=r"TensorFlow dialect and .* in ONNX"):
         verify(passlens.load(pair("wrong_relu6")[0]), other)
     for words, complaint in [
         (("--fetch", "nope"), "no node named `nope`"),
