@@ -6,7 +6,18 @@ from dataclasses import dataclass, field
 from .journal import FUNCTIONS, NODES, Edit
 from .node import Edge, Function, Node
 
-_COMPARED_FIELDS = ("name", "op", "inputs", "controls", "device", "attrs", "function", "control_slots")
+_COMPARED_FIELDS = (
+    "name",
+    "op",
+    "inputs",
+    "controls",
+    "device",
+    "attrs",
+    "function",
+    "control_slots",
+    "output_names",
+    "types",
+)
 
 
 @dataclass

@@ -17,6 +17,7 @@ FIELD_WORDS = {
     "controls": "control inputs",
     "attrs": "attributes",
     "control_slots": "order of inputs",
+    "output_names": "outputs",
 }
 
 

@@ -67,3 +67,26 @@ class TokenType:
 Type: TypeAlias = TensorType | TupleType | SequenceType | OptionalType | TokenType
 
 UNKNOWN_TYPE = TensorType()
+
+
+def symbols_in(value_type: Type) -> list[str]:
+    """The names of its symbolic dimensions."""
+    match value_type:
+        case TensorType(_, dims):
+            return [dim for dim in dims or () if isinstance(dim, str)]
+        case TupleType(items):
+            return [dim for item in items for dim in symbols_in(item)]
+        case SequenceType(element) | OptionalType(element):
+            return symbols_in(element)
+    return []
+
+
+def with_size(value_type: Type, symbol: str, size: int) -> Type:
+    match value_type:
+        case TensorType(dtype, dims) if dims:
+            return TensorType(dtype, tuple(size if dim == symbol else dim for dim in dims))
+        case TupleType(items):
+            return TupleType(tuple(with_size(item, symbol, size) for item in items))
+        case SequenceType(element) | OptionalType(element):
+            return type(value_type)(with_size(element, symbol, size))
+    return value_type

@@ -3,7 +3,8 @@
 1. A node is needed if it is an output, or a data or control input of a needed node. A side effect that no
    output waits for is not needed.
 2. Constant predicates are folded, as by `pin`, and what only their dead branches needed goes too.
-3. So do the functions that nothing calls.
+3. So do the functions that nothing calls and, where the dialect allows, the values that a loop or a
+   conditional takes or gives for nothing.
 
 The outputs are those of the option, or else the fetches given, or else the graph's own. Linear time.
 """
@@ -39,6 +40,9 @@ def prune(
     if simplifier.fold(wanted):
         _keep_ancestors(simplifier, roots)
     remove_unused_functions(ctx, list(graph.functions))
+    while simplifier.trim():
+        _keep_ancestors(simplifier, roots)
+        remove_unused_functions(ctx, list(graph.functions))
     simplifier.finish()
 
 

@@ -5,11 +5,21 @@ from collections.abc import Callable
 from ..dialects.types import Types, types_of
 from ..graph import Graph
 from ..runtime.frameworks import tensorflow_types
-from ..runtime.frameworks.extras import TENSORFLOW, Extra
+from ..runtime.frameworks.extras import ONNX, TENSORFLOW, Extra
 
 Inference = Callable[[Graph, Types, Callable[[], None]], None]
 
-_BY_DIALECT: dict[str, tuple[Extra, Inference]] = {"tensorflow": (TENSORFLOW, tensorflow_types.infer)}
+
+def _infer_onnx(graph: Graph, types: Types, waiting: Callable[[], None]) -> None:
+    from ..runtime.frameworks.onnx_inspection import inference_of
+
+    types.learn(inference_of(graph, waiting).types)
+
+
+_BY_DIALECT: dict[str, tuple[Extra, Inference]] = {
+    "tensorflow": (TENSORFLOW, tensorflow_types.infer),
+    "onnx": (ONNX, _infer_onnx),
+}
 
 
 def can_infer(graph: Graph) -> bool:

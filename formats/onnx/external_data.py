@@ -66,7 +66,7 @@ class ExternalData:
             here = self._model_file and self._model_file.path
             if not (here and here.parent.resolve() == model_path.parent.resolve()):
                 raise PasslensError(
-                    f"the weights in ‘{location}’ cannot be copied: it {self.faults[location]}"
+                    f"the weights in ‘{location}’ cannot be copied: that file {self.faults[location]}"
                 )
         elif not _is_within(target, model_path.parent) and not (
             source.path and _same_file(source.path, target)

@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from ...dialects.onnx.control import CAPTURED
-from ...dialects.onnx.markers import DOMAIN, OUT_OF_ORDER
+from ...dialects.onnx.markers import DOMAIN, OUT_OF_ORDER, REPEATED_NAME
 from ...graph import TOP, Attrs, Function, Graph, GraphInfo, Problem, Signature
 from ...graph.dtypes import UNKNOWN
 from ...graph.naming import unused_name
@@ -40,6 +40,8 @@ class Stored(NamedTuple):
     """A NodeProto, or the ValueInfoProto of an input or an output."""
     initializer: Proto = None
     """A TensorProto or a SparseTensorProto."""
+    name: str = ""
+    """The node's in the graph, where a name may have been made up or numbered."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,6 +122,7 @@ class _Body:
         self.model, self.function, self.external = model, function, model.stored.external
         self.add = partial(model.assembly.add, function=function)
         self.names: dict[str, int] = {}
+        self.node_names: set[str] = set()
         self.producers: dict[str, tuple[int, int]] = {
             as_text(value): (index, port)
             for index, node in enumerate(graph.node)
@@ -130,8 +133,10 @@ class _Body:
     def source(self, value: str) -> Source:
         return self.producers.get(value, (value, 0)) if value else LEFT_OUT
 
-    def stored(self, attrs: dict[str, Any], proto: Proto = None, initializer: Proto = None) -> Attrs:
-        return Attrs(attrs, foreign=Stored(self.function, attrs, proto, initializer))
+    def stored(
+        self, attrs: dict[str, Any], proto: Proto = None, initializer: Proto = None, name: str = ""
+    ) -> Attrs:
+        return Attrs(attrs, foreign=Stored(self.function, attrs, proto, initializer, name))
 
     def parameters(self, graph: Proto) -> list[int]:
         """Adds the inputs, and then each initializer that is not one. Returns the inputs."""
@@ -185,6 +190,9 @@ class _Body:
             values.pop()
         if any(value and self.producers.get(value, (-1, 0))[0] >= index for value in values):
             attrs[OUT_OF_ORDER] = True
+        if proto.name and proto.name in self.node_names:
+            attrs[REPEATED_NAME] = True
+        self.node_names.add(proto.name)
         op = self.model.callees.get(_identity(proto, proto.op_type), op)
         types = tuple(self.types.get(value, UNKNOWN_TYPE) for value in outputs)
         self.add(
@@ -192,7 +200,7 @@ class _Body:
             name,
             op,
             map(self.source, values),
-            self.stored(attrs, proto),
+            self.stored(attrs, proto, name=name),
             output_names=outputs,
             types=types,
         )

@@ -5,12 +5,12 @@ order in which each node follows its inputs.
 """
 
 import heapq
+import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 from ...dialects.onnx.control import CAPTURED
-from ...dialects.onnx.markers import DOMAIN, OUT_OF_ORDER
+from ...dialects.onnx.markers import DOMAIN, MARKERS, OUT_OF_ORDER, REPEATED_NAME
 from ...dialects.types import types_of
 from ...graph import TOP, Graph, Node, Output, PasslensError, limits
 from ...graph.node import ARGUMENT, RESULT
@@ -21,34 +21,50 @@ from ..atomic import Drafts
 from ..protobuf.foreign_schemas import onnx_message
 from ..protobuf.messages import copy_without
 from ..protobuf.serializing import serialize
-from .external_data import location_of
-from .reader import FIRST_IR_WITH_FREE_INITIALIZERS, Stored, StoredModel, subgraphs_of
+from .external_data import ExternalData, location_of
+from .reader import FIRST_IR_WITH_FREE_INITIALIZERS, Stored, StoredModel, opsets_of, subgraphs_of
 from .value_names import ValueNames, stored_in_place
 from .values import read_type, tensor_value, write_attribute, write_tensor, write_type
 
+NODE_MARK = "passlens#"
+
+_LARGEST_IN_SKELETON = 1024
 _GRAPH_CONTENTS = ("node", "input", "output", "initializer", "sparse_initializer", "value_info")
 
 
-def to_model(graph: Graph) -> Proto:
+def to_model(graph: Graph, *, is_skeleton: bool = False) -> Proto:
     """A ModelProto, in which weights that lay in other files still do."""
     stored = _stored_model(graph)
-    writer = _Writer(graph, stored)
+    writer = _Writer(graph, stored, is_skeleton)
     model = copy_without(stored.proto, "graph", "functions")
     writer.body(TOP, stored.proto.graph, model.graph, {})
     for name, function in stored.local_functions.items():
         if name in graph.functions:
             writer.local_function(name, function, model.functions.add())
+    imported = opsets_of(model)
+    for domain, version in graph.info.opsets.items():
+        if domain not in imported:
+            model.opset_import.add(domain=domain, version=version)
     return model
 
 
 def to_whole_model(graph: Graph) -> Proto:
     """A ModelProto that needs no other file."""
-    model, external = to_model(graph), _stored_model(graph).external
+    return _with_weights_inside(to_model(graph), _stored_model(graph).external)
+
+
+def to_skeleton(graph: Graph) -> Proto:
+    """To be inspected only: large weights are inputs, and each node's name is NODE_MARK and its id."""
+    return _with_weights_inside(to_model(graph, is_skeleton=True), _stored_model(graph).external)
+
+
+def _with_weights_inside(model: Proto, external: ExternalData) -> Proto:
     for tensor in _external_tensors(model):
         value = tensor_value(tensor, external)
         if not isinstance(value, Tensor):
             location = location_of(tensor)
-            raise PasslensError(f"the weights in ‘{location}’ are needed, but it {external.faults[location]}")
+            fault = external.faults[location]
+            raise PasslensError(f"the weights in ‘{location}’ are needed, but that file {fault}")
         tensor.raw_data = value.proto.tensor_content
         tensor.ClearField("external_data")
         tensor.ClearField("data_location")
@@ -79,7 +95,8 @@ def _external_tensors(model: Proto) -> Iterator[Proto]:
 
 
 class _Writer:
-    def __init__(self, graph: Graph, stored: StoredModel) -> None:
+    def __init__(self, graph: Graph, stored: StoredModel, is_skeleton: bool) -> None:
+        self.is_skeleton = is_skeleton
         self.graph, self.stored, self.names = graph, stored, ValueNames(graph)
         self.open_bodies: list[str] = []
 
@@ -140,6 +157,17 @@ class _Writer:
             name, stored, value = self.names[node.out()], node.attrs.foreign, node.attrs["value"]
             is_unchanged = isinstance(stored, Stored) and stored.attrs.get("value") is value
             is_sparse = is_unchanged and stored.initializer.DESCRIPTOR.name != "TensorProto"
+            if self.is_skeleton and node.function == TOP and is_unchanged and not is_sparse:
+                dense = stored.initializer
+                if math.prod(dense.dims) > _LARGEST_IN_SKELETON or (
+                    dense.external_data and not isinstance(value, Tensor)
+                ):
+                    if not self.is_input(node):
+                        shape = {"dim": [{"dim_value": size} for size in dense.dims]}
+                        proto.input.add(
+                            name=name, type={"tensor_type": {"elem_type": dense.data_type, "shape": shape}}
+                        )
+                    continue
             if not stored_in_place(node) and (is_old or node.function in self.stored.local_functions):
                 attribute = proto.node.add(op_type="Constant", output=[name]).attribute.add()
                 attribute.name = "sparse_value" if is_sparse else "value"
@@ -162,9 +190,10 @@ class _Writer:
         source = stored.proto if isinstance(stored, Stored) and hasattr(stored.proto, "op_type") else None
         if source is not None:
             proto.CopyFrom(copy_without(source, "input", "output", "attribute"))
-        # A node with no name is known by its first output, and a repeated name gets a number.
-        is_named_as_read = source is not None and node.name.startswith(source.name) and stored_in_place(node)
-        if not is_named_as_read or (source and source.name and not _is_numbered(node.name, source.name)):
+        is_named_as_read = stored_in_place(node) and node.name == stored.name
+        if self.is_skeleton:
+            proto.name = f"{NODE_MARK}{node.id}"
+        elif not is_named_as_read or (REPEATED_NAME in stored.attrs and REPEATED_NAME not in node.attrs):
             proto.name = node.name
         callee = self.stored.local_functions.get(node.op) if node.op in self.graph.functions else None
         if callee is None and node.op in self.graph.functions:
@@ -188,7 +217,7 @@ class _Writer:
         read = {each.name: each for each in (() if source is None else source.attribute)}
         stored, own_count = node.attrs.foreign, len(inputs)
         for name in dict.fromkeys([*read, *node.attrs]):
-            if name not in node.attrs or name in (DOMAIN, OUT_OF_ORDER):
+            if name not in node.attrs or name in MARKERS:
                 continue
             value, old = node.attrs[name], read.get(name)
             refs = [
@@ -277,10 +306,6 @@ class _Writer:
 def _retype(value_info: Proto, value_type: Type) -> None:
     if read_type(value_info.type) != value_type:
         write_type(value_type, value_info.type)
-
-
-def _is_numbered(name: str, stem: Any) -> bool:
-    return name == stem or name.removeprefix(f"{stem}_").isdecimal()
 
 
 def _in_order(nodes: list[Node]) -> list[Node]:

@@ -24,9 +24,10 @@ def _not_checked(graph: Graph) -> list[Problem]:
     return [Problem("note", "not-checked", text)]
 
 
+NAMES_CLAIM = "every name is unique and refers to something"
 _CHECKS: Checks = {
     "the file was read whole": lambda graph: graph.info.problems,
-    "every name is unique and refers to something": structural_faults,
+    NAMES_CLAIM: structural_faults,
     "every cycle goes through a loop's back edge": illegal_cycles,
 }
 DIALECT_CHECKS: ByDialect[Checks] = ByDialect({"the dialect's own rules hold": _not_checked})

@@ -19,15 +19,24 @@ class Target(NamedTuple):
 
 
 _registered: dict[str, Target] = {}
+_further_checks: dict[str, dict[str, Callable[[Graph], Iterable[Problem]]]] = {}
 
 
 def register_target(name: str, target: Target) -> None:
     _registered[name] = target
 
 
+def register_target_check(name: str, dialect: str, find: Callable[[Graph], Iterable[Problem]]) -> None:
+    """For a further dialect that a target reads."""
+    _further_checks.setdefault(name, {})[dialect] = find
+
+
 def all_targets() -> dict[str, Target]:
     import_builtin_passes()
-    return _registered
+    return {
+        name: target._replace(checks={**target.checks, **_further_checks.get(name, {})})
+        for name, target in _registered.items()
+    }
 
 
 def target_behind(message: str, graph: Graph) -> str | None:

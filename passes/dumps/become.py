@@ -134,7 +134,7 @@ class _Editor:
             new = self.translated(self.target[theirs])._replace(origins=old.origins)
             if theirs not in details and set(new.controls) == set(old.controls):
                 new = new._replace(controls=old.controls, control_slots=old.control_slots)
-            if differing_fields(old, new) or (old.output_names, old.types) != (new.output_names, new.types):
+            if differing_fields(old, new):
                 self.graph.put(ours, new)
                 self.narrate(old, new, "; ".join(map(describe, details.get(theirs, ()))))
 
@@ -169,6 +169,8 @@ class _Editor:
             for name, value in wanted.attrs.items()
             if name in node.attrs and f"attribute {name}" not in real
         }
+        if self.graph.info.names_values and real.isdisjoint(("outputs", "type")):
+            node = node._replace(output_names=wanted.output_names, types=wanted.types)
         return node._replace(name=wanted.name, attrs=node.attrs.updated(**alike))
 
     def with_new_callees(self, node: Node) -> Node:
@@ -179,6 +181,8 @@ class _Editor:
 
     def is_numbered_otherwise(self, old: Node, new: Node) -> bool:
         """Whether it is, or reads, an undefined op whose named outputs have other numbers in the target."""
+        if self.graph.info.names_values:
+            return False
         sources = zip((old.out(), *old.inputs), (new.out(), *new.inputs), strict=False)
         return any(self.graph[a.node].output_names != self.target[b.node].output_names for a, b in sources)
 

@@ -28,6 +28,8 @@ class Assumptions:
 
     fetches: tuple[str, ...] = ()
     feeds: Mapping[str, Any] = field(default_factory=dict)
+    narrow: Callable[[Graph], Graph] | None = None
+    """Gives the original graph as it is for just the inputs that are still allowed."""
     unverifiable: str = ""
     """Why no run can be set up to meet them."""
 

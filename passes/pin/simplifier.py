@@ -4,13 +4,14 @@ A dialect whose control flow or files ask for more registers a subclass in SIMPL
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from ...dialects import dialect_of
 from ...dialects.effects import EffectLevels
 from ...dialects.ports import existing_output, output_type
+from ...dialects.sources import sources_of
 from ...graph import TOP, Graph, Node, Output
 from ...graph.control import Branch
 from ...graph.dialect import EffectLevel
@@ -49,7 +50,7 @@ class Simplifier:
         called, folded, left = called_functions(self.graph), False, set()
         while self._fold_round(left):
             folded = True
-        remove_unused_functions(self.ctx, called)
+            remove_unused_functions(self.ctx, called)
         return folded
 
     def roots(self, wanted: Sequence[str]) -> list[int]:
@@ -105,25 +106,48 @@ class Simplifier:
         )
         graph.info = replace(graph.info, signatures=signatures)
 
+    def trim(self) -> bool:
+        """Take from loops and conditionals the values that nothing needs. Returns whether there were any."""
+        return False
+
+    def selector_values(self) -> Callable[[Node, Output], Any]:
+        """What tells a conditional's selector in the graph as it now is: a number, ROUNDED or None."""
+        from .propagation import Constants
+
+        constants = Constants(self.graph)
+
+        def value_of(node: Node, selector: Output) -> Any:
+            value = constants.value_of(selector)
+            if not hasattr(value, "dtype"):
+                return value
+            return value.item() if value.size == 1 and value.dtype.kind in "biu" else None
+
+        return value_of
+
     def _fold_round(self, left: set[int]) -> bool:
         """Arms that are inlined may hold more to decide, which the next round does."""
         from ...runtime.constants import ROUNDED
-        from .propagation import Constants
 
-        graph, dialect = self.graph, dialect_of(self.graph)
-        constants, decided = Constants(graph), []
-        for node in graph.all_nodes():
-            branch = dialect.control(graph, node)
-            if node.id in left or not isinstance(branch, Branch) or not (branch.selector and branch.arms):
-                continue
-            value = constants.value_of(branch.selector)
+        graph, decided = self.graph, []
+        branches = sources_of(graph).controls.items()
+        selectors = {
+            n: each.selector
+            for n, each in branches
+            if isinstance(each, Branch) and each.selector and each.arms
+        }
+        if selectors.keys() <= left:
+            return False
+        value_of = self.selector_values()
+        for node_id, selector in selectors.items():
+            value = None if node_id in left else value_of(graph[node_id], selector)
             if value is ROUNDED:
-                left.add(node.id)
-                self.ctx.report("note", "depends-on-rounding", ROUNDING_NOTE, branch.selector, node)
-            elif value is not None and value.size == 1 and value.dtype.kind in "biu":
-                decided.append((node.id, value.item()))
+                left.add(node_id)
+                self.ctx.report("note", "depends-on-rounding", ROUNDING_NOTE, selector, graph[node_id])
+            elif value is not None:
+                decided.append((node_id, value))
         callers = caller_counts(graph)
-        return any([self._take_arm(graph[node], value, callers, left) for node, value in decided])  # noqa: C419
+        taken = [self._take_arm(graph[node], value, callers, left) for node, value in decided]
+        return any(taken)
 
     def _take_arm(self, node: Node, value: int, callers: Counter[str], left: set[int]) -> bool:
         branch = dialect_of(self.graph).control(self.graph, node)

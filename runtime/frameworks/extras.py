@@ -36,6 +36,7 @@ class Extra(NamedTuple):
 
 
 TENSORFLOW = Extra("tensorflow", "TensorFlow", "tensorflow")
+ONNX = Extra("onnx", "ONNX", "onnx")
 
 
 @cache

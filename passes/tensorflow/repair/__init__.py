@@ -1,4 +1,4 @@
-"""Mends the faults that have one right answer.
+"""Repairs the faults of a TensorFlow graph that have only one possible fix.
 
 1. Control inputs move behind the data inputs, `N` is set to the number of inputs, and `_class` forgets
    nodes that are not there.
@@ -12,10 +12,9 @@ Linear for each level of nesting that is broken.
 
 from ....dialects.tensorflow.ops import op_def
 from ....graph import TOP
-from ....graph.wording import refs
-from ...check import problems_of
 from ...check.structure import has_early_controls, stale_targets
-from ...engine import Context, rewrite
+from ...engine import Context
+from ...repair import REPAIRS
 from ..colocation_names import forget_targets, mend_colocation
 from .anchors import anchor_merged_constants
 from .entries import mend_entries
@@ -23,9 +22,8 @@ from .frozen import read_frozen_variables_by_value
 from .loop_conds import mend_loop_conds
 
 
-@rewrite("repair", is_fix=True)
-def repair(ctx: Context) -> None:
-    """Mend the faults with one right answer, such as those that freezing and editing by hand leave."""
+@REPAIRS.register("tensorflow")
+def repair_tensorflow(ctx: Context) -> None:
     with ctx.phase("Mend input lists and `_class`."):
         _mend_input_lists(ctx)
         nodes = ctx.graph.nodes(TOP)
@@ -40,10 +38,6 @@ def repair(ctx: Context) -> None:
     with ctx.phase("Give each loop one LoopCond."):
         mend_loop_conds(ctx)
     mend_colocation(ctx)
-    for problem in problems_of(ctx.graph):
-        if problem.severity == "error":
-            template = "Left as it is, for want of one right answer: {}"
-            ctx.report("warning", problem.code, template, problem.message, refs(problem.nodes), problem.path)
 
 
 def _mend_input_lists(ctx: Context) -> None:

@@ -1,0 +1,1 @@
+"""What is particular to ONNX in `check`, `repair`, `pin` and `prune`, and its pass `inline`."""
