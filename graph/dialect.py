@@ -162,6 +162,10 @@ class Dialect:
     def bookkeeping(self, graph: Graph, loop: Node) -> Bookkeeping:
         return Bookkeeping()
 
+    def may_name_functions(self, graph: Graph, op: str) -> bool:
+        """False if the op is known to have no such attribute, which spares a search of each of its nodes."""
+        return True
+
     def input_ports(self, graph: Graph, node: Node) -> list[Port] | None:
         """None if unknown. `dialects.ports` answers for implicit nodes and calls as well."""
         return None

@@ -56,6 +56,10 @@ class TensorFlow(Dialect):
     def bookkeeping(self, graph: Graph, loop: Node) -> Bookkeeping:
         return bookkeeping(graph, loop)
 
+    def may_name_functions(self, graph: Graph, op: str) -> bool:
+        definition = op_def(graph, op)
+        return definition is None or any("func" in attr.type for attr in definition.attr)
+
     def input_ports(self, graph: Graph, node: Node) -> list[Port] | None:
         return declared_ports(graph, node, "input_arg")
 
