@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .formats.node_link.networkx_graphs import to_networkx
     from .formats.saving import save
     from .graph import Graph, LoadError, Node, Output, PasslensError
+    from .passes.check.targets import check
     from .passes.diff import diff
     from .passes.engine import Context, Refusal, analysis, rewrite
     from .passes.engine.pipeline import run_pipeline
@@ -27,6 +28,7 @@ _NAMES_BY_MODULE = {
     ".formats.node_link.networkx_graphs": ("to_networkx",),
     ".formats.saving": ("save",),
     ".graph": ("Graph", "LoadError", "Node", "Output", "PasslensError"),
+    ".passes.check.targets": ("check",),
     ".passes.diff": ("diff",),
     ".passes.engine": ("Context", "Refusal", "analysis", "rewrite"),
     ".passes.engine.pipeline": ("run_pipeline",),
@@ -45,6 +47,7 @@ __all__ = [
     "PasslensError",
     "Refusal",
     "analysis",
+    "check",
     "diff",
     "load",
     "register_kernel",

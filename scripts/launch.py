@@ -36,7 +36,7 @@ def main(words: list[str]) -> None:
         os.chdir(ROOT)
         command = [str(PYTHON), "-m", "pytest", "--quiet", "-n", "auto", "--dist", "loadfile", *words[1:]]
     else:
-        install("")
+        install("[onnx]")
         command = [str(PYTHON), str(ROOT / "app.py"), *words]
     if os.name == "nt":  # There, exec would not keep the console.
         sys.exit(subprocess.call(command))

@@ -12,7 +12,8 @@ from support.reference import ROOT
 
 SIGNATURES = {
     "analysis": "name",
-    "diff": "old new",
+    "check": "graph target fetches",
+    "diff": "old new types",
     "load": "source",
     "register_kernel": "",
     "rewrite": "name",
