@@ -191,6 +191,23 @@ def makes_no_trip(tf, x, n):
     return [filled_in_loop(tf, n - 1, array, lambda i, each: each.write(i, x[i])).stack()]
 
 
+def swaps_variables(tf, x, n):
+    def step(i, one, other, last, same):
+        total = last + one
+        return i + 1, other, one, total, total
+
+    return list(tf.while_loop(lambda i, *_: i < n, step, (0, x, x * 2, -x, x))[1:])
+
+
+def divides_long_integers(tf, x, n):
+    whole = tf.cast(x * 1e6, tf.int64) * (2**39 + 1)
+    return [whole // tf.cast(n * 2 - 5, tf.int64), whole // (whole[0, 0] // 1000)]
+
+
+def gathers_backwards(tf, x, n):
+    return [tf.gather(x, tf.range(n - 1, -1, -1))]
+
+
 PROGRAMS = [
     bidirectional_rnn,
     map_with_conditional,
@@ -209,4 +226,7 @@ PROGRAMS = [
     selects_around_nan,
     divides_negative_integers,
     makes_no_trip,
+    swaps_variables,
+    divides_long_integers,
+    gathers_backwards,
 ]

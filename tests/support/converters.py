@@ -79,7 +79,10 @@ def converted(graph, target, inputs, outputs, **options):
 def assert_same_values(got, expected):
     for one, other in zip(got, expected, strict=True):
         assert (np.shape(one), np.asarray(one).dtype) == (np.shape(other), np.asarray(other).dtype)
-        np.testing.assert_allclose(one, other, rtol=1e-4, atol=1e-5)
+        if np.asarray(other).dtype.kind == "f":
+            np.testing.assert_allclose(one, other, rtol=1e-4, atol=1e-5)
+        else:
+            np.testing.assert_array_equal(one, other)
 
 
 def prepared(graph, target, outputs=(), before=""):

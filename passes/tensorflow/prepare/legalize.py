@@ -17,7 +17,7 @@ from ....graph.dtypes import BOOL, FLOAT32, INT32, INT64, UNKNOWN, DType
 from ....graph.functions import add_argument, add_control_result, add_result
 from ....graph.naming import unused_name
 from ....graph.problems import Severity
-from ....graph.reach import follow
+from ....graph.reach import follow, reach
 from ....graph.values import FunctionRef
 from ...engine import Context, rewrite
 from ...unused_functions import called_functions
@@ -29,6 +29,11 @@ from ..pivots import beside
 Converter = Annotated[Literal["tflite", "tf2onnx"], "the converter that reads the result"]
 
 _LOWERING = "_lower_using_switch_merge"
+_MAY_VANISH = frozenset(
+    {"Identity", "Snapshot", "StopGradient", "EnsureShape", "Cast", "Reshape", "Squeeze", "ExpandDims"}
+    | {"BroadcastTo", "Tile", "Slice", "StridedSlice", "Transpose", "Pad", "Neg", "LogicalNot"}
+)
+_MAY_BE_NEUTRAL = frozenset({"Add", "AddV2", "Sub", "Mul", "RealDiv"})
 
 
 class Workaround(NamedTuple):
@@ -230,7 +235,7 @@ def _floor_by_truncating(ctx: Context, node: Node) -> None:
 
 
 def _divide_by_refining(ctx: Context, node: Node) -> None:
-    """Exact: the dividend is made a multiple, and each division in float32 gives 22 more bits of the quotient."""
+    """Exact: `x` is made a multiple, and each division in float32 gives 22 more bits of the quotient."""
     build, (x, y) = Builder(ctx.graph, node, ctx.before), node.inputs
     rest, divisor, parts = build.op("Sub", x, build.op("FloorMod", x, y)), build.cast(y, FLOAT32), []
     for _ in range(3):
@@ -240,6 +245,34 @@ def _divide_by_refining(ctx: Context, node: Node) -> None:
             build.cast(build.op("Round", build.op("RealDiv", build.cast(rest, FLOAT32), divisor)), INT64)
         )
     build.become("AddV2", build.op("AddV2", *parts[:2]), parts[2])
+
+
+def _moves_between_variables(graph: Graph, node: Node) -> bool:
+    return node.op in kinds.WHILE and _is_whole(graph, node) and bool(_moved_results(graph, node))
+
+
+def _moved_results(graph: Graph, loop: Node) -> list[Node]:
+    """The results of a body that are another variable's old value, or may be once it is simplified."""
+    body = graph.functions[function_refs(loop)[1].name]
+
+    def sources(value: Output) -> Sequence[Output]:
+        node = graph[value.node]
+        if node.op in kinds.WHILE or node.op == "IdentityN":
+            return node.inputs[value.port : value.port + 1]
+        if node.op in _MAY_BE_NEUTRAL:
+            return node.inputs if any(graph[src].op in kinds.CONST for src, _ in node.inputs) else ()
+        return node.inputs[:1] if node.op in _MAY_VANISH else ()
+
+    variables = {Output(argument) for argument in body.arguments}
+    pairs = zip(body.arguments, map(graph.__getitem__, body.results), strict=False)
+    return [result for own, result in pairs if reach(result.inputs, sources) & variables - {Output(own)}]
+
+
+def _copy_moved_results(ctx: Context, loop: Node) -> None:
+    for result in _moved_results(ctx.graph, loop):
+        build = Builder(ctx.graph, result)
+        row = build.op("ExpandDims", result.inputs[0], 0)
+        ctx.graph.set_input(result, 0, build.op("GatherV2", build.concat(row, row), 1, 0))
 
 
 def _selects_floats(graph: Graph, node: Node) -> bool:
@@ -294,6 +327,13 @@ WORKAROUNDS = {
             "cannot divide 64-bit integers, as {} does",
             lambda graph, node: node.op == "FloorDiv" and node.attr("T", UNKNOWN) == INT64,
             _divide_by_refining,
+        ),
+        Workaround(
+            "warning",
+            "target-miscompiles",
+            "may overwrite a variable of {} before it has become the next value of another",
+            _moves_between_variables,
+            _copy_moved_results,
         ),
     ],
     "tf2onnx": [

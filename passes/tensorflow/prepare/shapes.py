@@ -26,7 +26,7 @@ _KEEP = "_grappler_do_not_remove"
 _REGROUPED = frozenset(
     {"Add", "AddV2", "AddN", "BiasAdd", "Sub", "Mul", "Div", "RealDiv", "Conv2D", "Conv3D"}
 )
-"""Grappler swaps the operands of these between nodes, and leaves the recorded shapes, which then do not fit."""
+"""Grappler moves operands between these, and leaves their recorded shapes, which then are wrong."""
 
 
 @rewrite("annotate-shapes")

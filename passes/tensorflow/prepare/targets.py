@@ -160,9 +160,9 @@ class _Review:
         varying = reach(sources, graph.consumer_ids)
         for node in self.nodes:
             is_apart = node.op in kinds.CONTROL_FLOW | kinds.CASE or node.op.startswith(_JUDGED_APART)
-            if node.id in varying and not (is_apart or node.op in supported or node.op in graph.functions):
-                if not is_update(graph, node):
-                    by_op[node.op].append(node)
+            is_known = node.op in supported or node.op in graph.functions
+            if node.id in varying and not (is_apart or is_known or is_update(graph, node)):
+                by_op[node.op].append(node)
         return by_op
 
 
