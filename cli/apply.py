@@ -7,7 +7,8 @@ from pathlib import Path
 from ..dialects.ports import existing_output
 from ..formats.atomic import Drafts, writing
 from ..formats.protobuf.serializing import serialize
-from ..formats.tensorflow.container_writer import export, replaced_by_export
+from ..formats.registry import all_writers
+from ..formats.tensorflow.container_writer import check_name, export, replaced_by_export
 from ..graph import Graph, PasslensError
 from ..graph.wording import counted
 from ..passes.engine.pipeline import PipelineResult, run_pipeline
@@ -17,13 +18,13 @@ from ..passes.engine.stage import Stage
 from . import arguments
 from .terminal import ANSWER_IS_NO, DONE, complain, say, say_problem, say_problems, status_after
 
-_OTHER_FORMATS = (".svg", ".html", ".png", ".onnx", ".tflite", ".h5", ".keras", ".zip")
+_OTHER_FORMATS = (".svg", ".html", ".png", ".tflite", ".h5", ".keras", ".zip")
 
 
 def configure(parser: ArgumentParser) -> None:
     arguments.add_file(parser)
     arguments.add_passes(parser)
-    formats = "a GraphDef (.pb, .pbtxt), a MetaGraph (.meta), or a SavedModel folder"
+    formats = f"a file that ends in {_suffixes()}, a MetaGraph (.meta), or a SavedModel folder"
     arguments.add_output(parser, formats, required=False)
     parser.add_argument("--split", metavar="DIR", help="write each device's partition to a file in DIR")
     arguments.add_feeds_and_fetches(parser)
@@ -36,11 +37,13 @@ def run(args: Namespace) -> int:
     if not (args.output or args.split):
         raise PasslensError("say where the result goes, with -o OUT or --split DIR")
     if (suffix := Path(args.output or "").suffix.lower()) in _OTHER_FORMATS:
-        raise PasslensError(f"`apply` writes no {suffix} files; end the name in .pb or .pbtxt")
+        raise PasslensError(f"`apply` writes no {suffix} files; end the name in {_suffixes()}")
     load_plugins(args.plugin)
     parse_pipeline(args.passes)  # A mistyped pass should not wait for a large file to load.
     feeds = arguments.parse_feeds(args.feed)
     graph = arguments.load_file(args.file)
+    if args.output:
+        check_name(graph, args.output)
     for target in replaced_by_export(graph, args.output) if args.output else ():
         _protect_inputs(target, graph, args)
     for tensor in feeds:
@@ -60,6 +63,11 @@ def run(args: Namespace) -> int:
     for path in filter(None, (args.output, *parts)):
         say(f"wrote {path}")
     return ANSWER_IS_NO if any(stage.falls_short for stage in result.stages) else DONE
+
+
+def _suffixes() -> str:
+    *others, last = dict.fromkeys(writer.suffixes[0] for writer in all_writers())
+    return f"{', '.join(others)} or {last}"
 
 
 def _protect_inputs(target: Path, graph: Graph, args: Namespace) -> None:

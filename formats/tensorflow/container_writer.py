@@ -10,14 +10,14 @@ from ...graph import Graph, PasslensError, Problem
 from ...graph.schema import Proto
 from ..atomic import Drafts
 from ..protobuf.serializing import serialize
-from ..saving import to_bytes
+from ..saving import draft_graph, writer_for
 from ..sources.files import files_under
 from .containers import SAVED_MODEL_FILE, chosen_meta_graph
-from .meta_graph_writer import rewrite_meta_graph
+from .meta_graph_writer import is_frozen, rewrite_meta_graph
 
 _META_SUFFIX = re.compile(r"\.meta(?:\.(?:pb)?txt)?(?:\.gz)?$", re.IGNORECASE)
 _MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
-_MODEL_FOLDERS = ("variables", "assets", "assets.extra")
+_ASSET_FOLDERS = ("assets", "assets.extra")
 _CHECKPOINT_SUFFIX = re.compile(r"\.index|\.data-\d+-of-\d+")
 
 
@@ -36,8 +36,14 @@ def export(graph: Graph, path: str | os.PathLike[str], drafts: Drafts) -> list[P
         return _export_meta_graph(graph, Path(path), drafts)
     if model_file := _model_file(graph, path):
         return _export_saved_model(graph, model_file, drafts)
-    drafts.write(path, to_bytes(graph, os.fspath(path)))
+    draft_graph(graph, path, drafts)
     return []
+
+
+def check_name(graph: Graph, path: str | os.PathLike[str]) -> None:
+    """Raises PasslensError if `export` has no format for this graph under that name."""
+    if not (_META_SUFFIX.search(Path(path).name) or _model_file(graph, path)):
+        writer_for(graph, os.fspath(path))
 
 
 def replaced_by_export(graph: Graph, path: str | os.PathLike[str]) -> list[Path]:
@@ -89,7 +95,7 @@ def _export_meta_graph(graph: Graph, target: Path, drafts: Drafts) -> list[Probl
     """The checkpoint that lies beside the input under the same prefix is copied too."""
     meta_graph, notes = _meta_graph(graph)
     source = graph.info.path
-    if source and _META_SUFFIX.search(source.name):
+    if source and _META_SUFFIX.search(source.name) and not is_frozen(graph):
         old, new = (_META_SUFFIX.sub("", file.name) for file in (source, target))
         for file in source.parent.iterdir():
             if file.name.startswith(old) and _CHECKPOINT_SUFFIX.fullmatch(ending := file.name[len(old) :]):
@@ -110,7 +116,7 @@ def _saved_model(graph: Graph) -> tuple[Proto, dict[str, Path], list[Problem]]:
     companions: dict[str, Path] = {}
     if graph.info.path and SAVED_MODEL_FILE.fullmatch(graph.info.path.name):
         home = graph.info.path.parent
-        for folder in _MODEL_FOLDERS:
+        for folder in _ASSET_FOLDERS if is_frozen(graph) else ("variables", *_ASSET_FOLDERS):
             companions |= {
                 f"{folder}/{file.name}": file.path for file in files_under(home / folder) if file.path
             }

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 
 from ...dialects.tensorflow import kinds
-from ...graph import Graph, Problem
+from ...graph import Graph, PasslensError, Problem
 from ...graph.functions import reachable_functions
 from ...graph.graph import split_tensor_name
 from ...graph.reach import reach
@@ -29,14 +29,40 @@ def rewrite_meta_graph(meta_graph: Proto, graph: Graph) -> list[Problem]:
     originals = {node.name: node for node in meta_graph.graph_def.node}
     graph_def = to_graph_def(graph)
     present = {node.name for node in graph_def.node}
+    notes = list(_forget_objects(meta_graph, graph))
     _put_back(graph_def, meta_graph.graph_def, set(_needed_for_loading(meta_graph, present)))
     ops = {node.name: node.op for node in graph_def.node}
     gone = originals.keys() - ops.keys()
     pinned = {name for name, op in ops.items() if op in kinds.CONST and name in originals}
     pinned = {name for name in pinned if originals[name].op not in kinds.CONST}
-    notes = [*_trim_signatures(meta_graph, gone, pinned), *_trim_collections(meta_graph, gone)]
+    notes += [*_trim_signatures(meta_graph, gone, pinned), *_trim_collections(meta_graph, gone)]
     meta_graph.graph_def.CopyFrom(graph_def)
     return [Problem("note", "not-exported", note) for note in notes]
+
+
+def is_frozen(graph: Graph) -> bool:
+    """Whether a pass has made a constant of one of the file's variables."""
+    read = () if graph.info.graph_def is None else graph.info.graph_def.node
+    now = (graph.find(node.name) for node in read if node.op in kinds.VARIABLE)
+    return any(node and node.op in kinds.CONST for node in now)
+
+
+def _forget_objects(meta_graph: Proto, graph: Graph) -> Iterator[str]:
+    """A loader would restore into the constants, or look for methods that are gone."""
+    frozen = is_frozen(graph)
+    if frozen:
+        if left := [node.name for node in graph.nodes() if node.op in kinds.VARIABLE]:
+            raise PasslensError(
+                f"`{left[0]}` is not frozen, and the saver no longer fits; write a .pb instead"
+            )
+        meta_graph.ClearField("saver_def")
+        for key in [key for key in meta_graph.collection_def if key.endswith(("variables", "savers"))]:
+            del meta_graph.collection_def[key]
+        yield "The model is frozen, so its saver and its checkpoint are left out."
+    methods = meta_graph.object_graph_def.concrete_functions
+    if meta_graph.HasField("object_graph_def") and (frozen or not graph.functions.keys() >= set(methods)):
+        meta_graph.ClearField("object_graph_def")
+        yield "The model's Python objects and methods are left out; its signatures stay."
 
 
 def _node_name(tensor: str) -> str:

@@ -6,6 +6,7 @@ sequence(
     "prepare",
     "Freeze a model, and rewrite its control flow and its lists for TFLite or tf2onnx.",
     "inline-calls",
+    "sink-flags",
     "keep-outputs",
     "check-flags",
     "repair",

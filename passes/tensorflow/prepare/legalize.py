@@ -28,7 +28,7 @@ from ..pivots import beside
 
 Converter = Annotated[Literal["tflite", "tf2onnx"], "the converter that reads the result"]
 
-_LOWERING = "_lower_using_switch_merge"
+LOWERING = "_lower_using_switch_merge"
 _MAY_VANISH = frozenset(
     {"Identity", "Snapshot", "StopGradient", "EnsureShape", "Cast", "Reshape", "Squeeze", "ExpandDims"}
     | {"BroadcastTo", "Tile", "Slice", "StridedSlice", "Transpose", "Pad", "Neg", "LogicalNot"}
@@ -213,7 +213,7 @@ def _call(
 
 
 def _keep_functional(ctx: Context, node: Node) -> None:
-    ctx.graph.update(node, attrs=node.attrs.without(_LOWERING))
+    ctx.graph.update(node, attrs=node.attrs.without(LOWERING))
 
 
 def _floors_integers(graph: Graph, node: Node) -> bool:
@@ -356,7 +356,7 @@ WORKAROUNDS = {
             "warning",
             "target-may-refuse",
             "may turn {} back into Switch and Merge, which it is marked for",
-            lambda graph, node: node.op in kinds.IF | kinds.WHILE and node.attr(_LOWERING, False),
+            lambda graph, node: node.op in kinds.IF | kinds.WHILE and node.attr(LOWERING, False),
             _keep_functional,
         ),
         Workaround(

@@ -27,7 +27,7 @@ from ..frames import frames_of, is_loop_merge
 from ..training_flags import is_random, is_update, training_flags
 from . import op_support
 from .dense_lists import MAKES_LIST
-from .legalize import NO_CASE, WORKAROUNDS, Converter, Workaround
+from .legalize import LOWERING, NO_CASE, WORKAROUNDS, Converter, Workaround
 
 _ARRAYS = ("TensorArray", "TensorArrayV2", "TensorArrayV3")
 _JUDGED_APART = ("TensorArray", "TensorList", "EmptyTensorList", "Var", "ReadVariable", "ResourceGather")
@@ -216,6 +216,9 @@ def _for_tf2onnx(graph: Graph, tool: str = "tf2onnx") -> Iterator[Problem]:
     if odd := [node for node in on_lists if not _is_scanned(graph, node)]:
         clause = "converts a list only if one loop reads it, or writes it once in each trip, unlike {}"
         yield review.found("error", "target-needs-tensors", clause, odd)
+    elif on_lists and (marked := [n for n in review.with_op(kinds.WHILE) if n.attr(LOWERING, False)]):
+        clause = "turns {} back into Switch and Merge, in which it cannot convert a list"
+        yield review.found("error", "target-needs-tensors", clause, marked)
     elif writes := review.with_op({"TensorListSetItem"}):
         clause = "ignores the index of {}, and stacks the elements in the order of the trips"
         yield review.found("warning", "target-miscompiles", clause, writes)

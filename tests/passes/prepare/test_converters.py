@@ -103,7 +103,9 @@ def test_a_tensorflow_2_saved_model_converts_once_its_flag_is_pinned(tensorflow_
 )
 def test_a_converter_that_is_silently_wrong_by_itself_is_warned_of(target, program, functional):
     model = build(program, functional=functional)
-    graph = passlens.run_pipeline(model.graph, "functionalize").graph
+    graph = passlens.run_pipeline(
+        model.graph, "legalize{target=tf2onnx}" if functional else "functionalize"
+    ).graph
     got = converted(graph, target, model.inputs, model.outputs)(model.runs[0])
     with pytest.raises(AssertionError):
         assert_same_values(got, model.expected[0])
@@ -119,10 +121,11 @@ def test_a_converter_that_is_silently_wrong_by_itself_is_warned_of(target, progr
         ("tflite", models.divides_long_integers, False),
         ("tf2onnx", models.switches_by_index, True),
         ("tf2onnx", models.writes_in_a_branch, True),
+        ("tf2onnx", models.writes_backwards, True),
     ],
 )
 def test_what_a_converter_refuses_is_said_beforehand(target, program, functional):
     model = build(program, functional=functional)
     assert check(model.graph, target=target, fetches=model.outputs)[0].severity == "error"
-    with pytest.raises(Exception, match=r"(?i)flex op|element_shape|invalid|scan output|TensorList"):
+    with pytest.raises(Exception, match=r"(?i)flex op|element_shape|invalid|scan output|tensor ?list"):
         converted(model.graph, target, model.inputs, model.outputs)(model.runs[0])

@@ -1,4 +1,4 @@
-"""Random programs through `prepare` and the real converters. PASSLENS_CONVERTED_PROGRAMS widens the search."""
+"""Random programs through `prepare` and the real converters. PASSLENS_CONVERTED_PROGRAMS sets how many."""
 
 import os
 

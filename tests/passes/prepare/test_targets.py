@@ -1,0 +1,75 @@
+import json
+import shlex
+
+import numpy as np
+import pytest
+
+import passlens
+from support import array_models as models
+from support.command import command
+from support.converters import converted
+from support.needs import needs_tensorflow
+from support.reference import ROOT
+
+REPORTS, MODELS = ROOT / "tests/faults/reports", ROOT / "tests/faults/models"
+
+
+def case(name):
+    return json.loads((REPORTS / name / "case.json").read_text("utf-8"))
+
+
+def findings(file, *options):
+    return command("check", file, *options, "--json").json["problems"]
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("tf2onnx_message", ["`Merge`", "functionalize"]),
+        ("tflite_old_message", ["pin{tensor=phase:0 value=false}"]),
+        ("tfjs_dynamic_op", ["lstm/while", "executeAsync", "While", "unrolled"]),
+    ],
+)
+def test_a_converters_message_leads_to_its_cause(name, said):
+    *_, message = shlex.split(case(name)["command"])
+    out = command("check", REPORTS / name / "graph.pbtxt", "--error", message).out
+    assert [text for text in said if text not in out] == [], out
+
+
+@needs_tensorflow
+@pytest.mark.parametrize("passes", ["functionalize", "prepare{target=tf2onnx}"])
+@pytest.mark.parametrize("name", ["tf2onnx_message", "tf2onnx_wrong_values"])
+def test_tf2onnx_gives_the_reported_graphs_values(name, passes):
+    graph = passlens.run_pipeline(passlens.load(REPORTS / name / "graph.pbtxt"), passes).graph
+    x = np.array(case(name)["feeds"]["x:0"], "float32")
+    [got] = converted(graph, "tf2onnx", ["x:0"], ["y:0"])({"x:0": x})
+    assert got.tolist() == case(name)["values"]["y:0"]
+
+
+def test_a_loop_without_a_counter_is_an_error_for_tf2onnx_only(tmp_path):
+    graph = passlens.load(REPORTS / "tf2onnx_wrong_values/graph.pbtxt")
+    passlens.save(passlens.run_pipeline(graph, "functionalize{counter=false}").graph, tmp_path / "bare.pb")
+    assert command("check", tmp_path / "bare.pb", "--target", "tflite").status == 0
+    refused = command("check", tmp_path / "bare.pb", "--target", "tf2onnx")
+    assert (refused.status, "trip counter" in refused.out) == (1, True)
+
+
+def test_the_findings_come_only_with_a_target():
+    model = MODELS / "rnn_res/saved_model"
+    assert findings(model) == []
+    [error] = [each for each in findings(model, "--target", "tflite") if each["severity"] == "error"]
+    assert (error["code"], error["nodes"]) == ("target-needs-tensors", ["TensorArray", "TensorArray_1"])
+
+
+def test_an_unknown_target_is_refused_with_the_list():
+    done = command("check", MODELS / "rnn_res/saved_model", "--target", "coreml")
+    assert (done.status, "tflite, tf2onnx, tfjs, tensorrt" in done.err) == (2, True)
+
+
+@needs_tensorflow
+def test_tensorrt_is_warned_of_the_variables_that_grow():
+    graph = passlens.run_pipeline(
+        models.build(models.beam_search, batch=4).graph, "prepare{target=tf2onnx}"
+    ).graph
+    codes = [problem.code for problem in passlens.check(graph, target="tensorrt")]
+    assert codes == ["target-needs-fixed-shapes"] * 2
