@@ -97,7 +97,7 @@ def refusals(graph, target):
 
 def assert_converts(graph, target, model, **options):
     """`graph` is what became of `model`."""
-    assert refusals(graph, target) == []
+    assert refusals(graph, target) == [], refusals(graph, target)
     run = converted(graph, target, model.inputs, model.outputs, **options)
     for feeds, expected in zip(model.runs, model.expected, strict=True):
         assert_same_values(run(feeds), expected)

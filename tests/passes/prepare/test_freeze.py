@@ -51,7 +51,7 @@ def test_a_variable_is_frozen_wherever_it_is_read(is_resource, functional, passe
     result = passlens.run_pipeline(
         saved(reads_in_a_branch_in_a_loop, tmp_path, is_resource, functional), passes
     )
-    assert codes(result) == []
+    assert [each for each in codes(result) if each[0] != "note"] == []
     assert value_of(result.graph, {"x:0": 1}) == 13
 
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import passlens
+from passlens.passes.check.targets import check
 from support import array_models as models
 from support.command import command
 from support.converters import converted
@@ -71,5 +72,5 @@ def test_tensorrt_is_warned_of_the_variables_that_grow():
     graph = passlens.run_pipeline(
         models.build(models.beam_search, batch=4).graph, "prepare{target=tf2onnx}"
     ).graph
-    codes = [problem.code for problem in passlens.check(graph, target="tensorrt")]
+    codes = [problem.code for problem in check(graph, target="tensorrt")]
     assert codes == ["target-needs-fixed-shapes"] * 2

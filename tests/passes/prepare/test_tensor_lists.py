@@ -93,7 +93,7 @@ def test_an_array_that_a_list_would_not_match_is_left_with_the_reason(program, r
 
 def test_a_list_of_unknown_rank_stays_a_list():
     def program(tf, x, n):
-        return [tf.TensorArray(tf.float32, 1).write(0, tf.squeeze(x)).read(0)]
+        return [tf.TensorArray(tf.float32, 1).write(0, tf.squeeze(x[:n])).read(0)]
 
     model = build(program)
     result = passlens.run_pipeline(model.graph, "prepare{target=tflite}", fetches=model.outputs)
