@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from .passes.engine import Context, Refusal, analysis, rewrite
     from .passes.engine.pipeline import run_pipeline
     from .passes.engine.tracing import trace
-    from .runtime import Opaque, register_kernel, run, verify
+    from .passes.verification import verify
+    from .runtime import Opaque, register_kernel, run
 
 _NAMES_BY_MODULE = {
     ".components.embedding": ("show", "wsgi_app"),
@@ -33,7 +34,8 @@ _NAMES_BY_MODULE = {
     ".passes.engine": ("Context", "Refusal", "analysis", "rewrite"),
     ".passes.engine.pipeline": ("run_pipeline",),
     ".passes.engine.tracing": ("trace",),
-    ".runtime": ("Opaque", "register_kernel", "run", "verify"),
+    ".passes.verification": ("verify",),
+    ".runtime": ("Opaque", "register_kernel", "run"),
 }
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 

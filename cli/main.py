@@ -24,6 +24,7 @@ COMMANDS = {
     "render": "draw a graph to a file",
     "run": "execute a graph",
     "trace": "print each step of a pass",
+    "verify": "prove or test that two graphs compute the same",
 }
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
