@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from ..dialects import dialect_of
 from ..dialects.effects import is_stateful
+from ..dialects.names import chosen_name
 from ..dialects.ports import known_shape, output_ports, output_type
 from ..graph import Graph, Node, Output
 from ..graph.dtypes import RESOURCE, UNKNOWN
@@ -146,7 +147,7 @@ def _likely_outputs(graph: Graph, ends: list[Node]) -> tuple[list[Endpoint], tup
     likely: dict[int, Endpoint] = {}
     for node in ends:
         summaries = (reader for reader in graph.consumers(node) if is_chore(reader.op))
-        if named := next(filter(_is_named_by_hand, (node, *summaries)), None):
+        if named := next((each for each in (node, *summaries) if _is_named_by_hand(graph, each)), None):
             likely[node.id] = Endpoint(named.name, node.out())
     if len(ends) <= _FEW_OUTPUTS or not likely:
         likely = {n.id: likely.get(n.id) or Endpoint(n.name, n.out()) for n in ends[-_FEW_OUTPUTS:]}
@@ -154,8 +155,10 @@ def _likely_outputs(graph: Graph, ends: list[Node]) -> tuple[list[Endpoint], tup
     return outermost_first, tuple(node.id for node in ends if node.id not in likely)
 
 
-def _is_named_by_hand(node: Node) -> bool:
-    """A framework names a node after its op, as in `strided_slice_3`."""
+def _is_named_by_hand(graph: Graph, node: Node) -> bool:
+    """Even a dull name counts, as in `loss/value`, unless it is the op's own or a pass left it on a copy."""
+    if dialect_of(graph).traits(node).forwards:
+        return bool(chosen_name(node))
     name, op = (_DECORATION.sub("", text).lower() for text in (node.name.rpartition("/")[2], node.op))
     return name not in op and op not in name
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+_LONGEST_WHOLE = 32
 _ROOM = 20
 _ROOM_FOR_ONE_SCOPE = 30
 PATH = re.compile(r"\^?[\w.-]+(?:/+[\w.-]*[\w-])+/?(?::\d+)?")
@@ -21,7 +22,7 @@ def short_names(names: Iterable[str]) -> dict[str, str]:
         if shared[tail] > 1:
             rivals = [parts[other] for other in tails if other != name and tails[other] == tail]
             text = f"{_distinguishing(parts[name][: -tail.count('/') - 1], rivals)}{tail}"
-        if len(text) + 2 < len(name):
+        if len(name) > max(len(text) + 2, _LONGEST_WHOLE):
             short[name] = text
     taken = Counter(short.get(name, name) for name in parts)
     return {name: text for name, text in short.items() if taken[text] == 1}

@@ -17,7 +17,7 @@ const listeners = [];
 
 export const transport = new Transport(await mounted("debugger"), {
   onSeek: (step) => go({ step }, { replace: true }),
-  onOpen: (step) => canStep() && go({ step, detail: null }),
+  onOpen: startStepping,
   onClose: () => go({ step: null }),
   onNode: selectNode,
 });
@@ -53,6 +53,12 @@ export function playFromStart(changes) {
 
 function canStep() {
   return Boolean(current.page?.stage || state.mode);
+}
+
+/** From a model's overview, the keys lead into its first stage. */
+function startStepping(step) {
+  if (canStep()) go({ step, detail: null });
+  else if (current.page?.stageCount && state.main !== "learn") go({ stage: 1, step, detail: null });
 }
 
 function selectNode(id) {

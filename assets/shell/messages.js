@@ -6,7 +6,7 @@ export const notices = element("div.notices", { role: "status", "aria-live": "po
 document.body.append(notices);
 
 /**
- * Shows a line in place of the last one. A note goes by itself; the others stay until dismissed.
+ * Shows a line in place of the last one. A note goes by itself, a result at the next click, an error when dismissed.
  * @param {string} text
  * @param {"error" | "result" | "note"} [kind]
  */
@@ -17,6 +17,10 @@ export function tell(text, kind = "error") {
   notices.append(notice);
   if (kind === "note") setTimeout(() => notice.remove(), 5000);
 }
+
+addEventListener("pointerdown", ({ target }) => {
+  if (!notices.contains(target)) notices.querySelector(".result")?.remove();
+});
 
 export function dismiss() {
   document.getElementById("message")?.remove();

@@ -23,7 +23,7 @@ def test_a_folder_dumped_by_tensorflow_opens_in_order(app, tmp_path):
         app.click("#hide-unchanged")
         expect(app.page.locator(STAGES, has_text="before_pre_placement_passes")).to_have_count(0)
         app.click(".stage-button:has-text('LowerFunctionalOpsPass')")
-        expect(app.page.locator("#panel-changes")).to_contain_text("LoopCond")
+        expect(app.page.locator("#panel-changes")).to_contain_text("became Switches and Merges")
         assert "added" in " ".join(app.legend("after"))
 
         app.click(".stage-button:has-text('partitions') >> nth=-1")

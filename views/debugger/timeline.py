@@ -25,14 +25,14 @@ class Breakpoints(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Breakpoints":
-        """From `node:12,op:Merge,kind:visit`. A bare word is an op, and an op's case does not matter."""
+        """From `node:12,op:Merge,kind:visit`. A bare word is an op."""
         items = [(item if ":" in item else f"op:{item}").partition(":") for item in text.split(",") if item]
 
         def listed(prefix: str) -> list[str]:
             return [value for kind, _, value in items if kind == prefix]
 
         nodes = (int(value) for value in listed("node") if is_number(value))
-        return cls(frozenset(nodes), frozenset(map(str.casefold, listed("op"))), frozenset(listed("kind")))
+        return cls(frozenset(nodes), frozenset(listed("op")), frozenset(listed("kind")))
 
 
 @dataclass(eq=False)
@@ -82,11 +82,17 @@ class Timeline:
             found.setdefault(node.op, set()).add(node.id)
         return found
 
+    def in_any_case(self, breakpoints: Breakpoints) -> Breakpoints:
+        """With each op spelled as the graph spells it, so that `merge` stops at a Merge."""
+        typed = set(map(str.casefold, breakpoints.ops))
+        ops = (op for op in (self.nodes_by_op if typed else ()) if op.casefold() in typed)
+        return breakpoints._replace(ops=frozenset(ops))
+
     def hits(self, breakpoints: Breakpoints) -> list[int]:
         """The numbers of the steps that stop a run, whichever way it goes."""
         replay, nodes = self.replay, set(breakpoints.nodes)
-        if breakpoints.ops:
-            nodes.update(*(ids for op, ids in self.nodes_by_op.items() if op.casefold() in breakpoints.ops))
+        for op in breakpoints.ops:
+            nodes.update(self.nodes_by_op.get(op, ()))
         return [
             number
             for number, step in enumerate(replay.steps, 1)
