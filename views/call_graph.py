@@ -6,8 +6,8 @@ from ..dialects import dialect_of
 from ..graph import Graph
 from ..graph.control import Call
 from ..graph.wording import printable
-from .drawing.subject import default_function
 from .grouping.body import calls_among
+from .grouping.endpoints import default_function
 from .labels import role_title
 
 

@@ -47,7 +47,7 @@ def role_title(role: str, function: str, control: Control | None) -> str:
 
 def short_name(name: str, scope: str = "", most: int = LONGEST_NAME) -> str:
     """The end of a name: what follows the scope, less as many leading parts as it takes to fit."""
-    rest = name.removeprefix(scope) or name
+    rest = name.removeprefix(scope).lstrip("/") or name
     while len(rest) > most and "/" in rest[:-1]:
         rest = rest.partition("/")[2]
     return clipped(rest, most)

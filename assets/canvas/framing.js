@@ -8,6 +8,8 @@ import { boundsOf, isRegion, overlap } from "./model.js";
 const COMFORTABLE = 0.75;
 /** Names may be this much too small, if that shows the whole. */
 const NEARLY = 0.92;
+/** Lanes are read across, so names shrink further before one is cut off. */
+const LEAST_FOR_LANES = 0.52;
 
 /** @param {Camera} camera @param {Model} model */
 export const fitsLegibly = (camera, model) => camera.fitting(model.bounds) >= NEARLY * LEGIBLE;
@@ -19,6 +21,8 @@ export const fitsLegibly = (camera, model) => camera.fitting(model.bounds) >= NE
 export function openingZoom(camera, model) {
   if (fitsLegibly(camera, model)) return camera.fitting(model.bounds);
   const across = camera.fitting({ ...model.bounds, h: 1 });
+  const hasLanes = model.boxes[0]?.kind === "lane";
+  if (hasLanes && across >= LEAST_FOR_LANES) return Math.min(COMFORTABLE, across);
   return Math.max(LEGIBLE, Math.min(COMFORTABLE, across));
 }
 

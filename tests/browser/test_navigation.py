@@ -1,5 +1,7 @@
 """Breadcrumbs, the call tree, and where the camera goes."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -42,7 +44,7 @@ def test_with_nothing_selected_breadcrumbs_follow_the_camera(app):
     on_pane(app, "pane.zoomBy(4)")
     middle = body["x"] + body["w"] / 2, body["y"] + body["h"] / 2
     on_pane(app, "pane.viewpoint.move(camera => camera.centreOn({}, {}))".format(*middle))
-    expect(app.page.locator(TRAIL)).to_have_text(["top level", "While", "body"])
+    expect(app.page.locator(TRAIL)).to_have_text(["top level", re.compile(r"While \w+ < \w+"), "body"])
 
 
 def test_a_picture_that_the_user_never_moved_is_fitted_again(app):

@@ -7,12 +7,11 @@ from ...dialects.types import types_of
 from ...graph import Graph, Output
 from ...graph.control import Branch, Call, Loop
 from ...graph.devices import short_name as device_name
-from ..grouping.constants import is_weight
 from ..grouping.groups import id_ranges
 from ..labels import op_title, short_name, summary, type_text
 from ..typeface import clipped, text_width
 from .edge_types import Rect, Room
-from .faces import stored_text
+from .faces import stored_operands, stored_text
 from .highlights import Entry, Highlight
 from .items import Item
 from .links import Link
@@ -168,8 +167,9 @@ class Drawing:
         return type_text(types_of(graph).of(value)) if value.node in graph else ""
 
     def _operands(self, layer: Item) -> list[str]:
+        assert layer.group
         body = layer.outline.body
-        stored = (node_id for node_id in layer.nodes[:-1] if is_weight(body, node_id))
+        stored = stored_operands(body, layer.group)
         return [f"{short_name(body.nodes[n].name, most=48)}: {stored_text(body, n)}" for n in stored][
             :_MOST_TAGS
         ]

@@ -115,27 +115,21 @@ def _layer_face(item: Item, layer: Group) -> Face:
     """An op, with the weights and constants that only it reads."""
     body = item.outline.body
     name, op = node_lines(body.dialect, body.nodes[layer.nodes[-1]], _scope_around(item))
-    detail = " ".join(
-        filter(
-            None,
-            [
-                op,
-                *(
-                    stored_text(body, node_id)
-                    for node_id in layer.nodes[:-1][::-1]
-                    if _is_operand(body, layer, node_id)
-                ),
-            ],
-        )
-    )
+    operands = (stored_text(body, node_id) for node_id in stored_operands(body, layer))
+    detail = " ".join(filter(None, [op, *operands]))
     return _stacked(
         "op", [(name, "title"), *([(_cut(detail, _LONGEST_DETAIL), "detail")] if detail else [])], 0
     )
 
 
-def _is_operand(body: Body, layer: Group, node_id: int) -> bool:
-    """Not a constant of a variable's initialiser."""
-    return node_id in layer.contents or body.traits(node_id).weight
+def stored_operands(body: Body, layer: Group) -> list[int]:
+    """The constants and weights of a layer that its op reads, directly or through a read, in order."""
+    inside, found = set(layer.nodes), []
+    for source, _ in body.nodes[layer.nodes[-1]].inputs:
+        if source in inside:
+            inputs = body.nodes[source].inputs
+            found.append(inputs[0].node if inputs and inputs[0].node in inside else source)
+    return found
 
 
 def stored_text(body: Body, node_id: int) -> str:

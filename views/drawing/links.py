@@ -126,7 +126,11 @@ def _thin_out(parent: Item, between: dict[tuple[Item, Item], list[Link]], loud: 
         implied[source] |= siblings.below[target] if span > 0 else 0
     excess = len(between) - int(_LINKS_PER_BOX * len(index)) - 2
     # A gradient reads nearly every value of the model.
-    gradients = {index[child] for child in parent.children if child.is_gradient and not parent.is_gradient}
+    gradients = {
+        index[child]
+        for child in parent.children
+        if child.is_gradient and not (parent.parent and parent.is_gradient)
+    }
     for source, target in sorted(bundles, key=lambda p: (spans[p] > 0, p[1] not in gradients, -spans[p])):
         links, is_surplus = bundles[source, target], excess > 0 or target in gradients
         if spans[source, target] > 0 and not (is_surplus and implied[source] >> target & 1):

@@ -12,6 +12,7 @@ from ...graph import Edge, Graph, Problem
 from ...graph.cache import SharedCache
 from ...graph.collector import collector_paused
 from ...passes.engine.stage import Stage
+from ..grouping.endpoints import default_function
 from ..grouping.lanes import is_partitioned
 from ..options import Grouping, ViewOptions
 from ..typeface import FAMILY, FONTS
@@ -24,7 +25,7 @@ from .pairing import arrange_together
 from .palette import LINE_STYLES, palette
 from .scene import Scene
 from .stage_sides import StageSides
-from .subject import Subject, default_function
+from .subject import Subject
 from .unfolding import Tree, unfold, unfold_both
 
 __all__ = ["Picture", "ViewOptions", "default_function", "draw_graph", "draw_recording", "draw_stage"]

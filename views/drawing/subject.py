@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 
-from ...dialects import dialect_of
 from ...graph import TOP, Graph
-from ...graph.control import Call
-from ...graph.graph import split_tensor_name
-from ..grouping.body import body_of, ops_with
+from ..grouping.body import body_of
+from ..grouping.endpoints import default_function
 from ..grouping.filters import isolated, simplified
 from ..grouping.outline import Outline, outline_cache
 from ..grouping.regions import control_regions
@@ -85,29 +83,3 @@ class Subject:
                 function = step[0]
                 callers.add(step[1])
         return callers
-
-
-def default_function(graph: Graph) -> str:
-    """The top level, unless that only calls a serving function, as in a TensorFlow 2 SavedModel."""
-    return graph.cached(_serving_function) if graph.functions else TOP
-
-
-def _serving_function(graph: Graph) -> str:
-    signatures = sorted(graph.info.signatures, key=lambda signature: signature.name != "serving_default")
-    served = next((s for s in signatures if s.outputs and not s.name.startswith("__")), None)
-    outputs = (
-        {graph.find(split_tensor_name(name)[0]) for name in served.outputs.values()} if served else set()
-    )
-    call = outputs.pop() if len(outputs) == 1 else None
-    function, seen = TOP, set()
-    dialect = dialect_of(graph)
-    wrapping = ops_with(dialect, "forwards", "constant", "no_op")
-    while call and function not in seen:
-        seen.add(function)
-        control = dialect.control(graph, call)
-        if not isinstance(control, Call) or control.function not in graph.functions:
-            break
-        function = control.function
-        work = [n for n in graph.nodes(function) if not n.is_implicit and n.op not in wrapping]
-        call = work[0] if len(work) == 1 else None
-    return function

@@ -7,10 +7,12 @@ from functools import cache, cached_property
 
 from ...dialects import dialect_of
 from ...dialects.expressions import expression, test_of
-from ...graph import CONTROL, TOP, Graph, Node
+from ...dialects.sources import sources_of
+from ...graph import CONTROL, Graph, Node
 from ...graph.control import Control, Loop
 from ...graph.dialect import Channel, Dialect, Traits
 from ...graph.functions import callees
+from ..labels import const_value
 from .endpoints import Endpoint, endpoints_of
 from .groups import Group, Member
 
@@ -61,7 +63,7 @@ class Body:
 
     @cached_property
     def endpoints(self) -> dict[int, Endpoint]:
-        return endpoints_of(self.graph, self.is_in_large_graph) if self.function == TOP else {}
+        return endpoints_of(self.graph, self.function, self.is_in_large_graph)
 
     def test(self, node_id: int | None) -> str:
         """As code; empty for a broken loop that has none."""
@@ -75,6 +77,8 @@ class Body:
         if isinstance(loop, Loop) and loop.trip_count:
             count = expression(self.graph, loop.trip_count)
             if test == f"i < {count}":
+                origin = self.graph[sources_of(self.graph).origin(loop.trip_count).node]
+                count = const_value(self.dialect, origin) or count
                 return f"for {'_' if loop.counter is None else 'i'} in range({count})"
         return f"{self.dialect.conventions.op_title(self.nodes[node_id].op)} {test}"
 

@@ -66,10 +66,8 @@ def as_layer(body: Body, member: Member) -> Member:
 
 
 def _is_plain_layer(body: Body, member: Member) -> bool:
-    has_control_flow = isinstance(member, Group) and (member.loops or member.ifs)
-    return not has_control_flow and any(
-        op in body.dialect.conventions.layer_ops for op in body.ops_in(member)
-    )
+    is_plain = isinstance(member, Group) and not (member.loops or member.ifs)
+    return is_plain and any(op in body.dialect.conventions.layer_ops for op in body.ops_in(member))
 
 
 def _has_variables(body: Body, member: Member) -> bool:
@@ -116,7 +114,7 @@ def gather_constants(siblings: Siblings, group: Group) -> list[Member]:
     for batch in batches.values():
         if _FEWEST <= len(batch) < len(members):
             gathered = [result.pop(index) for index in reversed(batch)]
-            has_weights = any(is_weight(body, node) for member in gathered for node in nodes_in(member))
+            has_weights = any(_is_weight(body, node) for member in gathered for node in nodes_in(member))
             identity = body.nodes[first_node(gathered[0])].name
             result[batch[0]] = group.subgroup(
                 "repeat", identity, WEIGHTS if has_weights else CONSTANTS, gathered
@@ -124,7 +122,7 @@ def gather_constants(siblings: Siblings, group: Group) -> list[Member]:
     return list(result.values())
 
 
-def is_weight(body: Body, node_id: int) -> bool:
+def _is_weight(body: Body, node_id: int) -> bool:
     return body.traits(node_id).weight or _is_large_constant(body, node_id)
 
 

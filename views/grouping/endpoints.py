@@ -3,7 +3,12 @@
 from collections import Counter
 from typing import NamedTuple
 
-from ...graph import Graph, Output
+from ...dialects import dialect_of
+from ...graph import TOP, Graph, Output
+from ...graph.control import Call
+from ...graph.dialect import Traits
+from ...graph.dtypes import RESOURCE
+from ...graph.graph import split_tensor_name
 from ..interface import interface_of
 
 LARGEST_EXAMINED = 30_000
@@ -20,8 +25,10 @@ class Endpoint(NamedTuple):
     """It is a queue or an input pipeline, which nobody feeds."""
 
 
-def endpoints_of(graph: Graph, is_large: bool) -> dict[int, Endpoint]:
+def endpoints_of(graph: Graph, function: str, is_large: bool) -> dict[int, Endpoint]:
     """By node. A small graph shows where it ends anyway, and needs no guess."""
+    if function != TOP:
+        return _of_function(graph, function) if function == default_function(graph) else {}
     if len(graph.by_id) > LARGEST_EXAMINED:
         return {}
     found = interface_of(graph)
@@ -39,3 +46,44 @@ def endpoints_of(graph: Graph, is_large: bool) -> dict[int, Endpoint]:
     ]
     counts = Counter(each.value.node for each in shown if not each.is_input)
     return {each.value.node: each for each in shown if counts[each.value.node] <= 1}
+
+
+def _of_function(graph: Graph, name: str) -> dict[int, Endpoint]:
+    """A serving function takes the model's variables as arguments too."""
+    function = graph.functions[name]
+    inputs = [graph[each] for each in function.arguments if graph[each].attrs.get("T") != RESOURCE]
+    outputs = [graph[each] for each in function.results]
+    declared = interface_of(graph).outputs
+    names = {each.output.port: each.name for each in declared} if len(declared) == len(outputs) else {}
+    found = [Endpoint(True, node.name, node.out()) for node in inputs] if len(inputs) <= _MOST_SHOWN else []
+    found += [Endpoint(False, names.get(at, n.name), n.out()) for at, n in enumerate(outputs[:_MOST_SHOWN])]
+    return {each.value.node: each for each in found}
+
+
+def default_function(graph: Graph) -> str:
+    """The top level, unless that only calls a serving function, as in a TensorFlow 2 SavedModel."""
+    return graph.cached(_serving_function) if graph.functions else TOP
+
+
+def _serving_function(graph: Graph) -> str:
+    signatures = sorted(graph.info.signatures, key=lambda signature: signature.name != "serving_default")
+    served = next((s for s in signatures if s.outputs and not s.name.startswith("__")), None)
+    outputs = (
+        {graph.find(split_tensor_name(name)[0]) for name in served.outputs.values()} if served else set()
+    )
+    call = outputs.pop() if len(outputs) == 1 else None
+    function, seen = TOP, set()
+    dialect = dialect_of(graph)
+    while call and function not in seen:
+        seen.add(function)
+        control = dialect.control(graph, call)
+        if not isinstance(control, Call) or control.function not in graph.functions:
+            break
+        function = control.function
+        work = [n for n in graph.nodes(function) if not (n.is_implicit or _only_wraps(dialect.traits(n)))]
+        call = work[0] if len(work) == 1 else None
+    return function
+
+
+def _only_wraps(traits: Traits) -> bool:
+    return traits.forwards or traits.constant or traits.no_op

@@ -18,7 +18,7 @@ from .lanes import Lanes
 from .parts import split_into_parts, surrounds_control
 from .regions import Region
 from .repeats import fold_repeats
-from .scopes import by_scope, common_scope, scope_of
+from .scopes import by_scope, common_scope, commonest_scope, scope_of
 from .siblings import Siblings
 
 _MOST_WITHOUT_SCOPES = 30
@@ -49,7 +49,7 @@ class Outline:
         self.is_flat = self.lanes is not None and len(body.nodes) <= MOST_IN_FLAT_LANES
         """Loops that span lanes would cut each other's boxes, so small lanes have no groups."""
         self.root = self._nest(
-            Group("body", "", body.function, common_scope(body)),
+            Group("body", "", body.function, commonest_scope(body) if self.is_flat else common_scope(body)),
             list(body.nodes),
             {} if self.is_flat else regions,
         )

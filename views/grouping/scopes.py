@@ -1,7 +1,7 @@
 """Groups the contents of a group by the next part of their names."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from .body import Body
 from .groups import Group, Member, size_of
@@ -87,6 +87,16 @@ def common_scope(body: Body) -> str:
     ):
         scope = _shared_scope([scope, stranger])
     return scope
+
+
+def commonest_scope(body: Body) -> str:
+    """Lanes have no boxes for scopes, and little room for names, so they leave this one out."""
+    scopes = Counter(node.name[: node.name.find("/") + 1] for node in body.nodes.values())
+    del scopes[""]
+    names = (
+        scope for scope, _ in scopes.most_common() if not body.dialect.conventions.is_in_control_loop(scope)
+    )
+    return next(names, "")
 
 
 def scope_of(name: str) -> str:
