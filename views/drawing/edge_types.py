@@ -1,12 +1,13 @@
 """Types on the lines of a picture, and the types that a stage changed."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 
 from ...dialects.types import types_of
 from ...graph import Graph, Output
-from ...graph.changes import Changes, differing_fields
+from ...graph.changes import Changes
 from ...graph.types import UNKNOWN_TYPE, TensorType, Type
+from ..grouping.endpoints import LARGEST_EXAMINED
 from ..layout import Point
 
 Rect = tuple[float, float, float, float]
@@ -15,15 +16,19 @@ Rect = tuple[float, float, float, float]
 _HEIGHT = 10
 _BESIDE = 5
 _CELL = 64
+_MOST_STARTS = 400
 _MOST_COMPARED = 3000
-_TYPE_FIELDS = {"op", "inputs", "attrs", "types"}
 
 
 def retyped_values(before: Graph, after: Graph, changes: Changes) -> dict[Output, tuple[Type, Type]]:
-    """Followed downstream from the changed nodes, for as long as types differ."""
+    """Followed downstream from the first of the changed nodes, for as long as types differ."""
     old, new = types_of(before), types_of(after)
     is_fair = old.is_inferred == new.is_inferred
-    pending = [n for n, pair in changes.changed.items() if _TYPE_FIELDS.intersection(differing_fields(*pair))]
+    most = _MOST_STARTS if len(after.by_id) <= LARGEST_EXAMINED else _MOST_STARTS // 10
+    pairs = changes.changed.values()
+    redefined = (b.id for a, b in pairs if a.op != b.op or a.attrs is not b.attrs or a.types != b.types)
+    rewired = (b.id for a, b in pairs if a.inputs != b.inputs)
+    pending = list(dict.fromkeys(islice(chain(redefined, rewired), most)))
     seen, found = set(pending), {}
     for compared, node_id in enumerate(pending):
         if compared == _MOST_COMPARED:

@@ -7,7 +7,7 @@ from .elements import Drawing, Json
 from .marks import SIGNS
 
 _MOST_AT_FIRST = 48
-_MOST_ENTRIES = 300
+_MOST_ENTRIES = 150
 _LONGEST_LABEL = 72
 _LINES = {
     "back": "back edge",

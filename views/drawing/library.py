@@ -7,7 +7,7 @@ from ...dialects import dialect_of
 from ...graph import Graph
 from ...graph.control import Branch, Loop
 from ...graph.devices import short_name
-from ..grouping.body import calls_among
+from ..grouping.body import calls_among, ops_with
 from ..grouping.endpoints import LARGEST_EXAMINED
 from ..grouping.regions import control_regions
 
@@ -27,9 +27,11 @@ class Library:
         for function, device in {(node.function, node.device) for node in inside if node.device}:
             self.devices[function].add(short_name(device))
         dialect = dialect_of(graph)
+        test_ops = ops_with(dialect, "loop_cond")
         for node in inside:
             self.members[node.function].append(node.id)
-            self.loops[node.function] += dialect.traits(node).loop_cond
+            if node.op in test_ops:
+                self.loops[node.function] += 1
         for caller, calls in calls_among(graph, inside).items():
             function, control = graph[caller].function, dialect.control(graph, graph[caller])
             self.callees[function] += [name for _, name in calls]

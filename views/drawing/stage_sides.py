@@ -30,9 +30,13 @@ class StageSides:
         self.before, self.after, self.journal = stage.before, stage.after, stage.journal
         self.changes = changes = stage.changes
         self.has_edits = stage.after is not stage.before or stage.failure is not None
-        self.fields = {field for pair in changes.changed.values() for field in differing_fields(*pair)}
-        if self.fields == {"device"} and not (changes.added or changes.removed):
+        if not (changes.added or changes.removed) and self.fields == {"device"}:
             share_regions(self.before, self.after)
+
+    @cached_property
+    def fields(self) -> set[str]:
+        """Those that differ in any changed node."""
+        return {field for pair in self.changes.changed.values() for field in differing_fields(*pair)}
 
     @cached_property
     def history(self) -> History:
@@ -56,10 +60,7 @@ class StageSides:
         changes = self.changes
         found = (node for node, entry in self.highlight_after.of.items() if not entry.is_device)
         nodes = frozenset([*changes.added, *changes.removed, *changes.changed])
-        if not nodes:
-            nodes, scope = frozenset(found), dialect_of(self.after).conventions.gradient_scope
-            # A gradient mirrors the loops and branches of the model, which are the ones to show.
-            nodes = frozenset(n for n in nodes if not scope or scope not in self.after[n].name) or nodes
+        nodes = nodes or _without_gradients(self.after, frozenset(found))
         return nodes if len(nodes) < _NEARLY_ALL * len(self.after.by_id) else frozenset()
 
     @cached_property
@@ -119,3 +120,10 @@ class StageSides:
             if not self.changes.added:  # There is room to keep the old edges, faintly, beside the new.
                 marks.edges["removed"] = self.changes.removed_edges
         return marks
+
+
+def _without_gradients(graph: Graph, nodes: frozenset[int]) -> frozenset[int]:
+    """A gradient mirrors the loops and branches of the model, which are the ones to show."""
+    scope, by_id = dialect_of(graph).conventions.gradient_scope, graph.by_id
+    gradients = [node_id for node_id in nodes if scope in by_id[node_id].name] if scope else ()
+    return nodes.difference(gradients) or nodes

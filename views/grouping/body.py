@@ -12,6 +12,7 @@ from ...graph import CONTROL, Graph, Node
 from ...graph.control import Control, Loop
 from ...graph.dialect import Channel, Dialect, Traits
 from ...graph.functions import callees
+from ...graph.node import IMPLICIT_OPS
 from ..labels import const_value
 from .endpoints import Endpoint, endpoints_of
 from .groups import Group, Member
@@ -231,15 +232,18 @@ def transfers_among(dialect: Dialect, nodes: Iterable[Node]) -> list[PlainEdge]:
 
 
 def calls_among(graph: Graph, nodes: list[Node]) -> dict[int, Calls]:
-    """Reading attributes is slow, so nodes with a trait, which call nothing, are skipped."""
+    """Reading attributes is slow, so an op that can name no function is searched only at its first node."""
     dialect, calls = dialect_of(graph), {}
+    plain_ops = set(IMPLICIT_OPS)
     for node in nodes if graph.functions else ():
-        if node.op in graph.functions or not (node.op in dialect.op_traits or node.is_implicit):
+        if node.op not in plain_ops:
             named = callees(graph, node)
             if control := dialect.control(graph, node):
                 named = _in_reading_order(control, named)
             if known := [(role, name) for role, name in named if name in graph.functions]:
                 calls[node.id] = known
+            elif not named and not dialect.may_name_functions(graph, node.op):
+                plain_ops.add(node.op)
     return calls
 
 
