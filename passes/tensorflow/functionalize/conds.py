@@ -19,7 +19,7 @@ from .branch_builder import BranchBuilder
 from .gradients import restate_gradients
 from .library import Library
 from .needs import note_new_needs
-from .node_filter import NodeFilter, Only, Skip, Variables
+from .options import NodeFilter, Only, Skip, Variables
 from .planning import plan_ifs
 from .selection import Selection
 from .temporaries import leave_shared_temporaries

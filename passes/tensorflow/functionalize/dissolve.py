@@ -58,12 +58,11 @@ class Dissolver:
             graph.update(node, inputs=map(self.resolve, node.inputs), controls=self.controls_for(node))
         for node_id in sorted(self.free_constants):
             graph.update(node_id, controls=())
-        for nodes in gone.values():
+        for predicate, nodes in gone.items():
             for node in nodes:
                 graph.remove(node)
-        if gone:
-            template = "{} only said which nodes run when, and Ifs on {} will say that, so they are bypassed."
-            self.ctx.step(template, [n for nodes in gone.values() for n in nodes], list(gone), kind="switch")
+            template = "An If will test {}, so the Switches and pivots on it are taken out: {}."
+            self.ctx.step(template, predicate, nodes, kind="switch")
 
     def dissolve_switch(self, switch: Node) -> list[Node]:
         """Returns the Switch, unless it stays as the read of a variable."""

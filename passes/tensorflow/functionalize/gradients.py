@@ -15,7 +15,7 @@ from ...engine import Context
 from ..cond_states import Condition, CondStates
 from ..cond_states.flow import nodes_named
 from ..pivots import beside
-from .node_filter import NodeFilter
+from .options import NodeFilter
 
 _PART_OF_SLICES = re.compile(r"(.*cond_grad(?:_\d+)?)/(?:Merge_\d+|indices|dense_shape)")
 

@@ -14,8 +14,7 @@ from ....graph.dtypes import BOOL, INT32, RESOURCE, UNKNOWN, DType
 from ....graph.values import FunctionRef, Shape
 from ..frames import Frame
 from .library import UNKNOWN_SHAPE, Library
-from .loop_parts import Parts
-from .loop_shape import LoopShape
+from .loop_shape import LoopShape, Parts
 from .naming import name_of, name_of_variable, scope_name
 from .new_nodes import constant, filler, identity
 from .outline import Outline

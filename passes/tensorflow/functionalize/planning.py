@@ -136,7 +136,7 @@ class Plan:
             planned.parent.members.append(node.id)
             self.ifs.append(planned)
             self.wish(tested.node, planned.parent)
-            template = "{} needs a new If, {}: no other If on {} comes after just {}."
+            template = "{} gets a new If, {}, because no If on {} has the same ancestors: {}."
             self.ctx.step(template, like, node, tested, self.ancestry.state(planned.key), kind="cluster")
             planned = planned.parent.owner
 

@@ -13,8 +13,8 @@ from ...engine import Context
 from ..cond_states import ALWAYS, DEAD, CondState, CondStates, Predicate
 from ..frames import frames_of
 from .library import Library
-from .node_filter import NodeFilter
 from .obstacles import Reason
+from .options import NodeFilter
 
 _SWITCH_OR_MERGE = kinds.ANY_SWITCH | kinds.MERGE
 

@@ -24,11 +24,10 @@ from ..cond_states.facts import control_port
 from ..frames import Frame, frames_of
 from .library import Library
 from .loop_builder import LoopBuilder
-from .loop_parts import split_in_parts
-from .loop_shape import LoopShape, Unconvertible
+from .loop_shape import LoopShape, Unconvertible, split_in_parts
 from .needs import conflicts_of_signatures, drop_unneeded_variables, note_new_needs
 from .new_nodes import identity
-from .node_filter import NodeFilter, Only, Skip, Variables
+from .options import NodeFilter, Only, Skip, Variables
 from .unreachable import drop_dead, set_aside
 
 

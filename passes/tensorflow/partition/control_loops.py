@@ -6,12 +6,13 @@
 3. A control loop is an Enter, a Merge, a Switch on the frame's LoopCond and a NextIteration. The Enter reads
    the enclosing control loop's Merge, or else an empty constant. There is no Exit.
 4. `leaderless` drops the Switch, and with it the message, where a token that the device receives anyway
-   tells it as much (see `witnesses`).
+   tells it as much (see `witness_edges`).
 
 Refuses broken frames, and a frame that needs a control loop but has no LoopCond. Linear time.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -29,13 +30,13 @@ from ..frames import Frame, is_loop_merge
 from .locations import Locations
 from .loop_entries import is_invariant, keep_entries_local
 from .survey import EMPTY_FLOAT, OF_FLOAT, SCOPE, Site, Survey, hand_on, survey_of
-from .witnesses import witness_edges
 
 Encoding = Annotated[
     Literal["leader", "leaderless", "receivers-only", "off"],
     "How devices learn whether a loop goes on. receivers-only is TensorFlow's rule; it and off can hang",
 ]
 
+_CHANGE_DEADNESS = kinds.CONTROL_FLOW | kinds.RECV | kinds.SEND | {"ControlTrigger"}
 _TWO_FLOATS = Attrs({"T": FLOAT32, "N": 2})
 
 
@@ -239,3 +240,31 @@ def site_name(site: Site) -> str:
     return re.sub(
         r"[^\w./-]", "_", f"{frame.name.removesuffix('/while_context')}/{device.short}", flags=re.ASCII
     )
+
+
+def witness_edges(graph: Graph, loop_cond: int) -> set[Edge]:
+    """The edges whose tokens are live in each iteration that runs the body, and dead in the last.
+
+    The true output of a Switch on the LoopCond is one, and so is the output of any op that has only such
+    inputs. Nothing counts that has passed through a conditional or an inner loop, or that reads a loop
+    invariant, since those can be dead for reasons of their own.
+    """
+    switches = {
+        edge.dst
+        for edge in graph.out_edges(loop_cond)
+        if edge.dst_port == 1 and graph[edge.dst].op in kinds.SWITCH and _is_of_variable(graph, edge.dst)
+    }
+    edges = [e for switch in switches for e in graph.out_edges(switch) if e.src_port == kinds.TRUE_PORT]
+    arrived: Counter[int] = Counter()
+    for edge in edges:
+        user = graph[edge.dst]
+        arrived[user.id] += 1
+        if user.op not in _CHANGE_DEADNESS and arrived[user.id] == len(user.inputs) + len(set(user.controls)):
+            edges += graph.out_edges(user)
+    return set(edges)
+
+
+def _is_of_variable(graph: Graph, switch: int) -> bool:
+    node = graph[switch]
+    data = graph[node.inputs[0].node]
+    return not node.controls and is_loop_merge(graph, data)

@@ -68,6 +68,20 @@ def test_tensorflow_differentiates_a_converted_loop():
     assert gradient_at_two(applied(fault("grad_while_down"), "functionalize")) == 8
 
 
+def test_and_nested_loops_with_a_conditional():
+    def program(tf, p, x):
+        def body(i, y):
+            _, y = tf.while_loop(lambda j, _: j > 0, lambda j, z: (j - 1, z * x), [2, y])
+            return i - 1, tf.cond(i > 1, lambda: y + x, lambda: y * 0.5)
+
+        y = tf.identity(tf.while_loop(lambda i, _: i > 0, body, [2, x])[1], "y")
+        return tf.gradients(y, x)
+
+    graph = built(program)
+    right = run_in_tensorflow(graph, {"x:0": 2}, ["out0:0"])["values"]["out0:0"]
+    assert gradient_at_two(applied(graph, "prune{outputs=y} functionalize")) == right == 46
+
+
 def test_lowering_a_loop_says_that_its_gradient_is_lost_until_it_is_converted_back():
     graph = fault("grad_while_v2")
     [note] = messages(passlens.run_pipeline(graph, "lower"), "no-gradient")

@@ -3,6 +3,7 @@ import pytest
 
 import passlens
 from passlens import runtime
+from passlens.dialects.tensorflow.control import bookkeeping
 from passlens.graph.dtypes import BOOL, INT32, RESOURCE
 from passlens.graph.values import Shape
 from support.execution import assert_same_results
@@ -204,3 +205,22 @@ def test_the_filter_can_choose_an_inner_loop_but_not_only_an_outer_one(options, 
     result = passlens.run_pipeline(graph, f"functionalize{{{options}}}")
     assert (outline(result.graph), [problem.code for problem in result.problems]) == (shape, codes)
     assert_same_results(graph, result.graph)
+
+
+def test_the_counter_and_the_limit_are_known_as_bookkeeping():
+    converted = applied(doubling_loop(), "functionalize")
+    bare = applied(doubling_loop(), "functionalize{counter=false}")
+    found = bookkeeping(converted, converted.find("cond"))
+    assert found.positions == (0, 1)
+    assert len(converted.by_id) - len(found.nodes) == len(bare.by_id)
+    assert bookkeeping(bare, bare.find("cond")).positions == ()
+
+
+def test_each_variable_and_each_merge_has_its_own_steps():
+    graph = load_case("while_with_cond")
+    steps = passlens.trace(graph, "functionalize")
+    merges = [node for node in graph.nodes() if node.op == "Merge"]
+    assert len(merges) > 2
+    for merge in merges:
+        about = [s.text for s in steps if s.kind in ("variables", "result") and f"`{merge.name}`" in s.text]
+        assert len(about) == 1, merge.name
