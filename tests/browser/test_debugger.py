@@ -17,6 +17,9 @@ PIPELINES = [
 ]
 
 
+WITH_FULL_NAMES = "e => [...e.childNodes].map((part) => part.dataset?.full ?? part.textContent).join('')"
+
+
 def step(app):
     return int(app.text("#step-counter").partition(" /")[0].replace(",", ""))
 
@@ -37,7 +40,9 @@ def test_each_pass_shows_the_sentences_of_its_trace(app, passes):
         ]:
             app.press(key)
             assert app.text("#step-counter") == f"{number} / {len(own)}"
-            assert app.text("#step-sentence") == own[number - 1].kind + own[number - 1].text.replace("`", "")
+            assert app.page.locator("#step-sentence").evaluate(WITH_FULL_NAMES) == own[number - 1].kind + own[
+                number - 1
+            ].text.replace("`", "")
 
 
 def test_tarjans_state_is_live_and_clickable_and_nothing_moves(app):

@@ -20,7 +20,7 @@ def test_the_gallery_opens_drawn_and_each_stage_has_its_highlight(app):
     assert app.page.locator("#panel-samples .choice").count() == len(SAMPLES) >= 12
     assert has(app.legend(), "SCC")
     assert not has(app.legend("before"), "SCC")
-    expect(app.page.locator("#panel-changes")).to_contain_text("A frame is a whole while")
+    expect(app.page.locator("#panel-changes")).to_contain_text("A frame is a whole loop")
     for stage, entry in [
         ("cond-states", "not double"),
         ("transfer-control-edges", "new"),
@@ -61,7 +61,7 @@ def test_passes_can_be_added_set_up_reordered_and_removed(app):
 
 
 def test_the_second_preset_ends_in_functions_that_open_in_place(app):
-    app.open().click("#preset-menu").click("text=Convert to If and While").go(stage="end")
+    app.open().click("#preset-menu").click("[role=menu] >> text=Convert to If and While")
     assert has(app.outline(), "If")
     assert has(app.outline(), "While")
     assert not has(app.outline(), "Switch")
@@ -100,7 +100,7 @@ def test_moving_a_selection_changes_the_partition(app):
 def test_a_real_model_can_be_walked_through_both_presets(app):
     with serving(corpus_path("mtcnn_frozen.pb.gz"), corpus_path("impala_agent.pbtxt.gz")) as url:
         app.open(url)
-        for name in stage_names(app)[2:]:
+        for name in stage_names(app)[1:]:
             app.press(".")
             expect(app.page.locator(".stage.current .stage-name")).to_have_text(name)
             assert min(len(app.outline("before")), len(app.outline())) > 3
