@@ -10,7 +10,7 @@ from ..dialects import dialect_of
 from ..dialects.names import variable_name
 from ..dialects.sources import sources_of
 from ..dialects.types import types_of
-from ..graph import TOP, Graph, Output, PasslensError
+from ..graph import TOP, Graph, PasslensError
 from ..graph.dialect import Feature
 from ..graph.functions import callees
 from ..graph.types import TensorType, Type
@@ -80,14 +80,10 @@ def _typed_tensors(graph: Graph) -> dict[str, Type]:
     if shortfall:
         say(shortfall, sys.stderr)
     return {
-        _tensor_name(graph, value) + (f"@{function}" if function else ""): each
+        graph.value_name(value) + (f"@{function}" if function else ""): each
         for function in graph.bodies()
         for value, each in types.items(function)
     }
-
-
-def _tensor_name(graph: Graph, value: Output) -> str:
-    return graph.tensor_name(value)
 
 
 def _type_as_json(type_: Type) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""`passlens render`: a graph or a pipeline as a picture, DOT, JSON, or a page that needs no server."""
+"""`passlens render`: a graph or a pipeline as a picture, a listing, DOT, JSON or a standalone page."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -13,10 +13,11 @@ from ..passes.engine.specs import applicable_specs
 from ..views.drawing.picture import ViewOptions
 from ..views.export.figures import pipeline_svg
 from ..views.export.standalone import pipeline_scenes, standalone_page
+from ..views.listing import listing_of
 from . import arguments
 from .terminal import ANSWER_IS_NO, DONE, UNUSABLE, say, say_problems, status_after
 
-_SUFFIXES = (".svg", ".html", ".dot", ".gv", ".json")
+_SUFFIXES = (".svg", ".html", ".txt", ".dot", ".gv", ".json")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -24,7 +25,8 @@ def configure(parser: ArgumentParser) -> None:
     arguments.add_passes(parser)
     arguments.add_output(
         parser,
-        ".svg: the last pass, before and after; .html: every pass and its steps; .dot, .json: the graph",
+        ".svg: the last pass, before and after; .html: every pass and its steps; .txt: the listing; "
+        ".dot, .json: the graph",
     )
     parser.add_argument("--group", choices=["control", "device", "scope"], help="what the boxes stand for")
     parser.add_argument("--function", metavar="NAME", help="draw this function's body")
@@ -54,6 +56,8 @@ def run(args: Namespace) -> int:
     elif suffix == ".html":
         page = standalone_page(graph.info.name, pipeline_scenes(graph, result.stages, lambda _: options))
         write_atomically(args.output, page.encode())
+    elif suffix == ".txt":
+        write_atomically(args.output, listing_of(result.graph).text(args.function).encode())
     else:
         save(result.graph, args.output)
     say(f"wrote {args.output}")

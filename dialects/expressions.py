@@ -25,7 +25,7 @@ from .sources import sources_of
 
 UNKNOWN_TEST = "?"
 _LONGEST_OPERAND = 48
-_DEEPEST = 2
+_DEEPEST = 4
 _MOST_TERMS = 60
 _TELLING_DTYPES = ("dtype", "out_type", "output_type")
 

@@ -10,25 +10,29 @@ from functools import lru_cache
 
 from ..graph import Graph, Node, Output
 from ..graph.control import Loop
+from ..graph.naming import unused_name
 from ..graph.node import ARGUMENT, MISSING
 from . import dialect_of
 from .literals import small_value
+from .ports import output_ports
 from .sources import Variable, sources_of
 
 LONGEST_NAME = 28
 _LONGEST_CHAIN = 60
+_MOST_READERS = 24
+_MOST_COPIES = 4
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _OP_VERSION = re.compile(r"(?<=[a-zD])V\d+$")
 _SERIAL = re.compile(r"(_+\d+)+$")
-_ROLE_PREFIX = re.compile(r"^(Ref)?(Enter|Merge|Switch|Exit|NextIteration)_(?=\D)")
+_ROLE_PREFIX = re.compile(r"^(Ref)?(Enter|Merge|Switch|Exit|NextIteration)_(?=\D)", re.IGNORECASE)
 _ARGUMENT_NOISE = re.compile(
     r"^((while|cond|body|if|case|next)\d*_+(\d+_+)?)+|_(readvariableop_resource|arg|result|output_\d+)$"
 )
 _GENERATED = re.compile(
     r"(while|cond|case|if|then|else|body|branch|context|loop_?cond|pred_id|(switch|pivot)(_[tf])?|read|identity"
-    r"|enter|exit|merge|next_?iteration|const(ant)?|placeholder|args?|unknown|result|ret(val)?|value|unset"
+    r"|enter|exit|merge|next_?iteration|const(ant)?|placeholder|args?|unknown|result|ret(val)?|value|unset|invariant"
     r"|to(float|double|int32|int64)|(iteration|loop)_counter"
-    r"|control_dependency|gradients|tuple|.*_grad|.*redundant_placeholder|[bf]_count|_?cloop.*|out(?=\d)|_*)\d*",
+    r"|control_dependency|gradients|tuple|.*_grad|.*redundant_placeholder|[bf]_(count|acc)|_?cloop.*|out(?=\d)|_*)\d*",
     re.IGNORECASE,
 )
 _OP_ALIASES = {"truediv": "realdiv", "stack": "pack", "mod": "floormod", "unstack": "unpack"}
@@ -63,7 +67,7 @@ def chosen_name(node: Node) -> str:
 
 @lru_cache(maxsize=65536)
 def _chosen(part: str, op: str) -> str:
-    part = _ROLE_PREFIX.sub("", part)
+    part = _ROLE_PREFIX.sub("", part.removesuffix("_if").removesuffix("_case"))
     word = _SERIAL.sub("", part)
     letters, op_letters = (re.sub(r"[\W_]", "", _OP_VERSION.sub("", each)).lower() for each in (word, op))
     says_op = _OP_ALIASES.get(letters, letters) == op_letters or letters.rstrip("0123456789") == op_letters
@@ -103,14 +107,25 @@ def own_name(graph: Graph, value: Output) -> str:
     if node.id in sources.controls and (name := _result_name(graph, node, value.port)):
         return name
     if name := given_name(graph, value):
-        return f"{name}_{value.port}" if value.port else name
+        return name
+    if sources.dialect.traits(node).forwards and (origin := sources.origin(value)) != value:
+        return name_on_the_way(graph, value) or given_name(graph, origin) or "result"
     if sources.dialect.traits(node).merge:
         names = {name_on_the_way(graph, each) for each in node.inputs[:4]} - {""}
         return names.pop() if len(names) == 1 else "result"
     if node.is_implicit or sources.dialect.traits(node).input:
         return identifier(node.name.rpartition("/")[2]).lower() if node.op != MISSING else "missing"
     name = "result" if node.id in sources.controls else _operation_name(graph, node)
-    return f"{name}_{value.port}" if value.port and node.id not in sources.controls else name
+    return name if node.id in sources.controls else _for_port(graph, name, value)
+
+
+def _for_port(graph: Graph, name: str, value: Output) -> str:
+    """`top_k`, then `top_k_indices`; `split`, then `split_1`."""
+    if not value.port:
+        return name
+    ports = output_ports(graph, graph[value.node]) or ()
+    is_named = 0 < value.port < len(ports) and not ports[value.port].element
+    return identifier(f"{name}_{ports[value.port].argument if is_named else value.port}")
 
 
 def _operation_name(graph: Graph, node: Node) -> str:
@@ -123,7 +138,17 @@ def _operation_name(graph: Graph, node: Node) -> str:
 def given_name(graph: Graph, value: Output) -> str:
     """What a person called the value, a copy of it, or the scope that it leaves; or nothing."""
     node = graph[value.node]
-    return chosen_name(node) or _copy_name(graph, value) or _scope_left(graph, node)
+    owner = graph.find(node.name.rpartition("/")[0], node.function) if "/" in node.name else None
+    if owner and value in owner.inputs:  # It is named for the parameter that it fills: `Reshape/shape`.
+        return ""
+    if name := _stored_name(graph, value):
+        return name
+    if (name := chosen_name(node)) and not value.port:
+        return name
+    if copy := _copy_name(graph, value):
+        return copy
+    scopes = (_scope_left(graph, each) for each in (node, *_copies(graph, value)))
+    return _for_port(graph, name, value) if (name := name or next(filter(None, scopes), "")) else ""
 
 
 def _result_name(graph: Graph, node: Node, port: int) -> str:
@@ -134,35 +159,55 @@ def _result_name(graph: Graph, node: Node, port: int) -> str:
         carried = next((each for each in control.carried if each.output == port), None)
         if variable := carried and sources.carried(control, carried):
             return name_of_variable(graph, variable)
-    if name := _copy_name(graph, node.out(port)):
+    if name := _stored_name(graph, node.out(port)) or _copy_name(graph, node.out(port)):
         return name
     for function in filter(None, map(graph.functions.get, control.functions[-2:])):
         is_result = not isinstance(control, Loop) and port < len(function.results)
         if is_result and (name := chosen_name(graph[function.results[port]])):
             return name
+    for result in (
+        () if isinstance(control, Loop) else (sources.result(f, port) for f in control.functions[:2])
+    ):
+        origin = result and sources.origin(result)
+        if origin and graph[origin.node].function == node.function and (name := given_name(graph, origin)):
+            return name  # One way leaves a value as it was.
     return ""
+
+
+def _copies(graph: Graph, value: Output) -> list[Node]:
+    """The nearest few."""
+    traits, found, pending = dialect_of(graph).traits, [], [value]
+    for each in pending:
+        uses = graph.uses(each.node)
+        for edge in sorted(uses) if len(uses) < _MOST_READERS and len(found) < _MOST_COPIES else ():
+            reader = graph[edge.dst]
+            if edge.src_port == each.port and ((kind := traits(reader)).forwards or kind.output):
+                found.append(reader)
+                pending.append(reader.out(edge.dst_port))
+    return found
 
 
 def _copy_name(graph: Graph, value: Output) -> str:
-    traits = dialect_of(graph).traits
-    uses = graph.uses(value.node)
-    for edge in sorted(uses) if len(uses) < 8 else ():
-        reader = graph[edge.dst]
-        is_copy = edge.src_port == value.port and (traits(reader).forwards or traits(reader).output)
-        if is_copy and (name := chosen_name(reader)):
-            return name
-    return ""
+    return next(filter(None, map(chosen_name, _copies(graph, value))), "")
+
+
+def _stored_name(graph: Graph, value: Output) -> str:
+    """Where values have names of their own. A path is one that an exporter made up."""
+    name = graph.value_name(value) if graph.info.names_values else ""
+    return _chosen(name, graph[value.node].op) if name and "/" not in name and ":" not in name else ""
 
 
 def _scope_left(graph: Graph, node: Node) -> str:
-    """The innermost scope around a node that a person named, if the value is used outside it."""
+    """The innermost scope around a node that a person named, if more than a gradient reads it outside."""
+    if "_grad/" in node.name:
+        return ""
     parts = node.name.split("/")[:-1]
     while parts and not _chosen(parts[-1], node.op):
         parts.pop()
     scope = "/".join(parts) + "/"
-    if parts and any(not graph[edge.dst].name.startswith(scope) for edge in graph.uses(node.id)):
-        return identifier(_WORD_BREAK.sub("_", parts[-1]).lower())
-    return ""
+    readers = (graph[edge.dst].name for edge in graph.uses(node.id) if not edge.is_control)
+    is_left = parts and any(not name.startswith(scope) and "gradients" not in name for name in readers)
+    return identifier(parts[-1]) if is_left else ""
 
 
 def weight_name(graph: Graph, node: Node) -> str:
@@ -203,10 +248,35 @@ def variable_name(graph: Graph, node: Node) -> str:
 
 
 def name_of_variable(graph: Graph, variable: Variable) -> str:
+    """The variables of one frame get different names, and its counters are `i`, `j` and `k`."""
+    names, holder, sources = graph.cached(_variable_names), variable.holder, sources_of(graph)
+    if holder.id not in names:
+        taken: dict[str, int] = {}
+        for each in filter(None, map(sources.variable, _merges_beside(graph, holder))):
+            stem = _variable_stem(graph, each)
+            stem = next((letter for letter in "ijk" if letter not in taken), stem) if stem == "i" else stem
+            names[each.holder.id] = unused_name(stem, taken)
+    return names[holder.id]
+
+
+def _variable_names(_: Graph) -> dict[int, str]:
+    return {}
+
+
+def _merges_beside(graph: Graph, holder: Node) -> list[Node]:
+    """Those that are switched on the same test."""
+    traits = dialect_of(graph).traits
+    switches = [node for node in graph.consumers(holder) if traits(node).switch and len(node.inputs) == 2]
+    test = next((n for n in (graph[each.inputs[1].node] for each in switches) if traits(n).loop_cond), None)
+    merges = {each.inputs[0].node for each in graph.consumers(test) if traits(each).switch} if test else set()
+    return [graph[each] for each in sorted({holder.id, *merges})]
+
+
+def _variable_stem(graph: Graph, variable: Variable) -> str:
     """What it is called in the loop, or before it, or after it; `i` if it counts."""
     sources = sources_of(graph)
     holder, initial, following = variable
-    if name := chosen_name(holder) or (initial and name_on_the_way(graph, initial)):
+    if name := chosen_name(holder).removesuffix("_in") or (initial and name_on_the_way(graph, initial)):
         is_filler = initial and not chosen_name(holder) and name.rstrip("_0123456789") in ("zeros", "ones")
         return "state" if is_filler else name
     if following is None:
@@ -221,7 +291,9 @@ def name_of_variable(graph: Graph, variable: Variable) -> str:
                 return "i"
     if name := name_on_the_way(graph, following):
         return name
-    start = graph[sources.origin(initial).node] if initial else None
-    if start and not (sources.dialect.traits(start).constant or sources.variable(start)):
-        return identifier(function_name(start.op)) if not start.is_implicit else "state"
+    if initial:
+        start = graph[(first := sources.origin(initial)).node]
+        traits = sources.dialect.traits(start)
+        if not (traits.constant or traits.steers or start.is_implicit or start.id in sources.controls):
+            return _for_port(graph, _operation_name(graph, start), first)
     return "state"

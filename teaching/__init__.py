@@ -1,1 +1,1 @@
-"""What explains control flow: a small compiler, samples, pseudo-code and lessons."""
+"""What explains control flow: a small compiler, samples and lessons."""

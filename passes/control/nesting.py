@@ -1,10 +1,11 @@
 """Token flow as nested blocks: frames and CondStates each give half of the nesting.
 
 One predicate may steer conditionals all over a model. Merges on it belong to one conditional if they share
-a name scope or a node of a branch, unless one of them needs the other's result, as a gradient does.
+a name scope or a node of a branch, unless one needs the other's result or is its gradient.
 The cost is the number of edges times the nesting depth.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from ..tensorflow.cond_states import ALWAYS, DEAD, Condition, CondState, Predica
 from ..tensorflow.frames import Frame, frames_of
 
 _LONGEST_SEARCH = 300
+_UP_TO_CONDITIONAL = re.compile(r".*/cond(_\d+)?(?=/)")
 
 Level = Frame | Condition | None
 """A loop, a branch, or None for what can never run."""
@@ -177,8 +179,15 @@ class _Pieces:
         self.position = nesting.graph.cached(_positions)
         own = [node for node in nodes if len(nesting.around(node.id)) == depth]
         self.ends = {node.id for node in own if node.id in nesting.states.merges}
+        self.depth = depth
+        self.loops: dict[Frame | None, list[int]] = defaultdict(list)
+        """Those that no conditional has claimed yet. A loop is never cut."""
+        for node in nodes:
+            if frame := nesting.outermost_loop(node.id, depth):
+                self.loops[frame].append(node.id)
         self.piece_of: dict[int, int] = {}
         self.merges: list[list[int]] = []
+        self.is_gradient: list[bool] = []
         self.by_scope: dict[str, int] = {}
         for node in own:
             if node.id in self.ends:
@@ -192,42 +201,48 @@ class _Pieces:
         self.found: list[list[Node]] = list(pieces.values())
 
     def add_merge(self, merge: Node) -> None:
-        scope, claimed, met = merge.name.rpartition("/")[0], {merge.id: None}, {}
+        scope, claimed, met = scope_of(merge), {merge.id: None}, {}
         pending = [merge]
         for node in pending:
-            for source in self.producers(node):
+            for source in (*self.producers(node), *self.claim_loop(node)):
                 if source in self.piece_of:
                     met[self.piece_of[source]] = None
                 elif source not in claimed:
                     claimed[source] = None
                     pending.append(self.members[source])
-        candidates = [*([self.by_scope[scope]] if scope in self.by_scope else []), *sorted(met)[::-1][:2]]
+        alike = [each for each in sorted(met, reverse=True) if self.is_gradient[each] == _is_gradient(merge)]
+        candidates = [*([self.by_scope[scope]] if scope in self.by_scope else []), *alike[:2]]
         piece = next((each for each in candidates if not self.follows(merge, self.merges[each])), None)
         if piece is None:
-            piece = self.new_piece()
+            piece = self.new_piece(merge)
         self.by_scope[scope] = piece
         self.merges[piece].append(merge.id)
         self.piece_of.update(dict.fromkeys(claimed, piece))
 
     def add_leftover(self, node: Node) -> None:
         """No Merge needs it: it is a pivot, a side effect, or a value that only a gradient reads."""
-        scope = node.name.rpartition("/")[0]
-        pieces = [self.piece_of[source] for source in self.producers(node) if source in self.piece_of]
+        scope, whole = scope_of(node), self.claim_loop(node) or [node.id]
+        sources = (source for each in whole for source in self.producers(self.members[each]))
+        pieces = [self.piece_of[source] for source in sources if source in self.piece_of]
         while not pieces and scope not in self.by_scope and "/" in scope:
             scope = scope.rpartition("/")[0]
         if pieces or scope in self.by_scope:
-            self.piece_of[node.id] = max(pieces) if pieces else self.by_scope[scope]
+            piece = max(pieces) if pieces else self.by_scope[scope]
         else:
-            self.piece_of[node.id] = self.by_scope[node.name.rpartition("/")[0]] = self.new_piece()
+            piece = self.by_scope[scope_of(node)] = self.new_piece(node)
+        self.piece_of.update(dict.fromkeys(whole, piece))
 
-    def new_piece(self) -> int:
+    def claim_loop(self, node: Node) -> list[int]:
+        return self.loops.pop(self.nesting.outermost_loop(node.id, self.depth), []) if self.loops else []
+
+    def new_piece(self, first: Node) -> int:
+        self.is_gradient.append(_is_gradient(first))
         self.merges.append([])
         return len(self.merges) - 1
 
     def producers(self, node: Node) -> list[int]:
-        """Within the conditional. A loop in a branch is taken whole, back edges included."""
-        sources = (*self.nesting.needs(node), *node.producers())
-        return [each for each in sources if each in self.members and each not in self.ends]
+        """Those within the conditional."""
+        return [each for each in self.nesting.needs(node) if each in self.members and each not in self.ends]
 
     def follows(self, merge: Node, earlier: list[int]) -> bool:
         """Whether `merge` may need one of the `earlier` Merges. A long search is taken as a yes."""
@@ -241,6 +256,16 @@ class _Pieces:
                     seen.add(source)
                     pending.append(source)
         return False
+
+
+def _is_gradient(node: Node) -> bool:
+    return "_grad" in node.name
+
+
+def scope_of(node: Node) -> str:
+    """A gradient has a scope for each op. Of those, this is the one named after the conditional."""
+    scope = node.name.rpartition("/")[0]
+    return found[0] if "_grad" in scope and (found := _UP_TO_CONDITIONAL.match(scope)) else scope
 
 
 def _positions(graph: Graph) -> dict[int, int]:

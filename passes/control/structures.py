@@ -11,7 +11,7 @@ from ...dialects.lazy import cached_lazy
 from ...dialects.sources import sources_of
 from ...graph import Graph, Node
 from ...graph.control import Call, Loop
-from .nesting import Block, TokenBranch, TokenLoop, block_of
+from .nesting import Block, TokenBranch, TokenLoop, block_of, scope_of
 
 
 @dataclass(eq=False)
@@ -100,7 +100,7 @@ def branch_name(graph: Graph, branch: TokenBranch) -> str:
     """The scope of its first Merge, or else of its first Switch."""
     traits = dialect_of(graph).traits
     first = min(branch.own or branch.members, key=lambda node: (not traits(node).merge, node.id))
-    return first.name.rpartition("/")[0] or first.name
+    return scope_of(first) or first.name
 
 
 def _loop(graph: Graph, loop: TokenLoop, depth: int) -> Structure:

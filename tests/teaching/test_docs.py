@@ -7,7 +7,7 @@ from passlens.teaching.compiler import compile_program
 from passlens.teaching.course.lesson import parse_lesson
 from passlens.teaching.course.library import open_library
 from passlens.teaching.course.measures import MEASURES, Subject
-from passlens.teaching.pseudocode import as_text, pseudocode_of
+from passlens.views.listing import listing_of
 from support.reference import ROOT
 
 
@@ -19,10 +19,10 @@ def block(name, language):
     return re.search(rf"^(`{{3,}}){language}\n(.*?)^\1$", page(name), re.DOTALL | re.MULTILINE)[2]
 
 
-def test_the_program_runs_and_has_the_outline_shown():
+def test_the_program_runs_and_has_the_listing_shown():
     program = compile_program(block("playground", "python"))
     assert run(program.graph, program.feeds).values == {"out0:0": 8}
-    assert as_text(pseudocode_of(program.graph)) == block("playground", "text")
+    assert listing_of(program.graph).text(with_types=False) == block("playground", "text")
 
 
 def test_the_lesson_is_one_and_has_an_answer():

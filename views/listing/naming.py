@@ -1,0 +1,92 @@
+"""Gives each value a variable. Values with one stem share a name when their lives do not overlap.
+
+This is linear-scan register allocation, with two additions so that `x = x + 1` reads as it was written:
+the result of a conditional is born at its end, since each arm assigns it last; and a loop variable lends its
+name from its last use in a trip until the end of that trip, where it is assigned again.
+"""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from .statements import Statement, Value
+
+_MOST_TRIED = 8
+
+
+@dataclass(slots=True)
+class _Life:
+    born: float
+    last: float
+    trip_end: float = -1
+    last_in_trip: float = -1
+
+    def allows(self, other: "_Life") -> bool:
+        return self.last_in_trip <= other.born and other.last < self.trip_end
+
+
+def assign_names(statements: list[Statement], reserved: Collection[str]) -> None:
+    holders: dict[str, list[_Life]] = defaultdict(list)
+    serials: dict[str, int] = defaultdict(int)
+    for name in reserved:
+        holders[name].append(_Life(0, float("inf")))
+
+    def is_free(name: str, life: _Life) -> bool:
+        lives = holders[name]
+        while lives and lives[-1].last <= life.born:
+            lives.pop()
+        return not lives or lives[-1].allows(life)
+
+    for value, life in sorted(_lives(statements).items(), key=lambda item: item[1].born):
+        stem = value.stem
+        tried = (f"{stem}_{serial}" if serial else stem for serial in range(_MOST_TRIED))
+        name = next((each for each in tried if is_free(each, life)), "")
+        while not (name and is_free(name, life)):
+            serials[stem] += 1
+            name = f"{stem}_{_MOST_TRIED - 1 + serials[stem]}"
+        value.name = name
+        holders[name].append(life)
+
+
+def _lives(statements: list[Statement]) -> dict[Value, _Life]:
+    """A value from outside a loop lives to the end of the loop."""
+    ends = {each.opening: each.moment for each in statements if each.opening}
+    lives: dict[Value, _Life] = {}
+    first_moves: dict[Value, int] = {}
+    starts: list[int] = []
+    loops: list[Statement] = []
+    entered: dict[Value, int] = {}
+
+    def use(value: Value, moment: float) -> None:
+        life = lives.setdefault(value, _Life(0, float("inf")))  # One used before it is defined is on a cycle.
+        outermost = bisect_right(starts, entered.get(value, life.born))
+        until = ends[loops[outermost]] if outermost < len(loops) else moment
+        life.last = max(life.last, until)
+        if until < life.trip_end:
+            life.last_in_trip = max(life.last_in_trip, until)
+
+    for statement in statements:
+        now, kind = statement.moment, statement.kind
+        if kind == "loop":
+            for value in statement.declares:
+                lives[value] = _Life(first_moves.get(value, now), ends[statement], ends[statement], now)
+                entered[value] = now
+        for value in statement.reads():
+            use(value, now + 0.5 if kind == "loop" else now)
+        if kind == "loop":
+            loops.append(statement)
+            starts.append(now)
+        elif kind == "test":
+            for value in loops[-1].declares:
+                use(value, now)
+        elif statement.opening:
+            loops.pop()
+            starts.pop()
+        for value in statement.declares if kind == "end" else statement.targets:
+            if value and kind == "move":
+                first_moves.setdefault(value, now)
+            elif value:
+                born = 0 if kind == "parameters" else now
+                lives.setdefault(value, _Life(born, now + 0.5))
+    return lives
