@@ -193,7 +193,8 @@ def _proof_timeline(view: View) -> Timeline | None:
 
         recorder, assumed = Recorder(Journal()), assumptions_of(stage)
         activity.watch(recorder)
-        prove(stage.before, stage.after, assumed.fetches, assumed.feeds, recorder)
+        before = assumed.narrow(stage.before) if assumed.narrow else stage.before
+        prove(before, stage.after, assumed.fetches, assumed.feeds, recorder)
         return Timeline(Replay(stage.after, recorder.journal))
 
     activity.begin(f"Proving {stage.name}")

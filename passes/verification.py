@@ -97,8 +97,7 @@ def verify_stage(stage: Stage, narrator: Narrator = SILENT) -> "Verdict":
     if assumed.unverifiable:
         return Verdict("inconclusive", f"Inconclusive: {assumed.unverifiable}.")
     try:
-        return verify(
-            stage.before, stage.after, fetches=assumed.fetches, feeds=assumed.feeds, narrator=narrator
-        )
+        before = assumed.narrow(stage.before) if assumed.narrow else stage.before
+        return verify(before, stage.after, fetches=assumed.fetches, feeds=assumed.feeds, narrator=narrator)
     except PasslensError as error:
         return Verdict("inconclusive", f"Inconclusive: {error}.")

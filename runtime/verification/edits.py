@@ -49,7 +49,7 @@ class Edits:
         self.terms = {
             node_id: lineage.original[node_id]
             for node_id, node in self.changed.items()
-            if node_id not in upstream and node_id in lineage.original
+            if node_id not in upstream and self._is_same_node(node)
             if self.computes(self.after, node) and self.computes(self.before, lineage.original[node_id])
         }
         """The counterpart of each term."""
@@ -64,6 +64,11 @@ class Edits:
         if tuple(map(self.original_output, node.inputs)) != old.inputs:
             return True
         return {self.original_output(Output(src)) for src in node.controls} != set(map(Output, old.controls))
+
+    def _is_same_node(self, node: Node) -> bool:
+        """A node that a pass merely made from another need not compute the same."""
+        old = self.lineage.original.get(node.id)
+        return old is not None and (old.id == node.id or old.name == node.name)
 
     def _inheritors(self, node_id: int, running: set[int], matched: Collection[int]) -> Iterator[int]:
         """A change to a constant, or to a node that only steers a value, shows in what reads it."""
