@@ -1,7 +1,7 @@
 """A damaged graph gives a result, a failure or a refusal. PASSLENS_FUZZ_CASES raises the count."""
 
 import os
-from contextlib import suppress
+from collections import Counter
 
 import passlens
 from passlens.graph.journal import Journal
@@ -34,17 +34,27 @@ def run_and_explain(graph, seed):
     replay = Replay(graph, journal)
     assert all(replay.sentence(number + 1) for number in range(len(replay)))
     timeline_figure(trace, 0), traffic_figure(trace), message_summary(trace)
+    return result.failure.code if result.failure else "ran"
+
+
+def outcomes(attempt, cases):
+    """How often each came about. A refusal is one of them, so that refusing everything can be noticed."""
+    counts = Counter()
+    for seed in range(cases):
+        graph = mutant(seed)
+        try:
+            counts[attempt(graph, seed)] += 1
+        except passlens.PasslensError:
+            counts["refused"] += 1
+    return counts
 
 
 def test_runs_end_and_can_be_explained():
-    for seed in range(CASES):
-        with suppress(passlens.PasslensError):
-            run_and_explain(mutant(seed), seed)
+    counts = outcomes(run_and_explain, CASES)
+    assert counts["ran"] > CASES / 6 and counts["invalid-graph"] > CASES / 6, counts
+    assert counts["refused"] < CASES / 4, counts
 
 
 def test_a_graph_never_differs_from_itself():
-    for seed in range(CASES // 4):
-        graph = mutant(seed)
-        with suppress(passlens.PasslensError):
-            verdict = passlens.verify(graph, graph.fork(), runs=2)
-            assert verdict.outcome != "differs", (seed, verdict.summary)
+    counts = outcomes(lambda graph, seed: passlens.verify(graph, graph.fork(), runs=2).outcome, CASES // 4)
+    assert not counts["differs"] and counts["same"] > CASES / 24, counts

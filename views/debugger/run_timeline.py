@@ -93,7 +93,7 @@ class RunTimeline(Timeline):
 def _is_hit(firing: Firing | None, breakpoints: Breakpoints) -> bool:
     if firing is None or firing.is_fetch:
         return False
-    return firing.node.id in breakpoints.nodes or firing.node.op in breakpoints.ops
+    return firing.node.id in breakpoints.nodes or firing.node.op.casefold() in breakpoints.ops
 
 
 def _label(value: Value) -> str:
