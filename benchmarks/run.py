@@ -6,7 +6,18 @@ python benchmarks/run.py [NAME...]
 import argparse
 import importlib
 
-NAMES = ("launch", "pass_times", "shapes", "files", "interaction", "executor", "playground", "classroom")
+NAMES = (
+    "launch",
+    "pass_times",
+    "shapes",
+    "files",
+    "interaction",
+    "executor",
+    "playground",
+    "classroom",
+    "models",
+    "uploads",
+)
 
 
 def main() -> None:

@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..dialects.ports import known_shape, output_type
-from ..dialects.tensorflow import kinds
 from ..graph import Output, limits
 from ..graph.control import Branch, Call, Loop, Scanned, Stacked
 from ..graph.tensors import numpy_type
@@ -25,8 +24,6 @@ from .plan import function_plan
 from .state import State
 from .tokens import Activation, Task
 from .values import DEAD, Opaque, Value, dereferenced, is_array
-
-FUNCTIONAL = dict.fromkeys(kinds.FUNCTIONAL)
 
 
 class Request(NamedTuple):

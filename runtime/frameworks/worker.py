@@ -15,6 +15,7 @@ import sys
 import tempfile
 import threading
 import time
+import weakref
 from collections.abc import Callable
 from typing import IO, Any, TypeVar
 
@@ -102,6 +103,7 @@ class _Process:
     def __init__(self, extra: Extra) -> None:
         self._title, self._most_bytes = extra.title, limits.WORKER_BYTES.value
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._log.close).atexit = False  # A call may still be reading it after `stop`.
         self._answers: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         path = os.pathsep.join(map(os.path.abspath, sys.path))
         self._child = subprocess.Popen(
@@ -152,7 +154,6 @@ class _Process:
     def stop(self) -> None:
         self._child.kill()
         self._child.wait()
-        self._log.close()
         assert self._child.stdin
         with contextlib.suppress(OSError):
             self._child.stdin.close()

@@ -82,7 +82,12 @@ def test_a_zipped_saved_model_of_tensorflow_2(tmp_path):
 def test_partitioned_and_renamed_variables(tmp_path):
     tf, whole = tensorflow(), np.arange(12, dtype="float32").reshape(4, 3)
     with tf.Graph().as_default(), tf.Session() as session:
-        parts = tf.get_variable("w", initializer=whole, partitioner=tf.fixed_size_partitioner(2))
+        parts = tf.get_variable(
+            "w",
+            shape=(4, 3),
+            initializer=lambda shape, dtype, partition_info: whole[partition_info.var_offset[0] :][:2],
+            partitioner=tf.fixed_size_partitioner(2),
+        )
         saver = tf.train.Saver({"w": parts, "other name": tf.Variable(7, name="n")})
         session.run(tf.global_variables_initializer())
         saver.save(session, str(tmp_path / "m"))
