@@ -17,11 +17,11 @@ from passlens.graph.replay import Replay
 from passlens.passes.check import problems_of
 from passlens.passes.engine.specs import parse_pipeline
 from passlens.passes.engine.stage import run_stage
-from passlens.teaching.pseudocode import pseudocode_of
 from passlens.views.debugger.moments import moment
 from passlens.views.debugger.timeline import Timeline
 from passlens.views.drawing.picture import ViewOptions, draw_recording, draw_stage
 from passlens.views.export.svg import to_svg
+from passlens.views.listing import listing_of
 from support.mutations import mutant
 
 FIRST, END = map(int, os.environ.get("PASSLENS_MUTANTS", "0:900").split(":"))
@@ -79,7 +79,7 @@ def running(graph, seed):
 
 def comparing(graph, seed):
     assert not passlens.diff(graph, read_graph_def(to_graph_def(graph)))
-    pseudocode_of(graph)
+    listing_of(graph).text()
     return True
 
 
