@@ -6,8 +6,9 @@ sequence(
     "prepare",
     "Freeze a model, and rewrite its control flow and its lists for TFLite or tf2onnx.",
     "inline-calls",
-    "sink-flags",
     "keep-outputs",
+    "sink-flags",
+    "keep-outputs",  # Again, to fold the branches that the flags now decide.
     "check-flags",
     "repair",
     "freeze",

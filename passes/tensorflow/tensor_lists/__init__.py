@@ -155,11 +155,12 @@ class _Conversion:
 
 
 def _number(graph: Graph, value: Output) -> int | None:
-    """A constant size, which TensorFlow writes as a scalar or as the first item of a constant shape."""
+    """A constant size, which TensorFlow writes as a scalar or as one item of a constant shape."""
     node = graph[value.node]
     if node.op == "StridedSlice" and node.attr("shrink_axis_mask", 0) == 1 and len(node.inputs) == 4:
         shape, begin = (constant_of(graph, source) for source in node.inputs[:2])
-        return shape[0] if isinstance(shape, list) and shape and begin == [0] else None
+        places = [[at] for at in range(len(shape))] if isinstance(shape, list) else []
+        return shape[begin[0]] if begin in places and isinstance(shape[0], int) else None
     number = constant_of(graph, value)
     return number if isinstance(number, int) else None
 
