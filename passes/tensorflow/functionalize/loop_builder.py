@@ -133,14 +133,14 @@ class LoopBuilder:
             result = body.result(value, slot.dtype, slot.next or slot.source, f"next_{slot.name}")
             if slot.next:
                 template = "{} took {} to the next iteration, so the body returns that as {}."
-                ctx.step(template, slot.next, value, result, kind="result")
+                ctx.step(template, slot.next, value, result, kind="next")
         awaited = [src for variable in shape.variables for src in variable.next.controls]
         awaited += [v.next.inputs[0].node for v in shape.variables if v.merge.id in self.variables]
         must_run = [ids[node] for node in awaited if node in ids]
         name = body.close(must_run)
         if must_run:
             template = "The next iteration waited for {}, so the body must run that before it returns."
-            ctx.step(template, self.present(dict.fromkeys(must_run)), kind="result")
+            ctx.step(template, self.present(dict.fromkeys(must_run)), kind="next")
         return name
 
     def build_condition(self, parts: Parts) -> FunctionRef:

@@ -65,14 +65,17 @@ def _read_feed(entry: str) -> tuple[str, Any]:
 
 
 def _feed_sets(graph: Graph, given: dict[str, Any], runs: int) -> list[dict[str, Any]]:
-    from ....runtime.verification.inputs import InputSource
+    from ....runtime.verification.inputs import Inputs, Numbers, Style, drawable_input
 
     fixed = {graph.tensor(name): value for name, value in given.items()}
     named = {graph.tensor_name(tensor): value for tensor, value in fixed.items()}
-    source, random = InputSource(graph, graph.nodes(), fixed, computable=False), Random(0)
+    inputs = filter(None, (drawable_input(graph, n) for n in graph.nodes() if n.op in kinds.PLACEHOLDER))
+    # Only scalars get numbers, because a guessed shape would just cause errors.
+    scalars = [node for node, kind, dims in inputs if dims == () or (dims is None and kind.kind == "b")]
+    source, random = Inputs(graph, scalars, fixed, Numbers([]), most_elements=1), Random(0)
     drawn = []
     for number in range(runs):
-        feeds = source.draw(number, random)
+        feeds = source.draw(Style(number), random)
         # A whole number may well be a trip count, and each trip multiplies the orders.
         small = {
             name: v.clip(max=_MOST_TRIPS - number % 2) for name, v in feeds.items() if v.dtype.kind in "iu"

@@ -78,3 +78,12 @@ def test_two_servers_run_it_with_their_incarnations():
     assert result.problems == []
     with session_on(imported(result.graph), target=target) as session:
         assert session.run(["y:0", *sends_of(result.graph)], {"x:0": 3})[0] == 6
+
+
+@needs_tensorflow
+def test_a_send_and_recv_that_the_user_made_are_kept():
+    graph = passlens.load(ROOT / "tests/faults/rewrites/public_send_recv.pbtxt")
+    graph = staged(graph, "functionalize lower partition").graph
+    assert sends_of(graph) == ["s"]
+    with session_on(imported(graph)) as session:
+        assert session.run(["y:0", "s"])[0] == 7
