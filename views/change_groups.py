@@ -14,6 +14,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
@@ -24,6 +25,7 @@ from ..graph.control import Branch, Control, Loop
 from ..graph.devices import short_name
 from ..graph.reach import reach
 from ..graph.wording import counted
+from ..passes.control import Structure, control_structures
 from ..passes.engine.stage import Stage
 
 T = TypeVar("T")
@@ -160,6 +162,10 @@ class _Grouper:
         for (noun, many), groups in by_event.items():
             yield _parent(f"{counted(len(groups), noun)} {many}", groups)
 
+    @cached_property
+    def _old_structures(self) -> dict[int, Structure]:
+        return {structure.anchor: structure for structure in control_structures(self.before)}
+
     def _event(self, node_id: int, ids: list[int], noun: str) -> tuple[str, str, str]:
         """A structure's name, and what happened to it in the singular and the plural."""
         node = self.new.get(node_id)
@@ -168,6 +174,8 @@ class _Grouper:
             became = f"became {'an' if op.startswith(tuple('AEIOU')) else 'a'} {op}", f"became {op} nodes"
             if node_id in self.old:
                 return node.name, *became
+            if known := [self._old_structures[i] for i in ids if i in self.old and i in self._old_structures]:
+                return min(known, key=lambda each: each.depth).name, *became
             wiring = [self.old[i] for i in ids if i in self.old and self.dialect.traits(self.old[i]).steers]
             if not wiring:
                 return node.name, "was added", "were added"

@@ -86,7 +86,7 @@ def _summary(graph: Graph, structures: list[Structure]) -> list[html.P]:
         found.append("only partly checked for problems")
     problems = link(", ".join(found), _OPENS_PROBLEMS) if found else "no problems found"
     return [
-        html.P([html.B(printable(kind)), ", with its training" if interface.is_training else ""]),
+        html.P([html.B(printable(kind)), ", a training graph" if interface.is_training else ""]),
         html.P(", ".join(filter(None, sizes)), id="model-size"),
         html.P([f"{control}, ", problems], id="model-control"),
     ]
@@ -108,17 +108,21 @@ def _next_step(view: View, structures: list[Structure], flags: list[Guard]) -> h
     graph, convert = view.graph, PRESETS["functionalize"]
     has_tokens = any(dialect_of(graph).traits(graph[each.anchor]).steers for each in structures)
     if any(problem.severity == "error" for problem in problems_of(graph)):
-        why, text, props = "Its errors will stop it from running.", "See the first error", _OPENS_PROBLEMS
+        why, text, props = (
+            "mend the errors that stop it from running.",
+            "See the first error",
+            _OPENS_PROBLEMS,
+        )
     elif flags and can_pin(view):
-        why = f"Pin `{graph[flags[0].tensor.node].name}` to keep only the branches that you need."
+        why = f"pin `{graph[flags[0].tensor.node].name}` to keep only the branches that you need."
         text, props = "Pin a flag…", goes(detail="predicates")
     elif has_tokens and convert.applies_to(graph):
-        why = "Most converters refuse its Switches and Merges."
+        why = "convert its Switches and Merges, which most converters refuse."
         text, props = convert.title, goes(**chooses_preset(view, convert))
     elif view.supports(Feature.EXECUTION):
-        why, text, props = "Watch values flow through it.", "Run it", goes(mode="run")
+        why, text, props = "watch values flow through it.", "Run it", goes(mode="run")
     elif can_add(view, "patterns"):
-        why, text = "See which blocks it is made of.", "Find repeated patterns"
+        why, text = "see which blocks it is made of.", "Find repeated patterns"
         props = applies(view, "patterns{functions=true}" if graph.functions else "patterns")
     else:
         return None
@@ -175,9 +179,11 @@ def _flag_line(graph: Graph, flags: list[Guard]) -> html.P | None:
 
 
 def _structures(title: str, structures: list[Structure]) -> html.Section | None:
-    """Those with one test share a row. The outermost come first."""
+    """Those with one test share a row. The outermost come first, and the gradients' last."""
     by_test: dict[str, list[Structure]] = {}
-    listed = sorted(structures, key=lambda each: (each.depth, -len(each.nodes)))[:MOST_LISTED]
+    listed = sorted(structures, key=lambda each: (_is_gradient(each), each.depth, -len(each.nodes)))[
+        :MOST_LISTED
+    ]
     for each in listed:
         by_test.setdefault(f"{'while' if each.kind == 'loop' else 'if'} {each.test}", []).append(each)
     short = short_names(each.name for each in listed)
@@ -187,7 +193,12 @@ def _structures(title: str, structures: list[Structure]) -> html.Section | None:
         where = html.Span(printable(short.get(name, name)), className="count", **expands_to(name))
         more = html.Span(f"and {len(alike) - 1:,} more", className="count") if len(alike) > 1 else None
         props = selects([each.anchor for each in alike], function=None, only=None)
-        rows.append(html.Div([link(test, props, "node"), " ", where, more]))
+        rows.append(html.Div([link(test, props, "node"), html.Span([where, more])], className="endpoint"))
     if len(structures) > len(listed):
         rows.append(hint(f"And {len(structures) - len(listed):,} more, in the code view."))
     return section(title, *_folded(rows, MOST_STRUCTURES)) if rows else None
+
+
+def _is_gradient(structure: Structure) -> bool:
+    scope = dialect_of(structure.graph).conventions.gradient_scope
+    return scope is not None and scope in structure.name

@@ -7,17 +7,19 @@ import dash_mantine_components as dmc
 from dash import html
 from flask import Response
 
+from ...dialects import dialect_of
 from ...formats.registry import writers_for
 from ...formats.saving import to_bytes
 from ...formats.tensorflow.container_writer import container_kind, download, export_notes
-from ...graph import Problem
+from ...graph import Graph, Problem
 from ...graph.wording import counted, printable
 from ...passes.engine.presets import PRESETS, Preset, final_preset
 from ...passes.engine.stage import Stage
+from ...views.interface import Endpoint, interface_of
 from ..shell.extensions import panel, route, slot
 from ..shell.responses import attachment
 from ..shell.view import View
-from ..shell.widgets import button, downloads, goes, hint, prose, section
+from ..shell.widgets import button, downloads, facts, goes, hint, prose, section
 
 MOST_WARNINGS = 8
 MOST_NAMED = 16
@@ -41,9 +43,9 @@ def included_stages(view: View) -> str:
     """What a file of the graph on show holds, and what it does not."""
     included = [stage for stage in view.stages if stage.changes]
     sentences = [
-        f"It includes the changes of {_names(stage.name for stage in included)}."
+        f"The file includes the changes of {_names(stage.name for stage in included)}."
         if included
-        else "It is the graph as it was opened, with no stage's changes."
+        else "The file holds the graph as it was opened, with no stage's changes."
     ]
     if placed := len({node for stage in included for node in _moved_to_a_device(stage)}):
         sentences.append(f"These set the device of {counted(placed, 'node')}.")
@@ -115,24 +117,41 @@ def save_fixed(view: View) -> list[Any]:
 
 @panel("save", "Save the graph", "dialog")
 def save_dialog(view: View) -> list[Any]:
-    writer = writers_for(view.graph)[0]
-    props = downloads("graph", _suffix=writer.suffixes[0]) | {"id": "save-graph"}
-    container = _CONTAINERS.get(container_kind(view.graph))
+    graph, writer, interface = view.graph, writers_for(view.graph)[0], interface_of(view.graph)
+    # Variables have no values in a bare graph, so a model that still has some is best saved as it came.
+    has_variables = any(dialect_of(graph).traits(node).weight for node in graph.nodes())
+    container = _CONTAINERS.get(container_kind(graph)) if has_variables else None
+    bare = downloads("graph", _suffix=writer.suffixes[0]) | {"id": "save-graph"}
+    ends = {
+        "Inputs": interface.inputs,
+        "Outputs" if interface.is_declared else "Likely outputs": interface.outputs,
+    }
+    reporting = [s for s in view.stages if s.spec.definition.kind == "rewrite" or s is view.stage]
+    warnings = list(filter(None, (_warnings(f"Reported by {s.name}", s.problems) for s in reporting)))
     return [
         html.P(prose(included_stages(view)), id="save-contents"),
-        *(
-            _warnings(f"Reported by {stage.name}", stage.problems)
-            for stage in view.stages
-            if stage.spec.definition.kind == "rewrite" or stage is view.stage
-        ),
+        facts((title, _tensors(graph, endpoints)) for title, endpoints in ends.items()),
+        *(warnings or [hint("No stage reported a problem.")]),
+        hint(f"A {writer.suffixes[0]} file does not hold the values of its variables.")
+        if has_variables
+        else None,
         html.Div(
             [
-                button(f"Save as {writer.title} ({writer.suffixes[0]})", props, "primary"),
-                button(f"{container}…", goes(dialog="container")) if container else None,
+                button(f"Save as {container}…", goes(dialog="container"), "primary") if container else None,
+                button(
+                    f"Save as {writer.title} ({writer.suffixes[0]})", bare, "" if container else "primary"
+                ),
             ],
             className="buttons-row",
         ),
     ]
+
+
+def _tensors(graph: Graph, endpoints: list[Endpoint]) -> list[Any]:
+    """By the names that a converter asks for."""
+    names = [f"`{graph.tensor_name(each.output)}`" for each in endpoints[:MOST_NAMED]]
+    rest = f" and {len(endpoints) - MOST_NAMED:,} more" if len(endpoints) > MOST_NAMED else ""
+    return prose((", ".join(names) or "none") + rest)
 
 
 def _warnings(title: str, problems: list[Problem]) -> html.Section | None:

@@ -21,7 +21,7 @@ def step(view: View) -> dict[str, Any]:
 def breakpoints(view: View) -> dict[str, Any]:
     timeline = _timeline(view)
     items = filter(None, view["break"].split(","))
-    hits = {item: timeline.hits(timeline.in_any_case(Breakpoints.parse(item))) for item in items}
+    hits = {item: timeline.hits(Breakpoints.parse(item)) for item in items}
     return {
         "hits": sorted(set().union(*hits.values())),
         "names": {node: timeline.replay.name_of(node) for node in Breakpoints.parse(view["break"]).nodes},
@@ -35,7 +35,7 @@ def _describe(timeline: Timeline, item: str, hits: int) -> dict[str, Any]:
     for node in parsed.nodes:
         text = timeline.replay.name_of(node)
     reason = "no step here is about it."
-    for op in map(str.casefold, parsed.ops):
+    for op in parsed.ops:
         known = {name.casefold(): name for name in timeline.nodes_by_op}
         if op not in known:
             close = difflib.get_close_matches(op, known, n=1)

@@ -8,6 +8,7 @@ import pytest
 from plotly.io.json import to_json_plotly
 
 import passlens
+from passlens.components.fixing.remedies import pin_training_flags
 from passlens.components.panels.pipeline import chooses_preset
 from passlens.components.panels.saving import save_fixed
 from passlens.components.shell import extensions
@@ -16,6 +17,7 @@ from passlens.components.shell.view import View
 from passlens.components.shell.workspace import Workspace
 from passlens.formats.loading import load_bytes
 from passlens.passes.engine.presets import PRESETS
+from support.reference import ROOT
 
 import_components()
 
@@ -56,7 +58,7 @@ def test_the_fixed_graph_is_saved_without_the_default_pipeline():
     button = save_fixed(View(state, Workspace()))[0].children
     graph, note = saved(**state | json.loads(getattr(button, "data-with")))
     assert not any(node.device for node in graph.nodes())
-    assert note.startswith("It includes the changes of `repair`.")
+    assert note.startswith("The file includes the changes of `repair`.")
 
 
 def test_a_picture_saved_while_stepping_shows_the_step():
@@ -69,3 +71,14 @@ def test_a_picture_saved_while_stepping_shows_the_step():
 
     assert (solid_recvs(0), solid_recvs(1)) == (0, 1)
     assert solid_recvs("end") > 1
+
+
+def test_a_training_flag_that_stops_a_conversion_is_pinned_with_one_button():
+    workspace = Workspace()
+    workspace.files.add_named([ROOT / "docs" / "examples" / "frozen.pbtxt"])
+    view = View({"passes": PRESETS["tflite"].passes, "stage": "end"}, workspace)
+    assert view.stage.failure.code == "training-flag"
+    after = view.but(**json.loads(getattr(pin_training_flags(view, view.stage).children, "data-go")))
+    assert (after.stage.failure, after.stage_number) == (None, len(after.specs))
+    assert all(node.op != "Switch" for node in after.graph.nodes())
+    assert "score:0" in to_json_plotly(extensions.panels["save"].render(after))

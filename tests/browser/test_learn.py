@@ -78,13 +78,15 @@ def test_lines_and_nodes_mark_each_other_through_passes_and_runs(app):
 def test_the_outline_and_the_inspector_lead_to_the_picture_and_a_lesson(app):
     page, graph = app.page, load_sample("nested_branches")
     app.open(graph="sample:nested_branches", stage=0, explore="outline")
-    expect(page.locator("#pseudocode .heading")).to_have_text(["if p:", "if q:", "else:", "else:"])
-    app.click("#pseudocode .run >> text=Neg")
+    expect(page.locator("#outline-rows .heading")).to_have_text(
+        ["def main", "if p:", "if q:", "else:", "else:"]
+    )
+    app.click("#outline-rows .heading >> nth=-1")
     assert app.state["sel"] == str(graph.find("cond/Neg").id)
-    app.click("#pseudocode .fold")
-    expect(page.locator("#pseudocode .heading")).to_have_text(["if p:", "else:"])
+    app.click("#outline-rows .fold >> nth=1")
+    expect(page.locator("#outline-rows .heading")).to_have_text(["def main", "if p:", "else:"])
     app.click_box(graph.find("cond/Merge_x").id)
-    expect(page.locator("#pseudocode .marked .heading")).to_have_text("if p:")
+    expect(page.locator("#outline-rows .marked .heading")).to_have_text("if p:")
     expect(page.locator("#panel-inspector")).to_contain_text("Fires on its first live input")
     app.click("#op-lesson")
     expect(page.locator("#lesson-title")).to_have_text("Switch, Merge and dead tokens")

@@ -27,7 +27,7 @@ def test_from_a_dropped_file_to_a_converted_one(app):
     expect(page.locator("#save-contents")).to_contain_text("functionalize-while")
     name, content = app.download("#save-graph")
     assert any(node.op.endswith("While") for node in load_bytes(content, name).nodes())
-    expect(page.locator("#message")).to_contain_text(f"Saved {name}. It includes")
+    expect(page.locator("#message")).to_contain_text(f"Saved {name}. The file includes")
 
 
 def test_a_change_opens_down_to_nodes_and_leads_both_panes(app):

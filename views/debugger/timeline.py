@@ -21,6 +21,7 @@ def is_number(text: str) -> bool:
 class Breakpoints(NamedTuple):
     nodes: frozenset[int] = frozenset()
     ops: frozenset[str] = frozenset()
+    """Casefolded, so that `merge` stops at a Merge."""
     kinds: frozenset[str] = frozenset()
 
     @classmethod
@@ -32,7 +33,7 @@ class Breakpoints(NamedTuple):
             return [value for kind, _, value in items if kind == prefix]
 
         nodes = (int(value) for value in listed("node") if is_number(value))
-        return cls(frozenset(nodes), frozenset(listed("op")), frozenset(listed("kind")))
+        return cls(frozenset(nodes), frozenset(map(str.casefold, listed("op"))), frozenset(listed("kind")))
 
 
 @dataclass(eq=False)
@@ -82,17 +83,11 @@ class Timeline:
             found.setdefault(node.op, set()).add(node.id)
         return found
 
-    def in_any_case(self, breakpoints: Breakpoints) -> Breakpoints:
-        """With each op spelled as the graph spells it, so that `merge` stops at a Merge."""
-        typed = set(map(str.casefold, breakpoints.ops))
-        ops = (op for op in (self.nodes_by_op if typed else ()) if op.casefold() in typed)
-        return breakpoints._replace(ops=frozenset(ops))
-
     def hits(self, breakpoints: Breakpoints) -> list[int]:
         """The numbers of the steps that stop a run, whichever way it goes."""
         replay, nodes = self.replay, set(breakpoints.nodes)
-        for op in breakpoints.ops:
-            nodes.update(self.nodes_by_op.get(op, ()))
+        if breakpoints.ops:
+            nodes.update(*(ids for op, ids in self.nodes_by_op.items() if op.casefold() in breakpoints.ops))
         return [
             number
             for number, step in enumerate(replay.steps, 1)
