@@ -32,7 +32,8 @@ export class Legend {
       entries.at(-1).replaceWith(...extra.map(key));
       this.#raise(true);
     };
-    if (extra.length) entries.push(element("button.pane-key", { onclick: showAll }, `and ${extra.length} more…`));
+    if (extra.length)
+      entries.push(element("button.pane-key", { onclick: showAll }, `and ${extra.length} more…`));
     this.#entries.replaceChildren(
       ...(isRun ? runKeys(data) : []),
       ...entries,

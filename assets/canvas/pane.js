@@ -125,7 +125,8 @@ export class Pane {
     if (old?.altersPicture || moment?.altersPicture) this.#followInOutline(moment);
     const isDimmingSame = Boolean(old?.data.dimHighlight) === Boolean(data?.dimHighlight);
     const isSteppingSame = Boolean(old?.isStep) === Boolean(moment?.isStep);
-    if (old?.altersPicture || moment?.altersPicture || !isDimmingSame || !isSteppingSame) this.#renderer.refresh();
+    if (old?.altersPicture || moment?.altersPicture || !isDimmingSame || !isSteppingSame)
+      this.#renderer.refresh();
     this.#redraw();
   }
 
