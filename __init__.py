@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .passes.engine import Context, Refusal, analysis, rewrite
     from .passes.engine.pipeline import run_pipeline
     from .passes.engine.tracing import trace
+    from .passes.foreign.plugins import graphdef_pass, onnx_pass
     from .passes.verification import verify
     from .runtime import Opaque, register_kernel, run
 
@@ -34,6 +35,7 @@ _NAMES_BY_MODULE = {
     ".passes.engine": ("Context", "Refusal", "analysis", "rewrite"),
     ".passes.engine.pipeline": ("run_pipeline",),
     ".passes.engine.tracing": ("trace",),
+    ".passes.foreign.plugins": ("graphdef_pass", "onnx_pass"),
     ".passes.verification": ("verify",),
     ".runtime": ("Opaque", "register_kernel", "run"),
 }
@@ -51,7 +53,9 @@ __all__ = [
     "analysis",
     "check",
     "diff",
+    "graphdef_pass",
     "load",
+    "onnx_pass",
     "register_kernel",
     "rewrite",
     "run",

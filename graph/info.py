@@ -1,7 +1,7 @@
 """What is known about a graph apart from its nodes and functions."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -56,6 +56,10 @@ class GraphInfo:
     """Values that the user gave, by tensor name."""
     problems: tuple[Problem, ...] = ()
     """Remarks on the file itself, such as a last record that was cut off."""
+
+    def derived(self, size: int) -> "GraphInfo":
+        """For a graph of `size` bytes that another tool made from this one."""
+        return replace(self, problems=(), footprint=Footprint(size))
 
     def wanted(self) -> tuple[str, ...]:
         """The tensors known to be fetched: the user's choice, or else the signatures' outputs."""

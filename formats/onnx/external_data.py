@@ -35,8 +35,8 @@ class Extent(NamedTuple):
 
 class ExternalData:
     def __init__(self, model_file: File | None) -> None:
-        self._model_file = model_file
-        self.files: dict[str, File | None] = {}
+        self.model_file = model_file
+        self._files: dict[str, File | None] = {}
         """By location; None if it cannot be read."""
         self.faults: dict[str, str] = {}
         """By location, why some or all of it cannot be read."""
@@ -44,9 +44,7 @@ class ExternalData:
     def extent_of(self, tensor: Proto, item_size: int | None) -> Extent | None:
         entries = {entry.key: entry.value for entry in tensor.external_data}
         location = location_of(tensor)
-        if location not in self.files:
-            self.files[location] = self._find(location)
-        if (file := self.files[location]) is None:
+        if (file := self._file(location)) is None:
             return None
         texts = [entries.get(key, default) for key, default in (("offset", "0"), ("length", "0"))]
         if not all(isinstance(text, str) and _NUMBER.fullmatch(text) for text in texts):
@@ -61,9 +59,9 @@ class ExternalData:
 
     def draft_beside(self, model_path: Path, location: str, drafts: Drafts) -> None:
         """Make `location` lead to the same data from the new model. A different file there is kept."""
-        source, target = self.files.get(location), model_path.parent / location
+        source, target = self._file(location), model_path.parent / location
         if source is None:
-            here = self._model_file and self._model_file.path
+            here = self.model_file and self.model_file.path
             if not (here and here.parent.resolve() == model_path.parent.resolve()):
                 raise PasslensError(
                     f"the weights in ‘{location}’ cannot be copied: that file {self.faults[location]}"
@@ -82,8 +80,13 @@ class ExternalData:
                 f"{target} holds other data than this model's weights; save in another folder"
             )
 
+    def _file(self, location: str) -> File | None:
+        if location not in self._files:
+            self._files[location] = self._find(location)
+        return self._files[location]
+
     def _find(self, location: str) -> File | None:
-        model = self._model_file
+        model = self.model_file
         file = model.sibling(location) if model and location and not _OUTSIDE.search(location) else None
         if file and file.path and model and model.path:
             # A download cache links both the model and its data to files in one other folder.

@@ -87,10 +87,14 @@ def _stored_model(graph: Graph) -> StoredModel:
 def _external_tensors(model: Proto) -> Iterator[Proto]:
     bodies = [model.graph, *model.functions]
     for body in bodies:
-        tensors = list(getattr(body, "initializer", ()))
+        tensors, sparse = (list(getattr(body, field, ())) for field in ("initializer", "sparse_initializer"))
         for node in body.node:
             bodies += subgraphs_of(node)
             tensors += (tensor for each in node.attribute for tensor in (each.t, *each.tensors))
+            sparse += (
+                tensor for each in node.attribute for tensor in (each.sparse_tensor, *each.sparse_tensors)
+            )
+        tensors += (part for each in sparse for part in (each.values, each.indices))
         yield from (tensor for tensor in tensors if tensor.external_data)
 
 

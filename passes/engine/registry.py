@@ -50,6 +50,10 @@ class Pass:
     """Takes the pass's options, for a rewrite that is meant to change what a graph computes."""
     is_fix: bool = False
     """It mends the model, so it stays in front when the user chooses another preset."""
+    expand: "Callable[..., tuple[Pass, ...]] | None" = None
+    """Takes this pass and its options, and gives the stages that run in its place."""
+    is_quiet: bool = False
+    """It is one of many that seldom change a graph, and is listed only if it does."""
 
     def works_on(self, dialect: Dialect) -> bool:
         is_named = self.dialects is None or dialect.name in self.dialects

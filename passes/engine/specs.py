@@ -2,8 +2,10 @@
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from ...graph import Graph, PasslensError
@@ -19,6 +21,8 @@ class PassSpec:
 
     definition: Pass
     settings: tuple[tuple[str, str], ...] = ()
+    spelling: str | None = None
+    """Of the stages that a pass expands to, the first is spelled as that pass and the others as nothing."""
 
     @property
     def name(self) -> str:
@@ -28,7 +32,7 @@ class PassSpec:
         return {key: self.definition.options[key].parse(text) for key, text in self.settings}
 
     def __str__(self) -> str:
-        return spell_spec(self.name, dict(self.settings))
+        return spell_spec(self.name, dict(self.settings)) if self.spelling is None else self.spelling
 
 
 def spell_spec(name: str, settings: Mapping[str, str]) -> str:
@@ -39,13 +43,16 @@ def spell_spec(name: str, settings: Mapping[str, str]) -> str:
 def parse_pipeline(texts: str | Iterable[str]) -> list[PassSpec]:
     """The passes that one or several texts name, with sequences expanded and options checked."""
     specs: list[PassSpec] = []
+    uses: Counter[PassSpec] = Counter()
     for text in [texts] if isinstance(texts, str) else texts:
         position = 0
         while text[position:].strip():
             match = _SPEC.match(text, position)
             if not match:
                 raise PasslensError(f"cannot read `{text}`: write a pass as NAME or NAME{{key=value}}")
-            specs += _expand(match[1], _settings(match[2] or ""))
+            for spec in _members(match[1], _settings(match[2] or "")):
+                specs += _stages(spec, uses[spec]) if spec.definition.expand else [spec]
+                uses[spec] += 1
             position = match.end()
     return specs
 
@@ -74,7 +81,16 @@ def members_of(name: str) -> list[Pass]:
     return [member for each in found.members for member in members_of(each)]
 
 
-def _expand(name: str, settings: dict[str, str]) -> list[PassSpec]:
+@lru_cache(maxsize=64)
+def _stages(spec: PassSpec, earlier_uses: int) -> list[PassSpec]:
+    """Cached, because a stage is known by its Pass. Each use in one pipeline gets stages of its own."""
+    assert spec.definition.expand
+    defaults = {name: option.default for name, option in spec.definition.options.items()}
+    first, *rest = spec.definition.expand(spec.definition, **defaults | spec.arguments())
+    return [PassSpec(first, spelling=str(spec)), *(PassSpec(each, spelling="") for each in rest)]
+
+
+def _members(name: str, settings: dict[str, str]) -> list[PassSpec]:
     """Each member of a sequence gets the options that it knows."""
     members = members_of(name)
     options = {key: option for member in members for key, option in member.options.items()}

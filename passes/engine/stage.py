@@ -85,7 +85,8 @@ def run_stage(
         own_frames = error.__traceback__ and error.__traceback__.tb_next
         stage.traceback = "".join(traceback.format_exception(type(error), error, own_frames))
     stage.seconds = time.thread_time() - started
-    if not any(edit.store in (NODES, FUNCTIONS) for edit in working.journal.edits):
+    is_edited = any(edit.store in (NODES, FUNCTIONS) for edit in working.journal.edits)
+    if not is_edited and working.info.opsets == graph.info.opsets:
         stage.after = graph  # The same object, so that analyses and layouts cached for it serve again.
     return stage
 

@@ -56,7 +56,8 @@ def state(replay, number):
 
 
 @pytest.mark.parametrize(
-    "name", sorted(name for name, entry in catalogue().items() if isinstance(entry, Pass))
+    "name",
+    sorted(name for name, entry in catalogue().items() if isinstance(entry, Pass) and not entry.expand),
 )
 def test_a_recorded_run_is_the_real_run_and_can_be_scrubbed(name):
     steps = 0

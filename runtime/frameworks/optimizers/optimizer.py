@@ -1,0 +1,52 @@
+"""What passlens needs to know of an optimizer."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+from ....graph import Graph
+from ..extras import Extra
+from ..worker import in_worker
+
+
+class Package(Extra):
+    """A tool that is used if it is installed, and that no extra of passlens brings."""
+
+    @property
+    def install_command(self) -> str:
+        return f"pip install {self.name}"
+
+
+class ToolPass(NamedTuple):
+    name: str
+    within: str = ""
+    """For a rule that can be switched singly, the pass that applies it."""
+    is_default: bool = True
+
+
+class Optimizer(NamedTuple):
+    name: str
+    extra: Extra
+    list_passes: Callable[[str], list[ToolPass]]
+    """Called in the worker with the level. In the order in which they first run, each rule after its pass."""
+    optimize: Callable[[bytes, str, frozenset[str]], bytes]
+    """Called in the worker with the model, the level, and the passes to switch off."""
+    encode: Callable[[Graph], bytes]
+    decode: Callable[[bytes, Graph], Graph]
+    """Takes the result, and the graph that it was made from."""
+
+    def passes(self, level: str = "") -> tuple[ToolPass, ...]:
+        return _passes(self, level)
+
+    def run(
+        self, model: bytes, level: str, off: frozenset[str], waiting: Callable[[], None] = lambda: None
+    ) -> bytes:
+        """Raises ForeignError, with the tool's message, if the tool fails or crashes."""
+        return in_worker(self.extra, self.optimize, model, level, off, waiting=waiting)
+
+
+@cache
+def _passes(optimizer: Optimizer, level: str) -> tuple[ToolPass, ...]:
+    optimizer.extra.require(f"The pass `{optimizer.name}`")
+    listed = in_worker(optimizer.extra, optimizer.list_passes, level)
+    return tuple({each.name: each for each in listed}.values())
