@@ -3,8 +3,8 @@
 1. Its debug info may name the original nodes.
 2. A node inlined from a function keeps its name there as a suffix, and its op.
 3. What replaces a node is named under that node's scope.
-4. Otherwise, or if that is one of them, it stands for the nodes that are gone from where it now is: those that
-   its readers read, and all that is gone upstream of them, as far as its own inputs, as after a fusion.
+4. A fusion stands for the nodes that are gone from its place: those that its readers read, and all that is
+   gone upstream of them.
 """
 
 from collections import defaultdict
@@ -25,12 +25,10 @@ class Origins:
             self._gone[node.name].append(node)
 
     def of(self, node: Node) -> tuple[int, ...]:
-        found = (
-            self._by_debug_info(node) or self._by_suffix(node)
+        found = self._by_debug_info(node) or self._by_suffix(node)
         if not found:
             by_scope, by_place = self._by_scope(node), self._by_place(node)
             found = by_place if {*by_scope} <= {*by_place} else by_scope
-        )
         return tuple(dict.fromkeys(origin.id for origin in found))
 
     def _by_debug_info(self, node: Node) -> list[Node]:
@@ -64,11 +62,7 @@ class Origins:
         found = [src for src in dict.fromkeys(sources) if src in self._removed]
         for each in found if node.inputs else ():
             if len(found) < _LARGEST_FUSION:
-                found += (
-                    src
-                    for src in dict.fromkeys(old[each].producers())
-                    if src in self._removed and src not in found
-                )
+                found += sorted(self._removed.intersection(old[each].producers()).difference(found))
         return [old[each] for each in found]
 
     def _named(self, name: str) -> list[Node]:
