@@ -36,8 +36,8 @@ class Flattening:
         self.dialect = ops.dialect
         self.top = Scope()
         self.cells: list[Cell] = []
-        self.idle_heads: set[Cell] = set()
-        """Control loops that run beside the rest, although nothing needs them."""
+        self.idle: set[Cell] = set()
+        """The cells of the control loops that run beside the rest, although nothing needs them."""
         self._fed, self._feedable = fed, feedable
         self._feeds: dict[Output, Source] = {}
         self._unwired: list[Cell] = []
@@ -56,7 +56,7 @@ class Flattening:
         for scope in {cell.scope: None for cell in self._receivers.values()}:
             self._add_control_loops(scope)
         self._wire_all()
-        self.idle_heads.update(cell for cell in self.cells[needed:] if cell.kind is Kind.HEAD)
+        self.idle.update(self.cells[needed:])
         self._expose_lone_sends()
         return sources
 

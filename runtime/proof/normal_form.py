@@ -22,12 +22,13 @@ from .outcome import Unprovable
 from .terms import ALWAYS, DEAD, NEVER, NOTHING, Arm, Operator, Term, Terms, Token
 
 _REPORT_EVERY = 4096
+_SAME_BUFFER = ("select", "carry", "exit", "port")
 _HANDS_ON = frozenset(Kind) - {Kind.OP, Kind.INPUT, Kind.BUILT_IN, Kind.TEST, Kind.PARAMETER, Kind.TRIGGER}
 
 
 @dataclass(eq=False)
 class Event:
-    """An op with state, or the reading of a reference to a variable that the run writes."""
+    """An op with state; or the reading of a reference to a variable that the run writes, or of its buffer."""
 
     term: Term
     cell: Cell
@@ -44,10 +45,16 @@ class Event:
 
 
 class NormalForm:
-    """`written` are the variables whose references are read as events. Reading any other is a pure op."""
+    """`written` are the variables whose references are read as events. Reading any other is a pure op.
 
-    def __init__(self, terms: Terms, folding: Folding, ops: Ops, written: set[State]) -> None:
+    `steady` are loop variables that are known never to change. Those that turn out not to are added to it.
+    """
+
+    def __init__(
+        self, terms: Terms, folding: Folding, ops: Ops, written: set[State], steady: set[Cell]
+    ) -> None:
         self.terms, self.folding, self.ops, self.written = terms, folding, ops, written
+        self.steady = steady
         self.events: list[Event] = []
         self.work: list[tuple[Term, Term, Cell]] = []
         """Each pure op, input and loop, with its guard: all that may fail, or never end."""
@@ -75,6 +82,7 @@ class NormalForm:
         for frame in self.loops:
             self._close(frame)
         self._count_copies()
+        self._add_uses_of_buffers()
 
     # Reading
 
@@ -200,6 +208,41 @@ class NormalForm:
         if self.ops.gives_reference(cell.node):
             self.references[handle] = owner
         return handle
+
+    def _add_uses_of_buffers(self) -> None:
+        """What is read from a reference is the variable's own buffer, so each op that uses it reads too."""
+        terms, buffers = self.terms, self._buffers()
+        if not buffers:
+            return
+
+        def used_by(term: Term) -> tuple[State, ...]:
+            return tuple({state: None for each in terms.operands[term] for state in buffers.get(each, ())})
+
+        for event in self.events:
+            event.access = event.access._replace(reads=event.access.reads + used_by(event.term))
+        for term, guard, cell in self.work:
+            if cell.kind is Kind.OP and (states := used_by(term)):
+                use = terms.fresh(terms.operator("use"), cell.frame.depth, (cell.frame.term, guard, term))
+                self.events.append(Event(use, cell, guard, Access(reads=states)))
+
+    def _buffers(self) -> dict[Term, set[State]]:
+        """For each value that may be the buffer of a variable that is written, which variables."""
+        terms = self.terms
+        buffers = {e.term: set(e.access.reads) for e in self.events if terms.kind(e.term) == "read"}
+        readers: dict[Term, list[Term]] = {}
+        for term in range(len(terms.varies) if buffers else 0):
+            example = terms.operators[term].example
+            if terms.kind(term) in _SAME_BUFFER or (example and self.ops.may_share_buffer(example[1])):
+                for operand in terms.operands[term]:
+                    readers.setdefault(operand, []).append(term)
+        pending = list(buffers)
+        while pending:
+            states = buffers[term := pending.pop()]
+            for reader in readers.get(term, ()):
+                if not states <= buffers.setdefault(reader, set()):
+                    buffers[reader] |= states
+                    pending.append(reader)
+        return buffers
 
     def _count_copies(self) -> None:
         """A seeded op goes on from call to call of its function, but each inlined copy starts afresh."""
@@ -353,7 +396,7 @@ class NormalForm:
             return
         if first in self.references and not self.ops.keeps_reference(cell.node, 0):
             raise Unprovable("{} reads a reference in its first trip only", cell.node)
-        if not self._only_goes_round(cell, first in self.references):
+        if cell not in self.steady and not self._only_goes_round(cell, first in self.references):
             if first in self.references:
                 raise _unknown_variable(cell)
             first = self.terms.fresh(self.terms.operator("carry"), cell.frame.depth)
@@ -435,6 +478,8 @@ class NormalForm:
             if value != first:
                 if following in self.references:
                     raise _unknown_variable(head)
+                if following == value and trip != NEVER:
+                    self.steady.add(head)
                 first = terms.under(head.guard, first)
                 terms.operands[value] = (frame.term, first, following)
             elif trip != NEVER and following != terms.under(trip, first):

@@ -1,7 +1,6 @@
 """What a proof needs to know about ops. This asks the dialect, and assumes the worst where that is silent."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from ...dialects import dialect_of
@@ -13,8 +12,6 @@ from ...graph.functions import reachable_functions
 from ...graph.node import OMITTED
 from ...graph.values import AttrPlaceholder, FunctionRef, Tensor, structure
 from .outcome import Unprovable
-
-_LONGEST_KEY = 256
 
 
 class State(NamedTuple):
@@ -73,8 +70,7 @@ class Ops:
     def _value_key(self, node: Node, value: Any) -> Hashable:
         """A function of the library is compared as an operand, and not by its name."""
         if isinstance(value, Tensor):
-            stored = value.proto.SerializeToString(deterministic=True)
-            return Tensor, stored if len(stored) < _LONGEST_KEY else blake2b(stored).hexdigest()
+            return structure(value)
         items = value if isinstance(value, tuple | list) else (value,)
         if any(isinstance(item, AttrPlaceholder) for item in items):
             raise Unprovable("{} takes an attribute from the caller of its function", node)
@@ -95,6 +91,8 @@ class Ops:
         """An op may split its input in as many parts as it has outputs, or cast it to its result's type."""
         if self.dialect.traits(node).constant:
             return None
+        if self.graph.info.names_values:
+            return tuple(map(bool, node.output_names))
         return node.types or max({0, *self.graph.ports_read(node)})
 
     def declared_type(self, argument: Node) -> Hashable:
@@ -223,6 +221,10 @@ class Ops:
     def keeps_reference(self, node: Node, slot: int) -> bool:
         """Whether an input that refers to a variable is taken as it is, and not read."""
         return False
+
+    def may_share_buffer(self, node: Node) -> bool:
+        """Whether a pure op may give its input's own memory as its output."""
+        return True
 
     def gives_reference(self, node: Node) -> bool:
         """Whether its first output is a reference. If its first input is one too, it is the same."""

@@ -8,13 +8,21 @@ A set is an integer. Its lowest bits, one for each effect, are about the same tr
 The next as many are about earlier trips of the outermost loop, and so on inward.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
 
 from ...graph import Narrator
 from .cells import Cell, Frame, Kind
 from .normal_form import Event, NormalForm
 from .ops import State
 from .terms import NEVER, Term
+
+Pair = tuple[Event, Event]
+
+MOST_BITS = 2**31
+"""Of one set for each cell."""
+
+_JUNCTIONS = frozenset({Kind.MERGE, Kind.CHOOSE, Kind.HEAD, Kind.EXIT, Kind.INPUT})
 
 
 def members(bits: int) -> Iterator[int]:
@@ -184,3 +192,69 @@ def needed_events(cells: list[Cell], events: Sequence[Event]) -> dict[Cell, int]
             return needs
         for head in behind:
             needs[head] |= needs[head.detail]
+
+
+def keeps_every_wait(
+    forms: Sequence[NormalForm], cells: Sequence[list[Cell]], pairs: Sequence[Pair], number: list[int]
+) -> bool:
+    """A second way to show that order is kept, for two graphs with the same conditionals and loops.
+
+    `Order` cannot show that an effect which comes first only on some paths still does. Here each junction is
+    paired too, and each input of a junction or an effect must wait for all the others that it waited for.
+    """
+    old, new = (_junctions(form, each, number) for form, each in zip(forms, cells, strict=True))
+    if not old.keys() <= new.keys() or (len(old) + len(pairs)) * max(map(len, cells)) > MOST_BITS:
+        return False
+    waits = []
+    for at, found in enumerate((old, new)):
+        junctions, events = [found[key] for key in old], [pair[at] for pair in pairs]
+        behind, at_start = _nearest_waits(cells[at], junctions, events)
+        inputs = [behind[source] for cell in junctions for source in _junction_inputs(cell)]
+        waits.append(inputs + [behind[e.arrival] if at and e.arrival else at_start[e.cell] for e in events])
+    return not any(was & ~now for was, now in zip(*waits, strict=True))
+
+
+def _junction_inputs(cell: Cell) -> list[Cell]:
+    if cell.kind is Kind.MERGE or cell.kind is Kind.HEAD:
+        return [source for source, _ in cell.inputs] + [cell.detail] * (cell.kind is Kind.HEAD)
+    return cell.sources()
+
+
+def _is_junction(cell: Cell) -> bool:
+    """Whether what it waits for depends on the branch, the trip or the feeds."""
+    return cell.kind in _JUNCTIONS and cell.guard != NEVER and bool(_junction_inputs(cell))
+
+
+def _junctions(form: NormalForm, cells: list[Cell], number: list[int]) -> dict[Hashable, Cell]:
+    """By a key that is equal only if the same inputs are live in the same trips."""
+    found, counts = {}, Counter[Hashable]()
+    for cell in filter(_is_junction, cells):
+        sources = _junction_inputs(cell)
+        guards = [form.token(*each)[0] for each in cell.inputs] + [
+            each.guard for each in cell.waits if cell.kind is Kind.CHOOSE
+        ]
+        facts = (*guards, *(each.frame.term for each in sources))
+        key = cell.kind, form.ops.label(cell.node), tuple(number[each] for each in facts)
+        counts[key] += 1
+        found[key, counts[key]] = cell
+    return found
+
+
+def _nearest_waits(
+    cells: list[Cell], junctions: list[Cell], events: list[Event]
+) -> tuple[dict[Cell, int], dict[Cell, int]]:
+    """The junctions and effects that each cell has waited for when it ends, and when it starts."""
+    bit_of = {cell: 1 << index for index, cell in enumerate(junctions, len(events))}
+    own: dict[Cell, int] = {}
+    for index, event in enumerate(events):
+        own[event.cell] = own.get(event.cell, 0) | 1 << index
+    behind, at_start = dict[Cell, int](), dict[Cell, int]()
+    for cell in cells:
+        bits = bit_of.get(cell, 0)
+        sources = cell.sources()
+        if _is_junction(cell):
+            sources = cell.waits if cell.kind is Kind.MERGE or cell.kind is Kind.HEAD else ()
+        for source in sources:
+            bits |= behind[source]
+        at_start[cell], behind[cell] = bits, bits | own.get(cell, 0)
+    return behind, at_start

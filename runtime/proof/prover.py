@@ -10,7 +10,8 @@ They are the same if these four things hold, and docs/proof.md says why that is 
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import islice, zip_longest
+from functools import cache, partial
+from itertools import count, islice, zip_longest
 from typing import Any, NamedTuple
 
 from ...graph import CONTROL, SILENT, Graph, Narrator, Output, PasslensError
@@ -23,7 +24,7 @@ from .folding import Folding
 from .normal_form import Event
 from .numbering import Numbering
 from .ops import Ops, State
-from .ordering import Order, conflicts, members, needed_events
+from .ordering import MOST_BITS, Order, conflicts, keeps_every_wait, members, needed_events
 from .outcome import Mismatch, Proof, Unprovable
 from .sides import Side, fed_constants, feedable, named_goals, sink_goals
 from .tensorflow_ops import TensorFlowOps
@@ -31,6 +32,7 @@ from .terms import NEVER, Term, Terms
 
 _OPS: dict[str, type[Ops]] = {"tensorflow": TensorFlowOps}
 _MOST_GAPS = 200
+_MOST_ATTEMPTS = 6
 
 
 def prove(
@@ -71,6 +73,8 @@ class _Prover:
     def __init__(self, before: Graph, after: Graph, narrator: Narrator) -> None:
         if before.info.dialect != after.info.dialect:
             raise Unprovable("the graphs are of different dialects")
+        if before.info.opsets != after.info.opsets:
+            raise Unprovable("the graphs use different versions of their ops")
         knowledge = _OPS.get(before.info.dialect, Ops)
         self.ops = first = knowledge(before)
         self.both_ops, self.narrator = (first, knowledge(after, first)), narrator
@@ -89,7 +93,7 @@ class _Prover:
         with narrator.phase("Compare the outputs, the effects and all that may fail."):
             gaps = [*self.compare_outputs(bool(fetches)), *self.lone_effects(lone_old, lone_new)]
             gaps += islice(self.compare_work(), _MOST_GAPS)
-            gaps = gaps or list(islice(self.compare_order(), _MOST_GAPS))
+            gaps = gaps or list(islice(self.compare_order(bool(fetches)), _MOST_GAPS))
         if not gaps:
             outputs = len({output.node for output in self.old.goals.compared})
             loops = sum(frame.test is not None for frame in self.new.form.loops)
@@ -110,17 +114,20 @@ class _Prover:
                 sides.append(Side(flat, sinks[at] if sinks else named_goals(ops.graph, fetches)))
         if not sides[0].compared:
             raise Unprovable("the graphs have no output in common")
-        # Which variables are written shows only once references are resolved, so that may take a second go.
+        # Which variables are written, and which loop variables stay as they are, may show only afterwards.
         written: set[State] = set()
-        while True:
+        for attempt in count(1):
+            steady = [len(side.steady) for side in sides]
             self.terms = Terms()
             self.folding = Folding(self.terms, self.ops)
             for at, side in enumerate(sides):
                 with _in_graph(at):
                     side.normalise(self.terms, self.folding, written, self.narrator)
             written |= {state for side in sides for e in side.form.events for state in e.access.writes}
-            if not any(side.form.read_as_constant & written for side in sides):
-                return sides
+            is_simplest = attempt >= _MOST_ATTEMPTS or steady == [len(side.steady) for side in sides]
+            if is_simplest and not any(side.form.read_as_constant & written for side in sides):
+                break
+        return sides
 
     # Outputs
 
@@ -187,14 +194,17 @@ class _Prover:
         for event in added:
             yield _Gap(f"the effect of `{event.cell.node.name}` is new", Mismatch(None, _run(event.cell)))
 
-    def compare_order(self) -> Iterator[_Gap]:
+    def compare_order(self, are_named: bool) -> Iterator[_Gap]:
         old, new, narrator = self.old, self.new, self.narrator
         if lasting := [pair for pair in self.pairs if pair[0].lasts]:
             needs = [
                 needed_events(side.cells, [p[at] for p in lasting]) for at, side in enumerate((old, new))
             ]
             for (was, _), (now, _) in zip(old.compared, new.compared, strict=True):
-                for index in islice(members(needs[0][was] ^ needs[1][now]), 1):
+                # An unread Exit is rarely an output, and a While waits for the inputs of all its variables.
+                may_need_more = was.kind is Kind.EXIT and not are_named
+                changed = needs[0][was] & ~needs[1][now] if may_need_more else needs[0][was] ^ needs[1][now]
+                for index in islice(members(changed), 1):
                     first, second = (event.cell for event in lasting[index])
                     reason = f"`{was.node.name}` runs `{first.node.name}` in only one of the graphs"
                     yield _Gap(reason, Mismatch(_run(first), _run(second)))
@@ -202,6 +212,11 @@ class _Prover:
         pairs = [pair for pair, clash in zip(self.pairs, clashes, strict=True) if clash]
         if not pairs:
             return
+        if len(pairs) * max(len(old.cells), len(new.cells)) > MOST_BITS:
+            raise Unprovable("there are too many effects to compare their order")
+        is_wired_alike = cache(
+            partial(keeps_every_wait, (old.form, new.form), (old.cells, new.cells), pairs, self.number)
+        )
         firsts, seconds = [was for was, _ in pairs], [now for _, now in pairs]
         earlier = Order(old.form, old.cells, firsts).settle(narrator)
         later = Order(new.form, new.cells, seconds).settle(narrator)
@@ -209,7 +224,7 @@ class _Prover:
         for was, now, clash in zip(firsts, seconds, conflicts(firsts), strict=True):
             where, name = Mismatch(_run(was.cell), _run(now.cell)), was.cell.node.name
             lost = earlier.may_precede(was) & earlier.in_any_trip(clash, was) & ~later.must_precede(now)
-            if other := earlier.unexcused(lost, was):
+            if (other := earlier.unexcused(lost, was)) and not is_wired_alike():
                 yield _Gap(f"`{name}` may not always wait for `{other.cell.node.name}`", where)
             elif self.trips_at_once(new, now) != self.trips_at_once(old, was):
                 yield _Gap(f"the trips of the loop around `{name}` may overlap in another way", where)
@@ -303,5 +318,5 @@ def _run(cell: Cell) -> Output:
 def _in_graph(at: int) -> Iterator[None]:
     try:
         yield
-    except Unprovable as error:
+    except (Unprovable, PasslensError) as error:
         raise Unprovable("in the {} graph, {}", ("original", "rewritten")[at], str(error)) from None

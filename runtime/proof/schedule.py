@@ -89,8 +89,9 @@ def _check_devices(flat: Flattening) -> None:
     """Each device runs its part of a partitioned graph alone, so it needs a variable of each loop."""
     scopes = {cell.scope for cell in flat.cells if cell.kind is Kind.RECV}
     cells = [cell for cell in flat.cells if cell.scope in scopes and cell.is_node] if scopes else ()
-    heads = (cell for cell in cells if cell.kind is Kind.HEAD and cell not in flat.idle_heads)
-    driven = {(head.frame, normalise(head.node.device)) for head in heads}
+    heads = [cell for cell in cells if cell.kind is Kind.HEAD]
+    has_variable = {(head.frame, normalise(head.node.device)) for head in heads}
+    after_pruning = {(head.frame, normalise(head.node.device)) for head in heads if head not in flat.idle}
     for cell in cells:
         node, device = cell.node, normalise(cell.node.device)
         for source in map(flat.graph.by_id.__getitem__, node.producers()):
@@ -104,6 +105,8 @@ def _check_devices(flat: Flattening) -> None:
         if cell.kind in (Kind.SEND, Kind.RECV, Kind.OP):
             frame, outside = cell.frame, cell.scope.start.frame if cell.scope.start else None
             while frame.parent and frame is not outside:
-                if frame.heads and (frame, device) not in driven:
+                if frame.heads and (frame, device) not in (
+                    has_variable if cell in flat.idle else after_pruning
+                ):
                     raise Unprovable("no control loop takes {} through each trip of its loop", node)
                 frame = frame.parent

@@ -1,12 +1,12 @@
 """Chooses the outputs at which two graphs are compared, and takes each graph to its normal form."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from ...dialects.ports import output_ports, output_type
-from ...graph import CONTROL, TOP, Graph, Narrator, Node, Output
-from ...graph.graph import split_tensor_name
+from ...graph import CONTROL, TOP, Graph, Narrator, Node, Output, PasslensError
 from ...graph.node import MISSING
 from ..feeds import as_type
 from .cells import Cell, Kind
@@ -31,9 +31,7 @@ class Goals(NamedTuple):
 def named_goals(graph: Graph, fetches: Iterable[str]) -> Goals:
     compared = []
     for name in fetches:
-        node, port = graph.find(split_tensor_name(name)[0]), split_tensor_name(name)[1]
-        if node is None:
-            raise Unprovable("there is no `{}` to fetch", name)
+        node, port = graph[graph.tensor(name).node], graph.tensor(name).port
         ports = None if node.is_implicit else output_ports(graph, node)
         if name == node.name and ports == []:
             port = CONTROL
@@ -94,9 +92,16 @@ def fed_constants(before: Ops, after: Ops, feeds: Mapping[str, Any]) -> list[dic
 def feedable(ops: Ops, original: Graph, fixed: Iterable[str]) -> set[Output]:
     """The tensors that are known to be fed, although their ops are no inputs."""
     names = [*original.info.feeds, *(t for entry in original.info.signatures for t in entry.inputs.values())]
-    tensors = set(map(split_tensor_name, names)) - set(map(split_tensor_name, fixed))
-    found = ((ops.graph.find(name), port) for name, port in tensors)
-    return {node.out(port) for node, port in found if node and not ops.dialect.traits(node).input}
+    found = _existing(ops.graph, names) - _existing(ops.graph, fixed)
+    return {tensor for tensor in found if not ops.dialect.traits(ops.graph[tensor.node]).input}
+
+
+def _existing(graph: Graph, names: Iterable[str]) -> set[Output]:
+    found = set()
+    for name in names:
+        with suppress(PasslensError):
+            found.add(graph.tensor(name))
+    return found
 
 
 class Side:
@@ -109,9 +114,10 @@ class Side:
         roots = flat.flatten([*goals.compared, *goals.beside])
         self.compared, self.beside = roots[: len(goals.compared)], roots[len(goals.compared) :]
         self.cells = schedule(flat)
+        self.steady: set[Cell] = set()
 
     def normalise(self, terms: Terms, folding: Folding, written: set[State], narrator: Narrator) -> None:
-        self.form = NormalForm(terms, folding, self.ops, written)
+        self.form = NormalForm(terms, folding, self.ops, written, self.steady)
         self.form.fire_all(self.cells, narrator)
         self.outputs = [self._output(*source) for source in self.compared]
         self._check_fetch_guards()
@@ -137,15 +143,21 @@ class Side:
                 raise Unprovable("{} may fail where nothing is fetched", guard.node)
 
     def lost_outputs(self, other: "Side") -> list[Cell]:
-        """The sinks that `other` lacks, but for wiring, and for those that have moved into a function."""
+        """The sinks that `other` lacks, but for wiring. In a branch, only an Identity is an output."""
         inside = (node for node in other.graph.by_id.values() if node.function != TOP)
         moved = {other.ops.former_name(node) or node.name for node in inside} if self.beside else set()
-        return [
-            cell
-            for cell, _ in self.beside
-            if cell.guard != NEVER and not cell.frame.parent and not _is_wiring(cell)
-            if cell.guard == ALWAYS or cell.node.name not in moved
-        ]
+        predicates = {cell.detail[3] for cell in self.cells if cell.kind is Kind.SWITCH and cell.detail[3:]}
+        tested = {self.form.terms.operands[choice][0] for choice in predicates}
+        lost = []
+        for cell, _ in self.beside:
+            if cell.guard == NEVER or cell.frame.parent or cell.kind in (Kind.INPUT, Kind.SWITCH, Kind.EXIT):
+                continue
+            is_copy = cell.kind is Kind.FORWARD and len(cell.inputs) == 1
+            if is_copy and (_is_pivot(cell) or (cell.guard != ALWAYS and cell.tokens[0][1] in tested)):
+                continue
+            if cell.guard == ALWAYS or (is_copy and cell.node.name not in moved):
+                lost.append(cell)
+        return lost
 
     @cached_property
     def needed(self) -> set[Cell]:
@@ -180,9 +192,7 @@ class Side:
         return self.ops.label(event.cell.node) if event.cell.is_node else ""
 
 
-def _is_wiring(sink: Cell) -> bool:
-    """An unused input, Switch or loop variable, or an Identity that marks a branch."""
-    if sink.kind is Kind.FORWARD and len(sink.inputs) == 1:
-        source = sink.inputs[0][0]
-        return source.kind is Kind.SWITCH and source.inputs[0] == source.inputs[1]
-    return sink.kind in (Kind.INPUT, Kind.SWITCH, Kind.EXIT)
+def _is_pivot(identity: Cell) -> bool:
+    """Whether it only marks a branch. With a constant predicate, that can be always live."""
+    source = identity.inputs[0][0]
+    return source.kind is Kind.SWITCH and source.inputs[0] == source.inputs[1]

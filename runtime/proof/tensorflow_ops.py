@@ -7,9 +7,17 @@ from typing import Any
 from ...dialects.effects import effect_of
 from ...dialects.ports import input_ports
 from ...dialects.tensorflow import kinds
+from ...dialects.tensorflow.in_functions import (
+    LOWER,
+    hands_over,
+    is_seeded,
+    may_own_a_resource,
+    why_top_level_only,
+)
 from ...dialects.tensorflow.ops import builtin_ops, declared_shape
 from ...dialects.tensorflow.storage import storage_name
 from ...graph import TOP, Graph, Node
+from ...graph.attrs import NO_ATTRS
 from ...graph.devices import normalise
 from ...graph.dtypes import INT32, RESOURCE, UNKNOWN
 from ...graph.values import structure
@@ -20,6 +28,12 @@ _ANNOTATIONS = frozenset(
     {"_class", "_output_shapes", "_user_specified_name", "_has_manual_control_dependencies", "_handle_shapes"}
 )
 _SAME_VALUE = frozenset({"Snapshot", "StopGradient", "PreventGradient"})
+# These hand on their input's buffer, always or where they have nothing to do.
+_VIEWS = frozenset(
+    """Reshape ExpandDims Squeeze Bitcast Cast EnsureShape Slice StridedSlice Split SplitV Unpack Transpose
+    ConjugateTranspose BroadcastTo Tile Pad PadV2 MirrorPad Reverse ReverseV2 Sum Mean Max Min Prod All Any
+    GuaranteeConst DebugGradientIdentity""".split()  # noqa: SIM905
+)
 _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 """The `shared_name` that asks for a new resource each time."""
 
@@ -39,11 +53,7 @@ _UPDATES = (
     *("InitializeTable", "LookupTableImport", "LookupTableInsert"),
 )
 _REPORTS = ("Assert", "Print", "CheckNumerics")
-_MAY_BLOCK = (
-    *("Queue", "Barrier", "Stage", "Unstage", "Mutex", "Accumulator", "Collective", "Nccl", "Reader"),
-    *("Batch", "Unbatch", "PyFunc", "Send", "Recv", "feed", "MapPeek", "Iterator"),
-)
-_ONLY_AT_THE_TOP = ("SessionHandle", "SessionTensor", "ParallelConcat")
+_WAITS_FOR_OTHERS = ("Send", "Recv", "PyFunc", "Batch", "Unbatch", "Infeed", "Outfeed", "Nccl")
 
 
 class TensorFlowOps(Ops):
@@ -52,6 +62,8 @@ class TensorFlowOps(Ops):
     def __init__(self, graph: Graph, original: Ops | None = None) -> None:
         super().__init__(graph, original)
         self._by_encoding: dict[Hashable, Hashable] = {}
+        self._is_movable: dict[str, bool] = {}
+        """By op: whether it is the same in a function as at the top level."""
         self._ambiguous: dict[State, tuple[Node, Node]] | None = None
 
     # Identity
@@ -61,6 +73,10 @@ class TensorFlowOps(Ops):
             return node.op, self.attributes(node), self._storage(node)
         if node.op in kinds.PLACEHOLDER:  # An old file means something else by the same shape.
             return node.op, self.attributes(node), declared_shape(self.graph, node)
+        if node.op not in self._is_movable:
+            self._is_movable[node.op] = not why_top_level_only(self.graph, node._replace(attrs=NO_ATTRS))
+        if not self._is_movable[node.op] and why_top_level_only(self.graph, node):
+            return *super().key(node), node.function == TOP
         return super().key(node)
 
     def read_attributes(self, node: Node) -> Hashable:
@@ -106,7 +122,7 @@ class TensorFlowOps(Ops):
         return node.op not in builtin_ops() or _takes_functions(node.op)
 
     def runs_only_what_is_needed(self, caller: Node) -> bool:
-        return caller.attr("_lower_using_switch_merge", False) and caller.op not in self.graph.functions
+        return caller.attr(LOWER, False) and caller.op not in self.graph.functions
 
     def guards_a_fetch(self, node: Node) -> bool:
         return node.op == "Assert" and node.function == TOP and "/assert_live" in node.name
@@ -161,16 +177,14 @@ class TensorFlowOps(Ops):
 
     def _declares(self, node: Node) -> bool:
         """Whether it names a table, a queue or the like, which is kept from run to run."""
-        return "shared_name" in self.dialect.default_attrs(self.graph, node) or "shared_name" in node.attrs
+        return may_own_a_resource(self.graph, node.op)
 
     def identity(self, node: Node) -> Hashable:
         is_private = self._declares(node) and not node.attr("shared_name", "")
-        if is_private or any(word in node.op for word in _ONLY_AT_THE_TOP):
-            return node.name, node.function == TOP
-        return None
+        return node.name if is_private else None
 
     def keeps_own_state(self, node: Node) -> bool:
-        return bool(node.attr("seed", 0) or node.attr("seed2", 0))
+        return is_seeded(node)
 
     def access(self, node: Node, owners: Sequence[State | None]) -> Access:
         op, effect = node.op, effect_of(self.graph, node)
@@ -180,11 +194,14 @@ class TensorFlowOps(Ops):
         if op in _CREATIONS:
             return Access()
         if op.startswith(("TensorArray", "Stack")):
-            state = (owners and owners[0]) or State("stack" if op.startswith("Stack") else "array")
+            state = next(iter(owners), None) or State("stack" if op.startswith("Stack") else "array")
             return Access(reads=(state,)) if op.startswith(_ARRAY_READS) else Access(writes=(state,))
         ports = zip(input_ports(self.graph, node) or (), owners, strict=False)
+        references = self.dialect.reference_arguments(self.graph, node)
         handles = tuple(
-            owner or ANY_LASTING for port, owner in ports if port.dtype == RESOURCE or port.dtype.is_ref
+            owner or ANY_LASTING
+            for port, owner in ports
+            if port.dtype == RESOURCE or port.argument in references
         )
         if op.startswith(_UPDATES) or op == "DestroyTemporaryVariable":
             return Access(writes=handles)
@@ -193,7 +210,7 @@ class TensorFlowOps(Ops):
         if self._declares(node) and not node.inputs and not self.may_call(node):
             return Access()
         if self.lasts(node) or op in _UNFLAGGED_EFFECTS:
-            may_block = any(word in op for word in _MAY_BLOCK)
+            may_block = hands_over(node) or any(word in op for word in _WAITS_FOR_OTHERS)
             return Access(writes=(*known, ANY_LASTING, OUTSIDE), may_block=may_block)
         return Access(handles, (State("random", node.id),) * self.keeps_own_state(node))
 
@@ -211,7 +228,11 @@ class TensorFlowOps(Ops):
         if node.is_implicit or node.op in self.graph.functions:
             return False
         ports = input_ports(self.graph, node)
-        return ports is None or (slot < len(ports) and ports[slot].dtype.is_ref)
+        references = self.dialect.reference_arguments(self.graph, node)
+        return ports is None or (slot < len(ports) and ports[slot].argument in references)
+
+    def may_share_buffer(self, node: Node) -> bool:
+        return node.op in _VIEWS or (node.op in ("AddN", "Pack") and len(node.inputs) == 1)
 
     def gives_reference(self, node: Node) -> bool:
         return node.op in builtin_ops() and _gives_reference(node.op)
