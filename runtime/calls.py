@@ -23,7 +23,7 @@ from .opaque import opaque_outputs
 from .plan import function_plan
 from .state import State
 from .tokens import Activation, Task
-from .values import DEAD, Opaque, Value, dereferenced, is_array
+from .values import ABSENT, DEAD, Opaque, Value, dereferenced, is_array
 
 
 class Request(NamedTuple):
@@ -70,7 +70,7 @@ def _program(state: State, task: Task) -> Program:
     if isinstance(control, Branch):
         return _branch(state, task, control, inputs)
     if isinstance(control, Loop):
-        return _loop(state, task, control, inputs)
+        return (_batch_of_loops if control.is_batched else _loop)(state, task, control, inputs)
     return _call(state, task, control, inputs) if control else _trial_calls(state, task)
 
 
@@ -101,7 +101,13 @@ def _call(state: State, task: Task, control: Call, inputs: Inputs) -> Program:
     operands = [inputs[each] for each in control.operands]
     if control.function and control.function not in state.graph.functions:
         return opaque_outputs(state, task, operands)  # Dumps often leave the library out.
+    if control.function and not _is_tensorflow(state):  # Optional arguments at the end may be left out.
+        operands += [ABSENT] * (len(state.graph.functions[control.function].arguments) - len(operands))
     return (yield Request(control.function, operands))
+
+
+def _is_tensorflow(state: State) -> bool:
+    return state.graph.info.dialect == "tensorflow"
 
 
 def _branch(state: State, task: Task, control: Branch, inputs: Inputs) -> Program:
@@ -121,7 +127,7 @@ def _branch(state: State, task: Task, control: Branch, inputs: Inputs) -> Progra
 
 def _truth(state: State, value: Value) -> Value:
     """Where TensorFlow takes any tensor that has elements to be true, other dialects read the one element."""
-    is_single = is_array(value) and value.size == 1 and state.graph.info.dialect != "tensorflow"
+    is_single = is_array(value) and value.size == 1 and not _is_tensorflow(state)
     return truthiness(value.reshape(()) if is_single else value)
 
 
@@ -145,7 +151,7 @@ def _loop(state: State, task: Task, loop: Loop, inputs: Inputs) -> Program:
             goes_on = is_true(state, task, _truth(state, arguments[loop.condition.argument]), trip)
         if goes_on:
             if loop.counter is not None:
-                arguments[loop.counter] = np.int64(trip)
+                arguments[loop.counter] = _counter(state, loop, trip)
             for each in loop.scanned:
                 arguments[each.argument] = _slice(inputs[each.value], each, trip)
         in_order = [arguments[position] for position in sorted(arguments)]
@@ -170,6 +176,46 @@ def _loop(state: State, task: Task, loop: Loop, inputs: Inputs) -> Program:
     for each, slices in zip(loop.stacked, collected, strict=True):
         outputs[each.output] = _stack(state, task, loop, each, slices)
     return [outputs[port] for port in sorted(outputs)]
+
+
+def _batch_of_loops(state: State, task: Task, loop: Loop, inputs: Inputs) -> Program:
+    """One loop for each row of the operands. Stacked results are padded to the length of what is scanned."""
+    operands = [
+        *(each.initial for each in loop.carried),
+        *(each.value for each in loop.scanned),
+        loop.trip_count,
+    ]
+    batched = {each: inputs[each] for each in operands if each is not None}
+    if not all(is_array(value) and value.ndim and len(value) for value in batched.values()):
+        return opaque_outputs(state, task, list(inputs.values()))
+    if len(sizes := {len(value) for value in batched.values()}) != 1 or not loop.scanned:
+        raise invalid(f"The inputs of `{task.actor.node.name}` differ in batch size.", task.actor.node)
+    length = _length(task, inputs[loop.scanned[0].value], loop.scanned[0])
+    single = loop._replace(
+        scanned=tuple(each._replace(axis=0) for each in loop.scanned),
+        stacked=tuple(each._replace(axis=0) for each in loop.stacked),
+    )
+    rows = []
+    for row in range(sizes.pop()):
+        own = {each: value[row, ...] for each, value in batched.items()}
+        if loop.trip_count is not None:
+            trips = _trip_count(task, own[loop.trip_count])
+            own |= {each.value: own[each.value][:trips] for each in loop.scanned}
+        rows.append(list((yield from _loop(state, task, single, {**inputs, **own}))))
+        for each in loop.stacked:
+            if is_array(value := rows[-1][each.output]):
+                rows[-1][each.output] = np.pad(
+                    value, [(0, length - len(value))] + [(0, 0)] * (value.ndim - 1)
+                )
+    return [_stack(state, task, loop, Stacked(0, 0), list(column)) for column in zip(*rows, strict=True)]
+
+
+def _counter(state: State, loop: Loop, trip: int) -> Value:
+    """Some exporters declare it as a vector of one."""
+    body = state.graph.functions.get(loop.body)
+    declared = body.arguments[loop.counter or 0 :][:1] if body else ()
+    is_vector = any(known_shape(state.graph, Output(each)).dims == (1,) for each in declared)
+    return np.array([trip], "int64") if is_vector else np.int64(trip)
 
 
 def _trip_count(task: Task, value: Value) -> int | Opaque:
@@ -225,10 +271,9 @@ def _zeros_like_result(state: State, loop: Loop, result: int) -> np.ndarray | No
     declared = (Output(body.results[result]), graph[body.results[result]].inputs[0])
     kind = next((numpy_type(dtype) for each in declared if (dtype := output_type(graph, each))), None)
     dims = next((dims for each in declared if (dims := known_shape(graph, each).dims) is not None), None)
-    if kind is None or dims is None or min(dims, default=0) < 0:
-        return None
-    make_room(dims)
-    return np.zeros(dims, kind)
+    sizes = [max(size, 0) for size in dims or ()]  # As in ONNX Runtime.
+    make_room(sizes)
+    return None if kind is None else np.zeros(sizes, kind)
 
 
 def _trial_calls(state: State, task: Task) -> Program:

@@ -6,14 +6,22 @@ import numpy as np
 
 from ..graph import LimitError
 from .faults import Fault
-from .frameworks.tensorflow_kernels import NoKernel
-from .frameworks.worker import ForeignError
+from .frameworks.worker import ForeignError, NoKernel
 from .kernels import LARGEST, TooLarge, Unsupported
 from .kernels.plumbing import kernel_by_traits
 from .opaque import opaque_outputs
 from .state import COUNTED_BYTES, State
 from .tokens import Task
-from .values import ARRAY_TYPES, Value, byte_count, dereferenced, is_array
+from .values import (
+    ABSENT,
+    ARRAY_TYPES,
+    TensorSequence,
+    Value,
+    byte_count,
+    dereferenced,
+    is_array,
+    plain_value,
+)
 
 
 def evaluate(state: State, task: Task) -> Sequence[Value]:
@@ -41,19 +49,21 @@ def evaluate(state: State, task: Task) -> Sequence[Value]:
     except Exception as error:  # Inputs of any shape reach NumPy, and users' kernels raise what they like.
         state.fail(task, str(error) or type(error).__name__)
         return opaque_outputs(state, task, inputs)
-    return _borrowed_outputs(state, task, inputs, is_known) or opaque_outputs(state, task, inputs)
+    return _borrowed_outputs(state, task, inputs) or opaque_outputs(state, task, inputs)
 
 
-def _borrowed_outputs(state: State, task: Task, inputs: Sequence[Value], is_known: bool) -> Sequence[Value]:
+def _borrowed_outputs(state: State, task: Task, inputs: Sequence[Value]) -> Sequence[Value]:
     """Empty if the framework does not supply them."""
     borrower = state.borrower
-    kernel = borrower.kernel(task.actor.operation)
-    if not (kernel and is_known):
+    kernel = borrower.kernel(task)
+    if not (
+        kernel and all(is_array(each) or each is ABSENT or type(each) is TensorSequence for each in inputs)
+    ):
         return ()
     try:
-        outputs = kernel(inputs, borrower.waiting)
+        outputs = kernel([plain_value(each) for each in inputs], borrower.waiting)
     except NoKernel as error:
-        borrower.give_up(task.actor.node)
+        borrower.give_up(task)
         state.warn(
             "no-kernel", f"is left opaque, as its framework cannot run it here: {error}".rstrip("."), task
         )
@@ -61,9 +71,9 @@ def _borrowed_outputs(state: State, task: Task, inputs: Sequence[Value], is_know
     except ForeignError as error:
         state.fail(task, str(error))
         return ()
-    if (largest := LARGEST.get()) and any(output.size > largest for output in outputs):
+    if (largest := LARGEST.get()) and any(is_array(output) and output.size > largest for output in outputs):
         return ()
-    return [_held(state, each) if each.ndim or each.dtype == object else each[()] for each in outputs]
+    return [_received(state, each) for each in outputs]
 
 
 def _as_outputs(state: State, returned: Value) -> Sequence[Value]:
@@ -84,7 +94,11 @@ def _as_array(state: State, value: Value) -> Value:
     return array
 
 
-def _held(state: State, array: np.ndarray) -> np.ndarray:
-    if (size := byte_count(array)) > COUNTED_BYTES:
-        state.hold(array, size)
-    return array
+def _received(state: State, output: Value) -> Value:
+    if output is None:
+        return ABSENT
+    if isinstance(output, list):
+        return TensorSequence(_received(state, item) for item in output)
+    if (size := byte_count(output)) > COUNTED_BYTES:
+        state.hold(output, size)
+    return output if output.ndim or output.dtype.kind in "OV" else output[()]

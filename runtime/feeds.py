@@ -3,25 +3,32 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 
-from ..dialects.ports import output_ports, output_type
+from ..dialects import dialect_of
+from ..dialects.ports import known_shape, output_ports, output_type
 from ..dialects.tensorflow import kinds
 from ..dialects.tensorflow.ops import declared_shape
 from ..graph import CONTROL, TOP, Graph, Output, PasslensError
 from ..graph.dtypes import UNKNOWN, DType
-from ..graph.node import MISSING
+from ..graph.node import ARGUMENT, MISSING, RESULT
 from ..graph.tensors import numpy_type
+from ..graph.types import OptionalType, SequenceType
 from ..graph.values import Shape
+from .pruning import named_outputs
 from .survey import survey_of
-from .values import Opaque, Value
+from .values import ABSENT, Opaque, TensorSequence, Value
 
 
 def resolve_fetches(graph: Graph, names: Iterable[str]) -> list[Output]:
     """A node that has no outputs, named without a port, is a target."""
     fetched = []
     for name in names:
-        tensor = graph.tensor(name)
+        tensor = graph.cached(named_outputs).get(name) if graph.info.names_values else None
+        tensor = tensor or graph.tensor(name)
+        if graph[tensor.node].op == RESULT and graph[tensor.node].inputs and tensor.port != CONTROL:
+            tensor = graph[tensor.node].inputs[0]
         node = graph[tensor.node]
         is_target = name == node.name and output_ports(graph, node) == []
         fetched.append(Output(node.id, CONTROL) if is_target else _existing(graph, tensor))
@@ -51,15 +58,41 @@ def _existing(graph: Graph, tensor: Output) -> Output:
 
 
 def _converted(graph: Graph, tensor: Output, name: str, value: Any) -> Value:
-    dtype = output_type(graph, tensor).base
-    array = as_type(value, dtype)
+    dialect = dialect_of(graph)
+    declared, dtype = dialect.stored_type(graph, tensor), output_type(graph, tensor).base
+    if isinstance(declared, OptionalType):
+        if value is None or value is ABSENT:
+            return ABSENT
+        declared = declared.element
+    if isinstance(declared, SequenceType):
+        if not (isinstance(value, list | tuple) or np.ndim(value)):
+            raise PasslensError(f"`{name}` takes a {declared}, so it needs a list")
+        dtype = getattr(declared.element, "dtype", UNKNOWN)
+        return TensorSequence(_array(graph, name, item, dtype, Shape(None)) for item in value)
+    node, dtype = graph[tensor.node], dtype or getattr(declared, "dtype", UNKNOWN)
+    is_checked = node.op == ARGUMENT and dialect.traits(node).input
+    return _array(
+        graph, name, value, dtype, known_shape(graph, tensor) if is_checked else declared_shape(graph, node)
+    )
+
+
+def _array(graph: Graph, name: str, value: Any, dtype: DType, shape: Shape) -> Value:
+    """TensorFlow's kernels here compute bfloat16 as float32. ONNX's take it, and its other small types, as is."""
+    narrow = getattr(ml_dtypes, str(dtype), None) if graph.info.dialect != "tensorflow" else None
+    array = as_type(value, dtype) if narrow is None else _as_narrow_type(value, narrow)
     if array is None:
         shown = repr(value) if len(repr(value)) < 60 else repr(value)[:57] + "..."
         raise PasslensError(f"`{name}` takes {dtype or 'a tensor'}, which {shown} is not")
-    shape = declared_shape(graph, graph[tensor.node])
     if not shape.allows(array.shape):
         raise PasslensError(f"`{name}` has shape {shape}, but is fed a value of shape {Shape(array.shape)}")
-    return array if array.ndim or array.dtype == object else array[()]
+    return array if array.ndim or array.dtype.kind in "OV" else array[()]
+
+
+def _as_narrow_type(value: Any, kind: Any) -> np.ndarray | None:
+    try:
+        return np.asarray(value).astype(kind)
+    except (ValueError, TypeError):
+        return None
 
 
 def as_type(value: Any, dtype: DType) -> np.ndarray | None:

@@ -9,9 +9,8 @@ import numpy as np
 
 from ..dialects import dialect_of
 from ..dialects.ports import known_shape, output_type
-from ..graph import Graph, PasslensError, limits
+from ..graph import Graph, Node, PasslensError, limits
 from ..graph.dtypes import DType
-from ..graph.graph import split_tensor_name
 from ..graph.tensors import numpy_type
 from ..graph.values import Shape
 from ..graph.wording import plain, spell
@@ -22,12 +21,24 @@ _IMAGE_CHANNELS = (1, 3, 4)
 
 class Input(NamedTuple):
     tensor: str
-    """Without `:0`."""
+    """As `short_name` spells it."""
     public_name: str
     """Its name in a signature, if it has one."""
     dtype: DType
     shape: Shape
     has_default: bool
+
+
+def short_name(graph: Graph, tensor: str) -> str:
+    """Without `:0`, unless that is part of a value's own name."""
+    return tensor if graph.info.names_values else tensor.removesuffix(":0")
+
+
+def node_of(graph: Graph, tensor: str) -> Node | None:
+    try:
+        return graph[graph.tensor(tensor).node]
+    except PasslensError:
+        return None
 
 
 def inputs_of(graph: Graph) -> list[Input]:
@@ -38,13 +49,9 @@ def inputs_of(graph: Graph) -> list[Input]:
 def _inputs(graph: Graph) -> list[Input]:
     traits = dialect_of(graph).traits
     listed = (item for entry in graph.info.signatures for item in entry.inputs.items())
-    names = {tensor.removesuffix(":0"): public for public, tensor in listed}
+    names = {short_name(graph, tensor): public * (public != tensor) for public, tensor in listed}
     names |= {node.name: "" for node in graph.nodes() if traits(node).input and node.name not in names}
-    return [
-        input_named(graph, name, public)
-        for name, public in names.items()
-        if graph.find(split_tensor_name(name)[0])
-    ]
+    return [input_named(graph, name, public) for name, public in names.items() if node_of(graph, name)]
 
 
 def input_named(graph: Graph, name: str, public_name: str = "") -> Input:
@@ -95,16 +102,16 @@ def matched_feeds(graph: Graph, arrays: Mapping[str, np.ndarray]) -> dict[str, n
     public = {each.public_name: each.tensor for each in inputs if each.public_name}
     for name, array in arrays.items():
         fitting = [each.tensor for each in inputs if len(arrays) == 1 and _fits(each, array)]
-        if graph.find(split_tensor_name(name)[0]):
+        if node_of(graph, name):
             tensor = name
         elif name in public or len(fitting) == 1:
             tensor = public.get(name) or fitting[0]
         else:
             choices = plain(spell([f"`{each.tensor}`" for each in inputs], str))
             raise PasslensError(f"the array `{name}` is named after no tensor; the inputs are {choices}")
-        if tensor.removesuffix(":0") in feeds:
+        if short_name(graph, tensor) in feeds:
             raise PasslensError(f"`{tensor}` is fed twice")
-        feeds[tensor.removesuffix(":0")] = array
+        feeds[short_name(graph, tensor)] = array
     return feeds
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..graph.node import ARGUMENT
 from .faults import Fault
+from .plan import UNBOUND
 from .tokens import Task, tag_words
 from .values import Ref, Resource, Value, Variable, content_of, is_array
 
@@ -43,7 +44,7 @@ def _is_float(value: Value) -> bool:
 def _hands_on_infinity(task: Task, written: Sequence[int]) -> bool:
     actor = task.actor
     if actor.op == ARGUMENT:
-        return bool(actor.node.function)
+        return bool(actor.node.function) or (actor.index == UNBOUND and actor.traits.constant)
     if actor.traits.constant or actor.traits.recv or actor.control:
         return True
     read = [content_of(value) for value in task.inputs]
@@ -55,7 +56,7 @@ def _hands_on_infinity(task: Task, written: Sequence[int]) -> bool:
 def _fault(task: Task, array: np.ndarray, has_nan: bool) -> Fault:
     node, tag = task.actor.node, task.iteration.tag
     wrong = np.isnan(array) if has_nan else np.isinf(array)
-    verb = "is fed" if task.actor.op == ARGUMENT else "gave"
+    verb = "is fed" if task.actor.op == ARGUMENT and task.actor.index != UNBOUND else "gave"
     message = f"`{node.name}` {verb} the first {'NaN' if has_nan else 'infinity'}"
     if tag:
         message += f" in {tag_words(tag)}"

@@ -8,7 +8,7 @@ from ..dialects.ports import output_ports
 from ..dialects.tensorflow import channel_of, kinds
 from ..dialects.tensorflow.conventions import CONVENTIONS
 from ..graph import TOP, Graph, Node, Output
-from ..graph.node import MISSING
+from ..graph.node import MISSING, RESULT
 from .survey import ROOT, survey_of
 
 INSTANTIATED_RESULTS = frozenset({"_Retval", "_DeviceRetval"})
@@ -84,11 +84,22 @@ def value_fetches(graph: Graph, node: Node) -> list[str]:
     return [f"{node.name}:{port}" for port, each in enumerate(ports) if not each.dtype.is_ref]
 
 
+def named_outputs(graph: Graph) -> dict[str, Output]:
+    """The values that the top level declares as its outputs."""
+    return {
+        node.attr("name", node.name): node.inputs[0]
+        for node in graph.nodes()
+        if node.op == RESULT and node.inputs
+    }
+
+
 def default_fetches(graph: Graph, keeps_variables: bool = False) -> tuple[str, ...]:
     """What the graph is known to be wanted for, or else every sink. One that can be dead is only a target.
 
     `keeps_variables` leaves out the initializers, restores and updates that would overwrite a checkpoint.
     """
+    if graph.info.names_values and not graph.info.fetches and (outputs := named_outputs(graph)):
+        return tuple(outputs)
     if wanted := graph.info.wanted():
         return wanted
     guards = survey_of(graph, TOP).guards

@@ -26,7 +26,7 @@ from .scheduler import Scheduler, seeded
 from .settings import Settings
 from .stalls import stall_of
 from .state import Effect, State
-from .values import DEAD, Value, dereferenced
+from .values import DEAD, Value, dereferenced, plain_value
 
 
 @dataclass(eq=False)
@@ -67,7 +67,9 @@ def run(
     Unusable arguments raise PasslensError. A run that fails does not raise: see the result's `failure`.
     """
     given = (feeds or {}, names(fetches), names(init), seed, choices or {}, max_steps, deliver)
-    return execute(graph, Settings(*given, borrows=True, stops_at_nan=stop_at_nan))
+    result = execute(graph, Settings(*given, borrows=True, stops_at_nan=stop_at_nan))
+    result.values = {name: plain_value(value) for name, value in result.values.items()}
+    return result
 
 
 def names(given: str | Iterable[str]) -> tuple[str, ...]:
@@ -83,7 +85,7 @@ def execute(
     narrator: Narrator = SILENT,
 ) -> RunResult:
     if Feature.EXECUTION not in dialect_of(graph).features:
-        raise PasslensError(f"a graph read from {graph.info.format} cannot be run, only TensorFlow's ops can")
+        raise PasslensError(f"{dialect_of(graph).title} graphs cannot be run")
     fetches = settings.fetches or default_fetches(graph, settings.borrows and restores_variables(graph))
     if not fetches:
         raise PasslensError("there is nothing to fetch: every node of the graph is read by another")

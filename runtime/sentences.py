@@ -6,6 +6,7 @@ from ..dialects.tensorflow import kinds
 from ..graph import Node
 from ..graph.node import ARGUMENT, CONTROL_RESULT, RESULT
 from .calls import Suspended
+from .plan import UNBOUND
 from .rendezvous import Message
 from .tokens import Task
 from .trace import Firing, Token
@@ -75,7 +76,7 @@ def sentence_for(firing: Firing, task: Task) -> Sentence:
 
 def _plain(firing: Firing, value: str) -> Sentence:
     node, op = firing.node, firing.actor.op
-    if op == ARGUMENT:
+    if op == ARGUMENT and firing.actor.index != UNBOUND:
         return "{} is the argument {}." if node.function else "{} is fed {}.", (node, value), "feed"
     if op == RESULT:
         template = "{} is returned as {}." if node.function else "{} is fetched from {}."
@@ -86,9 +87,9 @@ def _plain(firing: Firing, value: str) -> Sentence:
         )
     if op == "ControlTrigger":
         return "{} is always live, whatever its inputs are.", (node,), "compute"
-    if op in kinds.PLACEHOLDER and not node.inputs:
+    if firing.actor.traits.input and not node.inputs:
         return "{} has no feed, so its value is opaque.", (node,), "opaque"
-    if op in kinds.CONST:
+    if firing.actor.traits.constant:
         cause = "as its control inputs are live" if node.controls else "at once, as it has no inputs"
         return "{} gives {} {}.", (node, value, cause), "compute"
     if op == CONTROL_RESULT or not firing.outputs:

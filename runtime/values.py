@@ -79,6 +79,28 @@ class Variable(Resource):
         return self.is_set or self.is_restored
 
 
+class TensorSequence(Resource, list[Any]):
+    """ONNX's sequence of arrays. Nothing changes one once it is made."""
+
+    @property
+    def name(self) -> str:  # pyright: ignore[reportIncompatibleVariableOverride]
+        return Opaque.made(f"of {len(self)}", self).name
+
+    @property
+    def label(self) -> str:
+        return f"sequence of {len(self):,}"
+
+
+class Absent:
+    """An optional with no value, or an input that was left out."""
+
+    def __repr__(self) -> str:
+        return "none"
+
+
+ABSENT = Absent()
+
+
 @dataclass(frozen=True, slots=True)
 class Ref:
     """A reference to a variable, which is read when its consumer runs."""
@@ -102,10 +124,15 @@ def is_array(value: Value) -> bool:
     return isinstance(value, ARRAY_TYPES)
 
 
+def plain_value(value: Value) -> Value:
+    """As Python spells it: a sequence is a list, and an absent value None."""
+    return None if value is ABSENT else list(value) if type(value) is TensorSequence else value
+
+
 def byte_count(value: Value) -> int:
     """The memory that an array's elements take; 0 for anything else."""
     if not is_array(value):
-        return 0
+        return sum(map(byte_count, value)) if type(value) is TensorSequence else 0
     return value.nbytes + (sum(map(sys.getsizeof, value.flat)) if value.dtype == object else 0)
 
 
@@ -135,6 +162,8 @@ def fingerprint(value: Value) -> bytes:
 
 def same_value(a: Value, b: Value) -> bool:
     """Equality of type, shape and content. Floats may differ by rounding, and NaN equals NaN."""
+    if isinstance(a, list) and isinstance(b, list):
+        return len(a) == len(b) and all(map(same_value, a, b))
     if not (is_array(a) and is_array(b)):
         return fingerprint(a) == fingerprint(b)
     if a.dtype != b.dtype or a.shape != b.shape:
@@ -146,8 +175,10 @@ def same_value(a: Value, b: Value) -> bool:
 
 def to_json(value: Value, is_strict: bool = False) -> Any:
     """Nested lists. What is no array becomes an object, so that it cannot pass for a number or a string."""
-    if value is None:
+    if value is None or value is ABSENT:
         return None
+    if type(value) is TensorSequence:
+        return [to_json(item, is_strict) for item in value]
     if type(value) is Opaque:
         return {"opaque": value.name}
     if not is_array(value):

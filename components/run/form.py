@@ -9,7 +9,6 @@ from dash import html
 from ...graph import PasslensError
 from ...graph.dialect import Feature
 from ...graph.dtypes import BOOL
-from ...graph.graph import split_tensor_name
 from ...graph.wording import printable
 from ..fixing.origins import step_button
 from ..shell.extensions import panel
@@ -47,7 +46,7 @@ def run_form(view: View) -> list[Any]:
 
 
 def _feeds(view: View) -> html.Section:
-    from ...runtime.inputs import input_named, inputs_of
+    from ...runtime.inputs import input_named, inputs_of, node_of
 
     try:
         feeds = feeds_of(view)
@@ -55,7 +54,7 @@ def _feeds(view: View) -> html.Section:
         feeds = {}  # The result says why.
     graph = view.graph
     inputs = {each.tensor: each for each in inputs_of(graph)}
-    others = (name for name in feeds if name not in inputs and graph.find(split_tensor_name(name)[0]))
+    others = (name for name in feeds if name not in inputs and node_of(graph, name))
     inputs |= {name: input_named(graph, name) for name in others}
     shown = [each for at, each in enumerate(inputs.values()) if at < MOST_FEEDS or each.tensor in feeds]
     rows = [_feed_row(each, feeds.get(each.tensor)) for each in shown]
@@ -109,6 +108,7 @@ def _row(name: str, control: Any, kind: str = "", title: str = "") -> html.Div:
 def _options(view: View) -> list[Any]:
     info = view.graph.info
     default = ", ".join(map(short_tensor, info.wanted())) or "every sink"
+    default = "its outputs" if info.names_values and not info.fetches else default
     fields = [
         ("fetch", view["fetch"], printable(default), "Tensors to fetch, separated by commas"),
         ("init", view["init"], ", ".join(init_of(view.but(init=None))) or "none", "Nodes to run first"),

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 from ...dialects import dialect_of
 from ...graph import Graph, PasslensError, limits
-from ...graph.graph import split_tensor_name
 from ..shell.view import View
 from .arrays import drawn_feeds, uploaded_feeds
 
@@ -47,17 +46,26 @@ def feeds_of(view: View) -> dict[str, Any]:
 
     A `null` in the link leaves out an example feed. Inputs that a pass has removed are left out too.
     """
-    feeds = {short_tensor(name): value for name, value in view.graph.info.feeds.items()}
+    from ...runtime.inputs import short_name
+
+    feeds = {short_name(view.graph, name): value for name, value in view.graph.info.feeds.items()}
     arrays = drawn_feeds(view) | uploaded_feeds(view)
     feeds |= arrays
     for name, value in json_object(view, "feed").items():
-        feeds[short_tensor(name)] = arrays.get(short_tensor(name)) if value is None else value
+        feeds[short_name(view.graph, name)] = (
+            arrays.get(short_name(view.graph, name)) if value is None else value
+        )
     return {name: value for name, value in feeds.items() if value is not None and not _is_removed(view, name)}
 
 
 def _is_removed(view: View, tensor: str) -> bool:
-    name, _ = split_tensor_name(tensor)
-    old, new, traits = view.input_graph.find(name), view.graph.find(name), dialect_of(view.graph).traits
+    from ...runtime.inputs import node_of
+
+    old, new, traits = (
+        node_of(view.input_graph, tensor),
+        node_of(view.graph, tensor),
+        dialect_of(view.graph).traits,
+    )
     return old is not None and (new is None or (traits(new).constant and not traits(old).constant))
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import html
 
-from ...graph import Graph, PasslensError
+from ...graph import Graph, Output, PasslensError
 from ...graph.wording import counted, printable
 from ..shell.view import View
 from ..shell.widgets import (
@@ -45,15 +45,21 @@ def outcome(view: View) -> list[Any]:
     return [html.Div(section("Result", *parts), id="run-result")]
 
 
+def _fetched(graph: Graph, name: str) -> Output:
+    from ...runtime.feeds import resolve_fetches
+
+    return resolve_fetches(graph, [name])[0]
+
+
 def _tensor_link(graph: Graph, name: str) -> html.Span:
     from ...runtime.tokens import shortened
 
-    node = graph[graph.tensor(name).node]
+    node = graph[_fetched(graph, name).node]
     return html.Span(node_link(node, shortened(short_tensor(name))), title=printable(name))
 
 
 def _value(recording: Recording, name: str, value: Any) -> Any:
-    node, port = recording.graph.tensor(name)
+    node, port = _fetched(recording.graph, name)
     firings = recording.trace.by_node.get(node)
     return value_link(value, firings[-1] if firings else None, port)
 
@@ -63,7 +69,7 @@ def _values(recording: Recording) -> list[Any]:
     fetched = [(name, value) for name, value in result.values.items() if value is not None]
     if len(fetched) > MOST_ROWS:  # Of many sinks, those that finish last are the outputs that matter.
         finished = {node: firings[-1].number for node, firings in recording.trace.by_node.items()}
-        fetched.sort(key=lambda pair: -finished.get(graph.tensor(pair[0]).node, 0))
+        fetched.sort(key=lambda pair: -finished.get(_fetched(graph, pair[0]).node, 0))
     rows = [
         (_tensor_link(graph, name), _value(recording, name, value)) for name, value in fetched[:MOST_ROWS]
     ]

@@ -7,6 +7,8 @@ from dash import html
 from ...dialects import dialect_of
 from ...graph import TOP, Graph, Node, PasslensError
 from ...graph.values import structure
+from ...passes.diff import Difference
+from ...passes.diff.details import WEIGHT, Detail
 from ..shell.activity import current_activity
 from ..shell.extensions import slot
 from ..shell.view import View
@@ -37,8 +39,27 @@ def stored_array(graph: Graph, node: Node) -> "np.ndarray | None":
     return None if tensor is None else to_array(tensor)
 
 
+def _compared(view: View, node: Node) -> Detail | None:
+    """In Compare, both graphs of the stage keep the old checkpoint. The Difference has both values."""
+    found = view.stage.facts if view.stage else None
+    changes = found.changed if isinstance(found, Difference) else ()
+    details = (detail for old, _, details in changes if old.id == node.id for detail in details)
+    return next((each for each in details if each.what == WEIGHT and each.old and each.new), None)
+
+
+def _present_array(view: View, graph: Graph, node: Node) -> "np.ndarray | None":
+    from ...graph.tensors import to_array
+
+    detail = _compared(view, node)
+    return to_array(detail.new) if detail else stored_array(graph, node)
+
+
 def _earlier_array(view: View, graph: Graph, node: Node) -> "np.ndarray | None":
     """The node's value before this stage, unless that is plainly the same."""
+    from ...graph.tensors import to_array
+
+    if detail := _compared(view, node):
+        return to_array(detail.old)
     before = view.stage.before if view.stage else graph
     if before is graph or node.id not in before:
         return None
@@ -70,7 +91,7 @@ def weight_section(view: View, graph: Graph, node: Node) -> list[Any] | None:
         old = _earlier_array(view, graph, node)
         if is_variable and old is None:  # Reading the checkpoint starts its framework, which takes seconds.
             return [section("Value", hint("It is in the checkpoint."), look)]
-        array = stored_array(graph, node)
+        array = _present_array(view, graph, node)
     except PasslensError as error:
         return [section("Value", hint(*prose(str(error))))]
     if array is None or (array.size < 2 and old is None):
@@ -84,7 +105,7 @@ def weight(view: View, node_id: int, side: int) -> Subject | None:
     from ...runtime.summaries import change_between, difference
 
     graph = view.stage.before if view.stage and node_id not in view.graph else view.graph
-    array = stored_array(graph, graph[node_id]) if node_id in graph else None
+    array = _present_array(view, graph, graph[node_id]) if node_id in graph else None
     if array is None:
         return None
     name, old = graph[node_id].name, _earlier_array(view, graph, graph[node_id])

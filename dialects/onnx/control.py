@@ -53,6 +53,7 @@ def scan_control(graph: Graph, node: Node) -> Loop:
         body,
         tuple(Carried(inputs[at], at, at, at) for at in range(variables)),
         trip_count=_given(graph, node, 0) if is_batched else None,
+        is_batched=is_batched,
         captured=tuple(Captured(inputs[at], at) for at in range(own, len(inputs))),
         scanned=tuple(
             Scanned(inputs[at], at, *layout("input", at - variables)) for at in range(variables, own)

@@ -19,14 +19,10 @@ from ...graph.tensors import numpy_type
 from ...graph.values import Shape, structure
 from .extras import TENSORFLOW
 from .tensorflow_allowed import ALLOWED_OPS
-from .worker import ForeignError, in_worker
+from .worker import ForeignError, NoKernel, in_worker
 
 _KEPT_SESSIONS = 512
 _LONGEST_CAUSE = 400
-
-
-class NoKernel(ForeignError):
-    """The framework cannot run the node here, whatever its inputs are."""
 
 
 def kernel_for(graph: Graph, node: Node) -> Callable[..., list[np.ndarray]] | None:

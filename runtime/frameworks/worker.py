@@ -41,6 +41,10 @@ class WorkerCrash(ForeignError):
     """Foreign code ended its process, or was stopped at the limit on time or memory."""
 
 
+class NoKernel(ForeignError):
+    """The framework cannot run the node here, whatever its inputs are."""
+
+
 def in_worker(
     extra: Extra,
     function: Callable[..., T],

@@ -2,6 +2,7 @@
 
 from . import (
     arithmetic,
+    onnx_plumbing,
     plumbing,
     reductions,
     shapes,
@@ -32,6 +33,7 @@ __all__ = [
     "arithmetic",
     "kernels_of",
     "make_room",
+    "onnx_plumbing",
     "plumbing",
     "reductions",
     "register_kernel",

@@ -57,7 +57,7 @@ def _scalar(stored: bytes) -> Value:
 
 def _array(tensor: Tensor, largest: int) -> Value:
     if numpy_type(tensor.dtype) is None or 0 < largest < math.prod(tensor.shape.dims or ()):
-        return Opaque(digest([tensor.proto.SerializeToString(deterministic=True)]), "Const")
+        return Opaque(digest([tensor.digest]), "Const")
     try:
         array = to_array(tensor)
     except LimitError:
