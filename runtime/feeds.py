@@ -77,7 +77,7 @@ def _converted(graph: Graph, tensor: Output, name: str, value: Any) -> Value:
 
 
 def _array(graph: Graph, name: str, value: Any, dtype: DType, shape: Shape) -> Value:
-    """TensorFlow's kernels here compute bfloat16 as float32. ONNX's take it, and its other small types, as is."""
+    """TensorFlow's kernels here take bfloat16 as float32. ONNX's take each narrow type as it is."""
     narrow = getattr(ml_dtypes, str(dtype), None) if graph.info.dialect != "tensorflow" else None
     array = as_type(value, dtype) if narrow is None else _as_narrow_type(value, narrow)
     if array is None:

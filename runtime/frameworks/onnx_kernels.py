@@ -20,7 +20,7 @@ from .extras import ONNX
 from .worker import ForeignError, NoKernel, in_worker
 
 _STANDARD_DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
-# ONNX Runtime's own domain also has ops that load files, such as EPContext. These are what its optimizers make.
+# What ONNX Runtime's optimizers make. Its domain also has ops that load files, such as EPContext.
 _MICROSOFT = "com.microsoft"
 _ALLOWED_OF_MICROSOFT = frozenset(
     """Attention BiasGelu BiasSoftmax DequantizeLinear DynamicQuantizeLSTM DynamicQuantizeMatMul

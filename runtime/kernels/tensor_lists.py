@@ -109,3 +109,41 @@ def stack(attrs: Attributes, source: TensorList, shape: Value) -> Sequence[Value
     rows = [source.item(index, attrs, shape) for index in range(len(source.items))]
     make_room([sum(row.size for row in rows)])
     return (np.stack(rows) if rows else source.zeros((0,), attrs, shape),)
+
+
+@_list_kernel("TensorListResize")
+def resize(attrs: Attributes, source: TensorList, size: Value) -> Sequence[Value]:
+    make_room([size])
+    return (replace(source, items=(*source.items, *(None,) * int(size))[: int(size)]),)
+
+
+@_list_kernel("TensorListGather")
+def gather(attrs: Attributes, source: TensorList, indices: Value, shape: Value) -> Sequence[Value]:
+    rows = [source.item(index, attrs, shape) for index in integers(indices)]
+    make_room([sum(row.size for row in rows)])
+    return (np.stack(rows) if rows else source.zeros((0,), attrs, shape),)
+
+
+@_list_kernel("TensorListScatterIntoExistingList")
+def scatter(attrs: Attributes, source: TensorList, rows: Value, indices: Value) -> Sequence[Value]:
+    places = integers(indices)
+    if min(places, default=0) < 0:
+        raise IndexError(f"index {min(places)} is outside any list")
+    make_room([size := max(places, default=-1) + 1])
+    items = [*source.items, *(None,) * (size - len(source.items))]
+    for position, index in zip(range(len(rows)), places, strict=True):
+        items[index] = rows[position, ...]
+    return (replace(source, items=tuple(items)),)
+
+
+@_list_kernel("TensorListSplit")
+def split(attrs: Attributes, whole: Value, shape: Value, lengths: Value) -> Sequence[Value]:
+    return (TensorList(tuple(np.split(whole, np.cumsum(lengths))[:-1]), shape),)
+
+
+@_list_kernel("TensorListConcatV2")
+def concat(attrs: Attributes, source: TensorList, shape: Value, leading: Value) -> Sequence[Value]:
+    if not source.items or any(item is None for item in source.items):
+        raise Unsupported
+    make_room([sum(item.size for item in source.items)])
+    return np.concatenate(source.items), np.array([len(item) for item in source.items], np.int64)

@@ -1,4 +1,7 @@
-"""Our executor steps ONNX's control flow, and ONNX Runtime computes the nodes. PASSLENS_FUZZ_CASES widens it."""
+"""Our executor steps ONNX's control flow, and ONNX Runtime computes the nodes.
+
+PASSLENS_FUZZ_CASES raises the number of random programs.
+"""
 
 import gzip
 import os

@@ -23,7 +23,8 @@ def random_model(seed):
     lines, value = program.block(["x", "y"], 3)
     return onnx.parser.parse_model(f"""<ir_version: 9, opset_import: ["": 18]>
         main (float[3] x, float[3] y, float[4,3] rows, int64 n) => (float[3] out)
-        <int64[1] first = {{0}}, float limit = {{0.5}}, bool yes = {{1}}> {{ {lines} out = Identity({value}) }}""")
+        <int64[1] first = {{0}}, float limit = {{0.5}}, bool yes = {{1}}>
+        {{ {lines} out = Identity({value}) }}""")
 
 
 class _Program:
@@ -66,8 +67,10 @@ class _Program:
         lines, value = self.block([*visible, f"{name}_row", f"{name}_x"], min(depth, 1))
         reads, writes, axis = (self.choices.randint(0, 1) for _ in range(3))
         return f"""{name}_last, {name}_all = Scan({self.choices.choice(visible)}, rows) <num_scan_inputs = 1,
-            scan_input_directions = [{reads}], scan_output_directions = [{writes}], scan_output_axes = [{axis}],
+            scan_input_directions = [{reads}], scan_output_directions = [{writes}],
+            scan_output_axes = [{axis}],
             body = g (float[3] {name}_x, float[3] {name}_row) => (float[3] {value}, float[3] {name}_y) {{
                 {lines} {name}_y = Add({value}, {name}_row) }}>
-            {name}_one = Gather<axis={axis}>({name}_all, first) {name}_flat = ReduceSum<keepdims=0>({name}_one)
+            {name}_one = Gather<axis={axis}>({name}_all, first)
+            {name}_flat = ReduceSum<keepdims=0>({name}_one)
             {name} = Add({name}_last, {name}_flat)"""
