@@ -86,6 +86,8 @@ class Loop(NamedTuple):
     captured: tuple[Captured, ...] = ()
     scanned: tuple[Scanned, ...] = ()
     stacked: tuple[Stacked, ...] = ()
+    is_batched: bool = False
+    """Whether axis 0 of every operand and output is a batch, with one loop for each of its rows."""
 
     @property
     def functions(self) -> tuple[str, ...]:

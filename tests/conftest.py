@@ -9,6 +9,7 @@ from support.needs import HAS_TENSORFLOW
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "tensorflow: compares with real TensorFlow")
+    config.addinivalue_line("markers", "borrows: runs with the frameworks' kernels")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -30,7 +31,8 @@ def pytest_runtest_makereport():
 @pytest.fixture(autouse=True)
 def borrow_only_when_marked(request, monkeypatch):
     """So that opaque values are tested alike, whether or not TensorFlow is installed."""
-    monkeypatch.setenv("PASSLENS_BORROW", "1" if request.node.get_closest_marker("tensorflow") else "0")
+    is_marked = any(map(request.node.get_closest_marker, ("tensorflow", "borrows")))
+    monkeypatch.setenv("PASSLENS_BORROW", str(int(is_marked)))
 
 
 @pytest.fixture(autouse=True)

@@ -79,7 +79,9 @@ def _feed_row(wanted: "Input", value: Any) -> Any:
 
     name, public_name, dtype, shape, has_default = wanted
     kind = f"{dtype or ''}{shape if shape.dims else ''}"
-    unfed = printable(describe(value)) if is_array(value) else "its own" if has_default else "opaque"
+    unfed = "its own" if has_default else "opaque"
+    if is_array(value):
+        unfed = "×".join(map(str, value.shape)) + " array" if value.ndim else printable(describe(value))
     text = "" if value is None or is_array(value) else json.dumps(value, ensure_ascii=False, default=str)
     if dtype == BOOL and not shape.dims and text in ("", "true", "false") and not getattr(value, "ndim", 0):
         chosen = unfed if is_array(value) else text

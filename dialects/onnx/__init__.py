@@ -37,7 +37,7 @@ _INITIALIZER = Traits(constant=True, weight=True)
 @register_dialect
 class Onnx(Dialect):
     name, title = "onnx", "ONNX"
-    features = (Feature.EDITING,)
+    features = (Feature.EDITING, Feature.EXECUTION)
     conventions = CONVENTIONS
     op_traits = trait_table(constant={"Constant"}, forwards={"Identity"})
 
