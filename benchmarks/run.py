@@ -13,6 +13,7 @@ NAMES = (
     "files",
     "interaction",
     "executor",
+    "proof",
     "playground",
     "classroom",
     "models",
