@@ -1,7 +1,6 @@
 """An ONNX model is read and written with nothing lost."""
 
 import gzip
-import warnings
 
 import numpy as np
 import onnx
@@ -15,6 +14,7 @@ from passlens.formats.saving import to_bytes
 from passlens.graph.tensors import to_array
 from support.command import command
 from support.needs import corpus_path
+from support.onnx_suite import backend_cases
 from support.reference import ROOT
 
 FAULTS = ROOT / "tests/faults"
@@ -51,10 +51,7 @@ def with_external_weights(folder, location="w.bin"):
 
 
 def test_every_model_of_onnxs_own_suite_is_written_back_equal():
-    from onnx.backend.test.case.node import collect_testcases
-
-    with warnings.catch_warnings(action="ignore"):
-        cases = collect_testcases(None)
+    cases = backend_cases()
     assert len(cases) > 1000
     assert [case.name for case in cases if written(passlens.load(case.model)) != case.model] == []
 
