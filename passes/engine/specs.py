@@ -23,6 +23,8 @@ class PassSpec:
     settings: tuple[tuple[str, str], ...] = ()
     spelling: str | None = None
     """Of the stages that a pass expands to, the first is spelled as that pass and the others as nothing."""
+    whole: "PassSpec | None" = None
+    """The pass that this is one stage of, with the options that were typed."""
 
     @property
     def name(self) -> str:
@@ -87,7 +89,7 @@ def _stages(spec: PassSpec, earlier_uses: int) -> list[PassSpec]:
     assert spec.definition.expand
     defaults = {name: option.default for name, option in spec.definition.options.items()}
     first, *rest = spec.definition.expand(spec.definition, **defaults | spec.arguments())
-    return [PassSpec(first, spelling=str(spec)), *(PassSpec(each, spelling="") for each in rest)]
+    return [PassSpec(first, (), str(spec), spec), *(PassSpec(each, (), "", spec) for each in rest)]
 
 
 def _members(name: str, settings: dict[str, str]) -> list[PassSpec]:
