@@ -9,7 +9,7 @@ from passlens.graph.info import Signature
 from passlens.passes.tensorflow.frames import frames_of
 from support.needs import needs_tensorflow
 from support.partitions import inputs_of, staged
-from support.real_tensorflow import assert_gives_recorded_results
+from support.real_tensorflow import assert_gives_recorded_results, setups_for
 from support.reference import each_case, expected, load_case
 from support.sketch import names, sketch
 
@@ -46,7 +46,7 @@ def test_the_guard_moves_the_recorded_constants_and_explains_the_rest(case):
 )
 def test_tensorflow_gives_the_recorded_results_afterwards(case):
     result = staged(load_case(case), "transfer-control-edges{partial=true}")
-    assert_gives_recorded_results(result.graph, expected(case))
+    assert_gives_recorded_results(result.graph, expected(case), setups_for(case))
 
 
 def test_each_source_reaches_each_consumer_once():

@@ -22,6 +22,13 @@ AS_RECORDED = {}
 AS_DEPLOYED = {"prefix": "import", "grappler": True}
 """What `import_graph_def` and `Session` do by default."""
 SETUPS = (AS_RECORDED, AS_DEPLOYED)
+BROKEN_BY_GRAPPLER = "random_one_device"
+"""Grappler makes a fetch of this reference case dead, before any pass of ours has run."""
+
+
+def setups_for(case):
+    """For a pass that leaves the Switches of a reference case as they are."""
+    return [AS_RECORDED] if case == BROKEN_BY_GRAPPLER else SETUPS
 
 
 def imported(graph, prefix="", into=None):

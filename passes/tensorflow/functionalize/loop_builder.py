@@ -19,6 +19,10 @@ from .naming import name_of, name_of_variable, scope_name
 from .new_nodes import constant, filler, identity
 from .outline import Outline
 
+_BOOKKEEPING = (
+    ("loop_counter", 0, "counts the trips from 0"),
+    ("maximum_iterations", -1, "-1, for no limit"),
+)
 _OF_INT32 = Attrs({"T": INT32})
 
 
@@ -65,11 +69,11 @@ class LoopBuilder:
     def add_bookkeeping(self) -> list[Slot]:
         loop_cond, slots = self.shape.loop_cond, []
         where = {"function": self.function, "device": loop_cond.device, "origins": [loop_cond.id]}
-        for name, value in (("loop_counter", 0), ("maximum_iterations", -1)):
+        for name, value, meaning in _BOOKKEEPING:
             start = self.graph.add(f"{loop_cond.name}/{name}", **constant(value, INT32), **where)
             self.added.append(start.id)
             slots.append(Slot(start.out(), INT32, start, name))
-            self.shown[start.id] = slots[-1]
+            self.shown[start.id] = meaning
         template = "As in TensorFlow 2, the While starts with a trip counter, {}, and a limit, {}."
         self.ctx.step(template, *(slot.source for slot in slots), kind="counter")
         return slots

@@ -11,17 +11,16 @@ from support.needs import needs_tensorflow
 from support.partitions import staged
 from support.real_tensorflow import (
     AS_DEPLOYED,
-    AS_RECORDED,
-    SETUPS,
+    BROKEN_BY_GRAPPLER,
     assert_gives_recorded_results,
     imported,
     session_on,
+    setups_for,
     tensorflow,
 )
 from support.reference import ROOT, each_case, expected, load_case
 
 TWO_TASKS = ROOT / "tests/faults/rewrites/two_tasks.pb"
-BROKEN_BY_GRAPPLER = "random_one_device"
 
 
 def sends_of(graph):
@@ -33,8 +32,7 @@ def sends_of(graph):
 def test_a_session_gives_the_recorded_values(case):
     graph = staged(load_case(case), "partition").graph
     assert expected(case)["runs"]
-    setups = [AS_RECORDED] if case == BROKEN_BY_GRAPPLER else SETUPS
-    assert_gives_recorded_results(graph, expected(case), setups, targets=sends_of(graph))
+    assert_gives_recorded_results(graph, expected(case), setups_for(case), targets=sends_of(graph))
 
 
 @needs_tensorflow
