@@ -102,7 +102,7 @@ def measure() -> Iterator[Result]:
         with serving(graph_path(size)) as url, browser_page() as page:
             app = App(page, url)
             page.set_default_timeout(120_000)
-            app.open()
+            app.open(stage=1)
             page.wait_for_function(_ALL_STAGES_RAN)
             page.evaluate(_TIMED)
             if size == "10k":

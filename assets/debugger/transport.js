@@ -148,10 +148,7 @@ export class Transport {
     const { step, kind } = moment;
     this.counter.textContent = `${step.toLocaleString("en")} / ${this.outline.count.toLocaleString("en")}`;
     this.sentence.dataset.kind = kind;
-    this.sentence.replaceChildren(
-      element("span.kind", {}, kind),
-      ...spoken(moment, this.handlers.onNode),
-    );
+    this.sentence.replaceChildren(element("span.kind", {}, kind), ...spoken(moment, this.handlers.onNode));
     this.sentence.style.minHeight = `${this.sentence.offsetHeight}px`;
     if (this.#playing !== null) this.#playOn(step);
   }

@@ -16,8 +16,11 @@ function flip(parameter) {
 
 function moveStage(by) {
   if (!current.page) return;
-  const stage = (/^\d+$/.test(state.stage) ? Number(state.stage) : current.page.stage) + by;
-  if (stage >= 0 && stage <= current.page.stageCount) go({ stage });
+  const { listed, stageCount } = current.page;
+  const from = /^\d+$/.test(state.stage) ? Number(state.stage) : current.page.stage;
+  const stage =
+    by > 0 ? (listed.find((each) => each > from) ?? stageCount) : listed.findLast((each) => each < from);
+  if (stage !== undefined && (stage - from) * by > 0) go({ stage });
 }
 
 async function moveToChange(_by) {

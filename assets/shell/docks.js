@@ -93,5 +93,5 @@ export function startDocks() {
     if (changed.length === 1 && changed[0] === "step") whenSteppingPauses();
     else if (!isBusy()) arrange();
   });
-  events.addEventListener("finished", () => refreshPanels("pipeline", "inspector", "changes"));
+  events.addEventListener("finished", () => refreshPanels("pipeline", "inspector", "changes", "toolbar"));
 }

@@ -12,6 +12,7 @@ import { go, onChange, restore, state } from "./state.js";
  * @property {string} subject Changes with the graph, the pipeline or the stage.
  * @property {number} stage
  * @property {number} stageCount
+ * @property {number[]} listed The stages that the arrows visit.
  * @property {string[]} specs The user's own passes.
  * @property {{key: string, title: string, size: number, picture: any, selection: number[], reveal: number[]}[]} panes
  * @property {{key: string, step: number, outline: any} | null} timeline
@@ -96,9 +97,10 @@ async function finishPipeline(page) {
   finishing = null;
   if (page.finished) return;
   const mine = (finishing = { pipeline: page.pipeline, ticket: newTicket() });
-  await api("finish", { _ticket: mine.ticket });
+  const { listed } = await api("finish", { _ticket: mine.ticket });
   if (finishing !== mine) return;
   finishing = null;
+  if (listed && current.page.pipeline === page.pipeline) current.page.listed = listed;
   events.dispatchEvent(new Event("finished"));
 }
 

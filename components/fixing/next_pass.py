@@ -4,14 +4,14 @@ from typing import Any
 
 from ...passes.engine.specs import members_of
 from ...passes.engine.stage import Stage
-from ..panels.pipeline import with_passes
+from ..panels.pipeline import insertion_point, with_passes
 from ..shell.view import View
 from ..shell.widgets import goes
 
 
 def applies(view: View, spec: str) -> dict[str, Any]:
     """Props that insert `spec` after the last stage up to here that changed the graph, and show it."""
-    at = max(_last_change(view) - len(view.source.stages), 0)
+    at = insertion_point(view, _last_change(view))
     specs = [*view.own_specs[:at], spec, *view.own_specs[at:]]
     return goes(**with_passes(view, specs, at), mode=None, only=None, problem=None)
 

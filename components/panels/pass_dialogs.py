@@ -11,11 +11,12 @@ from ...passes.engine.options import REQUIRED, Option
 from ...passes.engine.presets import final_preset
 from ...passes.engine.registry import Pass, catalogue, load_entry_points
 from ...passes.engine.specs import members_of, parse_pipeline, spell_spec
+from ...views.debugger.timeline import is_number
 from ..shell.callbacks import navigate
 from ..shell.extensions import panel, setup
 from ..shell.view import View
 from ..shell.widgets import button, error_text, goes, hint, named, prose, section
-from .pipeline import insertion_point, with_passes
+from .pipeline import insertion_point, whole_passes, with_passes
 
 # The first is for content that arrives after the dialog has opened, and the second for the other order.
 _TAKES_FOCUS: Any = {"autoFocus": True, "data-autofocus": True}
@@ -61,9 +62,10 @@ def _subject(view: View) -> tuple[str, dict[str, str], slice]:
     `dialog=options:2` edits the pass at that position, and `dialog=options:pin` adds one.
     """
     which = view["dialog"].partition(":")[2]
-    for at, spec in enumerate(view.own_specs):
-        if which == str(at):
-            return spec.name, dict(spec.settings), slice(at, at + 1)
+    for span in whole_passes(view):
+        if is_number(which) and int(which) in span:
+            spec = view.own_specs[span.start].whole or view.own_specs[span.start]
+            return spec.name, dict(spec.settings), slice(span.start, span.stop)
     return which, {}, slice(insertion_point(view), insertion_point(view))
 
 

@@ -1,7 +1,7 @@
 """The pipeline: each stage with its size and time, and the means to add, remove and reorder passes."""
 
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import pairwise, starmap, takewhile
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -20,14 +20,24 @@ from ..shell.view import View
 from ..shell.widgets import button, current, goes, label, menu
 
 
-def insertion_point(view: View) -> int:
-    """Where a new pass goes among the user's own: after the stage on show, but never between dumps."""
-    return max(view.stage_number - len(view.source.stages), 0)
+def whole_passes(view: View) -> list[range]:
+    """The positions that each of the user's passes takes. Another tool's optimizer takes dozens."""
+    starts = [at for at, spec in enumerate(view.own_specs) if str(spec)]
+    return list(starmap(range, pairwise([*starts, len(view.own_specs)])))
+
+
+def insertion_point(view: View, after: int | None = None) -> int:
+    """Where a new pass goes among the user's own: after a stage, by default the one on show.
+
+    It never goes between dumps, or between the stages of one pass.
+    """
+    position = (view.stage_number if after is None else after) - 1 - len(view.source.stages)
+    return next((span.stop for span in whole_passes(view) if position in span), 0)
 
 
 def with_passes(view: View, specs: Sequence[PassSpec | str], shown: int) -> dict[str, Any]:
     """The changes of URL that make `specs` the user's passes, and show the one at position `shown`."""
-    text = " ".join(map(str, specs)) or "none"
+    text = " ".join(filter(None, map(str, specs))) or "none"
     return {"passes": text, "stage": len(view.source.stages) + shown + 1, "dialog": None}
 
 
@@ -37,11 +47,18 @@ def pipeline(view: View) -> list[Any]:
     rows = [
         _row(view, 0, view.source.first_name, [_size(f"{view.input_graph.size():,}", "Top-level nodes")], [])
     ]
+    listed, offset = set(view.listed_stages), len(view.source.stages)
+    spans = {
+        offset + span.stop: range(offset + span.start + 1, offset + span.stop + 1)
+        for span in whole_passes(view)
+    }
     for number, spec in enumerate(view.specs, 1):
-        stage = finished[number - 1] if number <= len(finished) else None
-        is_hidden = view["quiet"] and stage and not (stage.changes or stage.problems)
-        if number == view.stage_number or not is_hidden:
-            rows.append(_stage_row(view, number, spec, stage))
+        if number in listed:
+            rows.append(
+                _stage_row(view, number, spec, finished[number - 1] if number <= len(finished) else None)
+            )
+        if spec.whole and (unlisted := [each for each in spans.get(number, ()) if each not in listed]):
+            rows.append(_unlisted_row(view, spec.whole.name, unlisted))
     return [
         html.Div([html.H3("Pipeline"), _presets(view)], className="bar pipeline-head"),
         *fill("pipeline-top", view),
@@ -87,6 +104,23 @@ def _stage_row(view: View, number: int, spec: PassSpec, stage: Stage | None) -> 
         extras.append(_tools(view, position))
     return _row(
         view, number, spec.name, figures, extras, spec.definition.summary, bool(stage and _is_idle(stage))
+    )
+
+
+def _unlisted_row(view: View, name: str, numbers: list[int]) -> html.Li:
+    waiting = sum(number > len(view.finished_stages) for number in numbers)
+    text = (
+        f"{counted(waiting, 'stage')} not run"
+        if waiting
+        else f"no change in {counted(len(numbers), 'stage')}"
+    )
+    return _row(
+        view,
+        numbers[-1],
+        name,
+        [_size(text, "Only the stages that change something are listed")],
+        [],
+        idle=True,
     )
 
 
@@ -155,22 +189,27 @@ def _duration(seconds: float) -> str:
 
 
 def _tools(view: View, position: int) -> html.Div:
-    specs = view.own_specs
-    spec, others = specs[position], [*specs[:position], *specs[position + 1 :]]
+    """They act on the whole pass that the stage belongs to."""
+    spans, specs = whole_passes(view), view.own_specs
+    at = next(index for index, span in enumerate(spans) if position in span)
+    own, others = spans[at], [*spans[:at], *spans[at + 1 :]]
+    spec = specs[own.start].whole or specs[own.start]
+
+    def arranged(order: list[range], shown: int) -> dict[str, Any]:
+        return goes(**with_passes(view, [specs[span.start] for span in order], shown))
 
     def mover(symbol: str, text: str, target: int) -> html.Button:
-        moved = with_passes(view, [*others[:target], spec, *others[target:]], target)
-        return button(
-            symbol, goes(**moved) | label(text) | {"disabled": not 0 <= target < len(specs)}, "icon"
-        )
+        shown = sum(map(len, others[:target])) + position - own.start
+        moved = arranged([*others[:target], own, *others[target:]], shown)
+        return button(symbol, moved | label(text) | {"disabled": not 0 <= target < len(spans)}, "icon")
 
     settings = printable(str(spec).removeprefix(spec.name))
-    removal = with_passes(view, others, min(position, len(others) - 1))
+    removal = arranged(others, min(own.start, len(specs) - len(own) - 1))
     buttons = [
-        button("Options", goes(dialog=f"options:{position}")) if spec.definition.options else None,
-        mover("↑", "Move up", position - 1),
-        mover("↓", "Move down", position + 1),
-        button("×", goes(**removal) | label("Remove this pass"), "icon"),
+        button("Options", goes(dialog=f"options:{own.start}")) if spec.definition.options else None,
+        mover("↑", "Move up", at - 1),
+        mover("↓", "Move down", at + 1),
+        button("×", removal | label("Remove this pass"), "icon"),
     ]
     written = html.Code(settings, title=settings) if settings else None
     return html.Div([written, html.Span(buttons)], className="stage-tools")

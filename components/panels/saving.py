@@ -51,7 +51,8 @@ def included_stages(view: View) -> str:
         sentences.append(f"These set the device of {counted(placed, 'node')}.")
     if view.stage and view.stage.failure:
         sentences.append(f"`{view.stage.name}` failed, so it is not included.")
-    if later := [spec.name for spec in view.specs[view.stage_number :] if spec.definition.kind == "rewrite"]:
+    rewrites = (spec for spec in view.specs[view.stage_number :] if spec.definition.kind == "rewrite")
+    if later := dict.fromkeys(f"{spec.whole.name}/…" if spec.whole else spec.name for spec in rewrites):
         sentences.append(f"Not included, because they come later: {_names(later)}.")
     return " ".join(sentences)
 

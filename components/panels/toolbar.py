@@ -17,15 +17,18 @@ _ISOLATIONS = {"near": "a neighbourhood", "inputs": "inputs", "outputs": "output
     "toolbar",
     "Toolbar",
     "toolbar",
-    uses=("mode", "group", "simple", "single", "only", "folds"),
+    uses=("mode", "group", "simple", "single", "only", "folds", "quiet"),
 )
 def toolbar(view: View) -> html.Div:
     number, names = view.stage_number, [view.source.first_name, *(spec.name for spec in view.specs)]
-    stages = [dmc.MenuItem(printable(name), **goes(stage=at)) for at, name in enumerate(names[:300])]
+    listed = view.listed_stages
+    stages = [dmc.MenuItem(printable(names[at]), **goes(stage=at)) for at in listed[:300]]
+    earlier = max((at for at in listed if at < number), default=0)
+    later = min((at for at in listed if at > number), default=len(names) - 1)
     return html.Div(
         [
-            _stage_arrow("‹", "Previous stage (,)", number - 1, number > 0),
-            _stage_arrow("›", "Next stage (.)", number + 1, number + 1 < len(names)),
+            _stage_arrow("‹", "Previous stage (,)", earlier, number > 0),
+            _stage_arrow("›", "Next stage (.)", later, later > number),
             menu(printable(names[number]), stages, "stage-menu"),
             *fill("toolbar", view),
             html.Span(className="spacer"),

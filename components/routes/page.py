@@ -23,6 +23,7 @@ def page(view: View) -> dict[str, Any]:
         "subject": view.subject_key,
         "stage": view.stage_number,
         "stageCount": len(view.specs),
+        "listed": view.listed_stages,
         "specs": [str(spec) for spec in view.own_specs],
         "failed": bool(view.stage and view.stage.failure),
         "finished": _is_finished(view),
@@ -70,7 +71,7 @@ def _panels(view: View) -> list[dict[str, Any]]:
 @route("finish")
 def finish(view: View) -> dict[str, Any]:
     """Run the rest of the pipeline, so that every stage can show its size and time."""
-    return {"stages": len(view.workspace.stages(view.source, view.specs))}
+    return {"stages": len(view.workspace.stages(view.source, view.specs)), "listed": view.but().listed_stages}
 
 
 @route("pulse")

@@ -166,6 +166,20 @@ class View:
         finished = self.workspace.finished_stages(self.source, self.specs)
         return max(finished, self.stages, key=len)
 
+    @cached_property
+    def listed_stages(self) -> list[int]:
+        """What the pipeline lists and the arrows visit. A quiet stage is there only if it did something."""
+        finished, listed = self.finished_stages, [0]
+        for number, spec in enumerate(self.specs, 1):
+            if number <= len(finished):
+                stage = finished[number - 1]
+                is_listed = not (spec.definition.is_quiet or self["quiet"]) or stage.changes or stage.problems
+            else:
+                is_listed = not spec.definition.is_quiet
+            if is_listed or number == self.stage_number:
+                listed.append(number)
+        return listed
+
     @property
     def is_large(self) -> bool:
         """Whether the picture should not wait for what is merely nice to have, such as `check`."""
