@@ -12,6 +12,7 @@ from typing import Annotated, Literal, NamedTuple
 from ....dialects.ports import output_type
 from ....dialects.tensorflow import constant_attrs, kinds
 from ....dialects.tensorflow.control import bookkeeping, function_refs
+from ....dialects.tensorflow.in_functions import LOWER
 from ....graph import TOP, Function, Graph, Node, Output
 from ....graph.dtypes import BOOL, FLOAT32, INT32, INT64, UNKNOWN, DType
 from ....graph.functions import add_argument, add_control_result, add_result
@@ -28,7 +29,6 @@ from ..pivots import beside
 
 Converter = Annotated[Literal["tflite", "tf2onnx"], "the converter that reads the result"]
 
-LOWERING = "_lower_using_switch_merge"
 _MAY_VANISH = frozenset(
     {"Identity", "Snapshot", "StopGradient", "EnsureShape", "Cast", "Reshape", "Squeeze", "ExpandDims"}
     | {"BroadcastTo", "Tile", "Slice", "StridedSlice", "Transpose", "Pad", "Neg", "LogicalNot"}
@@ -213,7 +213,7 @@ def _call(
 
 
 def _keep_functional(ctx: Context, node: Node) -> None:
-    ctx.graph.update(node, attrs=node.attrs.without(LOWERING))
+    ctx.graph.update(node, attrs=node.attrs.without(LOWER))
 
 
 def _floors_integers(graph: Graph, node: Node) -> bool:
@@ -356,7 +356,7 @@ WORKAROUNDS = {
             "warning",
             "target-may-refuse",
             "may turn {} back into Switch and Merge, which it is marked for",
-            lambda graph, node: node.op in kinds.IF | kinds.WHILE and node.attr(LOWERING, False),
+            lambda graph, node: node.op in kinds.IF | kinds.WHILE and node.attr(LOWER, False),
             _keep_functional,
         ),
         Workaround(

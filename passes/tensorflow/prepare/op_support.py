@@ -66,6 +66,16 @@ NEVER_IN_TFLITE = (
     *("String", "Regex", "StaticRegex", "AsString", "Substr", "ReduceJoin", "Unicode", "Parse", "Decode"),
     *("Encode", "PyFunc", "EagerPyFunc", "Queue", "FIFOQueue", "Iterator", "Ragged", "CTC", "Optional"),
     *("StackV2", "StackPush", "StackPop", "SparseSegment", "SparseFill", "SparseReshape", "Print", "Cudnn"),
-    *("BlockLSTM", "LSTMBlock", "GRUBlock", "CropAndResize", "CombinedNonMax", "Save", "Restore", "ReadFile"),
+    *(
+        "BlockLSTM",
+        "LSTMBlock",
+        "GRUBlock",
+        "CropAndResize",
+        "CombinedNonMax",
+        "NonMaxSuppressionV2",
+        "Save",
+        "Restore",
+        "ReadFile",
+    ),
 )
 """The beginnings of the names of ops that need TensorFlow's own kernels."""

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal
 from ....dialects.effects import is_stateful
 from ....dialects.ports import known_shape, output_ports
 from ....dialects.tensorflow import kinds
+from ....dialects.tensorflow.in_functions import LOWER
 from ....graph import TOP, Graph, Node, Output, Problem
 from ....graph.functions import callees, reachable_functions
 from ....graph.graph import split_tensor_name
@@ -27,7 +28,7 @@ from ..frames import frames_of, is_loop_merge
 from ..training_flags import is_random, is_update, training_flags
 from . import op_support
 from .dense_lists import MAKES_LIST
-from .legalize import LOWERING, NO_CASE, WORKAROUNDS, Converter, Workaround
+from .legalize import NO_CASE, WORKAROUNDS, Converter, Workaround
 
 _ARRAYS = ("TensorArray", "TensorArrayV2", "TensorArrayV3")
 _JUDGED_APART = ("TensorArray", "TensorList", "EmptyTensorList", "Var", "ReadVariable", "ResourceGather")
@@ -138,6 +139,17 @@ class _Review:
             if nodes := [node for node in self.nodes if workaround.applies(self.graph, node)]:
                 yield self.found(workaround.severity, workaround.code, workaround.fault, nodes)
 
+    def unranked_inputs(self) -> Iterator[Problem]:
+        """An error only if a loop is known to take a value of unknown rank, as `annotate-shapes` records."""
+        graph = self.graph
+        inputs = [n for n in self.with_op(kinds.PLACEHOLDER) if known_shape(graph, n.out()).dims is None]
+        held = (graph[src] for loop in self.with_op(kinds.WHILE) for src, _ in loop.inputs)
+        in_loops = any(node.attr("_output_shapes", ()) == (Shape(None),) for node in held)
+        for node in (node for node in inputs if node.op != "PlaceholderWithDefault"):
+            clause = 'needs the rank of the input {}. Give it one, as with -p "{}" for a scalar'
+            command = f"set-shape{{tensor={node.name}:0 shape=[]}}"
+            yield self.found("error" if in_loops else "warning", "target-needs-rank", clause, node, command)
+
     def unrecorded_shapes(self) -> Iterator[Problem]:
         graph = self.graph
 
@@ -168,6 +180,7 @@ class _Review:
 
 def _for_tflite(graph: Graph) -> Iterator[Problem]:
     review = _Review(graph, "TFLite")
+    yield from review.unranked_inputs()
     yield from (
         *review.flags(),
         *review.variables(),
@@ -208,6 +221,7 @@ def _for_tf2onnx(graph: Graph, tool: str = "tf2onnx") -> Iterator[Problem]:
 
     yield from (*review.flags(), *review.variables(), *review.token_flow(is_irregular))
     yield from (*review.workarounds(WORKAROUNDS["tf2onnx"]), *review.unrecorded_shapes())
+    yield from review.unranked_inputs()
     if arrays := review.with_op(_ARRAYS):
         severity = "warning" if review.with_op(kinds.ENTER) else "error"
         clause = "converts a TensorArray only in the frame of a plain RNN, and {} may not be in one"
@@ -216,7 +230,7 @@ def _for_tf2onnx(graph: Graph, tool: str = "tf2onnx") -> Iterator[Problem]:
     if odd := [node for node in on_lists if not _is_scanned(graph, node)]:
         clause = "converts a list only if one loop reads it, or writes it once in each trip, unlike {}"
         yield review.found("error", "target-needs-tensors", clause, odd)
-    elif on_lists and (marked := [n for n in review.with_op(kinds.WHILE) if n.attr(LOWERING, False)]):
+    elif on_lists and (marked := [n for n in review.with_op(kinds.WHILE) if n.attr(LOWER, False)]):
         clause = "turns {} back into Switch and Merge, in which it cannot convert a list"
         yield review.found("error", "target-needs-tensors", clause, marked)
     elif writes := review.with_op({"TensorListSetItem"}):

@@ -8,8 +8,9 @@ import passlens
 from passlens.passes.check.targets import check
 from support import array_models as models
 from support.command import command
-from support.converters import converted
-from support.needs import needs_tensorflow
+from support.converters import assert_converts, converted, prepared, refusals
+from support.needs import load_public, needs_tensorflow
+from support.real_tensorflow import run_in_tensorflow
 from support.reference import ROOT
 
 REPORTS, MODELS = ROOT / "tests/faults/reports", ROOT / "tests/faults/models"
@@ -74,3 +75,33 @@ def test_tensorrt_is_warned_of_the_variables_that_grow():
     ).graph
     codes = [problem.code for problem in check(graph, target="tensorrt")]
     assert codes == ["target-needs-fixed-shapes"] * 2
+
+
+@needs_tensorflow
+def test_a_public_face_detector_converts_to_onnx_once_its_inputs_have_ranks():
+    graph, outputs = load_public("mtcnn_frozen.pb.gz"), ["prob:0", "landmarks:0", "box:0"]
+    assert "target-lacks-op" in [each.code for each in refusals(graph, "tflite")]
+    assert {each.code for each in refusals(prepared(graph, "tf2onnx", outputs), "tf2onnx")} == {
+        "target-needs-rank"
+    }
+    image = np.random.default_rng(0).uniform(0, 255, (60, 60, 3))
+    feeds = {"input:0": image, "min_size:0": 20, "thresholds:0": [0.02, 0.0005, 0.0005], "factor:0": 0.7}
+    feeds = {tensor: np.asarray(value, "float32") for tensor, value in feeds.items()}
+    model = models.Model(
+        graph, outputs, [feeds], [list(run_in_tensorflow(graph, feeds, outputs)["values"].values())]
+    )
+    scalars = "set-shape{tensor=min_size:0 shape=[]} set-shape{tensor=factor:0 shape=[]}"
+    assert_converts(prepared(graph, "tf2onnx", outputs, scalars), "tf2onnx", model)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("tensor=y:0 shape=[]", "not an input"),
+        ("tensor=x:0 shape=[2]", "cannot have"),
+        ("tensor=x shape=3", "list of sizes"),
+    ],
+)
+def test_a_shape_that_cannot_be_set_is_refused(options, cause):
+    result = passlens.run_pipeline(passlens.load(MODELS / "rnn_res/saved_model"), f"set-shape{{{options}}}")
+    assert cause in result.failure.message
