@@ -76,11 +76,11 @@ def converted(graph, target, inputs, outputs, **options):
         return CONVERTERS[target](path, taken, outputs, **options)
 
 
-def assert_same_values(got, expected):
+def assert_same_values(got, expected, rtol=1e-4):
     for one, other in zip(got, expected, strict=True):
         assert (np.shape(one), np.asarray(one).dtype) == (np.shape(other), np.asarray(other).dtype)
         if np.asarray(other).dtype.kind == "f":
-            np.testing.assert_allclose(one, other, rtol=1e-4, atol=1e-5)
+            np.testing.assert_allclose(one, other, rtol=rtol, atol=1e-5)
         else:
             np.testing.assert_array_equal(one, other)
 

@@ -8,7 +8,7 @@ import passlens
 from passlens.passes.check.targets import check
 from support import array_models as models
 from support.command import command
-from support.converters import assert_converts, converted, prepared, refusals
+from support.converters import assert_same_values, converted, prepared, refusals
 from support.needs import load_public, needs_tensorflow
 from support.real_tensorflow import run_in_tensorflow
 from support.reference import ROOT
@@ -87,11 +87,12 @@ def test_a_public_face_detector_converts_to_onnx_once_its_inputs_have_ranks():
     image = np.random.default_rng(0).uniform(0, 255, (60, 60, 3))
     feeds = {"input:0": image, "min_size:0": 20, "thresholds:0": [0.02, 0.0005, 0.0005], "factor:0": 0.7}
     feeds = {tensor: np.asarray(value, "float32") for tensor, value in feeds.items()}
-    model = models.Model(
-        graph, outputs, [feeds], [list(run_in_tensorflow(graph, feeds, outputs)["values"].values())]
-    )
     scalars = "set-shape{tensor=min_size:0 shape=[]} set-shape{tensor=factor:0 shape=[]}"
-    assert_converts(prepared(graph, "tf2onnx", outputs, scalars), "tf2onnx", model)
+    ready = prepared(graph, "tf2onnx", outputs, scalars)
+    assert refusals(ready, "tf2onnx") == []
+    expected = list(run_in_tensorflow(graph, feeds, outputs)["values"].values())
+    # Each of its three networks crops the image where the one before says, which magnifies rounding.
+    assert_same_values(converted(ready, "tf2onnx", list(feeds), outputs)(feeds), expected, rtol=2e-3)
 
 
 @pytest.mark.parametrize(
