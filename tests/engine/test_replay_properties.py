@@ -40,6 +40,8 @@ def spec_for(name, graph):
     predicates = [node.inputs[1] for node in graph.nodes() if node.op == "Switch"]
     branching = [graph.tensor_name(p) for p in predicates if graph[p.node].op != "LoopCond"] or ["none"]
     options = {"pin": f"{{tensor={branching[0]} value=false}}", "prune": "{outputs=out0}"}
+    options |= dict.fromkeys(("check-flags", "check-target", "legalize"), "{target=tf2onnx}")
+    options["set-shape"] = "{tensor=a shape=[]}"
     return parse_pipeline(name + options.get(name, ""))[0]
 
 
