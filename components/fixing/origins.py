@@ -9,11 +9,10 @@ from dash import html
 
 from ...graph import Graph, Problem
 from ...passes.check import problems_of
-from ...passes.engine.stage import Stage
+from ...passes.engine.stage import Stage, run_stage
 from ...views.provenance import Culprit, breaking_edit, nearest_of
 from ..shell.view import View
 from ..shell.widgets import button, prose, selects
-from ..shell.workspace import current_workspace
 
 MOST_NODES_BISECTED = 10_000
 """Bisecting checks or runs the graph a dozen times, and a panel waits for it."""
@@ -85,7 +84,7 @@ def _culprit(
         return None
     known, key = _culprits.setdefault(stage, {}), (near, has_fault)
     if key not in known:
-        known[key] = breaking_edit(current_workspace().recording(stage)[0], has_fault, near)
+        known[key] = breaking_edit(run_stage(stage.before, stage.spec, record=True), has_fault, near)
     return known[key]
 
 

@@ -83,4 +83,5 @@ def _tested(before: Graph, after: Graph, request: Request, proof: Proof) -> Verd
 
 
 def _mismatched_nodes(before: Graph, after: Graph, proof: Proof) -> tuple[Node, ...]:
-    return tuple(after[new.node] if new else before[old.node] for old, new in proof.mismatches if old or new)
+    places = ((after, new) if new else (before, old) for old, new in proof.mismatches)
+    return tuple(graph[output.node] for graph, output in places if output)

@@ -77,7 +77,7 @@ class Comparer:
         return list(found.values())
 
     def _agree(self, key: Hashable, old: Value, new: Value) -> bool:
-        noise = self.noise.get(key)
+        noise: Any = self.noise.get(key)
         noise = noise if np.shape(noise) == getattr(old, "shape", None) else None
         return self.tolerances.agree(old, new, noise, finite_only=self.finite_only)
 

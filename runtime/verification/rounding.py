@@ -56,11 +56,11 @@ def noise_of(pairs: Iterable[tuple[Run, Run]]) -> dict[Hashable, Any]:
     for plain, perturbed in pairs:
         moved = perturbed.values()
         for key, value in plain.values().items():
-            other = moved.get(key)
+            other: Value = moved.get(key)
             if is_array(value) and is_array(other) and value.shape == other.shape and value.dtype != object:
                 spread = np.nan_to_num(distance(value, other), posinf=0)
                 spread = spread * _MARGIN if is_float(value) else spread
-                known = noise.get(key)
+                known: Any = noise.get(key)
                 noise[key] = (
                     np.maximum(known, spread) if getattr(known, "shape", None) == spread.shape else spread
                 )

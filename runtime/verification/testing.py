@@ -3,7 +3,7 @@
 1. One run in which numbers, errors or side effects differ settles it.
 2. Otherwise it is inconclusive if a run left a doubt, if no agreeing run reached a changed node, or if a
    changed node differs from its counterpart on operands that no run gave it.
-3. An inconclusive test of ops that have no kernel here is repeated with TensorFlow's, if it is installed.
+3. An inconclusive test of ops that have no kernel here is repeated with the framework's, if it is installed.
 
 Work is bounded. A loop whose test is seen to approach its bound runs to its end if the budget allows. Any
 other long loop is cut short in both graphs, which shows nothing about what lies in or past it.
@@ -15,8 +15,8 @@ from typing import Any
 
 from ...graph import Graph, LimitError, Narrator, Node, PasslensError
 from ...graph.wording import counted
+from ..borrowing import LENDERS
 from ..feeds import resolve_feeds
-from ..frameworks.extras import TENSORFLOW
 from ..settings import Probe, Settings
 from ..values import describe, fingerprint, is_array
 from .aiming import differs_in_isolation
@@ -48,8 +48,9 @@ def compare_by_running(
     verdict = _Test(subject, borrows=False).run()
     if verdict.outcome == "inconclusive" and subject.can_borrow:
         return _Test(subject, borrows=True).run()
-    if verdict.outcome == "inconclusive" and subject.opaque_ops and not TENSORFLOW.is_installed:
-        hint = ("Kernels", f"{TENSORFLOW.missing('Computing ops that have no kernel here')}")
+    lender = LENDERS.get(before.info.dialect)
+    if verdict.outcome == "inconclusive" and subject.opaque_ops and lender and not lender.extra.is_installed:
+        hint = ("Kernels", lender.extra.missing("Computing ops that have no kernel here"))
         return replace(verdict, evidence=(*verdict.evidence, hint))
     return verdict
 
@@ -279,8 +280,10 @@ class _Test:
         words = counted(max(self.agreed, 1), "run")
         if branches := len(self.cases.branches):
             words += f", covering {len(self.cases.covered):,} of {counted(branches, 'branch', 'branches')}"
-        if self.subject.opaque_ops:
-            words += ", with TensorFlow's kernels" if self.borrows else ", through opaque values"
+        if self.borrows:
+            words += f", with {LENDERS[self.subject.before.info.dialect].extra.title}'s kernels"
+        elif self.subject.opaque_ops:
+            words += ", through opaque values"
         if self.cut_after:
             words += f", with long loops cut after {counted(self.cut_after, 'trip')}"
         return words

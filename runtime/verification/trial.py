@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from ...dialects.effects import is_functional
 from ...graph import Graph, Narrator
+from ..borrowing import can_borrow
 from ..scheduler import RandomScheduler
 from ..settings import Settings
 from ..values import Opaque
@@ -174,10 +175,7 @@ class Trial:
         is_new_error = difference.kind == "error" and difference.side == "after" and not _decided(self.old)
         if _decided(self.old) != _decided(self.new) and not is_new_error:  # An error leaves opaque values.
             return "the two graphs branch on different opaque values, which may yet be equal"
-        before, after = (
-            ops_without_kernels(side.graph, side.graph.by_id.values()) for side in (self.before, self.after)
-        )
-        if strangers := sorted(op for op in after - before if op.removeprefix("Resource") not in before):
+        if strangers := self._new_opaque_ops():
             return f"the rewrite brings in {strangers[0]}, which has no kernel and may compute the same"
         if self.old.has_racing_merge():
             return "a Merge of the original graph gets two live inputs, so timing decides its results too"
@@ -187,6 +185,19 @@ class Trial:
             first, second = self.follower.reversal
             return f"only a call that is now inlined made `{second.name}` wait for `{first.name}`"
         return ""
+
+    def _new_opaque_ops(self) -> list[str]:
+        before, after, probe = self.before.graph, self.after.graph, self.after.settings.probe
+        known = {node.op for node in before.by_id.values()}
+        new = (
+            node
+            for node in after.by_id.values()
+            if known.isdisjoint((node.op, node.op.removeprefix("Resource")))
+        )
+        is_borrowing = probe is not None and probe.borrows
+        return sorted(
+            ops_without_kernels(after, (n for n in new if not (is_borrowing and can_borrow(after, n))))
+        )
 
     def _miscounts_trips(self) -> bool:
         return bool(self.old.result.decisions) and self.lineage.has_rotated_loop()

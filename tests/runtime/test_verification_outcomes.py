@@ -71,11 +71,11 @@ def test_the_command_prints_its_evidence_and_refuses_what_has_no_answer(tmp_path
 
 def test_a_dialect_that_cannot_be_run_is_proved_or_inconclusive():
     old, new = (
-        program(f"a {op} x; out Neg a").fork(dialect="onnx", fetches=("out",)) for op in ("Abs", "Exp")
+        program(f"a {op} x; out Neg a").fork(dialect="graphengine", fetches=("out",)) for op in ("Abs", "Exp")
     )
     assert verify(old, old.fork()).proved
     verdict = verify(old, new)
-    assert verdict.outcome == "inconclusive" and "ONNX graphs cannot be run" in verdict.summary
+    assert verdict.outcome == "inconclusive" and "graphs cannot be run" in verdict.summary
 
 
 BRANCH = "s Switch x p; a {} s:1; out Merge s a"
