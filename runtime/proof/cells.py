@@ -20,7 +20,7 @@ class Kind(Enum):
     FORWARD = auto()
     """Hands on each of its inputs."""
     SWITCH = auto()
-    """`detail` is (ways, whether it goes by an index)."""
+    """`detail` is (ways, whether it goes by an index); once it has fired, also (data, choice, fixed way)."""
     MERGE = auto()
     FINISH = auto()
     """Hands on a function's results. `detail` started it. What it waits for may be dead."""

@@ -15,7 +15,7 @@ _MOST_PLACES = 200
 _STEPS = {
     Kind.OP: "{} is {}.",
     Kind.INPUT: "{} is an input, so it stands for any value.",
-    Kind.FORWARD: "{} only hands on {}.",
+    Kind.FORWARD: "{} hands on {}.",
     Kind.SWITCH: "{} adds its predicate to the guard of what reads it, and leaves the value as it is.",
     Kind.MERGE: "{} takes whichever input is live, which is {}.",
     Kind.CHOOSE: "{} takes the results of the function that ran, the first of which is {}.",
@@ -62,6 +62,8 @@ def narrate_normal_form(old: Side, new: Side, narrator: Narrator) -> None:
 
 def _name(side: Side, term: Term) -> object:
     terms = side.form.terms
+    if literal := side.form.folding.literal(term):
+        return literal
     if term not in side.origins and terms.kind(term) == "port":
         source, port = side.origins.get(terms.operands[term][0]), terms.operators[term].key[1]
         return Output(source.node, port) if source and isinstance(port, int) else "an output"
@@ -72,6 +74,8 @@ def _name(side: Side, term: Term) -> object:
 def _value_words(side: Side, cell: Cell, term: Term) -> object:
     terms, origin = side.form.terms, side.origins.get(term)
     kind, operands = terms.kind(term), terms.operands[term]
+    if literal := side.form.folding.literal(term):
+        return literal
     if origin is None or (origin.node != cell.node.id and cell.kind is not Kind.EXIT):
         same = cell.kind in (Kind.OP, Kind.HEAD)
         return _Words(("the same as {}" if same else "{}", _name(side, term)))

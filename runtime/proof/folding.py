@@ -28,6 +28,14 @@ class Folding:
             return None
         return int(value) if 0 <= value < ways else ways - 1
 
+    def literal(self, term: Term) -> str | None:
+        """How a constant that is one number reads."""
+        if self.terms.operands[term]:
+            return None
+        self._compute(term)
+        value = self._value(term)
+        return None if value is None or value.ndim or value.dtype.kind not in "biuf" else str(value)
+
     def _value(self, term: Term) -> Any:
         outputs = self._outputs.get(term)
         return outputs[0] if outputs and outputs[0] is not ROUNDED else None

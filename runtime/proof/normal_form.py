@@ -309,10 +309,10 @@ class NormalForm:
     # Conditionals
 
     def _switch(self, cell: Cell) -> None:
-        values = self._arrive(cell)
+        values, cell.detail = self._arrive(cell), cell.detail[:2]
         if cell.guard != NEVER:
             selector = self.terms.under(cell.guard, values[1])
-            cell.detail = (*cell.detail[:2], values[0], *self._choice(selector, *cell.detail[:2]))
+            cell.detail = (*cell.detail, values[0], *self._choice(selector, *cell.detail))
 
     def _side(self, switch: Cell, way: int) -> Token:
         _, _, value, choice, fixed = switch.detail

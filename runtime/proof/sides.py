@@ -174,13 +174,11 @@ class Side:
 
     @cached_property
     def origins(self) -> dict[Term, Output]:
-        """The first output that has each term for its value."""
+        """The first output that has each term for its value; or else the node that it is a part of."""
         found = {event.term: event.cell.node.out() for event in self.form.events}
-        for cell in self.cells:
+        for cell in sorted(self.cells, key=lambda cell: not cell.is_node):
             for port, (_, value) in enumerate(cell.tokens):
-                is_own = cell.is_node or (cell.kind is not Kind.FORWARD and cell.kind is not Kind.FINISH)
-                if is_own:
-                    found.setdefault(value, cell.node.out(port if cell.is_node else CONTROL))
+                found.setdefault(value, cell.node.out(port if cell.is_node else CONTROL))
         return found
 
     @cached_property

@@ -3,6 +3,8 @@
 import pytest
 
 import passlens
+from passlens.formats.tensorflow.graphdef_reader import read_graph_def
+from passlens.formats.tensorflow.graphdef_writer import to_graph_def
 from passlens.runtime.proof import prove
 from support.needs import load_public
 from support.random_programs import random_program
@@ -82,3 +84,14 @@ def test_a_public_model_is_proved(model, name):
     graph = load_public(model)
     proof = prove(graph, rewritten(graph, name))
     assert proof.proved, proof.reason
+
+
+@pytest.mark.parametrize("passes", [["functionalize"], ["functionalize", "lower"]])
+def test_graphs_that_share_only_names_are_proved(passes):
+    unproved = {}
+    for case in VALID:
+        before = load_case(case)
+        read_back = read_graph_def(to_graph_def(rewritten(before, passes)))
+        if not (proof := prove(before, read_back)).proved:
+            unproved[case] = proof.reason
+    assert unproved == {}
