@@ -142,7 +142,11 @@ def _is_read_at_top(graph: Graph, node_id: int) -> bool:
 def _masks(graph: Graph, order: list[Node], sources: list[int]) -> dict[int, int]:
     """For each node, a bit for each of `sources` that it depends on."""
     masks = dict.fromkeys([node.id for node in order], 0) | {src: 1 << bit for bit, src in enumerate(sources)}
+    everything = (1 << len(sources)) - 1
     for node in order:
+        if node.inputs and masks[node.inputs[0].node] == everything:  # True of most nodes of most graphs.
+            masks[node.id] = everything
+            continue
         mask = masks[node.id]
         for src in node.producers():
             if (other := masks[src]) is not mask:

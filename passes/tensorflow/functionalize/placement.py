@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 from ....dialects.effects import EffectLevels
 from ....dialects.tensorflow import kinds
+from ....dialects.tensorflow.control import function_refs
 from ....dialects.tensorflow.in_functions import LOWER, hands_over, is_seeded
 from ....graph import TOP, Graph, Narrator, Node
 from ....graph.dialect import EffectLevel
@@ -52,13 +53,14 @@ class Placement:
     def avoid_stale_kernels(self, narrator: Narrator, levels: EffectLevels) -> None:
         """Rule 4. A Session does not keep the kernel of a StatelessWhile, so that needs no mark."""
         graph = self.graph
-        callers = sorted(node for node in graph.by_id.values() if node.op in _NESTED)
-        holders = {node.function for node in callers}
+        control_flow = [node for node in graph.by_id.values() if node.op in _NESTED]
+        holders = {node.function for node in control_flow}
+        callers = sorted([node for node in control_flow if node.op in _NESTING])
         loops = (node for node in callers if node.op in kinds.WHILE)
-        renamed = {loop.id for loop in loops if any(name in holders for _, name in callees(graph, loop))}
+        renamed = {loop.id for loop in loops if any(ref.name in holders for ref in function_refs(loop))}
         if len(renamed) < 2:  # A lone one gets the same names each time.
             return
-        exposed = [node for node in callers if node.function == TOP and node.op in _NESTING]
+        exposed = [node for node in callers if node.function == TOP]
         for node in exposed:
             if node.id in renamed and node.origins and node.op == "While" and not node.attr(LOWER, False):
                 if levels.of(node) is EffectLevel.PURE:
