@@ -147,8 +147,10 @@ function paintTokens(brush, view, moment) {
   const headings = openGroups(brush, view, moment).map((box) => headingArea(brush, box));
   /** @type {Rect[]} */
   const taken = [];
-  for (const [link, tokens] of waiting)
-    brush.link(link, tokens.every((token) => token.dead) ? inks.muted : inks.back);
+  for (const [link, tokens] of waiting) {
+    // A link with no route would be drawn across the nodes.
+    if (link.path) brush.link(link, tokens.every((token) => token.dead) ? inks.muted : inks.back);
+  }
   for (const [link, [{ text, dead }, ...more]] of waiting) {
     const target = model.boxes[link.to];
     const [x, y] = link.tip ?? [target.x + target.w / 2, target.y];

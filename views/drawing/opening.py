@@ -46,7 +46,7 @@ Urgency = Callable[[Item], tuple[float, ...] | None]
 
 
 def first_opening(subject: Subject, outline: Outline) -> Opening:
-    key = (subject.focus, subject.is_survey, subject.is_analysis, subject.row_width)
+    key = (subject.focus, subject.is_survey, subject.sought, subject.row_width)
     return outline.openings.get(key, lambda: _first_opening(subject, outline))
 
 
@@ -74,7 +74,7 @@ def _first_opening(subject: Subject, outline: Outline) -> Opening:
             if sum(1 for _ in root.walk()) > _SPARSE:
                 return _state_of(root)
             root.children = root.inside(subject)
-        if subject.is_analysis:
+        if subject.sought:
             _open_one_place(subject, root, towards)
             return _state_of(root)
         if (
@@ -91,13 +91,10 @@ def _first_opening(subject: Subject, outline: Outline) -> Opening:
 
 
 def _open_one_place(subject: Subject, root: Item, urgency: Urgency) -> None:
-    """Down to the loop or conditional with most of the highlight, whatever its size; then what fits."""
+    """Down to one highlighted loop or conditional, whatever its size; then whatever else fits."""
     item = root
-    while item.kind not in ("loop", "if"):
-        offers = {child: rank for child in item.children if child.key and (rank := urgency(child))}
-        offers = {
-            child: rank for child, rank in offers.items() if child.kind != "aside" and not child.is_recursive
-        }
+    while item.kind != subject.sought:
+        offers = {child: rank for child in item.children if (rank := _promise(subject, child))}
         if not offers:
             break
         item = min(offers, key=offers.__getitem__)
@@ -105,6 +102,17 @@ def _open_one_place(subject: Subject, root: Item, urgency: Urgency) -> None:
         while len(item.children) == 1 and item.children[0].children:
             item = item.children[0]
     _open(subject, root, _SUMMARY, urgency)
+
+
+def _promise(subject: Subject, item: Item) -> tuple[int, ...] | None:
+    """Least first: what is sought, then what holds no other control flow, then most of the highlight."""
+    if not item.key or item.kind == "aside" or item.is_recursive:
+        return None
+    _, loops, ifs = item.tally
+    sought, others = (loops, ifs) if subject.sought == "loop" else (ifs, loops)
+    share = len(subject.focus.intersection([*item.nodes, *item.nodes_behind]))
+    is_sought = item.kind == subject.sought
+    return (not is_sought, others > 0, -share) if share and (is_sought or sought) else None
 
 
 def _outer_first(top: Item, is_small: bool) -> Urgency:

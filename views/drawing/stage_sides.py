@@ -7,6 +7,7 @@ from ...dialects import dialect_of
 from ...graph import Edge, Graph, Problem
 from ...graph.changes import differing_fields
 from ...passes.engine.stage import Stage
+from ..grouping.groups import Kind
 from ..grouping.lanes import device_names, is_partitioned
 from ..grouping.outline import MOST_IN_FLAT_LANES
 from ..grouping.regions import share_regions
@@ -18,6 +19,7 @@ from .marks import Marks
 from .subject import Subject
 
 _NEARLY_ALL = 0.95
+_SOUGHT: dict[str, Kind] = {"cycles": "loop", "frames": "loop", "conditions": "if"}
 _CONTROL_FIELDS = {"controls", "control_slots"}
 
 
@@ -97,14 +99,14 @@ class StageSides:
             graph,
             options,
             focus=self.focus,
-            is_analysis=not self.has_edits,
+            sought=_SOUGHT.get(self.highlight),
             is_survey=bool(self.changes.functions),
             guide=guide,
         )
 
     def whole_history(self, options: ViewOptions) -> Subject:
         if not self.has_edits:
-            return Subject(self.before, options, focus=self.focus, is_analysis=True)
+            return Subject(self.before, options, focus=self.focus, sought=_SOUGHT.get(self.highlight))
         guide = None if self.share_a_layout(options) else Subject(self.before, options)
         return Subject(self.before, options, self.history, self.focus, guide=guide)
 

@@ -6,6 +6,7 @@ from ...graph import TOP, Graph
 from ..grouping.body import body_of
 from ..grouping.endpoints import default_function
 from ..grouping.filters import isolated, simplified
+from ..grouping.groups import Kind
 from ..grouping.outline import Outline, outline_cache
 from ..grouping.regions import control_regions
 from ..grouping.union import History
@@ -23,8 +24,8 @@ class Subject:
     """The nodes that the stage is about."""
     is_survey: bool = False
     """The stage rewrote whole loops or branches, so the whole graph must stay in view."""
-    is_analysis: bool = False
-    """The focus is a highlight, of which at least one place must be open."""
+    sought: Kind | None = None
+    """The focus is a highlight of loops or of conditionals, and at least one of them must be open."""
     guide: "Subject | None" = None
     """The graph before the stage, whose grouping this one keeps to."""
     row_width: int = ROW_WIDTH

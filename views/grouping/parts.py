@@ -7,7 +7,9 @@ from collections import Counter
 from itertools import accumulate, product, takewhile
 from itertools import count as count_from
 
+from ...dialects.expressions import expression
 from ...dialects.names import chosen_name
+from ...graph import Node
 from ...graph.control import Branch, Loop
 from ...graph.node import ARGUMENT, RESULT
 from ..labels import op_title, says_op, start_of
@@ -24,6 +26,7 @@ _COUNT = re.compile(r" ×\d+$")
 _NUMBERED = re.compile(r"([A-Za-z]+)\d+[a-z]?(?=[_/]|$)")
 _ROOM = 26
 _MOST_NAMES_READ = 40
+_MOST_IN_FORMULA = 3
 _LEAST_SHARE = 4
 
 
@@ -222,11 +225,21 @@ def _work_of(body: Body, members: list[Member]) -> str:
         op = min(reversed(ops), key=ops.__getitem__) if len(ops) > 1 else next(iter(ops))
         return f"{start_of(body.dialect.conventions.op_title(op), _ROOM)} …"
     if computing:
-        return "arithmetic"
+        return _formula(body, computing) or "arithmetic"
     kinds = {op_title(node.op) for node in nodes if node.is_implicit and not body.traits(node.id).constant}
     if kinds:
         return " and ".join(f"{kind}s" for kind in sorted(kinds)[:2])
     return CONSTANTS if all(body.traits(node.id).constant for node in nodes) else "reshaping"
+
+
+def _formula(body: Body, computing: list[Node]) -> str:
+    """A few ops with one result are written out, if that is short."""
+    read = {source for node in computing for source, _ in node.inputs}
+    results = [node for node in computing if node.id not in read]
+    if len(computing) > _MOST_IN_FORMULA or len(results) != 1 or results[0].id not in body.graph:
+        return ""
+    text = expression(body.graph, results[0].out())
+    return text if len(text) <= _ROOM and not text.isidentifier() else ""
 
 
 def _routine_ops(body: Body) -> frozenset[str]:

@@ -22,6 +22,7 @@ from support.sketch import sketch
         (["a Const", "b Const", "c Const", "add Add", "add_1 Add", "Neg Neg"], "arithmetic"),
         (["add Add", "Relu Relu", "Relu_1 Relu", "Softmax Softmax"], "Softmax …"),
         (["add Add", "scores Mul", "Neg Neg"], "… scores"),
+        (["x Const", "y Const", "add AddV2 x y"], "x + y"),
         (["a Const", "b Reshape"], "reshaping"),
     ],
 )
@@ -41,7 +42,7 @@ def test_chores_share_the_last_row():
 def test_only_the_glue_between_large_groups_is_drawn_lightly():
     picture = draw_graph(load_public("tfnet_lstm_crf_ner.meta.gz"))
     light = {box["name"] for box in boxes(picture, "folded") if box["tone"] == "op"}
-    assert "arithmetic" in light and light.isdisjoint({"words", "chars", "bi-lstm", "proj"})
+    assert "shape(proj)[1] == 1" in light and light.isdisjoint({"words", "chars", "bi-lstm", "proj"})
 
 
 @pytest.mark.parametrize("model", ["impala_agent.pbtxt.gz", "ssd300_train.pbtxt.gz"])

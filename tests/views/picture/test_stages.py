@@ -159,6 +159,11 @@ def test_a_stage_opens_what_it_is_about():
     assert "if shape(rnet)[0] > 0" in titles(draw_stage(conds, "after"), "open")
 
 
+def test_loops_opens_a_loop_and_not_the_conditional_around_most_of_them():
+    stage = run_pipeline(load_public("rexgym_ppo_walk.meta.gz"), "loops").stages[0]
+    assert [box["tone"] for box in boxes(draw_stage(stage, "after"), "open")].count("loop") == 1
+
+
 def test_a_constant_that_is_anchored_moves_into_its_loop():
     stage = run_pipeline(load(ROOT / "sample_graphs" / "lost_anchor.pbtxt"), "repair").stages[0]
     (constant,) = (old.name for old, _ in stage.changes.changed.values())
