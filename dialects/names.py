@@ -145,9 +145,10 @@ def given_name(graph: Graph, value: Output) -> str:
         return name
     if (name := chosen_name(node)) and not value.port:
         return name
-    if copy := _copy_name(graph, value):
+    copies = _copies(graph, value)
+    if copy := next(filter(None, map(chosen_name, copies)), ""):
         return copy
-    scopes = (_scope_left(graph, each) for each in (node, *_copies(graph, value)))
+    scopes = (_scope_left(graph, each) for each in (node, *copies))
     return _for_port(graph, name, value) if (name := name or next(filter(None, scopes), "")) else ""
 
 
@@ -252,7 +253,10 @@ def name_of_variable(graph: Graph, variable: Variable) -> str:
     names, holder, sources = graph.cached(_variable_names), variable.holder, sources_of(graph)
     if holder.id not in names:
         taken: dict[str, int] = {}
-        for each in filter(None, map(sources.variable, _merges_beside(graph, holder))):
+        beside = (
+            variable if n.id == holder.id else sources.variable(n) for n in _merges_beside(graph, holder)
+        )
+        for each in filter(None, beside):
             stem = _variable_stem(graph, each)
             stem = next((letter for letter in "ijk" if letter not in taken), stem) if stem == "i" else stem
             names[each.holder.id] = unused_name(stem, taken)

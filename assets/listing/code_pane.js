@@ -89,7 +89,7 @@ export class CodePane {
     if (!this.rows) return this.#page.replaceChildren();
     const { visible, widest, marks } = this.rows;
     this.#sheet.style.height = `${visible.length * ROW_HEIGHT}px`;
-    this.#sheet.style.width = `${widest[this.side] + SPARE_CHARACTERS}ch`;
+    this.#sheet.style.width = `${Math.max(...widest) + SPARE_CHARACTERS}ch`;
     this.#sheet.style.setProperty("--digits", String(marks.length).length);
     const { first, shown } = this.inView();
     this.#page.style.transform = `translateY(${first * ROW_HEIGHT}px)`;

@@ -157,9 +157,9 @@ function scrollTo(row) {
 /** @param {CodePane} moved */
 function scrolled(moved) {
   if (!moved.rows) return;
-  const { scrollTop } = moved.scroller;
-  for (const pane of shownPanes())
-    if (pane.scroller.scrollTop !== scrollTop) pane.scroller.scrollTop = scrollTop;
+  const { scrollTop, scrollLeft } = moved.scroller;
+  for (const { scroller } of shownPanes())
+    if (scroller !== moved.scroller) Object.assign(scroller, { scrollTop, scrollLeft });
   draw();
   loadInView();
 }

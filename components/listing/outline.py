@@ -76,7 +76,7 @@ def _row(
         fold = html.Button("▾" if is_open else "▸", className="fold", **props)
     for inner in heading.inner if is_open and selected else ():
         span -= set(range(inner.line, listing.end_of(inner.line)))
-    name = line.statement.remarks[0] if line.statement.test else ""
+    name = line.statement.remarks[1] if line.statement.test else ""
     about: dict[str, Any] = {
         "title": f"{text} {name} ({counted(len(nodes), 'node')})",
         "data-size": f"{len(nodes):,}",

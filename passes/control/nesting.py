@@ -176,7 +176,7 @@ class _Pieces:
     def __init__(self, nesting: Nesting, nodes: list[Node], depth: int) -> None:
         self.nesting = nesting
         self.members = {node.id: node for node in nodes}
-        self.position = nesting.graph.cached(_positions)
+        self.position = positions_of(nesting.graph)
         own = [node for node in nodes if len(nesting.around(node.id)) == depth]
         self.ends = {node.id for node in own if node.id in nesting.states.merges}
         self.depth = depth
@@ -266,6 +266,11 @@ def scope_of(node: Node) -> str:
     """A gradient has a scope for each op. Of those, this is the one named after the conditional."""
     scope = node.name.rpartition("/")[0]
     return found[0] if "_grad" in scope and (found := _UP_TO_CONDITIONAL.match(scope)) else scope
+
+
+def positions_of(graph: Graph) -> dict[int, int]:
+    """By node, its place in its body with producers first."""
+    return graph.cached(_positions)
 
 
 def _positions(graph: Graph) -> dict[int, int]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
 from ...dialects import dialect_of
@@ -11,7 +11,7 @@ from ...dialects.lazy import cached_lazy
 from ...dialects.sources import sources_of
 from ...graph import Graph, Node
 from ...graph.control import Call, Loop
-from .nesting import Block, TokenBranch, TokenLoop, block_of, scope_of
+from .nesting import Block, TokenBranch, TokenLoop, block_of, has_token_flow, positions_of, scope_of
 
 
 @dataclass(eq=False)
@@ -52,7 +52,7 @@ def _find(graph: Graph) -> list[Structure]:
 
     def contents(block: Block, depth: int) -> Iterator[tuple[Structure | Block | str, int]]:
         calls = [node for node in block.nodes if node.id in controls] if controls else []
-        for part in sorted([*calls, *block.inner], key=_first_id):
+        for part in sorted([*calls, *block.inner], key=partial(_place, graph)):
             if isinstance(part, TokenLoop):
                 yield from ((_loop(graph, part, depth), depth), (part.body, depth + 1))
             elif isinstance(part, TokenBranch):
@@ -81,8 +81,16 @@ def _find(graph: Graph) -> list[Structure]:
     return found
 
 
-def _first_id(part: Node | TokenLoop | TokenBranch) -> int:
-    return part.id if isinstance(part, Node) else min(node.id for node in part.members)
+def _place(graph: Graph, part: Node | TokenLoop | TokenBranch) -> int:
+    """What needs another's result comes after it, even in a file that lists it first."""
+    if not has_token_flow(graph):
+        return part.id if isinstance(part, Node) else 0
+    traits, position = dialect_of(graph).traits, positions_of(graph)
+    nodes = (
+        [part] if isinstance(part, Node) else part.own if isinstance(part, TokenBranch) else part.body.nodes
+    )
+    ends = [node for node in nodes if traits(node).merge] or nodes
+    return min((position[node.id] for node in ends), default=len(position))
 
 
 def loop_name(loop: TokenLoop) -> str:

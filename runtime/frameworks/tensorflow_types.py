@@ -1,7 +1,7 @@
 """TensorFlow's static shape inference, one body at a time. It runs shape functions, and never a kernel.
 
-TensorFlow sees a skeleton of each body. Weights, arguments, calls, unknown ops and ops with effects are
-placeholders of the types known so far, so it gets no file name to open and no function to instantiate.
+TensorFlow sees a skeleton of each body. Weights, arguments, calls, unknown ops and ops with outside effects
+are placeholders of the types known so far, so it gets no file name to open and no function to instantiate.
 A body is asked again when another has told more about its placeholders.
 """
 
@@ -67,7 +67,8 @@ class _Body:
                 value and value.dtype != STRING and dims is not None and math.prod(dims) <= _LARGEST_CONSTANT
             )
         effect = effect_of(graph, node)
-        if not effect.is_known or (effect.level == EffectLevel.EFFECT and not effect.is_action):
+        is_update = effect.is_action and not effect.runs_unread  # It hands on the variable that it sets.
+        if not effect.is_known or (effect.level == EffectLevel.EFFECT and not is_update):
             return False
         is_generic = node.function and any(isinstance(each, AttrPlaceholder) for each in node.attrs.values())
         return not (is_generic or node.attrs.function_valued()) and input_count(graph, node) == len(

@@ -11,6 +11,7 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
+from ...graph.collector import collector_paused
 from .lines import Line, Listing
 from .statements import Value
 
@@ -30,40 +31,38 @@ def side_by_side(before: Listing, after: Listing) -> list[Row]:
     if before is after:
         return [Row(at, at, " ") for at in range(len(after.lines))]
     if after.comparison is None or after.comparison[0] is not before:
-        after.comparison = before, list(_rows(before, after))
+        with collector_paused():
+            after.comparison = before, list(_rows(before, after))
     return after.comparison[1]
 
 
 def _rows(before: Listing, after: Listing) -> Iterator[Row]:
-    left, right = (
-        [(line.depth, *_without_variables(line)) for line in each.lines] for each in (before, after)
-    )
-    keys = (
-        [line.nodes[0] if line.nodes and not line.is_heading else None for line in each.lines]
-        for each in (before, after)
-    )
+    left, right = ([(line.depth, line.code) for line in each.lines] for each in (before, after))
+    anchors = _anchors(*(list(map(_node_of, each.lines)) for each in (before, after)))
     counterparts: dict[Value, Value] = {}
-    for a, b in _paired(left, right, _anchors(*keys)):
+    for a, b in _paired(left, right, anchors):
         if a is None or b is None:
             yield Row(a, b, "+" if a is None else "-")
             continue
         old, new = before.lines[a], after.lines[b]
-        if old.statement.kind == new.statement.kind and len(old.defines) == len(new.defines):
+        if len(old.defines) == len(new.defines):
             for pair in zip(old.defines, new.defines, strict=True):
                 counterparts.setdefault(*pair)
-        is_same = left[a] == right[b] and all(
-            counterparts[x] is y if x in counterparts else x.name == y.name
-            for x, y in zip(_variables(old), _variables(new), strict=True)
-        )
+        is_same = left[a] == right[b] or _is_renamed(old, new, counterparts)
         yield Row(a, b, _mark(before, old, after, new) if is_same else "~")
 
 
-def _without_variables(line: Line) -> list[str | None]:
-    return [None if token.value else token.text for token in line.tokens()]
+def _node_of(line: Line) -> int | None:
+    return line.nodes[0] if line.nodes and not line.is_heading else None
 
 
-def _variables(line: Line) -> list[Value]:
-    return [token.value for token in line.tokens() if token.value]
+def _is_renamed(old: Line, new: Line, counterparts: dict[Value, Value]) -> bool:
+    """Whether two lines differ only in what they call the same values."""
+    first, second = old.tokens(), new.tokens()
+    return (old.depth, len(first)) == (new.depth, len(second)) and all(
+        counterparts[x.value] is y.value if x.value and x.value in counterparts else x.text == y.text
+        for x, y in zip(first, second, strict=True)
+    )
 
 
 def _mark(before: Listing, old: Line, after: Listing, new: Line) -> Mark:

@@ -129,7 +129,9 @@ class Listing:
         """Of what the line assigns."""
         types = types_of(self.graph)
         found = [(value, types.of(value.output)) for value in line.defines if value.output]
-        known = [(value, printable(str(each)).removesuffix("[*]")) for value, each in found if each != UNKNOWN_TYPE]
+        known = [
+            (value, printable(str(each)).removesuffix("[*]")) for value, each in found if each != UNKNOWN_TYPE
+        ]
         is_clear = len(line.defines) == 1 and not line.is_heading
         return ", ".join(text if is_clear else f"{value.name}: {text}" for value, text in known)
 

@@ -7,7 +7,7 @@ as with a gradient, is cut into parts that follow one another.
 from collections import defaultdict
 from typing import NamedTuple
 
-from ...dialects.sources import sources_of
+from ...dialects.sources import Sources, sources_of
 from ...graph import Graph, Node
 from ...passes.control.nesting import Block, TokenBranch, TokenLoop, nesting_of
 from ...passes.scc import strong_components
@@ -38,9 +38,9 @@ def members_of(unit: Unit) -> list[Node]:
     return [unit] if isinstance(unit, Node) else unit.members
 
 
-def _needs(graph: Graph, node: Node) -> list[int]:
+def _needs(sources: Sources, node: Node) -> list[int]:
     """Without the back edges and dead inputs of a Merge, and with the Send of a Recv."""
-    sources = sources_of(graph)
+    graph = sources.graph
     traits, producers = sources.dialect.traits(node), node.producers()
     if traits.merge:
         states = nesting_of(graph).states
@@ -59,9 +59,9 @@ def _place_in_file(graph: Graph, unit: Unit) -> int:
 def _sorted(graph: Graph, units: list[Unit]) -> Order:
     units.sort(key=lambda unit: _place_in_file(graph, unit))
     unit_of = {node.id: at for at, unit in enumerate(units) for node in members_of(unit)}
-    needs = []
+    needs, known = [], sources_of(graph)
     for at, unit in enumerate(units):
-        sources = [source for node in members_of(unit) for source in _needs(graph, node)]
+        sources = [source for node in members_of(unit) for source in _needs(known, node)]
         if isinstance(unit, TokenBranch) and unit.predicate:
             sources.append(unit.predicate.tensor.node)
         needs.append(sorted({unit_of.get(source, at) for source in sources} - {at}))
@@ -109,7 +109,9 @@ def _stages(graph: Graph, order: Order, component: list[int], depth: int) -> dic
         vertex[node.id] = loops.setdefault(frame, node.id) if frame else node.id
     needs: dict[int, set[int]] = {each: set() for each in vertex.values()}
     for node in nodes:
-        needs[vertex[node.id]].update(vertex[each] for each in _needs(graph, node) if each in vertex)
+        needs[vertex[node.id]].update(
+            vertex[each] for each in _needs(sources_of(graph), node) if each in vertex
+        )
     readers = dict.fromkeys(needs, 0)
     for each, sources in needs.items():
         sources.discard(each)

@@ -52,8 +52,13 @@ class Writer:
         graph, node = self.graph, self.graph[output.node]
         if not self.waits_for(node) and (fixed := self.fixed(node)):
             return Value("", output, fixed)
-        stem, is_named = own_name(graph, output), bool(given_name(graph, output))
-        return Value(stem if is_named else stem.removesuffix(f"_{output.port}"), output, is_named=is_named)
+        if (
+            node.id not in self.sources.controls
+            and node.op != ARGUMENT
+            and (name := given_name(graph, output))
+        ):
+            return Value(name, output, is_named=True)
+        return Value(own_name(graph, output).removesuffix(f"_{output.port}"), output)
 
     def fixed(self, node: Node) -> Text | None:
         text = fixed_text(self.graph, node)

@@ -1,5 +1,6 @@
 """The one sweep, producers first, that gives each node its CondState."""
 
+from ....dialects.expressions import expression, guard_text
 from ....dialects.tensorflow import kinds
 from ....graph import CONTROL, SILENT, Edge, Graph, Narrator, Node, Output, limits
 from ....graph.node import CONTROL_RESULT
@@ -238,7 +239,7 @@ class _Inference:
         """Report two inputs of `node`, with the paths by which their conditions reach it."""
         on, args, paths = self.found.on, [], []
         for edge in edges:
-            args += [edge.source, _Described(on(edge.source))]
+            args += [edge.source, _Described(on(edge.source), self.graph)]
             predicate = next((p for p in blamed if p in on(edge.source).branches), None)
             paths += self.found.path_to(self.graph, edge, predicate) if predicate else [edge]
         self.found.problems.append(describe_problem(self.graph, severity, code, template, node, *args, paths))
@@ -246,10 +247,20 @@ class _Inference:
 
 
 class _Described:
-    """A state as it reads after `is`."""
+    """A state as it reads after `is`. Given the graph, it reads as code, and not by the names of tensors."""
 
-    def __init__(self, state: CondState) -> None:
-        self.state = state
+    def __init__(self, state: CondState, graph: Graph | None = None) -> None:
+        self.state, self.graph = state, graph
 
     def words(self) -> tuple[object, ...]:
-        return ("live only when {}" if self.state.conditions else "{}", self.state)
+        template, *conditions = self.state.words()
+        spelled = ("live only when " if self.state.conditions else "") + template
+        return (spelled, *(self._as_code(each) for each in conditions))
+
+    def _as_code(self, condition: Condition | str) -> object:
+        if self.graph is None or isinstance(condition, str) or condition.predicate.kind == "liveness":
+            return condition
+        tensor, kind, ways = condition.predicate
+        if expression(self.graph, tensor) == self.graph[tensor.node].name:
+            return condition
+        return f"`{guard_text(self.graph, tensor, condition.branch, ways if kind == 'index' else None)}`"

@@ -1,0 +1,119 @@
+"""Tests as expressions, the list of loops and conditionals, and guards."""
+
+import pytest
+
+import passlens
+from passlens.dialects.expressions import expression, guard_text
+from passlens.dialects.names import variable_name
+from passlens.graph import Graph
+from passlens.graph.dtypes import BOOL, FLOAT32, INT32, INT64
+from passlens.graph.tensors import from_array
+from passlens.passes.check import problems_of
+from passlens.passes.control import control_structures, guards_of
+from passlens.passes.tensorflow.frames import frames_of
+from passlens.teaching.compiler import compile_program
+from passlens.teaching.samples import load_sample
+from support.command import command
+from support.needs import load_public
+from support.reference import case_path, load_case
+
+NESTED = """
+def f(x: int, n: int, p: bool):
+    if p:
+        while x < n:
+            if x % 2 == 0:
+                x = x + 1
+            else:
+                x = x * 3
+    return x
+"""
+
+
+def listed(graph):
+    return [(each.depth, each.kind, each.test) for each in control_structures(graph)]
+
+
+@pytest.mark.parametrize(
+    ("form", "passes"),
+    [("switch", ()), ("switch", "functionalize"), ("switch", "partition"), ("functional", ())],
+)
+def test_guards_include_all_that_is_around_a_node(form, passes):
+    graph = passlens.run_pipeline(compile_program(NESTED, form).graph, passes).graph
+    product = next(node for node in graph.all_nodes() if node.op == "Mul")
+    assert list(map(str, guards_of(graph, product))) == ["if p", "while x < n", "if not (x % 2 == 0)"]
+    assert listed(graph) == [(0, "if", "p"), (1, "loop", "x < n"), (2, "if", "x % 2 == 0")]
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "expected"),
+    [
+        (INT32, INT64, "x > 0"),
+        (INT32, FLOAT32, "x > 0"),
+        (FLOAT32, INT32, "int32(x) > 0"),
+        (INT32, BOOL, "bool(x) > 0"),
+    ],
+)
+def test_a_cast_is_left_out_only_if_it_keeps_the_value(source, target, expected):
+    graph = Graph()
+    x = graph.add("x", "Placeholder", attrs={"dtype": source})
+    cast = graph.add("Cast", "Cast", [x.out()], attrs={"SrcT": source, "DstT": target})
+    zero = graph.add("Const", "Const", attrs={"value": from_array(0, INT32)})
+    test = graph.add("Greater", "Greater", [cast.out(), zero.out()]).out()
+    assert expression(graph, test) == expected
+    assert guard_text(graph, test, 0) == f"not ({expected})"
+
+
+def test_two_values_never_share_a_name_in_one_test():
+    graph = Graph()
+    draws = [graph.add("RandomUniform", "RandomUniform").out() for _ in range(2)]
+    assert expression(graph, graph.add("Less", "Less", draws).out()) == "random_uniform < random_uniform_1"
+
+
+def test_a_test_on_a_cycle_ends():
+    graph = Graph()
+    loop = graph.add("LogicalNot", "LogicalNot")
+    graph.update(loop, inputs=[loop.out()])
+    assert expression(graph, loop.out()).startswith("not ")
+
+
+def test_an_edited_fork_does_not_change_what_its_original_says():
+    original = load_sample("counting_loop").fork()
+    fork = original.fork()
+    assert listed(fork) == [(0, "loop", "i < n")]
+    fork.update(fork.find("while/Less"), op="Greater")
+    assert (listed(original), listed(fork)) == ([(0, "loop", "i < n")], [(0, "loop", "i > n")])
+
+
+def test_a_problem_spells_its_conditions_as_code():
+    graph = compile_program(NESTED.replace("if p:", "if n > 5:")).graph.fork()
+    switch = graph.find("cond/Switch_x")
+    graph.add("both", "AddV2", [switch.out(0), switch.out(1)], attrs={"T": INT64})
+    (message,) = (each.message for each in problems_of(graph) if each.code == "contradictory-conditions")
+    assert "live only when `not (n > 5)`" in message
+
+
+def test_the_tests_of_real_models():
+    mtcnn = listed(load_public("mtcnn_frozen.pb.gz"))
+    assert [test for _, _, test in mtcnn[1:]] == ["shape(pnet)[0] > 0", "shape(rnet)[0] > 0"]
+    assert [kind for _, kind, _ in listed(load_public("silero_vad_16k.onnx.gz"))] == ["if"] * 12
+    graph = load_public("rexgym_ppo_walk.meta.gz")
+    found = control_structures(graph)
+    assert next(each.test for each in found if each.name == "end_episode/cond") == "is_training"
+    assert sum(each.kind == "loop" for each in found) == len(frames_of(graph).loops) == 13
+    for frame in frames_of(graph).loops:
+        steps = [graph[node] for node in frame.nodes if graph[node].op == "NextIteration"]
+        assert len({variable_name(graph, node) for node in steps}) == len(steps)
+
+
+def test_a_case_is_one_conditional_in_both_forms():
+    graph = load_case("tf2_case")
+    assert [kind for _, kind, _ in listed(graph)] == ["if"]
+    assert listed(passlens.run_pipeline(graph, "lower").graph) == listed(graph)
+
+
+def test_analyze_lists_what_is_in_functions_and_claims_no_absence():
+    outcome = command("analyze", case_path("tf2_case"))
+    assert "Loops and conditionals: 0 loops, 1 conditional\n  if " in outcome.out
+    assert "none" not in outcome.out
+    (found,) = command("analyze", case_path("tf2_case"), "--json").json["control"]
+    assert (list(found), found["kind"], found["depth"]) == (["kind", "name", "test", "depth"], "if", 0)
