@@ -83,7 +83,8 @@ class _Body:
         skeleton = message("GraphDef")(versions={"producer": max(read.versions.producer if read else 0, 22)})
         for value, type_ in zip(self.fed, known, strict=True):
             tensor = type_ if isinstance(type_, TensorType) else TensorType()
-            proto = skeleton.node.add(name=self._spelled(value), op="Placeholder")
+            # Grappler forgets the shape of a Placeholder, since a feed might break it.
+            proto = skeleton.node.add(name=self._spelled(value), op="VariableV2")
             encode(tensor.dtype or FLOAT32, proto.attr["dtype"])
             encode(tensor.shape, proto.attr["shape"])
         for node in self.kept.values():

@@ -32,7 +32,7 @@ def test_folds_survive_a_reload_and_a_search_opens_them(app):
 
 
 def test_two_panes_are_a_diff(app):
-    app.open(graph="sample:nested_branches", passes="pin{tensor=p,value=true}", stage=1).press("y")
+    app.open(graph="sample:nested_branches", passes="pin{tensor=p value=true}", stage=1).press("y")
     expect(app.page.locator("#pane-before .code-row.removed code").last).to_have_text("x = -x")
     assert (
         app.page.locator("#pane-before .code-row").count()

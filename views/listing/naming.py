@@ -9,8 +9,9 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import groupby, pairwise
 
-from .statements import Statement, Value
+from .statements import Statement, Use, Value
 
 _MOST_TRIED = 8
 
@@ -38,7 +39,10 @@ def assign_names(statements: list[Statement], reserved: Collection[str]) -> None
             lives.pop()
         return not lives or lives[-1].allows(life)
 
+    handed_on = _handed_on(statements)
     for value, life in sorted(_lives(statements).items(), key=lambda item: item[1].born):
+        if value in handed_on:
+            continue
         stem = value.stem
         tried = (f"{stem}_{serial}" if serial else stem for serial in range(_MOST_TRIED))
         name = next((each for each in tried if is_free(each, life)), "")
@@ -47,6 +51,24 @@ def assign_names(statements: list[Statement], reserved: Collection[str]) -> None
             name = f"{stem}_{_MOST_TRIED - 1 + serials[stem]}"
         value.name = name
         holders[name].append(life)
+    for value, outer in reversed(handed_on.items()):
+        value.name = outer.name
+
+
+def _handed_on(statements: list[Statement]) -> dict[Value, Value]:
+    """Where an arm ends in a conditional and only hands its results on, those take the outer results' names."""
+    results = {value for each in statements if each.kind == "end" for value in each.declares}
+    groups = [list(group) for _, group in groupby(statements, lambda each: each.moment)]
+    found: dict[Value, Value] = {}
+    for (end, *_), moves in pairwise(groups):
+        if end.kind == "end" and moves[0].kind == "move" and moves[0].targets[0] in results:
+            pairs = [
+                (use.value, move.targets[0]) for move in moves for use in move.parts if isinstance(use, Use)
+            ]
+            given = {source: target for source, target in pairs if target and not source.fixed}
+            if given.keys() == set(end.declares) and all(source.uses == 1 for source in given):
+                found |= given
+    return found
 
 
 def _lives(statements: list[Statement]) -> dict[Value, _Life]:

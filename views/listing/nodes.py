@@ -22,7 +22,7 @@ from .statements import Statement, Use, Value
 from .writer import Writer, constant, listed, settle
 
 Step = Generator["Step", Any, Any]
-"""Nesting may be deeper than Python's stack, so a step that needs another yields it, and is sent its result."""
+"""Nesting may be deeper than Python's stack, so a step yields the next, and is sent its result."""
 
 _MOST_TARGETS = 64
 

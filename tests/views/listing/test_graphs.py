@@ -115,7 +115,7 @@ def test_nesting_is_not_bounded_by_the_stack():
 
 def test_the_diff_shows_what_a_pass_did():
     before = load_sample("nested_branches")
-    after = passlens.run_pipeline(before, "pin{tensor=p,value=true}").graph
+    after = passlens.run_pipeline(before, "pin{tensor=p value=true}").graph
     old, new = listing_of(before), listing_of(after)
     rows = side_by_side(old, new)
     assert [row.before for row in rows if row.before is not None] == list(range(len(old.lines)))

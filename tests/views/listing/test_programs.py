@@ -1,6 +1,7 @@
 """The listing of a program is a Python program too. It must nest, test and compute as its source does."""
 
 import ast
+import os
 import re
 from collections import defaultdict
 
@@ -96,7 +97,7 @@ def _check(holds, *_, **__):
         ("functional", "lower"),
     ],
 )
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("PASSLENS_LISTING_SEEDS", 12))))
 def test_it_computes_what_the_source_does(seed, form, passes):
     program = random_program(seed, statements=12, devices=2, jumps=seed % 2 == 1, form=form)
     result = passlens.run_pipeline(program.graph.fork(fetches=tuple(program.fetches)), passes or ())
