@@ -169,6 +169,6 @@ class Item:
         while top.parent:
             top = top.parent
         if top.outline.grouping != "device":
-            return top.outline.grouping
+            return "scope" if top.outline.grouping == "scope" else "control"
         devices = self._library.devices.get(function, set())
         return "device" if devices - {short_name(self.node.device)} else "control"

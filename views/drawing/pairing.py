@@ -54,7 +54,7 @@ def _identity(item: Item) -> Hashable:
 
 def arrange_together(before: Scene, after: Scene, pairs: Pairs) -> None:
     pairs = {old: new for old, new in pairs.items() if bool(old.children) == bool(new.children)}
-    shared = {old.parent for old in pairs} & pairs.keys()
+    shared = {old.parent for old in pairs if old.parent and old.parent in pairs}
     for scene, together in ((before, shared), (after, {pairs[old] for old in shared})):
         scene.arrange(item for item in reversed(scene.items) if item not in together)
     for old in (item for item in reversed(before.items) if item in shared):

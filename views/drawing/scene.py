@@ -12,7 +12,7 @@ from ...graph.node import ARGUMENT, RESULT
 from ..grouping.body import SMALL
 from ..layout import BORDER, ROW_WIDTH, Box, End, Level, Plan, Point, Role, Wire, lay_out
 from ..typeface import clipped, text_width
-from .faces import HEADING_ROOM, Face, face_of, heading
+from .faces import HEADING_ROOM, Face, Text, face_of, heading
 from .items import Item
 from .links import Link, Net, siblings_around
 
@@ -155,7 +155,7 @@ class Scene:
         width = max(plan.width + 2 * PADDING, text_width(title, "heading") + HEADING_ROOM + PADDING)
         width, top = 2 * round(width / 2), top + HEADER + margin
         self._insets[item] = ((width - plan.width) // 2, top)
-        texts = [(title, HEADING_ROOM - 6, 11, "heading")]
+        texts: list[Text] = [(title, HEADING_ROOM - 6, 11, "heading")]
         self.faces[item] = Face("open", width, plan.height + top + margin, texts)
 
     def _exit(self, child: Item, net: Net) -> float:

@@ -43,8 +43,10 @@ PRIMITIVES = frozenset({"switch", "merge", "enter", "exit", "next", "loop-cond",
 
 def shape_of(dialect: Dialect, node: Node) -> Shape:
     traits = dialect.traits(node)
-    other = "terminal" if node.op in (ARGUMENT, RESULT, CONTROL_RESULT) else "op"
-    return next((shape for trait, shape in _SHAPE_OF_TRAIT.items() if getattr(traits, trait)), other)
+    for trait, shape in _SHAPE_OF_TRAIT.items():
+        if getattr(traits, trait):
+            return shape
+    return "terminal" if node.op in (ARGUMENT, RESULT, CONTROL_RESULT) else "op"
 
 
 @lru_cache(maxsize=4096)

@@ -29,10 +29,10 @@ def regroup_like(body: Body, group: Group, members: list[Member], model: list[Me
     _settle_with_neighbours(body, group, homeless, was_in)
     runs: defaultdict[int | None, list[Member]] = defaultdict(list)
     for member in members:
-        is_node = isinstance(member, int)
-        runs[was_in.get(member) if is_node else _commonest(list(map(was_in.get, member.nodes)))].append(
-            member
-        )
+        if isinstance(member, int):
+            runs[was_in.get(member)].append(member)
+        else:
+            runs[_commonest(list(map(was_in.get, member.nodes)))].append(member)
     return [
         each
         for home, run in runs.items()

@@ -1,5 +1,7 @@
 """What says nothing of the model goes aside: savers, initialisers, summaries, and a loop's trip counter."""
 
+from collections.abc import Sequence
+
 from ...dialects.sources import sources_of
 from ...graph.control import Loop
 from .body import Body
@@ -11,7 +13,7 @@ _LEAST_SHARE = 0.2
 _SMALL_FEEDER = 12
 
 
-def set_aside(body: Body, group: Group, members: list[Member], endpoints: list[int]) -> list[Member]:
+def set_aside(body: Body, group: Group, members: list[Member], endpoints: Sequence[Member]) -> list[Member]:
     """What the rest of the graph reads is never set aside, whatever it is called."""
     ops = {op for member in members for op in body.ops_in(member)}
     has_any = any(map(body.dialect.conventions.housekeeping_ops.fullmatch, ops))

@@ -38,8 +38,10 @@ def _rank(level: Level, pairs: list[tuple[int, int]], is_tied: bool) -> list[int
             below[source].append(target)
     rows = _Rows(level, is_tied)
     feeders = _feeders(level, order, above, below)
+    # A box that is set aside on one side of a stage may have wires on the other.
+    aside = {box for box in order if boxes[box].role == "aside" and not above[box] and not below[box]}
     for box in order:
-        if box not in feeders and boxes[box].role != "aside":
+        if box not in feeders and box not in aside:
             rows.put(box, max((rows.of[s] + 1 for s in above[box] if s not in feeders), default=0), +1)
     for role in ("tail", "exit"):
         rows.gather([box for box in order if boxes[box].role == role and not below[box]])
@@ -52,7 +54,7 @@ def _rank(level: Level, pairs: list[tuple[int, int]], is_tied: bool) -> list[int
         elif boxes[box].role == "branch" or (not boxes[box].role and len(above[box]) <= len(below[box])):
             rows.sink(box, lowest)
     for box in order:
-        if boxes[box].role == "aside":
+        if box in aside:
             rows.put(box, max(rows.of.values(), default=0), +1)
     numbers = {row: number for number, row in enumerate(sorted(set(rows.of.values())), 1)}
     return [numbers[rows.of[box]] for box in range(len(boxes))]

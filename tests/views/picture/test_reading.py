@@ -159,3 +159,9 @@ def test_a_long_legend_holds_every_entry():
     selected = {entry["label"]: stage.after[ids_in(entry["nodes"])[0]].name for entry in entries}
     assert selected == {f"p{i}": f"n{i}" for i in range(60)}
     assert sum("extra" in entry for entry in entries) == 12
+
+
+def test_a_trip_counter_that_lowering_wires_in_is_laid_out_on_both_sides():
+    stage = run_pipeline(load_case("while_map_fn"), "functionalize lower").stages[-1]
+    for side in both_sides(stage):
+        assert_is_tidy(side)
