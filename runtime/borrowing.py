@@ -63,6 +63,10 @@ class Borrower:
         self.waiting: Callable[[], None] = lambda: None
         """Called now and then while the framework works. It raises to cancel."""
 
+    @property
+    def is_active(self) -> bool:
+        return bool(self._lender and self._wants_kernels and self._lender.extra.is_installed)
+
     def kernel(self, task: Task) -> Kernel | None:
         lender = self._lender
         if not (lender and self._wants_kernels):

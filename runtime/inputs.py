@@ -58,7 +58,9 @@ def input_named(graph: Graph, name: str, public_name: str = "") -> Input:
     """Any tensor can be fed."""
     tensor = graph.tensor(name)
     node = graph[tensor.node]
-    has_default = bool(node.inputs) or not dialect_of(graph).traits(node).input
+    traits = dialect_of(graph).traits(node)
+    # A signature's input may be any tensor, such as the output of an input pipeline, and is meant to be fed.
+    has_default = bool(node.inputs) if traits.input else traits.constant or not public_name
     return Input(name, public_name, output_type(graph, tensor).base, known_shape(graph, tensor), has_default)
 
 

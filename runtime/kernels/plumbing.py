@@ -17,9 +17,11 @@ from ...graph.tensors import numpy_type, to_array
 from ...graph.values import Tensor
 from ..pruning import INSTANTIATED_RESULTS
 from ..state import State
-from ..tokens import Task
-from ..values import Opaque, Value, describe, digest, is_array
-from .registry import LARGEST, Unsupported, stateful_kernel
+from ..tokens import Task, trips
+from ..values import Opaque, Value, describe, digest, encoded, is_array
+from .registry import LARGEST, Unsupported, integers, make_room, stateful_kernel, type_of
+
+_NOISE_STEPS = 2**10  # So that 1 + noise is exact, and below 2, in float16 too.
 
 
 def kernel_by_traits(traits: Traits) -> Callable[..., Sequence[Value]] | None:
@@ -125,6 +127,22 @@ def check_numerics(state: State, task: Task, value: Value) -> Sequence[Value]:
     if is_array(value) and not np.all(np.isfinite(value)):
         raise ValueError(f"{task.actor.node.attr('message', '')} the tensor has Inf or NaN values".strip())
     return (value,)
+
+
+@stateful_kernel("RandomUniform")
+def dropout_noise(state: State, task: Task, sizes: Value) -> Sequence[Value]:
+    """TensorFlow 1 draws it even to keep every element, so if it were opaque, most models' outputs would be.
+
+    Any other random value stays opaque, so that a branch on it can be chosen.
+    """
+    node = task.actor.node
+    if state.probe or not (is_array(sizes) and "dropout" in node.name.lower() and state.borrower.is_active):
+        raise Unsupported
+    make_room(integers(sizes))
+    name = int.from_bytes(digest([encoded(node.name)]))
+    generator = np.random.default_rng([abs(state.settings.seed), name, *trips(task.iteration.tag)])
+    steps = generator.integers(0, _NOISE_STEPS, integers(sizes), "uint16")
+    return (np.asarray(steps / _NOISE_STEPS, type_of(task.actor.operation.attrs, "dtype")),)
 
 
 @stateful_kernel("FakeParam")

@@ -1,7 +1,10 @@
 """The Run view's answers, without a browser."""
 
+import io
 import json
+import re
 
+import numpy as np
 import pytest
 
 import passlens
@@ -82,3 +85,30 @@ def test_markup_in_a_name_stays_text_in_the_charts():
     execute(valued("<b>x</b> Const @<i>y</i>"), Settings(), observer=trace)
     drawn = json.dumps(timeline_figure(trace, 0))
     assert "&lt;b&gt;x" in drawn and "<b>" not in drawn and "<i>" not in drawn
+
+
+@pytest.mark.borrows
+def test_a_value_inside_an_onnx_loop_can_be_opened(tmp_path):
+    pytest.importorskip("onnxruntime")
+    (tmp_path / "m.onnxtxt").write_text("""<ir_version: 9, opset_import: ["": 18]>
+        main (float[20,20] x) => (float[20,20] y) <int64 n = {3}> {
+            y = Loop(n, , x) <body = g (int64 i, bool c, float[20,20] v) => (bool more, float[20,20] next) {
+                more = Identity(c) next = Add(v, v) }> }""")
+    server = passlens.wsgi_app([tmp_path / "m.onnxtxt"])
+    state = {"stage": "0", "random": "1", "step": "end"}
+    add = next(node for node in passlens.load(tmp_path / "m.onnxtxt").all_nodes() if node.op == "Add")
+    assert "error" not in ask(server, "page", **state)
+    assert "float32[20, 20]" in rendered(server, "run", **state)
+    trips = dict.fromkeys(re.findall(r"tensor:run\.\d+\.0", rendered(server, "values", **state, sel=add.id)))
+    assert len(trips) == 3
+    first, _, last = (
+        np.load(
+            io.BytesIO(
+                server.test_client().post("/api/tensor", json={"mode": "run", **state, "dialog": d}).data
+            )
+        )
+        for d in sorted(trips, key=lambda dialog: int(dialog.split(".")[1]))
+    )
+    assert first.any() and (last == 4 * first).all()
+    for dialog in ("tensor:run.99999.0", "tensor:weight.99999.0", "tensor:run.x", "tensor"):
+        assert "no value here" in ask(server, "tensor", **state, dialog=dialog)["error"]

@@ -116,6 +116,16 @@ def test_an_op_that_tensorflow_cannot_run_here_is_opaque():
     assert type(result.values["y:0"]) is Opaque and result.warnings[0].code == "no-kernel"
 
 
+@needs_tensorflow
+def test_dropout_that_keeps_everything_gives_numbers():
+    lines = ("x Placeholder", "sizes Shape x", "keep Const", "dropout/noise RandomUniform sizes")
+    more = ("sum AddV2 keep dropout/noise", "mask Floor sum", "y Mul x mask", "other RandomUniform sizes")
+    kind = {"dtype": dtypes.FLOAT32, "T": dtypes.INT32}
+    graph = valued(*lines, *more, keep=1.0, other=kind, **{"dropout/noise": kind})
+    values = passlens.run(graph, {"x": np.arange(5000, dtype="float32")}).values
+    assert values["y:0"].tolist() == list(range(5000)) and type(values["other:0"]) is Opaque
+
+
 def test_without_tensorflow_one_line_says_what_would_give_numbers(monkeypatch):
     monkeypatch.setenv("PASSLENS_BORROW", "1")
     monkeypatch.setattr(extras, "_can_import", lambda module: False)

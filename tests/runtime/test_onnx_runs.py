@@ -160,3 +160,14 @@ def test_no_file_that_a_model_names_reaches_onnxruntime(tmp_path, monkeypatch):
     graph = passlens.load(tmp_path / "model" / "m.onnx")
     assert [type(value) for value in passlens.run(graph, {"s": [2]}).values.values()] == [Opaque, Opaque]
     assert not onnx_kernels.can_run_whole(graph)
+
+
+def test_minilm_gives_onnxruntimes_values():
+    hub = pytest.importorskip("huggingface_hub")
+    try:
+        path = hub.hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
+    except OSError as error:
+        pytest.skip(f"all-MiniLM-L6-v2 cannot be downloaded: {error}")
+    model, words = onnx.load(path), np.array([[101, 7592, 2088, 2003, 2307, 102]])
+    feeds = {"input_ids": words, "attention_mask": words * 0 + 1, "token_type_ids": words * 0}
+    assert_gives(model, feeds, in_onnxruntime(model, feeds), rtol=0, atol=1e-4)
