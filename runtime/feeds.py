@@ -25,14 +25,23 @@ def resolve_fetches(graph: Graph, names: Iterable[str]) -> list[Output]:
     """A node that has no outputs, named without a port, is a target."""
     fetched = []
     for name in names:
-        tensor = graph.cached(named_outputs).get(name) if graph.info.names_values else None
-        tensor = tensor or graph.tensor(name)
-        if graph[tensor.node].op == RESULT and graph[tensor.node].inputs and tensor.port != CONTROL:
-            tensor = graph[tensor.node].inputs[0]
+        tensor = _fetched(graph, name)
         node = graph[tensor.node]
         is_target = name == node.name and output_ports(graph, node) == []
         fetched.append(Output(node.id, CONTROL) if is_target else _existing(graph, tensor))
     return fetched
+
+
+def fetched_node(graph: Graph, name: str) -> int:
+    return _fetched(graph, name).node
+
+
+def _fetched(graph: Graph, name: str) -> Output:
+    """A declared output stands for the value that it hands out."""
+    declared = graph.cached(named_outputs).get(name) if graph.info.names_values else None
+    tensor = declared or graph.tensor(name)
+    node = graph[tensor.node]
+    return node.inputs[0] if node.op == RESULT and node.inputs and tensor.port != CONTROL else tensor
 
 
 def resolve_feeds(graph: Graph, feeds: Mapping[str, Any]) -> dict[Output, Value]:

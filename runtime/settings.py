@@ -25,8 +25,7 @@ class Probe:
     most_trips: int | None = None
     """If set, every loop is cut short after this many trips."""
     borrows: bool = False
-    reads_weights: bool = False
-    """These two take the place of `Settings.borrows`: for kernels, and for the checkpoint."""
+    """Whether the framework supplies missing kernels. Under a probe, the checkpoint is never read."""
     adjust: Callable[[Task, Sequence[Value]], Sequence[Value]] | None = None
     """Given what an ordinary node computed, the outputs that it is to have instead."""
 

@@ -38,7 +38,7 @@ class State:
         self.borrower = Borrower(
             graph,
             kernels=self.probe.borrows if self.probe else settings.borrows,
-            weights=self.probe.reads_weights if self.probe else settings.borrows,
+            weights=settings.borrows and not self.probe,
         )
         self.chooser = Chooser(settings.seed, settings.choices)
         self.variables: dict[str, Variable] = {}

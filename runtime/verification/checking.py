@@ -10,7 +10,7 @@ from ...graph.dialect import Feature
 from ...graph.wording import counted
 from ..feeds import resolve_feeds, resolve_fetches
 from ..proof import ASSUMED, Proof, prove
-from ..pruning import is_instantiated
+from ..pruning import is_instantiated, named_outputs
 from ..running import names
 from .subject import Request
 from .testing import compare_by_running
@@ -34,10 +34,12 @@ def verify(
     """As `passlens.verify`, but it takes for granted that the rewritten graph is valid."""
     fetches, feeds, tolerances = names(fetches), feeds or {}, Tolerances(rtol, atol)
     refuse_unusable(before, after, fetches, feeds)
+    outputs = () if fetches or before.info.fetches else tuple(named_outputs(before))
     fetches = fetches or before.info.wanted()
     proof = prove(before, after, fetches, feeds, narrator)
     if proof.proved:
         return _proved(proof, feeds)
+    fetches = outputs or fetches  # As the user knows them.
     request = Request(fetches, feeds, None if init is None else names(init), runs, seed, tolerances, narrator)
     verdict = _tested(before, after, request, proof)
     if verdict.outcome == "inconclusive" and not verdict.subjects:

@@ -9,14 +9,16 @@ from ...graph import TOP, Graph, Narrator, Node
 from ...graph.dtypes import BOOL
 from ...graph.reach import reach
 from ..borrowing import can_borrow
-from ..feeds import resolve_feeds
+from ..feeds import fetched_node, resolve_feeds
 from ..frameworks.checkpoints import variable_values
 from ..frameworks.extras import TENSORFLOW
+from ..inputs import node_of
+from ..pruning import named_outputs
 from ..survey import survey_of
 from .edits import Edits
 from .inputs import Numbers, constants_in
 from .lineage import Lineage
-from .scope import named_scope, nodes_in_scope, ops_without_kernels, sink_scope
+from .scope import Scope, named_scope, nodes_in_scope, ops_without_kernels, sink_scope
 from .tolerances import Tolerances
 from .verdict import Verdict
 from .watching import Watched
@@ -32,17 +34,25 @@ class Request(NamedTuple):
     narrator: Narrator
 
 
+def _named_scope(before: Graph, after: Graph, fetches: tuple[str, ...]) -> Scope:
+    """Where values have names, one is still there if its name is, whichever node makes it."""
+    if not before.info.names_values:
+        return named_scope(before, after, fetches)
+    lost = (name for name in fetches if name not in named_outputs(after) and not node_of(after, name))
+    return Scope(fetches, fetches, tuple(before[fetched_node(before, name)] for name in lost))
+
+
 class Subject:
     def __init__(self, before: Graph, after: Graph, request: Request, matched: Collection[int]) -> None:
         self.before, self.after, self.request = before, after, request
         self.lineage, self.traits = Lineage(before, after), dialect_of(before).traits
         fetches = request.fetches
-        self.scope = named_scope(before, after, fetches) if fetches else sink_scope(self.lineage, ())
+        self.scope = _named_scope(before, after, fetches) if fetches else sink_scope(self.lineage, ())
         if self.scope.lost:
             return
         self.old_nodes = nodes_in_scope(before, self.scope.before)
         self.new_nodes = nodes_in_scope(
-            after, tuple(f"^{after[after.tensor(t).node].name}" for t in self.scope.after)
+            after, tuple(f"^{after[fetched_node(after, t)].name}" for t in self.scope.after)
         )
         sides = ((before, self.old_nodes), (after, self.new_nodes))
         self.opaque_ops = {op for graph, nodes in sides for op in ops_without_kernels(graph, nodes)}
@@ -69,7 +79,7 @@ class Subject:
             return node.producers() if traits.forwards or traits.steers or node.is_implicit else []
 
         read = (src for node in nodes if node.id not in matched for src in node.producers())
-        fetched = (after.tensor(name).node for name in self.scope.after)
+        fetched = (fetched_node(after, name) for name in self.scope.after)
         return set(matched) - reach([*read, *fetched], handed_on) if matched else set()
 
     def _default_init(self) -> tuple[str, ...]:

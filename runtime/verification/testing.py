@@ -11,6 +11,7 @@ other long loop is cut short in both graphs, which shows nothing about what lies
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from ...graph import Graph, LimitError, Narrator, Node, PasslensError
@@ -19,6 +20,7 @@ from ..borrowing import LENDERS
 from ..feeds import resolve_feeds
 from ..settings import Probe, Settings
 from ..values import describe, fingerprint, is_array
+from . import whole_models
 from .aiming import differs_in_isolation
 from .cases import Case, Cases
 from .inputs import SMALL, Inputs
@@ -35,6 +37,7 @@ _LARGEST, _LARGEST_WHEN_BORROWING, _TOTAL_FED_ELEMENTS = 2**16, 2**23, 2**21
 _SHORT_LOOPS = (3, 1)
 _MOST_OVERRUNS = 3
 _MOST_ISOLATED = 50
+_WHOLE_RUNS_PER_RUN = 4
 _SHOWN = 4
 
 
@@ -47,12 +50,26 @@ def compare_by_running(
         return verdict
     verdict = _Test(subject, borrows=False).run()
     if verdict.outcome == "inconclusive" and subject.can_borrow:
-        return _Test(subject, borrows=True).run()
+        return _test_whole_models(subject) or _Test(subject, borrows=True).run()
     lender = LENDERS.get(before.info.dialect)
     if verdict.outcome == "inconclusive" and subject.opaque_ops and lender and not lender.extra.is_installed:
         hint = ("Kernels", lender.extra.missing("Computing ops that have no kernel here"))
         return replace(verdict, evidence=(*verdict.evidence, hint))
     return verdict
+
+
+def _test_whole_models(subject: Subject) -> Verdict | None:
+    if not whole_models.applies_to(subject):
+        return None
+    request = subject.request
+    cases = _Test(subject, borrows=True).cases.generate(request.runs, request.seed, lambda: False)
+    all_feeds, elements = [], 0
+    for case in islice(cases, _WHOLE_RUNS_PER_RUN * request.runs):
+        all_feeds.append(case.feeds)
+        elements += sum(value.size for value in case.feeds.values() if is_array(value))
+        if len(all_feeds) > 1 and elements > _TOTAL_FED_ELEMENTS:
+            break
+    return whole_models.same_as_wholes(subject, all_feeds)
 
 
 class _Test:

@@ -198,10 +198,12 @@ def hostile_graph(folder):
         key=text(["b"]),
         whole=text([""]),
         x=1.0,
-        **dict.fromkeys(
-            ["python", "stateless", "eager"], {"token": "pyfunc_0", "Tin": floats, "Tout": floats}
-        ),
-        **dict.fromkeys(["restore", "save"], {"dtypes": floats}),
+        **{
+            name: {"token": "pyfunc_0", "Tin": floats, "Tout": floats}
+            for name in ("python", "stateless", "eager")
+        },
+        restore={"dtypes": floats},
+        save={"dtypes": floats},
         mapped={"dtype": dtypes.FLOAT32, "memory_region_name": str(folder / "secret")},
         debug=FLOAT | {"debug_urls": (f"file://{folder}/debug",)},
     )

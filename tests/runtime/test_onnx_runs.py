@@ -171,3 +171,22 @@ def test_minilm_gives_onnxruntimes_values():
     model, words = onnx.load(path), np.array([[101, 7592, 2088, 2003, 2307, 102]])
     feeds = {"input_ids": words, "attention_mask": words * 0 + 1, "token_type_ids": words * 0}
     assert_gives(model, feeds, in_onnxruntime(model, feeds), rtol=0, atol=1e-4)
+
+
+def chain(length, last):
+    lines = " ".join(f"v{at + 1} = Sin(v{at})" for at in range(length))
+    text = last.replace("V", f"v{length}")
+    return passlens.load(
+        parsed(f"main (float[N,3] v0) => (float[N,3] y) <float two = {{2}}> {{ {lines} {text} }}")
+    )
+
+
+@pytest.mark.parametrize("length", [2, 120])
+def test_verification_steps_small_models_and_runs_large_ones_whole(length):
+    before = chain(length, "[old] y = Add(V, V)")
+    verdict = passlens.verify(before, chain(length, "[new] y = Mul(V, two)"), runs=2)
+    assert verdict.outcome == "same" and ("whole models" in verdict.summary) == (length > 100), (
+        verdict.summary
+    )
+    verdict = passlens.verify(before, chain(length, "[new] y = Mul(V, V)"), runs=2)
+    assert verdict.outcome == "differs" and "`y` was" in verdict.summary, verdict.summary
