@@ -54,7 +54,7 @@ def outline(view: View) -> list[Any]:
         pending += heading.inner[::-1] if is_open else ()
     selected = {listing.line_of.get(node.id, -1) for node in view.selected_in(graph)}
     first = view.number("line") if view.number("line") < len(shown) else 0
-    rows = [_row(listing, *each, toggled, selected) for each in shown[first : first + PAGE]]
+    rows = [_row(listing, each, is_open, toggled, selected) for each, is_open in shown[first : first + PAGE]]
     later = len(shown) - first - PAGE
     return [
         hint(link("Earlier lines", goes(line=max(first - PAGE, 0)))) if first else None,

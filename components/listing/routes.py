@@ -34,7 +34,9 @@ class _Table:
         self.key = digest(view.subject_key, view.mode.name, view["_sides"], len(shown))
 
     def lines(self, row: Row) -> list[Line | None]:
-        return [None if at is None else each.lines[at] for each, at in zip(self.listings, row, strict=False)]
+        return [
+            None if at is None else each.lines[at] for each, at in zip(self.listings, row[:2], strict=False)
+        ]
 
     def rows_of(self, side: int, nodes: Iterable[int]) -> list[int]:
         line_of = self.listings[side].line_of
@@ -81,7 +83,7 @@ def listing_rows(view: View) -> dict[str, Any]:
     rows = {}
     for at in islice((at for at in parse_ids(view["_rows"]) if at < len(table.rows)), _MOST_ROWS):
         row = table.rows[at]
-        sides = zip(table.listings, row, strict=False)
+        sides = zip(table.listings, row[:2], strict=False)
         rows[at] = [None if number is None else _line(each, number) for each, number in sides]
     return {"key": table.key, "rows": rows}
 

@@ -44,7 +44,8 @@ class Conditionals(Nodes):
             return self.compute(node, None)
         for way, heading in self.arms(self.value(control.selector), ways, [node.id]):
             self.describe(heading, node.name, node.op, node)
-            heading.after, arm = self.waits_for(node), control.arms[way]
+            heading.wait_for(self.waits_for(node))
+            arm = control.arms[way]
             given = yield self.run(arm.function, [self.value(each) for each in arm.operands])
             self.move((result, item_at(given, port)) for port, result in zip(ports, results, strict=True))
         return self.join(results)

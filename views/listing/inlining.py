@@ -1,6 +1,6 @@
 """Folds each value that is used once into its user, while the line stays short.
 
-A value keeps its line if a person named it, if it waits or is waited for, or if a heading or an effect lies
+A value keeps its line if a person named it, if it is waited for, or if a heading or an effect lies
 between it and its use. So nothing moves into a branch or a loop, and no read of state moves past an update.
 """
 
@@ -27,6 +27,7 @@ def inline(statements: list[Statement]) -> list[Statement]:
             if statement.kind == "move" or grown <= (_WIDEST_AT_ALL if is_small else _WIDEST):
                 value.is_inlined, width = True, grown
                 statement.nodes += home.nodes
+                statement.wait_for(home.after)
                 statement.remarks += home.remarks
                 statement.is_pure &= home.is_pure
                 statement.device = statement.device or home.device
@@ -34,7 +35,7 @@ def inline(statements: list[Statement]) -> list[Statement]:
                 target and target.is_named and part is next(p for p in statement.parts if isinstance(p, Use))
             ):
                 value.stem = target.stem  # It is a step on the way there.
-        is_free = statement.kind == "compute" and not statement.after and statement.nodes[0] not in awaited
+        is_free = statement.kind == "compute" and statement.nodes[0] not in awaited
         if is_free and target and target.uses == 1:
             widths[target] = max(width, len(target.stem) + 1)
     return [each for each in statements if not _is_inlined(each)]

@@ -171,7 +171,7 @@ class Listing:
     def text(self, function: str | None = None, *, with_types: bool = True) -> str:
         rows = []
         for line in map(self.lines.__getitem__, self.span_of(function)) if function else self.lines:
-            comment = " · ".join(filter(None, (with_types and self.types(line), self.remark(line))))
+            comment = " · ".join(filter(None, (self.types(line) if with_types else "", self.remark(line))))
             rows += ["", ""] if rows and not line.depth else []
             rows.append(f"{INDENT * line.depth}{line.code}{f'  # {comment}' if comment else ''}")
         return "\n".join(rows) + "\n"
@@ -196,6 +196,7 @@ def _lines(statements: list[Statement]) -> Iterator[Line]:
         elif first.kind == "test" and open_loop:
             test = next(part.value for part in first.parts if isinstance(part, Use))
             open_loop.parts = ["while ", truth(test), ":"]
+            open_loop.statement.wait_for(first.after)
             open_loop.nodes += first.nodes
             open_loop.statement.remarks += first.remarks
         else:

@@ -76,7 +76,7 @@ class Loops(Nodes):
             self.add("effect", ["[]"], [stack])
         heading = self.loop_heading(loop, body.arguments, arguments)
         heading.nodes.insert(0, node.id)
-        heading.after = self.waits_for(node)
+        heading.wait_for(self.waits_for(node))
         heading.declares += [held[each.holder.id] for each in self.changing(carried.values())]
         self.describe(heading, node.name, node.op, node)
         self.hide(bookkeeping.nodes, node, heading)

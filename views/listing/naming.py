@@ -56,7 +56,7 @@ def assign_names(statements: list[Statement], reserved: Collection[str]) -> None
 
 
 def _handed_on(statements: list[Statement]) -> dict[Value, Value]:
-    """Where an arm ends in a conditional and only hands its results on, those take the outer results' names."""
+    """Where an arm ends in a conditional and only hands its results on, they take the outer names."""
     results = {value for each in statements if each.kind == "end" for value in each.declares}
     groups = [list(group) for _, group in groupby(statements, lambda each: each.moment)]
     found: dict[Value, Value] = {}

@@ -114,13 +114,15 @@ class Nodes(Writer, ABC):
         if is_there_to_act and not control and graph.ports_read(node) <= {CONTROL}:
             targets = []
         statement = self.add("effect" if is_effect else "compute", parts, targets, [node.id])
-        statement.spelling, statement.after = spelling, self.waits_for(node)
+        statement.spelling = spelling
+        statement.wait_for(self.waits_for(node))
         reads_state = any(self.is_weight(each) for each in node.inputs)
         statement.is_pure = effect.level == EffectLevel.PURE and not reads_state
         statement.device = short_name(node.device) if self.has_devices and node.device else ""
         for each in node.inputs:
             if (value := self.value(each)).fixed:
                 settle(value, statement)
+                statement.wait_for(value.after)
         if traits.merge:
             statement.remarks.append("whichever is live")
 

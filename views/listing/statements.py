@@ -21,6 +21,8 @@ class Value:
     """The statement that computes it, or first uses it if it is fixed."""
     homeless: list[int] = field(default_factory=list)
     """The nodes that wait for it to have a home."""
+    after: list[int] = field(default_factory=list)
+    """What a constant waits for, and so each of its users."""
     uses: int = 0
     is_inlined: bool = False
     name: str = ""
@@ -66,9 +68,13 @@ class Statement:
     opening: "Statement | None" = None
     """For the `end` of a loop, its heading."""
 
+    def wait_for(self, nodes: list[int]) -> None:
+        if nodes:
+            self.after = list(dict.fromkeys([*self.after, *nodes]))
+
     def reads(self) -> Iterator[Value]:
         """The variables in its text, those of inlined values included."""
-        pending = [self]
+        pending: list[Statement] = [self]
         for statement in pending:
             for part in statement.parts:
                 if type(part) is Use and not (value := part.value).fixed:

@@ -6,7 +6,7 @@ from itertools import count
 from ...dialects.expressions import Text, fixed_text
 from ...dialects.names import given_name, own_name, weight_name
 from ...dialects.sources import sources_of
-from ...graph import Graph, Node, Output
+from ...graph import CONTROL, Graph, Node, Output
 from ...graph.node import ARGUMENT
 from ...graph.spelling import Precedence
 from ...passes.control.nesting import has_token_flow, nesting_of
@@ -50,8 +50,9 @@ class Writer:
 
     def _new_value(self, output: Output) -> Value:
         graph, node = self.graph, self.graph[output.node]
-        if not self.waits_for(node) and (fixed := self.fixed(node)):
-            return Value("", output, fixed)
+        is_junction = len(node.controls) > 1 and self.waits_for(node) and CONTROL in graph.ports_read(node)
+        if not is_junction and (fixed := self.fixed(node)):
+            return Value("", output, fixed, after=self.waits_for(node))
         if (
             node.id not in self.sources.controls
             and node.op != ARGUMENT
@@ -76,7 +77,6 @@ class Writer:
 
     def _awaited(self, node_id: int) -> int:
         """The node behind copies and constants; -1 for a pivot, or for what is there from the start."""
-        found = None
         for _ in range(_LONGEST_CHAIN):
             node = self.graph[node_id]
             traits = self.traits(node)
@@ -85,12 +85,12 @@ class Writer:
                 return -1
             copied = self.sources.copied(node, 0) if len(node.inputs) < 2 else None
             if traits.constant and len(node.controls) == 1:
-                found, node_id = found or node, node.controls[0]
+                node_id = node.controls[0]
             elif copied is None or traits.exit or (node.controls and traits.forwards):
                 break
             else:
                 node_id = copied.node
-        return found.id if found else node_id
+        return node_id
 
     # Statements
 
@@ -110,6 +110,7 @@ class Writer:
                 part.value.uses += 1
                 if part.value.fixed:
                     settle(part.value, statement)
+                    statement.wait_for(part.value.after)
         for target in targets if kind != "move" else ():
             if target:
                 settle(target, statement)

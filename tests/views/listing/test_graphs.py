@@ -147,3 +147,28 @@ def test_render_writes_it(tmp_path):
     assert command("render", case_path("while_nested"), "-o", target).status == 0
     assert target.read_text("utf-8") == listing_of(load_case("while_nested")).text()
     assert "\n        while " in target.read_text("utf-8")
+
+
+def test_a_constant_hands_what_it_waits_for_to_its_user():
+    text = listing_of(load_sample("variable_in_loop")).text(with_types=False)
+    update, done = (
+        text.index("var_total.assign_add(i)\n"),
+        text.index("= True  # after while/AssignAdd_total"),
+    )
+    assert text.index("while i < n:") < update < done
+
+
+def test_an_onnx_scan_is_a_for_loop(tmp_path):
+    onnx = pytest.importorskip("onnx")
+    text = """<ir_version: 8, opset_import: ["" : 17]>
+        g (float[2] total, float[3, 2] xs) => (float[2] last, float[3, 2] ys) {
+            last, ys = Scan<num_scan_inputs = 1, scan_input_directions = [1],
+                body = b (float[2] total_in, float[2] x) => (float[2] sum, float[2] y) {
+                    sum = Add(total_in, x)
+                    y = Neg(x)
+                }>(total, xs)
+        }"""
+    onnx.save(onnx.parser.parse_model(text), tmp_path / "m.onnx")
+    names = {}
+    exec(code(passlens.load(tmp_path / "m.onnx")), names)
+    assert names["main"](10, [1, 2, 3]) == (16, [-3, -2, -1])
