@@ -25,7 +25,7 @@ SIGNATURES = {
     "show": "graph passes height",
     "to_networkx": "graph",
     "trace": "graph passes",
-    "verify": "before after",
+    "verify": "before after fetches feeds init runs seed rtol atol",
     "wsgi_app": "files token prefix plugins lessons",
 }
 CLASSES = {
@@ -40,15 +40,16 @@ CLASSES = {
 }
 FLAGS = {
     "": "--pass --plugin --host --port --no-browser --lessons --version",
-    "analyze": "--json",
-    "apply": "--pass --plugin --output --force --split --fetch --feed --verify",
-    "check": "--json --fetch --error",
+    "analyze": "--json --types",
+    "apply": "--pass --plugin --output --force --split --fetch --feed --feeds --verify",
+    "check": "--json --fetch --error --target",
     "compile": "--output --functional",
-    "diff": "--json",
+    "diff": "--json --types",
     "patterns": "--size --budget --functions --json",
     "render": "--pass --plugin --output --force --group --function --theme",
-    "run": "--feed --fetch --init --seed --json",
+    "run": "--feed --fetch --init --seed --json --feeds --out --stop-at-nan --strict-json",
     "trace": "--pass --plugin --json",
+    "verify": "--fetch --feed --feeds --rtol --atol --json",
 }
 LIMITS = """file-bytes unpacked-bytes uploaded-bytes archive-members nodes nesting tensor-elements run-steps
 run-bytes program-characters regex-milliseconds recorded-steps"""
@@ -59,14 +60,18 @@ PASS_OPTIONS = {
     "check-delivery": "feed init runs budget",
     "partition": "move default follow strict control_loops",
     "patterns": "size budget functions",
-    "pin": "tensor value function keep_effects",
+    "pin": "tensor value function keep_effects dim",
     "place": "move default follow strict",
+    "prepare": "target outputs drop_updates",
     "prune": "outputs",
+    "onnxruntime": "level passes skip",
+    **dict.fromkeys(["grappler", "onnxoptimizer", "onnxscript", "onnxslim"], "passes skip"),
     "transfer-control-edges": "guard partial",
 }
 URL_PARAMETERS = """graph with passes stage step break sel reveal only function group open shut unfold simple
 single left right quiet mode main explore detail dialog from feed fetch init seed choose limit example charts
-learn program form lines line problem error pattern occurrence folds"""
+learn program form lines line problem error pattern occurrence folds
+code folded change stepped arrays random nan"""
 
 
 def test_the_public_names_are_exactly_these():
