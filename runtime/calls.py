@@ -7,7 +7,7 @@ the function has ended.
 
 from collections.abc import Generator, Mapping, Sequence
 from itertools import count
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -190,7 +190,7 @@ def _batch_of_loops(state: State, task: Task, loop: Loop, inputs: Inputs) -> Pro
         return opaque_outputs(state, task, list(inputs.values()))
     if len(sizes := {len(value) for value in batched.values()}) != 1 or not loop.scanned:
         raise invalid(f"The inputs of `{task.actor.node.name}` differ in batch size.", task.actor.node)
-    length = _length(task, inputs[loop.scanned[0].value], loop.scanned[0])
+    length = cast(int, _length(task, inputs[loop.scanned[0].value], loop.scanned[0]))
     single = loop._replace(
         scanned=tuple(each._replace(axis=0) for each in loop.scanned),
         stacked=tuple(each._replace(axis=0) for each in loop.stacked),

@@ -79,7 +79,7 @@ def random_feeds(graph: Graph, seed: int) -> dict[str, np.ndarray]:
 
 def _concrete(shape: Shape) -> tuple[int, ...]:
     """The sides of an image are made large enough to survive some convolutions."""
-    dims = shape.dims or ()
+    dims = list(shape.dims or ())
     is_image = len(dims) in (3, 4) and dims[-1] in _IMAGE_CHANNELS and max(dims[-3:-1]) < 0
     return tuple(
         size if size >= 0 else _UNKNOWN_IMAGE_SIDE if is_image and axis >= len(dims) - 3 else _UNKNOWN_SIZE

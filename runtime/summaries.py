@@ -67,7 +67,7 @@ def summarise(value: Any) -> Summary:
 class Change(NamedTuple):
     changed: int
     """How many elements differ. A NaN equals a NaN."""
-    index: tuple[int, ...] | None = None
+    position: tuple[int, ...] | None = None
     """Where the largest change is, or for strings the first."""
     old: Any = None
     new: Any = None

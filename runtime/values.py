@@ -162,10 +162,9 @@ def fingerprint(value: Value) -> bytes:
 
 def same_value(a: Value, b: Value) -> bool:
     """Equality of type, shape and content. Floats may differ by rounding, and NaN equals NaN."""
-    if isinstance(a, list) and isinstance(b, list):
-        return len(a) == len(b) and all(map(same_value, a, b))
     if not (is_array(a) and is_array(b)):
-        return fingerprint(a) == fingerprint(b)
+        are_sequences = isinstance(a, list) and isinstance(b, list) and len(a) == len(b)
+        return all(map(same_value, a, b)) if are_sequences else fingerprint(a) == fingerprint(b)
     if a.dtype != b.dtype or a.shape != b.shape:
         return False
     if a.dtype.kind in "fc":

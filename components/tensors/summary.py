@@ -41,11 +41,11 @@ def summary_facts(summary: "Summary") -> html.Dl:
 
 def change_facts(change: "Change", size: int) -> html.Dl:
     rows = [("changed", f"{change.changed:,} of {counted(size, 'element')}")]
-    if change.index is not None:
+    if change.position is not None:
         step = f"{element_text(change.old, 9)} → {element_text(change.new, 9)}"
         if change.largest is not None:
             rows.append(("largest change", element_text(change.largest)))
-        rows.append(("first at" if change.largest is None else "at", f"{list(change.index)}: {step}"))
+        rows.append(("first at" if change.largest is None else "at", f"{list(change.position)}: {step}"))
     return facts(rows)
 
 

@@ -121,4 +121,4 @@ def weight(view: View, node_id: int, side: int) -> Subject | None:
     ]
     shown = difference(old, array) if side == _DIFFERENCE else old if side == _BEFORE else array
     above = (_change(old, array), html.Div(buttons, className="modes"))
-    return Subject(name, shown, above, of_interest=change and change.index)
+    return Subject(name, shown, above, of_interest=change and change.position)
