@@ -19,6 +19,8 @@ def inline_calls(ctx: Context) -> None:
     """Replace each call with a copy of its function, and leave If, Case and While as they are."""
     graph = ctx.graph
     called, obstacles = called_functions(graph), Obstacles(graph)
+    if not any(_is_call(graph, node) for body in (TOP, *called) for node in graph.nodes(body)):
+        ctx.step("The graph makes no call, so there is nothing to inline.")
     for body in _callees_first(graph):
         # Not `obstacles.has_switches`, which would remember a body that is about to change.
         scope = Scope(is_mixed=Obstacles(graph).has_switches(body))

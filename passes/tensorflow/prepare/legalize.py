@@ -63,6 +63,7 @@ def legalize(ctx: Context, target: Converter) -> None:
                 inline_calls(ctx)
     if target == "tf2onnx":
         _name_apart(ctx)
+    ctx.step("No op is left that {} is known to need in another form.", target, kind="verdict")
 
 
 def _running_nodes(graph: Graph) -> list[Node]:

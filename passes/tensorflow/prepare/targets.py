@@ -110,6 +110,12 @@ class _Review:
                 clause = "needs the checkpoint as well as the graph, for the variables {}"
                 yield self.found("note", "target-needs-freezing", clause, variables)
 
+    def tables(self) -> Iterator[Problem]:
+        fillers = ("InitializeTable", "LookupTableImport", "LookupTableInsert")
+        tables = self.with_op({"HashTable", "HashTableV2", "MutableHashTable", "MutableHashTableV2"})
+        if tables and not any(node.op.startswith(fillers) for node in self.graph.all_nodes()):
+            yield self.found("error", "target-lacks-table", "would find nothing that fills {}", tables)
+
     def token_flow(self, is_beyond_it: Callable[[Node], bool] = lambda _: False) -> Iterator[Problem]:
         if not (wiring := self.with_op(kinds.MERGE | kinds.ANY_SWITCH)):
             return
@@ -180,7 +186,7 @@ class _Review:
 
 def _for_tflite(graph: Graph) -> Iterator[Problem]:
     review = _Review(graph, "TFLite")
-    yield from review.unranked_inputs()
+    yield from (*review.unranked_inputs(), *review.tables())
     yield from (
         *review.flags(),
         *review.variables(),
@@ -221,7 +227,7 @@ def _for_tf2onnx(graph: Graph, tool: str = "tf2onnx") -> Iterator[Problem]:
 
     yield from (*review.flags(), *review.variables(), *review.token_flow(is_irregular))
     yield from (*review.workarounds(WORKAROUNDS["tf2onnx"]), *review.unrecorded_shapes())
-    yield from review.unranked_inputs()
+    yield from (*review.unranked_inputs(), *review.tables())
     if arrays := review.with_op(_ARRAYS):
         severity = "warning" if review.with_op(kinds.ENTER) else "error"
         clause = "converts a TensorArray only in the frame of a plain RNN, and {} may not be in one"

@@ -75,13 +75,17 @@ def tensorflow_2_model(tmp_path_factory):
     )
     def serve(ids, training):
         step = lambda total, i: layer(total * 0.5 + tf.gather(module.table, i), training)  # noqa: E731
-        return {"y": layer(tf.scan(step, ids, tf.zeros(3)), training)}
+        return {"y": layer(tf.scan(step, ids, tf.zeros(3)), training), "count": tf.size(ids)}
 
     tf.saved_model.save(module, str(folder), signatures=serve)
     ids, graph = np.array([4, 0, 2], "int32"), passlens.load(folder)
     [signature] = graph.info.signatures
-    expected = serve(ids, tf.constant(False))["y"].numpy()
-    return Model(graph, [signature.outputs["y"]], [{signature.inputs["ids"]: ids}], [[expected]])
+    expected = serve(ids, tf.constant(False))
+    outputs, values = (
+        [signature.outputs[key] for key in expected],
+        [each.numpy() for each in expected.values()],
+    )
+    return Model(graph, outputs, [{signature.inputs["ids"]: ids}], [values])
 
 
 @each_target

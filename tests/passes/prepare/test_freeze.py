@@ -6,7 +6,7 @@ from passlens.passes.check import problems_of
 from support.array_models import building
 from support.command import command
 from support.needs import needs_tensorflow
-from support.real_tensorflow import run_in_tensorflow, tensorflow
+from support.real_tensorflow import AS_DEPLOYED, run_in_tensorflow, tensorflow
 from support.reference import ROOT
 
 pytestmark = needs_tensorflow
@@ -27,8 +27,9 @@ def saved(program, folder, is_resource, functional=False):
 
 def value_of(graph, feeds):
     assert [problem for problem in problems_of(graph) if problem.severity == "error"] == []
-    got = run_in_tensorflow(graph, feeds, ["y:0"])
+    got, deployed = (run_in_tensorflow(graph, feeds, ["y:0"], **setting) for setting in ({}, AS_DEPLOYED))
     assert "values" in got, got
+    np.testing.assert_allclose(deployed["values"]["y:0"], got["values"]["y:0"], rtol=1e-5)
     return got["values"]["y:0"]
 
 

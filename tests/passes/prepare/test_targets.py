@@ -10,7 +10,7 @@ from support import array_models as models
 from support.command import command
 from support.converters import assert_same_values, converted, prepared, refusals
 from support.needs import load_public, needs_tensorflow
-from support.real_tensorflow import run_in_tensorflow
+from support.real_tensorflow import run_in_tensorflow, tensorflow
 from support.reference import ROOT
 
 REPORTS, MODELS = ROOT / "tests/faults/reports", ROOT / "tests/faults/models"
@@ -106,3 +106,15 @@ def test_a_public_face_detector_converts_to_onnx_once_its_inputs_have_ranks():
 def test_a_shape_that_cannot_be_set_is_refused(options, cause):
     result = passlens.run_pipeline(passlens.load(MODELS / "rnn_res/saved_model"), f"set-shape{{{options}}}")
     assert cause in result.failure.message
+
+
+@needs_tensorflow
+def test_a_table_whose_initializer_is_pruned_is_an_error():
+    tf = tensorflow()
+    with models.building() as built:
+        table = tf.lookup.StaticHashTable(
+            tf.lookup.KeyValueTensorInitializer(["a"], [1], value_dtype=tf.int64), 0
+        )
+        tf.identity(table.lookup(tf.placeholder(tf.string, [1], "x")), "y")
+    graph = prepared(passlens.load(built.as_graph_def()), "tflite", ["y:0"])
+    assert [each.code for each in refusals(graph, "tflite")] == ["target-lacks-table"]

@@ -1,12 +1,14 @@
 import pytest
 
 import passlens
+from passlens.graph.replay import Replay
 from passlens.passes.check import problems_of
+from passlens.passes.engine.stage import run_stage
 from support import array_models as models
 from support.array_models import build, filled_in_loop
 from support.converters import assert_same_values
 from support.needs import needs_tensorflow
-from support.real_tensorflow import run_in_tensorflow
+from support.real_tensorflow import AS_DEPLOYED, run_in_tensorflow
 
 pytestmark = needs_tensorflow
 WITH_ARRAYS = [
@@ -23,8 +25,8 @@ WITH_ARRAYS = [
 
 def assert_runs_as_before(graph, model):
     assert [problem for problem in problems_of(graph) if problem.severity == "error"] == []
-    for feeds, expected in zip(model.runs, model.expected, strict=True):
-        got = run_in_tensorflow(graph, feeds, model.outputs)
+    for feeds, expected, setting in zip(model.runs, model.expected, ({}, AS_DEPLOYED, {}), strict=True):
+        got = run_in_tensorflow(graph, feeds, model.outputs, **setting)
         assert "values" in got, got
         assert_same_values(list(got["values"].values()), expected)
 
@@ -117,3 +119,16 @@ def test_pushes_and_pops_become_tensors():
     graph = passlens.run_pipeline(model.graph, "dense-lists").graph
     assert [node.name for node in graph.nodes() if "TensorList" in node.op] == []
     assert_runs_as_before(graph, model)
+
+
+def test_each_stage_of_prepare_can_be_stepped_to_its_result():
+    model = build(models.ragged)
+    result = passlens.run_pipeline(model.graph, "prepare{target=tf2onnx}", fetches=model.outputs)
+    for stage in result.stages:
+        replay = Replay(stage.before, run_stage(stage.before, stage.spec, record=True).journal)
+        for number in range(1, len(replay) + 1):
+            replay.seek(number)
+            assert "{}" not in "".join(text for text, _ in replay.sentence(number))
+        assert len(replay) > 0
+        assert replay.graph.all_nodes() == stage.after.all_nodes()
+    assert_runs_as_before(result.graph, model)
