@@ -87,7 +87,12 @@ def _branches(graph: Graph, copies: dict[Output, bool]) -> Iterator[tuple[bool, 
                 side = bool(condition.branch) == copies[condition.predicate.tensor]
                 yield from ((side, each) for each in _with_callees(graph, [node]))
         control = dialect.control(graph, node)
-        if isinstance(control, Branch) and not control.is_indexed and control.selector in copies:
+        if (
+            isinstance(control, Branch)
+            and not control.is_indexed
+            and control.selector
+            and control.selector in copies
+        ):
             for branch, arm in enumerate(control.arms):
                 side = bool(branch) == copies[control.selector]
                 yield from ((side, each) for each in _with_callees(graph, graph.nodes(arm.function)))

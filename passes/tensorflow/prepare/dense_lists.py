@@ -226,8 +226,8 @@ class _Conversion:
             case "TensorListGetItem":
                 return self.element(build, rows, sizes, node.inputs[1])
             case "TensorListGather":
-                picked = (each and on_rows.take(build, each, node.inputs[1]) for each in (rows, sizes))
-                return self.trimmed(build, *picked)
+                sizes = sizes and on_rows.take(build, sizes, node.inputs[1])
+                return self.trimmed(build, on_rows.take(build, rows, node.inputs[1]), sizes)
             case "TensorListStack":
                 return self.trimmed(build, rows, sizes)
             case _:
