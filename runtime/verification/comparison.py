@@ -11,6 +11,7 @@ import numpy as np
 from ...dialects.effects import effect_of
 from ...graph import Graph
 from ...graph.wording import counted
+from ..feeds import fetched_node
 from ..running import RunResult
 from ..state import Effect
 from ..values import DEAD, Value, describe, fingerprint, is_array
@@ -88,7 +89,7 @@ class Comparer:
                 continue
             if not self._agree(fetch, old, new):
                 words = "`{}` was {}, and is now {}".format(fetch, *self.shown(old, new))
-                yield Difference(words, "after", after.graph.tensor(fetch).node, _kind(old, new))
+                yield Difference(words, "after", fetched_node(after.graph, fetch), _kind(old, new))
 
     def _writes(self, before: Run, after: Run) -> Iterator[Difference]:
         old_writes, new_writes = before.writes(), after.writes()
