@@ -73,7 +73,7 @@ def test_a_saved_model_is_not_overwritten_through_its_folder(tmp_path):
         (["--fetch", "p:7"], "has 1 output"),
         (["--feed", "p:1=true"], "has 1 output"),
         (["-o", "a" * 300 + ".pb"], ".pb: File name too long"),
-        (["-o", "out.onnx"], "writes no .onnx"),
+        (["-o", "out.onnx"], "cannot be written as ‘ONNX’"),
         (["--feed", "p=yes"], "not JSON"),
         (["--plugin", "absent.py"], "cannot read the plugin"),
         (["--max-nodes", "3"], "--max-nodes raises it"),
