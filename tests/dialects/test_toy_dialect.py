@@ -80,7 +80,7 @@ def test_it_is_pruned(toy):
     assert [node.name for node in result.graph.nodes()] == ["x", "three", "y", "z_out", "b"]
     assert [node.name for node in result.graph.nodes("double")] == ["v", "w", "w_out"]
     assert (result.graph.find("b").op, list(result.graph.functions)) == ("mul", ["double"])
-    assert passlens.verify(graph, result.graph).outcome == "same"
+    assert passlens.verify(graph, result.graph, fetches=["z_out"]).proved
 
 
 def test_a_pass_that_does_not_apply_says_so(toy):
