@@ -109,7 +109,7 @@ def _rewritten(index, passes):
 def mutant(seed):
     pick = random.Random(seed)
     change = pick.choice(CHANGES)
-    while True:
+    for _ in range(2000):
         index = pick.randrange(len(originals()))
         passes = "partition" if change is _control_loop else pick.choice(("", "", "", *REWRITES))
         if (source := _rewritten(index, passes)) is None:
@@ -121,6 +121,7 @@ def mutant(seed):
             if graph.journal.edits:
                 words = f"{originals()[index].name} [{passes}] at {node.name} ({node.op})"
                 return Mutant(originals()[index], graph, change.__name__.strip("_"), words)
+    raise AssertionError(f"no graph has a place for {change.__name__}")
 
 
 def _op(pick, graph, node):
@@ -184,10 +185,8 @@ def _device(pick, graph, node):
 
 def _control_loop(pick, graph, node):
     """One device loses the nodes that drive its part of a loop."""
-    if node.name.startswith("_cloop"):
-        gone = {
-            each.id for each in graph.nodes() if each.name.startswith("_cloop") and each.device == node.device
-        }
+    if "cloop" in node.name:
+        gone = {each.id for each in graph.nodes() if "cloop" in each.name and each.device == node.device}
         for reader in graph.readers_of(gone) - gone:
             graph.update(reader, controls=[src for src in graph[reader].controls if src not in gone])
         if graph.readers_of(gone) <= gone:
