@@ -228,7 +228,7 @@ def _measures_behind(graph: Graph, node: Node) -> list[Node]:
 
 
 def for_tensorrt(graph: Graph) -> Iterator[Problem]:
-    """From its manual and its messages: both branches must give one shape, and a loop keep each one."""
+    """From its error messages: both branches must give one shape, and a loop keep each one."""
     from ...runtime.frameworks.extras import ONNX
     from ..type_inference import infer_types
 

@@ -7,7 +7,6 @@ from ...dialects import dialect_of
 from ...graph import Graph, Node, Output
 from ...graph.control import Branch, Call, Loop
 from ...graph.functions import callees
-from ...runtime.constants import constant_outputs
 
 
 class Constants:
@@ -44,6 +43,8 @@ class Constants:
         return (self._operands[node.id],) if node.id in self._operands else node.inputs
 
     def _compute(self, node: Node, inputs: list[Any]) -> list[Any]:
+        from ...runtime.constants import constant_outputs  # Imported lazily, to start without NumPy.
+
         if node.id in self._fed:
             return []
         if node.id in self._operands or self._dialect.traits(node).forwards:

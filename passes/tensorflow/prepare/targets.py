@@ -1,7 +1,7 @@
 """What TFLite, tf2onnx, TensorFlow.js and TensorRT make of a TensorFlow graph.
 
 Only what the fetches or the signatures need is judged. The findings for the first two come from running them;
-those for the other two from their sources and manuals.
+those for the other two from their error messages alone.
 """
 
 from collections import defaultdict
