@@ -33,12 +33,20 @@ function arrange() {
       body.toggleAttribute("data-open", body.id === `tab-${open?.name}`);
     }
     if (open && !state[SIDE_OF[name]]) render(open, open.name);
+    if (name === "detail") for (const panel of panels) if (panel !== open) clearIfStale(panel.name);
   }
   showDialog(
     page.panels.find((panel) => panel.dock === "dialog" && panel.name === state.dialog?.split(":")[0]),
   );
   setProps("state", { data: { ...state, ...passing } });
   handOver();
+}
+
+/** Otherwise a tab would show another stage's text for a moment when it is opened. */
+function clearIfStale(name) {
+  if (!rendered.has(name) || JSON.parse(rendered.get(name))[0] === current.page.subject) return;
+  rendered.delete(name);
+  if (name !== "state") setProps(`panel-${name}`, { children: null }); // Scripts fill that one.
 }
 
 function showTabs(bar, dock, panels, open) {

@@ -5,7 +5,8 @@ import { element, mounted, prose } from "./dom.js";
 import { bindKey } from "./keys.js";
 import { go, onChange } from "./state.js";
 
-const HELP = "Type part of a name, `/regex/`, `op:Merge`, `device:GPU`, `frame:while` or `attr:T=int32`.";
+const HELP =
+  "Type part of a name, `/regex/`, `op:Merge`, `device:GPU`, `frame:while`, `attr:T=int32`, `dtype:int64` or `shape:?,128`.";
 
 const list = element("div", { id: "search-matches", role: "listbox", "aria-label": "Matches" });
 const summary = element("p.hint", { role: "status" });

@@ -4,7 +4,7 @@
 /** @typedef {Record<string, string | number | boolean | null | undefined>} Changes */
 
 /** These say how the screen is arranged, so they outlive a change of graph. */
-const ARRANGEMENT = ["mode", "main", "explore", "detail", "left", "right", "single", "learn"];
+const ARRANGEMENT = ["mode", "main", "explore", "detail", "left", "right", "single", "learn", "code"];
 /** A step means nothing in another run. */
 const ENDS_STEPPING = ["passes", "stage", "mode", "program"];
 /** Places in a stage's lists of changes and problems. */

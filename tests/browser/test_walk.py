@@ -18,8 +18,8 @@ def has(entries, text):
 def test_the_gallery_opens_drawn_and_each_stage_has_its_highlight(app):
     app.open()
     assert app.page.locator("#panel-samples .choice").count() == len(SAMPLES) >= 12
-    assert has(app.legend(), "SCC")
-    assert not has(app.legend("before"), "SCC")
+    assert "1x" in app.legend()  # Cycle 1 is that of the variable x.
+    assert "1x" not in app.legend("before")
     expect(app.page.locator("#panel-changes")).to_contain_text("A frame is a whole loop")
     for stage, entry in [
         ("cond-states", "not double"),
@@ -104,7 +104,7 @@ def test_a_real_model_can_be_walked_through_both_presets(app):
             app.press(".")
             expect(app.page.locator(".stage.current .stage-name")).to_have_text(name)
             assert min(len(app.outline("before")), len(app.outline())) > 3
-        app.click("#preset-menu").click("text=Convert to If and While").go(stage="end")
+        app.click("#preset-menu").click("text=Convert to If and While")
         expect(app.page.locator(".stage.current .stage-size")).to_contain_text("−")
 
         app.click("#graph-menu").click("[role=menuitem]:has-text('impala_agent')").go(stage="split")
