@@ -164,7 +164,7 @@ def _is_named_by_hand(graph: Graph, node: Node) -> bool:
 
 
 class Parameters(NamedTuple):
-    count: int
+    elements: int
     is_exact: bool
     """If not, the file leaves out the shape of some weight, and there are more."""
 

@@ -75,8 +75,8 @@ def _summary(graph: Graph, structures: list[Structure]) -> list[html.P]:
     sizes = [
         counted(graph.total_size(), "node"),
         counted(len(graph.functions), "function") if graph.functions else "",
-        f"{'' if parameters.is_exact else 'at least '}{counted(parameters.count, 'parameter')}"
-        if parameters.count
+        f"{'' if parameters.is_exact else 'at least '}{counted(parameters.elements, 'parameter')}"
+        if parameters.elements
         else "",
     ]
     control = f"{_some(loops, 'loop')}, {_some(len(structures) - loops, 'conditional')}".capitalize()

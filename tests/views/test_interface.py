@@ -42,4 +42,4 @@ def test_public_models(name, inputs, outputs):
 
 def test_parameters_are_the_elements_of_the_weights():
     # MTCNN's three networks have 6,632, 100,178 and 389,040. The rest are a few constants of its arithmetic.
-    assert 0 <= parameters_of(load_public("mtcnn_frozen.pb.gz")).count - 495_850 < 100
+    assert 0 <= parameters_of(load_public("mtcnn_frozen.pb.gz")).elements - 495_850 < 100
