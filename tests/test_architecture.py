@@ -36,7 +36,9 @@ def test_imports_point_one_way(layer):
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_frameworks_are_imported_in_one_folder(layer):
+    """Or in a format's `bindings.py`, which also runs only in a worker."""
     files = [file for file in (ROOT / layer).rglob("*.py") if ROOT / "runtime/frameworks" not in file.parents]
+    files = [file for file in files if not file.match("formats/*/bindings.py")]
     assert [(str(file), name) for file in files for name in imports_of(file) if name in FRAMEWORKS] == []
 
 
