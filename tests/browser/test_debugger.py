@@ -129,6 +129,6 @@ def test_a_users_pass_fails_in_place_and_is_reloaded_on_save(app, tmp_path):
         expect(app.page.locator(".stage.current .stage-size")).to_have_text("~1")
 
         app.go(stage=1, step=600)
-        name = app.text("#step-sentence .node")
+        name = app.page.locator("#step-sentence .node").first.evaluate("e => e.dataset.full ?? e.textContent")
         assert any(name in entry for entry in app.outline()), "the step's folded groups should open"
         app.page.goto("about:blank")
