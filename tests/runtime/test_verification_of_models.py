@@ -20,9 +20,9 @@ def test_a_training_graph_full_of_races_raises_no_false_alarm():
 
 def test_a_swapped_switch_is_caught():
     graph = load_public("mtcnn_frozen.pb.gz")
-    verdict = by_running(graph, with_swapped_branches(graph, graph.find("rnet/cond/conv2/Conv2D/Switch")))
+    verdict = verify(graph, with_swapped_branches(graph, graph.find("rnet/cond/conv2/Conv2D/Switch")))
     assert verdict.outcome == "differs"
-    assert graph[verdict.counterexample.node].name.startswith("rnet/cond/")
+    assert verdict.nodes[0].startswith("rnet/cond/")
 
 
 def test_swapped_functions_of_an_if_are_caught():
