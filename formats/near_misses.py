@@ -40,9 +40,6 @@ _BY_START = {
     ),
     _COMMENTS + rb"item\s*\{": f"is a label map, {_NO_GRAPH}",
     _COMMENTS + rb"model\s*\{": "is a training configuration; open the graph.pbtxt that training wrote",
-    _COMMENTS + rb"(?:module\b[^\n]*\{|func\.func|tfg\.graph|HloModule)": (
-        "is MLIR or HLO text, which cannot be read; open a .pbtxt dump instead"
-    ),
     rb".{0,2000}?\blayers?\s*\{": "is a Caffe model; convert it to ONNX, and open that",
     rb".{0,2000}?\bcalculator:": "is a MediaPipe graph, which cannot be read; open a model that it runs",
 }

@@ -11,6 +11,9 @@ from .sources.files import File
 
 
 def object_series(source: Any) -> list[Series]:
+    for each in all_formats():
+        if each.read_object and (series := each.read_object(source)):
+            return series
     if hasattr(source, "is_directed") and hasattr(source, "adj"):
         from .node_link.networkx_graphs import read_networkx
 

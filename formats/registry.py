@@ -3,11 +3,11 @@
 import importlib
 import pkgutil
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..graph import Graph, GraphInfo
 from .series import Series
@@ -26,6 +26,14 @@ class Content(NamedTuple):
     """In UTF-8, if it is text."""
     is_text: bool
     file: "File"
+
+
+class Dumps(NamedTuple):
+    """What a format makes of the files in a folder."""
+
+    series: list[Series]
+    taken: "Collection[File]"
+    """The files that are in those series, and those that its compiler writes beside them."""
 
 
 def _never(data: bytes) -> bool:
@@ -60,6 +68,10 @@ class Format:
     """Whether one file holds graphs that belong together, so that it must be read before they are listed."""
     is_among_others: Test = lambda head: True
     """Whether a file in a folder is meant to be a graph, where most files of the format are not."""
+    read_dumps: "Callable[[list[File]], Dumps] | None" = None
+    """Is offered all the files of a folder, and takes those that are named as its compiler's dumps."""
+    read_object: Callable[[Any], list[Series] | None] | None = None
+    """Is offered an object from Python, and gives None unless it is of this format. It imports nothing."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -80,6 +81,21 @@ def _folder_series(files: list[File], name: str) -> list[Series]:
 
 
 def _series_among(files: list[File], name: str, *, were_named: bool) -> list[Series]:
+    """First each format takes its own compiler's dumps."""
+    series = []
+    for read_dumps in filter(None, (each.read_dumps for each in all_formats())):
+        with reading(name or "the files"):
+            dumps = read_dumps(files)
+        series, taken = series + dumps.series, set(dumps.taken)
+        files = [file for file in files if file not in taken]
+    if not series:
+        return _other_series(files, name, were_named)
+    with suppress(LoadError):  # No graph among the rest.
+        series += _other_series(files, name, were_named) if files else []
+    return series
+
+
+def _other_series(files: list[File], name: str, were_named: bool) -> list[Series]:
     kinds = {file: _kind_of(file) for file in files if were_named or not _COMPANION.fullmatch(file.name)}
     graphs = [file for file, kind in kinds.items() if kind and (were_named or kind is not ARCHIVE)]
     if len(files) == 1 and kinds:
@@ -163,4 +179,4 @@ def _with_remark(series: list[Series], unread: list[str], were_named: bool) -> l
     def load() -> Graph:
         return remark(first.load(), problem)
 
-    return [Series(series[0].name, (Snapshot(first.name, load), *rest)), *series[1:]]
+    return [Series(series[0].name, (first._replace(load=load), *rest)), *series[1:]]
