@@ -10,6 +10,7 @@ from .graph.display import renderers as _renderers
 
 # Each name is imported on first use, so that a command pays only for what it needs.
 if TYPE_CHECKING:
+    from .bisection.search import bisect
     from .components.embedding import show, wsgi_app
     from .formats.loading import load
     from .formats.node_link.networkx_graphs import to_networkx
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from .runtime import Opaque, register_kernel, run
 
 _NAMES_BY_MODULE = {
+    ".bisection.search": ("bisect",),
     ".components.embedding": ("show", "wsgi_app"),
     ".formats.loading": ("load",),
     ".formats.node_link.networkx_graphs": ("to_networkx",),
@@ -51,6 +53,7 @@ __all__ = [
     "PasslensError",
     "Refusal",
     "analysis",
+    "bisect",
     "check",
     "diff",
     "graphdef_pass",

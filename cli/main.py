@@ -17,6 +17,7 @@ from .terminal import UNUSABLE, complain
 COMMANDS = {
     "analyze": "list a graph's cycles, loops, frames and conditions",
     "apply": "run passes and write the result",
+    "bisect": "find the pass that breaks a graph, and write a small reproducer",
     "check": "find what is wrong with a graph",
     "compile": "compile a small Python function to a graph",
     "diff": "compare two graphs",

@@ -12,6 +12,7 @@ from support.reference import ROOT
 
 SIGNATURES = {
     "analysis": "name",
+    "bisect": "",
     "check": "graph target fetches",
     "diff": "old new types",
     "graphdef_pass": "name",
