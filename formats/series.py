@@ -9,6 +9,12 @@ from ..graph import Graph
 class Snapshot(NamedTuple):
     name: str
     load: Callable[[], Graph]
+    group: str = ""
+    """The compiler's own pipeline that the stage is in."""
+    is_quiet: bool = False
+    """No pass made it, so it is listed only if it differs from the one before."""
+    is_repeat: Callable[[], bool] = lambda: False
+    """Whether it is known to equal the one before, which spares loading it."""
 
 
 class Series(NamedTuple):

@@ -130,6 +130,8 @@ class AttrRoles(NamedTuple):
     """These often just repeat the node's name."""
     inferred: Collection[str] = ()
     """These record the types that a tool inferred."""
+    location: Collection[str] = ()
+    """These say where in the user's program a node came from. The first is text such as `model.py:12`."""
 
 
 class Dialect:
@@ -142,6 +144,8 @@ class Dialect:
     op_traits: Mapping[str, Traits] = {}
     conventions = Conventions()
     attr_roles = AttrRoles()
+    clones_nodes: bool = False
+    """Its compiler renumbers nodes and clones them between functions, so `diff` also matches by value."""
     never_rounds: Collection[str] = ()
     """The ops that only move, compare or choose among floats."""
     arithmetic: Mapping[str, Callable[..., Any]] = {}

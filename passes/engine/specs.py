@@ -25,6 +25,8 @@ class PassSpec:
     """Of the stages that a pass expands to, the first is spelled as that pass and the others as nothing."""
     whole: "PassSpec | None" = None
     """The pass that this is one stage of, with the options that were typed."""
+    group: str = ""
+    """For a dump, the compiler's own pipeline that it is in."""
 
     @property
     def name(self) -> str:
