@@ -22,7 +22,7 @@ from ..engine import Context, Refusal
 from ..engine.registry import Pass
 
 if TYPE_CHECKING:
-    from ...runtime.frameworks.optimizers import Optimizer
+    from ...runtime.frameworks.optimizers import Optimizer, ToolPass
 
 LOAD = "load"
 
@@ -41,6 +41,12 @@ class ToolRun:
         return frozenset(each.name for each in self.optimizer.passes(self.level)).difference(
             self.names[:count]
         )
+
+    def departures(self) -> "list[ToolPass]":
+        """The passes that are off although the tool runs them by default, or the other way round."""
+        return [
+            each for each in self.optimizer.passes(self.level) if each.is_default != (each.name in self.names)
+        ]
 
 
 @dataclass(frozen=True)

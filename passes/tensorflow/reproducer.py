@@ -52,7 +52,7 @@ def reproducer(graph: Graph, selection: Iterable[int]) -> Graph:
     cut = [graph[src] for src in sorted({src for node in nodes for src in node.producers()} - kept)]
     functions = reachable_functions(graph, nodes)
     bodies = [node for function in functions for node in graph.nodes(function)]
-    small = Graph.of([*cut, *nodes, *bodies], [graph.functions[name] for name in functions], _info_for(graph))
+    small = Graph.of([*cut, *nodes, *bodies], [graph.functions[name] for name in functions], bare_info(graph))
     for node in cut:
         small.update(node, inputs=(), controls=(), control_slots=())
     for node in cut:
@@ -109,7 +109,7 @@ def _shape_of(graph: Graph, output: Output) -> Shape:
     return value.shape if isinstance(value, Tensor) else known_shape(graph, output)
 
 
-def _info_for(graph: Graph) -> GraphInfo:
+def bare_info(graph: Graph) -> GraphInfo:
     """Of the file, only the versions: its stack traces would give away more than the nodes do."""
     shell = message("GraphDef")()
     if graph.info.graph_def is not None:

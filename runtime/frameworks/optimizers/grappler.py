@@ -1,6 +1,7 @@
 """TensorFlow's Grappler, as a Session runs it."""
 
 import sys
+from collections.abc import Sequence
 
 from ....dialects import dialect_of
 from ....dialects.tensorflow.ops import op_def
@@ -11,7 +12,7 @@ from ....graph.graph import split_tensor_name
 from ....graph.schema import Proto, message
 from ..extras import TENSORFLOW
 from ..tensorflow_allowed import ALLOWED_OPS
-from .optimizer import Optimizer, ToolPass
+from .optimizer import Optimizer, ToolPass, Usage
 
 _OFF = 2
 # In the order of TensorFlow 2.21, each with the field of RewriterConfig that switches it off, and its value.
@@ -92,4 +93,53 @@ def _optimize(model: bytes, level: str, off: frozenset[str]) -> bytes:
     return result.SerializeToString(deterministic=True)
 
 
-GRAPPLER = Optimizer("grappler", TENSORFLOW, _list_passes, _optimize, encode_for_grappler, decode_graph_def)
+_SCRIPT = """
+import tensorflow.compat.v1 as tf
+from google.protobuf import text_format
+from tensorflow.python.grappler import tf_optimizer
+
+fetches = {fetches!r}
+original = tf.GraphDef()
+if path.suffix == ".pbtxt":
+    text_format.Parse(path.read_text(), original)
+else:
+    original.ParseFromString(path.read_bytes())
+
+
+def run(graph_def):
+    config = tf.ConfigProto()
+    config.graph_options.rewrite_options.disable_meta_optimizer = True
+    with tf.Session(graph=tf.Graph(), config=config) as session:
+        tf.import_graph_def(graph_def, name="")
+        names = {{node.name for node in graph_def.node}}
+        given = {{name: value for name, value in feeds.items() if name.split(":")[0] in names}}
+        return [value for value in session.run([name.lstrip("^") for name in fetches], given) if value is not None]
+
+
+model = original{calls}
+expected, got = run(original), run(model)
+"""
+_CALL = """meta_graph = tf.MetaGraphDef(graph_def=model)
+meta_graph.collection_def["train_op"].node_list.value.extend(name.strip("^").split(":")[0] for name in fetches)
+config = tf.ConfigProto(graph_options={{"rewrite_options": {options!r}}})
+model = tf_optimizer.OptimizeGraph(config, meta_graph)"""
+
+
+def _call(level: str, departures: Sequence[ToolPass]) -> str:
+    return _CALL.format(options={"min_graph_nodes": -1, **dict(_SWITCHES[each.name] for each in departures)})
+
+
+def _switching_off(names: Sequence[str]) -> str:
+    settings = (f"{field} = {value}" for field, value in map(_SWITCHES.__getitem__, names))
+    return "; ".join(f"config.graph_options.rewrite_options.{each}" for each in settings)
+
+
+GRAPPLER = Optimizer(
+    "grappler",
+    TENSORFLOW,
+    _list_passes,
+    _optimize,
+    encode_for_grappler,
+    decode_graph_def,
+    Usage(_SCRIPT, _call, _switching_off),
+)

@@ -11,7 +11,8 @@ from unittest.mock import patch
 
 from ....graph import Graph
 from ..extras import ONNX, Extra
-from .optimizer import Optimizer, Package, ToolPass
+from . import onnx_usage
+from .optimizer import Optimizer, Package, ToolPass, Usage
 
 # ONNX Runtime logs its transformers, but not the rules in these. It ignores a name that it does not have.
 _RULES = {
@@ -198,13 +199,17 @@ def _run_slim(model: bytes, level: str, off: frozenset[str]) -> bytes:
     return slimmed.SerializeToString()
 
 
-def _tool(extra: Extra, list_passes: Any, optimize: Any) -> Optimizer:
-    return Optimizer(extra.module, extra, list_passes, optimize, encode_onnx, decode_onnx)
+def _tool(extra: Extra, list_passes: Any, optimize: Any, usage: Usage) -> Optimizer:
+    return Optimizer(extra.module, extra, list_passes, optimize, encode_onnx, decode_onnx, usage)
 
 
-ONNXRUNTIME = _tool(Extra("onnx", "ONNX Runtime", "onnxruntime"), _runtime_passes, _run_runtime)
-ONNXSCRIPT = _tool(Package("onnxscript", "onnxscript", "onnxscript"), _script_passes, _run_script)
-ONNXOPTIMIZER = _tool(
-    Package("onnxoptimizer", "onnxoptimizer", "onnxoptimizer"), _optimizer_passes, _run_optimizer
+def _package(name: str) -> Package:
+    return Package(name, name, name)
+
+
+ONNXRUNTIME = _tool(
+    Extra("onnx", "ONNX Runtime", "onnxruntime"), _runtime_passes, _run_runtime, onnx_usage.RUNTIME
 )
-ONNXSLIM = _tool(Package("onnxslim", "onnxslim", "onnxslim"), _slim_passes, _run_slim)
+ONNXSCRIPT = _tool(_package("onnxscript"), _script_passes, _run_script, onnx_usage.SCRIPT)
+ONNXOPTIMIZER = _tool(_package("onnxoptimizer"), _optimizer_passes, _run_optimizer, onnx_usage.OPTIMIZER)
+ONNXSLIM = _tool(_package("onnxslim"), _slim_passes, _run_slim, onnx_usage.SLIM)

@@ -1,6 +1,6 @@
 """What passlens needs to know of an optimizer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -24,6 +24,17 @@ class ToolPass(NamedTuple):
     is_default: bool = True
 
 
+class Usage(NamedTuple):
+    """How the tool is used without passlens, as Python source for a bug report."""
+
+    script: str
+    """A template that sets `expected` and `got`, from `path`, `feeds`, `{fetches}` and the tools' `{calls}`."""
+    call: Callable[[str, Sequence[ToolPass]], str]
+    """Statements that optimize `model`, given the level and the passes that are not as by default."""
+    switching_off: Callable[[Sequence[str]], str]
+    """The option that does so; empty if the tool has none."""
+
+
 class Optimizer(NamedTuple):
     name: str
     extra: Extra
@@ -34,6 +45,7 @@ class Optimizer(NamedTuple):
     encode: Callable[[Graph], bytes]
     decode: Callable[[bytes, Graph], Graph]
     """Takes the result, and the graph that it was made from."""
+    usage: Usage
 
     def passes(self, level: str = "") -> tuple[ToolPass, ...]:
         return _passes(self, level)

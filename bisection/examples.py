@@ -1,0 +1,107 @@
+"""The inputs on which two graphs are compared."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from ..dialects import dialect_of
+from ..graph import Graph, PasslensError
+from ..graph.graph import split_tensor_name
+from ..runtime.borrowing import restores_variables
+from ..runtime.feeds import resolve_feeds
+from ..runtime.frameworks.checkpoints import variable_values
+from ..runtime.settings import Probe, Settings
+from ..runtime.values import is_array
+from ..runtime.verification.inputs import Inputs, Numbers, Style, constants_in
+from ..runtime.verification.stand_ins import StandIns
+from ..runtime.verification.verdict import Counterexample
+
+_LARGEST = 2**27
+_MOST_FED = 2**23
+_STYLES = [
+    *(Style(number) for number in range(4)),
+    *(Style(number, "mixed") for number in (6, 7)),
+    *(Style(9, "focused", value) for value in (0, -1, 100)),
+]
+_IMAGE_SIZE = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    feeds: Mapping[str, Any]
+    """By the name of the value."""
+    settings: Settings = Settings()
+    """What else decided the run in which verification saw a difference."""
+
+    @classmethod
+    def of(cls, found: Counterexample) -> "Example":
+        return cls(by_value_name(found.before.graph, found.feeds), found.before.settings)
+
+    def feeds_for(self, graph: Graph) -> dict[str, Any]:
+        """In the graph's own dtypes, and without the inputs that it has lost or pinned."""
+        return by_value_name(
+            graph, {name: value for name, value in self.feeds.items() if _takes(graph, name)}
+        )
+
+    def settings_for(self, graph: Graph, fetches: tuple[str, ...]) -> Settings:
+        """Variables that have no checkpoint, and random ops, get the same numbers in every graph."""
+        probe = self.settings.probe or Probe(
+            adjust=StandIns(Numbers([]), Style(0), 0, _LARGEST, graph.cached(_stored_weights))
+        )
+        labels = {node.id: node.name for node in graph.by_id.values()}
+        return replace(
+            self.settings,
+            feeds=self.feeds_for(graph),
+            fetches=fetches,
+            init=tuple(filter(graph.find, self.settings.init)),
+            max_steps=None,
+            probe=replace(probe, labels=labels, largest=_LARGEST, borrows=True),
+        )
+
+
+def _stored_weights(graph: Graph) -> Mapping[str, Any]:
+    return variable_values(graph) if restores_variables(graph) else {}
+
+
+def by_value_name(graph: Graph, feeds: Mapping[str, Any]) -> dict[str, Any]:
+    return {graph.value_name(tensor): value for tensor, value in resolve_feeds(graph, feeds).items()}
+
+
+def _takes(graph: Graph, name: str) -> bool:
+    try:
+        node = graph[graph.tensor(name).node]
+    except PasslensError:
+        return False
+    is_named = node.is_implicit or node.name == split_tensor_name(name)[0] or graph.info.names_values
+    return is_named and (node.is_implicit or not dialect_of(graph).traits(node).constant)
+
+
+def draws(graph: Graph, fixed: Mapping[str, Any]) -> list[list[Example]]:
+    """Verification's first draws. Each comes with tamer forms of itself, for a model that refuses it."""
+    numbers = Numbers(constants_in((graph, node) for node in graph.all_nodes()))
+    given = by_value_name(graph, Example(fixed).feeds_for(graph))
+    inputs = Inputs(graph, graph.nodes(), resolve_feeds(graph, given), numbers, _MOST_FED)
+    dims = {graph.value_name(each.node.out()): each.dims or () for each in inputs.by_tensor.values()}
+    random, found = Random(0), []
+    for style in _STYLES if dims else _STYLES[:1]:
+        drawn = by_value_name(graph, inputs.draw(style, random))
+        as_flags = {name: _as_flags(value) for name, value in drawn.items()}
+        as_images = {name: _enlarged(value, dims[name]) for name, value in as_flags.items()}
+        found.append([Example(feeds | given) for feeds in (drawn, as_flags, as_images)])
+    return found
+
+
+def _as_flags(value: Any) -> Any:
+    """Integers are often masks, or indices into a table of two rows."""
+    return value % 2 if is_array(value) and value.dtype.kind in "iu" else value
+
+
+def _enlarged(value: Any, dims: tuple[Any, ...]) -> Any:
+    """Convolutions need room. The first axis is taken for the batch."""
+    if len(dims) != np.ndim(value) or len(dims) < 2:
+        return value
+    sizes = [size if isinstance(size, int) else _IMAGE_SIZE if axis else 1 for axis, size in enumerate(dims)]
+    return np.resize(value, sizes) if np.prod(sizes) <= _MOST_FED else value
