@@ -128,7 +128,7 @@ def test_a_merge_still_ignores_a_control_input_that_may_be_dead():
         ("tensor=p value=maybe", "out", "not JSON"),
         ("tensor=p:1 value=true", "out", "there is no `p:1`"),
         ("tensor=nowhere value=true", "out", "no node named"),
-        ("tensor=p", "out", "both options"),
+        ("tensor=p", "out", "needs a value and either"),
     ],
 )
 def test_refusals(options, fetch, complaint):
