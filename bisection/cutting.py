@@ -10,7 +10,6 @@ import numpy as np
 from ..dialects import dialect_of
 from ..dialects.types import types_of
 from ..graph import CONTROL, TOP, Graph, Node, Output
-from ..graph.control import Branch, Call, Loop
 from ..graph.dtypes import LAYOUTS, UNKNOWN, DType
 from ..graph.functions import reachable_functions
 from ..graph.node import ARGUMENT, OMITTED, RESULT
@@ -22,6 +21,7 @@ from ..runtime.tokens import Tag
 from ..runtime.values import Value, is_array
 from .boundaries import BOUNDARIES
 from .examples import Example
+from .operands import operands_of
 from .recordings import Firing, Recording
 
 
@@ -107,29 +107,11 @@ class Cutter:
             if traits.constant or node.op == OMITTED:
                 return node
             hands_on = traits.switch or (traits.enter and self._dialect.is_invariant(node))
-            if outer := (node.inputs[0] if hands_on and node.inputs else self._operands.get(node.id)):
+            if outer := (
+                node.inputs[0] if hands_on and node.inputs else self.graph.cached(operands_of).get(node.id)
+            ):
                 node = self.graph[outer.node]
         return None
-
-    @cached_property
-    def _operands(self) -> dict[int, Output]:
-        """For an argument that is the same whenever its function runs, the value that it is given."""
-        graph, given = self.graph, {}
-        for node in graph.all_nodes():
-            match control := self._dialect.control(graph, node):
-                case Loop():
-                    bound = [(control.body, each.argument, each.value) for each in control.captured]
-                case Branch() | Call():
-                    calls = control.arms if isinstance(control, Branch) else (control,)
-                    bound = [(call.function, *each) for call in calls for each in enumerate(call.operands)]
-                case _:
-                    bound = []
-            for name, at, value in bound:
-                for argument in (
-                    graph.functions[name].arguments[at : at + 1] if name in graph.functions else ()
-                ):
-                    given.setdefault(argument, set()).add(value)
-        return {argument: values.pop() for argument, values in given.items() if len(values) == 1}
 
     def _zeros(self, value: Output) -> Value:
         """For a node that did not run. A pass can fail on it all the same."""

@@ -1,7 +1,8 @@
 """The inputs on which two graphs are compared."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from random import Random
 from typing import Any
 
@@ -9,23 +10,28 @@ import numpy as np
 
 from ..dialects import dialect_of
 from ..graph import Graph, PasslensError
+from ..graph.control import Branch
 from ..graph.graph import split_tensor_name
 from ..runtime.borrowing import restores_variables
 from ..runtime.feeds import resolve_feeds
 from ..runtime.frameworks.checkpoints import variable_values
 from ..runtime.settings import Probe, Settings
 from ..runtime.values import is_array
-from ..runtime.verification.inputs import Inputs, Numbers, Style, constants_in
+from ..runtime.verification.inputs import Inputs, Numbers, Style, constants_in, fitted
 from ..runtime.verification.stand_ins import StandIns
+from ..runtime.verification.tolerances import is_number
 from ..runtime.verification.verdict import Counterexample
+from .operands import operands_of
 
 _LARGEST = 2**27
 _MOST_FED = 2**23
+_MOST_FED_IN_ALL = 2**21
 _STYLES = [
-    *(Style(number) for number in range(4)),
-    *(Style(number, "mixed") for number in (6, 7)),
-    *(Style(9, "focused", value) for value in (0, -1, 100)),
+    *(Style(number) for number in range(8)),
+    *(Style(number, "mixed") for number in range(4)),
+    *(Style(0, "equal", value) for value in (0, 1, -2)),
 ]
+_MOST_SPECIAL, _MOST_BEHIND, _MOST_CONSTANTS = 26, 40, 4
 _IMAGE_SIZE = 64
 
 
@@ -33,7 +39,7 @@ _IMAGE_SIZE = 64
 class Example:
     feeds: Mapping[str, Any]
     """By the name of the value."""
-    settings: Settings = Settings()
+    settings: Settings = field(default_factory=Settings)
     """What else decided the run in which verification saw a difference."""
 
     @classmethod
@@ -79,19 +85,40 @@ def _takes(graph: Graph, name: str) -> bool:
     return is_named and (node.is_implicit or not dialect_of(graph).traits(node).constant)
 
 
-def draws(graph: Graph, fixed: Mapping[str, Any]) -> list[list[Example]]:
-    """Verification's first draws. Each comes with tamer forms of itself, for a model that refuses it."""
+def draws(graph: Graph, fixed: Mapping[str, Any]) -> Iterator[list[Example]]:
+    """As verification draws them. Each comes with tamer forms of itself, for a model that refuses it."""
     numbers = Numbers(constants_in((graph, node) for node in graph.all_nodes()))
-    given = by_value_name(graph, Example(fixed).feeds_for(graph))
+    given = Example(fixed).feeds_for(graph)
     inputs = Inputs(graph, graph.nodes(), resolve_feeds(graph, given), numbers, _MOST_FED)
     dims = {graph.value_name(each.node.out()): each.dims or () for each in inputs.by_tensor.values()}
-    random, found = Random(0), []
-    for style in _STYLES if dims else _STYLES[:1]:
+    special = (Style(at, "focused", value) for at, value in enumerate(numbers.special[:_MOST_SPECIAL]))
+    random, elements = Random(0), 0
+    for style in [*_STYLES, *special] if dims else _STYLES[:1]:
         drawn = by_value_name(graph, inputs.draw(style, random))
         as_flags = {name: _as_flags(value) for name, value in drawn.items()}
         as_images = {name: _enlarged(value, dims[name]) for name, value in as_flags.items()}
-        found.append([Example(feeds | given) for feeds in (drawn, as_flags, as_images)])
-    return found
+        yield [Example(feeds | given) for feeds in (drawn, as_flags, as_images)]
+        elements += sum(map(np.size, drawn.values()))
+        if elements > _MOST_FED_IN_ALL and style.number:
+            return
+
+
+def steered(graph: Graph, base: Example, fixed: Collection[str]) -> Iterator[Example]:
+    """`base`, with an input that a branch depends on set to a constant near its test, or beside that."""
+    dialect, operands = dialect_of(graph), operands_of(graph)
+    controls = (dialect.control(graph, node) for node in graph.all_nodes())
+    for selector in dict.fromkeys(each.selector for each in controls if isinstance(each, Branch)):
+        behind = [selector.node] if selector else []
+        for node_id in islice(behind, _MOST_BEHIND):
+            sources = [operands[node_id].node] if node_id in operands else graph[node_id].producers()
+            behind += (source for source in dict.fromkeys(sources) if source not in behind)
+        nodes = [graph[node_id] for node_id in behind]
+        names = [graph.value_name(node.out()) for node in nodes if dialect.traits(node).input]
+        constants = constants_in((graph, node) for node in nodes)[:_MOST_CONSTANTS]
+        for name in (name for name in names if is_number(base.feeds.get(name)) and name not in fixed):
+            old = base.feeds[name]
+            for value in (each + offset for each in constants for offset in (0, 1, -1)):
+                yield Example({**base.feeds, name: np.full_like(old, fitted(value, old.dtype))})
 
 
 def _as_flags(value: Any) -> Any:

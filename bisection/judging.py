@@ -21,7 +21,7 @@ from .drift import error_of, is_computed
 from .examples import Example
 from .recordings import Runner
 
-LARGE = 400
+LARGE = 150
 """From this many nodes, stepped runs are slow."""
 
 _SKIP, _NOT_RUN = 125, (126, 127)

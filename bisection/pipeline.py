@@ -1,4 +1,4 @@
-"""A pipeline, of which any subset of the passes can be run. Another tool's passes are switched in that tool."""
+"""Runs any subset of a pipeline's stages. Another tool's own passes are switched on and off in that tool."""
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache

@@ -1,6 +1,6 @@
 """From a pipeline that breaks a graph to the pass, the nodes and a reproducer.
 
-1. Each pass that the user named is run whole and checked, up to the first that is wrong. That gives one example.
+1. Each pass that the user named is run whole and checked. The first that is wrong gives an example.
 2. If it is another tool, its own passes and rules are bisected on that example.
 3. Delta debugging finds which earlier passes the guilty one needs in order to go wrong.
 4. The values of both graphs are compared, and the graph is shrunk around the first that differs.
@@ -9,13 +9,14 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 from ..dialects import dialect_of
 from ..dialects.ports import existing_output
 from ..graph import SILENT, Graph, Narrator, Node, PasslensError
-from ..graph.control import Branch, Loop
 from ..graph.dialect import Feature
+from ..graph.functions import reachable_functions
 from ..graph.wording import counted
 from ..passes.dumps.sequences import open_sequences
 from ..passes.engine.specs import PassSpec, parse_pipeline
@@ -26,7 +27,7 @@ from .boundaries import BOUNDARIES
 from .culprit import Culprit, Reproducer
 from .cutting import Cutter, Piece, operations
 from .drift import Start, aligned, drift_between, is_computed, trip_words
-from .examples import Example, by_value_name, draws
+from .examples import Example, by_value_name, draws, steered
 from .judging import LARGE, Command, Fault, Judge, Validity, Verification, invalidity, shown, usual_suffix
 from .pipeline import Failure, Part, Pipeline, Step, steps_of
 from .recordings import Runner, runs_whole
@@ -34,6 +35,7 @@ from .shrinking import MOST_SECONDS, Shrinker, minimized, size_of
 
 _MOST_SWITCHED_OFF = 4
 _MOST_NODES = 12
+_MOST_STEERED, _MOST_STEPPED = 120, 24
 
 
 def bisect(
@@ -155,17 +157,34 @@ class _Search:
     def check_whole(
         self, before: Graph, after: Graph, step: Step, feeds: dict[str, Any]
     ) -> _Case | _Agreement | None:
-        """A few fast runs. They settle a large graph that has no branches, since every node runs in each."""
-        examples = self.runner.usable(before, draws(before, feeds)) if runs_whole(before) else ()
-        judge = Judge(self.runner)
-        if found := examples and judge.first_fault(before, after, examples):
-            return _Case(step, *found, judge)
-        if not examples or len(before.by_id) <= LARGE or _has_branches(before) or not runs_whole(after):
+        """Fast runs in the framework's runtime. They settle a large graph if they enter all its bodies."""
+        runner, judge = self.runner, Judge(self.runner)
+        drawn = runner.usable(before, list(draws(before, feeds))) if runs_whole(before) else ()
+        if not drawn:
             return None
-        results = self.runner.outputs(after, examples, before)
-        if all(not isinstance(each, str) and all(map(is_computed, each.values())) for each in results):
-            return _Agreement(f"Same outputs, but for rounding, in {counted(len(examples), 'run')}.")
-        return None
+        aimed = list(islice(steered(before, drawn[0], feeds), _MOST_STEERED))
+        examples = (*drawn[:2], *runner.usable(before, [[each] for each in aimed]), *drawn[2:])
+        if found := judge.first_fault(before, after, examples):
+            return _Case(step, *found, judge)
+        if (
+            len(before.by_id) <= LARGE
+            or not runs_whole(after)
+            or not self.enters_all_bodies(before, examples)
+        ):
+            return None
+        results = runner.outputs(after, examples, before)
+        if not all(not isinstance(each, str) and all(map(is_computed, each.values())) for each in results):
+            return None
+        return _Agreement(
+            f"Same outputs, but for rounding, in {counted(len(examples), 'run')} that reach every node."
+        )
+
+    def enters_all_bodies(self, graph: Graph, examples: Sequence[Example]) -> bool:
+        left = set(reachable_functions(graph, graph.nodes()))
+        for example in examples[:_MOST_STEPPED]:
+            if left:
+                left -= {graph[each.node].function for each in self.runner.record(graph, example).firings}
+        return not left
 
     def check_stepwise(
         self, before: Graph, after: Graph, step: Step, feeds: dict[str, Any]
@@ -191,8 +210,8 @@ def ordinary_example(graph: Graph, feeds: Mapping[str, Any], runner: Runner) -> 
     """Small numbers, on which the graph runs if it does on any that are drawn."""
     if Feature.EXECUTION not in dialect_of(graph).features:
         return Example({})
-    drawn = draws(graph, feeds)
-    return next((found for each in drawn[:3] for found in runner.usable(graph, [each])), drawn[0][0])
+    drawn = list(islice(draws(graph, feeds), 3))
+    return next((found for each in drawn for found in runner.usable(graph, [each])), drawn[0][0])
 
 
 def assumed(graph: Graph, step: Step) -> Graph:
@@ -200,12 +219,6 @@ def assumed(graph: Graph, step: Step) -> Graph:
     assumptions = step.assumptions
     graph = assumptions.narrow(graph) if assumptions.narrow else graph
     return graph.fork(fetches=assumptions.fetches) if assumptions.fetches else graph
-
-
-def _has_branches(graph: Graph) -> bool:
-    return any(
-        isinstance(dialect_of(graph).control(graph, node), Branch | Loop) for node in graph.all_nodes()
-    )
 
 
 class _Inquiry:
@@ -266,7 +279,8 @@ class _Inquiry:
         self.search.announce("Looking for a way round")
         evidence += [*self.ways_round(guilty), *doubts]
         after = " and ".join(f"`{part.name}`" for part in parts[:-1])
-        summary = f"{fault.outcome.capitalize()} at `{guilty.name}`{after and f', only after {after}'}: {fault.words}."
+        where = f"`{guilty.name}`, only after {after}" if after else f"`{guilty.name}`"
+        summary = f"{fault.outcome.capitalize()} at {where}: {fault.words}."
         return Culprit(
             fault.outcome,
             summary,

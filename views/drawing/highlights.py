@@ -68,6 +68,16 @@ class Highlight:
             self.of.update(dict.fromkeys(entry.nodes, entry))
 
 
+@dataclass(frozen=True, eq=False)
+class Overlay:
+    """What to colour on the two sides of a stage, in place of its changes."""
+
+    before: Highlight
+    after: Highlight
+    focus: frozenset[int]
+    """The nodes to unfold."""
+
+
 def highlight_of(kind: str, facts: Any, graph: Graph, is_before: bool) -> Highlight:
     """For a stage whose `Pass.highlight` is `kind`, on the side that shows `graph`."""
     if kind in _ANALYSES and facts is not None and not is_before:

@@ -6,6 +6,8 @@ Theme = Literal["light", "dark"]
 
 _HUES = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b8a800"]
 _BLUE, _ORANGE, _GREEN, _, _, _VERMILION, _ = _HUES
+_DRIFT = [(_HUES[4], 0.12), (_HUES[6], 0.22), (_ORANGE, 0.34), (_VERMILION, 0.36)]
+"""From rounding to a gross error: warmer and stronger."""
 _BASES = {
     "light": {
         "paper": "#ffffff",
@@ -72,6 +74,7 @@ def palette(theme: Theme) -> dict[str, Any]:
         "folded-loop": tone(_BLUE, 0.13),
         "folded-if": tone(_ORANGE, 0.13),
         **{name: tone(hue, 0.24) for name, hue in marks.items()},
+        **{f"drift{band}": tone(*look) for band, look in enumerate(_DRIFT)},
         **{series(index): tone(hue, 0.28) for index, hue in enumerate(_HUES)},
     }
     return {"inks": inks, "tones": tones}

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 from weakref import WeakKeyDictionary
@@ -17,7 +17,7 @@ from ..grouping.lanes import is_partitioned
 from ..options import Grouping, ViewOptions
 from ..typeface import FAMILY, FONTS
 from .elements import Drawing, Json
-from .highlights import Highlight, devices
+from .highlights import Highlight, Overlay, devices
 from .legend import legend_of
 from .links import links_of
 from .marks import Marks
@@ -76,6 +76,7 @@ def draw_stage(
     side: Literal["before", "after"],
     options: ViewOptions = _DEFAULTS,
     problems: Iterable[Problem] = (),
+    overlay: Overlay | None = None,
 ) -> Picture:
     """What the pass left alone has the same folds and the same place on both sides."""
     sides, pictures = _kept_for(stage)
@@ -85,8 +86,12 @@ def draw_stage(
     def draw() -> Picture:
         before, after = sides.subject(stage.before, options), sides.subject(stage.after, options)
         marks = sides.marks(side == "before", options, problems)
-        subject, twin = (before, after) if side == "before" else (after, before)
         highlight = sides.highlight_before if side == "before" else sides.highlight_after
+        if overlay:
+            before, after = (replace(each, focus=overlay.focus) for each in (before, after))
+            highlight = overlay.before if side == "before" else overlay.after
+            marks = Marks(absent_nodes=marks.absent_nodes, absent_edges=marks.absent_edges)
+        subject, twin = (before, after) if side == "before" else (after, before)
         function = subject.shown_function()
         if not sides.changes or sides.share_a_layout(options) or function != twin.shown_function():
             return _draw(subject, sides.grouping, highlight, marks, twin)
@@ -98,7 +103,7 @@ def draw_stage(
         return _picture(subject.graph, tree, scene, highlight, marks)
 
     inferred = [types_of(graph).is_inferred for graph in (stage.before, stage.after)]
-    return pictures.get((side, options, problems, *inferred), draw)
+    return pictures.get((side, options, problems, overlay, *inferred), draw)
 
 
 def draw_recording(stage: Stage, options: ViewOptions = _DEFAULTS) -> Picture:

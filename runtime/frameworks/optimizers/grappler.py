@@ -113,14 +113,16 @@ def run(graph_def):
         tf.import_graph_def(graph_def, name="")
         names = {{node.name for node in graph_def.node}}
         given = {{name: value for name, value in feeds.items() if name.split(":")[0] in names}}
-        return [value for value in session.run([name.lstrip("^") for name in fetches], given) if value is not None]
+        values = session.run([name.lstrip("^") for name in fetches], given)
+    return [value for value in values if value is not None]
 
 
 model = original{calls}
 expected, got = run(original), run(model)
 """
 _CALL = """meta_graph = tf.MetaGraphDef(graph_def=model)
-meta_graph.collection_def["train_op"].node_list.value.extend(name.strip("^").split(":")[0] for name in fetches)
+kept = [name.strip("^").split(":")[0] for name in fetches]
+meta_graph.collection_def["train_op"].node_list.value.extend(kept)
 config = tf.ConfigProto(graph_options={{"rewrite_options": {options!r}}})
 model = tf_optimizer.OptimizeGraph(config, meta_graph)"""
 

@@ -90,7 +90,8 @@ def _slim_call(level: str, departures: Sequence[ToolPass]) -> str:
 
 
 def _on_proto(module: str, function: str, options: str = "") -> str:
-    return f"import onnx, {module}\nmodel = {function}(onnx.load_from_string(model){options}).SerializeToString()"
+    call = f"{function}(onnx.load_from_string(model){options})"
+    return f"import onnx, {module}\nmodel = {call}.SerializeToString()"
 
 
 RUNTIME = Usage("\nimport onnxruntime\n" + _RUN_PLAINLY, _runtime_call, _runtime_off)

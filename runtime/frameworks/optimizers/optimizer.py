@@ -28,7 +28,7 @@ class Usage(NamedTuple):
     """How the tool is used without passlens, as Python source for a bug report."""
 
     script: str
-    """A template that sets `expected` and `got`, from `path`, `feeds`, `{fetches}` and the tools' `{calls}`."""
+    """A template that sets `expected` and `got`, from `path`, `feeds`, `{fetches}` and `{calls}`."""
     call: Callable[[str, Sequence[ToolPass]], str]
     """Statements that optimize `model`, given the level and the passes that are not as by default."""
     switching_off: Callable[[Sequence[str]], str]
