@@ -20,6 +20,11 @@ from ..check.targets import register_target_check
 from ..engine.context import describe_problem
 from .scopes import name_clashes, readers_of
 
+# ONNX Runtime's optimizers put these in the standard domain, whatever the model's opset.
+_ONLY_IN_ONNX_RUNTIME = tuple(
+    f"No Op registered for {op} " for op in ("LayerNormalization", "SimplifiedLayerNormalization")
+)
+
 
 def name_faults(graph: Graph) -> Iterator[Problem]:
     for node in graph.all_nodes():
@@ -197,9 +202,14 @@ def onnx_findings(graph: Graph) -> Iterator[Problem]:
         innermost_first = sorted(
             dict.fromkeys(rejection.nodes), key=lambda n: n in sources_of(graph).controls
         )
-        yield Problem(
-            "error", "onnx-checker", f"ONNX's checker says: {rejection.message}", tuple(innermost_first)
-        )
+        said = f"ONNX's checker says: {rejection.message}"
+        if rejection.message.startswith(_ONLY_IN_ONNX_RUNTIME):
+            words = (
+                f"{said}. ONNX Runtime has this op, but other tools may not, and the checker stopped here."
+            )
+            yield Problem("warning", "not-checked", words, tuple(innermost_first))
+        else:
+            yield Problem("error", "onnx-checker", said, tuple(innermost_first))
     for node_id, decision in decisions.items():
         if decision and decision.is_by_shape:
             template = "The shapes of the inputs fix the test of {}: ‘{}’ is always {}, by {}."
