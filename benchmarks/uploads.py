@@ -1,11 +1,14 @@
-"""The server's memory after 30 uploads of 100 MB, each opened in the browser with its whole pipeline."""
+"""The server's memory after 30 uploads of 100 MB, each drawn, rewritten, verified and run."""
 
+import json
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
+from urllib.request import ProxyHandler, Request, build_opener
 
 import numpy as np
-from harness import App, Result, at_most, browser_page, memory_megabytes
+from harness import Result, at_most, memory_megabytes
 
 import passlens
 from passlens.graph import dtypes
@@ -32,17 +35,29 @@ def _with_children(pid: int) -> float:
     )
 
 
+def _post(url: str, body: bytes, kind: str) -> dict[str, Any]:
+    with build_opener(ProxyHandler({})).open(Request(url, body, {"Content-Type": kind})) as response:
+        answer = json.load(response)
+    assert "error" not in answer, answer
+    return answer
+
+
+def _open(url: str, path: Path) -> None:
+    """What a page asks for, in the foreground and the background; and then a run."""
+    head = b'--cut\r\nContent-Disposition: form-data; name="file"; filename="model.pb"\r\n\r\n'
+    body = head + path.read_bytes() + b"\r\n--cut--\r\n"
+    state = {"graph": _post(f"{url}api/upload", body, "multipart/form-data; boundary=cut")["graph"]}
+    requests = [("page", {}), ("finish", {}), ("verify", {}), ("types", {}), ("page", {"stage": "end"})]
+    for route, more in (*requests, ("page", {"mode": "run", "fetch": "layer0"})):
+        _post(f"{url}api/{route}", json.dumps(state | more).encode(), "application/json")
+
+
 def measure() -> Iterator[Result]:
-    with tempfile.TemporaryDirectory() as folder, server_process() as (server, url), browser_page() as page:
-        app, path = App(page, url).open(), Path(folder, "model.pb")
+    with tempfile.TemporaryDirectory() as folder, server_process() as (server, url):
+        path = Path(folder, "model.pb")
         for number in range(UPLOADS):
             _write_model(path, number)
-            earlier = app.state.get("graph", "")
-            with page.expect_file_chooser() as chooser:
-                page.keyboard.press("o")
-            chooser.value.set_files(path)
-            page.wait_for_function("key => (passlens.state.graph ?? '') !== key", arg=earlier)
-            app.settle().go(stage="end")
+            _open(url, path)
         beside = f"peak of the server alone {memory_megabytes('VmHWM', server.pid):.0f} MB"
         measured = f"The server and its workers after {UPLOADS} uploads of 100 MB"
         yield at_most(measured, _with_children(server.pid) / 1024, 1.5, "GB", beside)

@@ -1,6 +1,8 @@
 """The files that the app may read: those named on the command line, and those uploaded."""
 
+import ctypes
 import hashlib
+import platform
 import shutil
 import tempfile
 import threading
@@ -15,6 +17,7 @@ from ...graph import Graph, LoadError, PasslensError, limits
 from ...graph.cache import SharedCache
 from ...passes.dumps.sequences import GraphSequence, open_sequences
 
+_M_MMAP_THRESHOLD, _LARGE_BLOCK = -3, 2**20
 _OPEN_BYTES = 2**30
 _LEAST_WEIGHT = 2**24  # A small gzipped file can hold a large graph.
 
@@ -57,6 +60,12 @@ def _hold_a_sequence(paths: list[Path]) -> bool:
     return any(len(sequence) > 1 for sequence in in_sequences(filter(None, dumps)).values())
 
 
+def _give_large_blocks_back() -> None:
+    """Otherwise glibc keeps the freed weights of closed models, in a pool for each thread."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, _LARGE_BLOCK)
+
+
 class Files:
     def __init__(self) -> None:
         self.named: dict[str, Bundle] = {}
@@ -82,6 +91,7 @@ class Files:
             self.named[bundle.key], self._pinned[bundle.key] = bundle, sequences
 
     def new_upload_folder(self) -> Path:
+        _give_large_blocks_back()
         with self._lock:
             self._scratch = self._scratch or tempfile.TemporaryDirectory(prefix="passlens-")
         return Path(tempfile.mkdtemp(dir=self._scratch.name))
