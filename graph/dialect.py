@@ -202,6 +202,10 @@ class Dialect:
         """How an op reads in tests and listings, such as `a < b`. With None it reads as a call."""
         return None
 
+    def given_name(self, node: Node) -> str | None:
+        """Where a compiler makes up names: what a person called the node, or "". None goes by its name."""
+        return None
+
     def default_attrs(self, graph: Graph, node: Node) -> Mapping[str, Any]:
         """The value of each attribute that a node may leave out."""
         return {}
