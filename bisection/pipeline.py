@@ -75,6 +75,7 @@ class Pipeline:
     def __init__(self, narrator: Narrator) -> None:
         self._narrator = narrator
         self._run = lru_cache(_KEPT_RESULTS)(self._run_step)
+        self._encoded = lru_cache(2)(lambda encode, graph: encode(graph))
         self.warnings: dict[Step, str] = {}
         """Of dumps that could not be read."""
 
@@ -104,7 +105,7 @@ class Pipeline:
         optimizer = tool.optimizer
         off = frozenset(each.name for each in optimizer.passes(tool.level)) - on
         try:
-            result = optimizer.run(optimizer.encode(graph), tool.level, off, self._waiting)
+            result = optimizer.run(self._encoded(optimizer.encode, graph), tool.level, off, self._waiting)
         except ForeignError as error:
             return Failure(str(error))
         return optimizer.decode(result, graph)

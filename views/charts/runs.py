@@ -1,19 +1,17 @@
 """Plotly figures of a run: a timeline with a lane for each device, and the traffic between devices."""
 
-import html
 from collections import Counter
 from typing import Any
 
 from ...dialects import dialect_of
 from ...graph.devices import short_name
-from ...graph.wording import counted, printable
+from ...graph.wording import counted
 from ...runtime.narration import Narration
 from ...runtime.sentences import input_token
 from ...runtime.tokens import shortened, tag_words
 from ...runtime.trace import Firing
 from ...runtime.values import DEAD
-
-Figure = dict[str, Any]
+from .style import Figure, chart_layout, plotly_text
 
 MOST_FIRINGS = 1500
 MOST_ARROWS = 600
@@ -22,25 +20,8 @@ _MOST_LOOPS_NAMED = 2
 _LIVE, _DEAD, _WAITING, _MESSAGE = "#2f86d6", "#8a939e", "#c98a00", "#d9622b"
 
 
-def _text(words: str) -> str:
-    """Plotly reads a subset of HTML in every label."""
-    return html.escape(printable(words), quote=False)
-
-
 def _thinned(items: list[Any], most: int) -> list[Any]:
     return items[:: len(items) // most + 1]
-
-
-def _layout(**axes: Any) -> Figure:
-    return {
-        "margin": {"l": 8, "r": 8, "t": 4, "b": 20},
-        "paper_bgcolor": "rgba(0,0,0,0)",
-        "plot_bgcolor": "rgba(0,0,0,0)",
-        "font": {"size": 11},
-        "legend": {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"},
-        "showlegend": True,
-        **axes,
-    }
 
 
 def timeline_figure(trace: Narration, step: int) -> Figure:
@@ -56,7 +37,7 @@ def timeline_figure(trace: Narration, step: int) -> Figure:
             "name": name,
             "x": [trace.step_of(firing.number) for firing in chosen],
             "y": [lanes[firing.actor.device] for firing in chosen],
-            "text": [_text(f"{each.node.name} in {tag_words(each.tag)}") for each in chosen],
+            "text": [plotly_text(f"{each.node.name} in {tag_words(each.tag)}") for each in chosen],
             "hovertemplate": "step %{x}: %{text}<extra></extra>",
             "marker": {"symbol": symbol, "color": colour, "size": 7, "line": {"color": colour, "width": 1.5}},
         }
@@ -90,11 +71,11 @@ def timeline_figure(trace: Narration, step: int) -> Figure:
     ]
     lane_axis = {
         "tickvals": list(lanes.values()),
-        "ticktext": list(map(_text, lanes)),
+        "ticktext": list(map(plotly_text, lanes)),
         "range": [len(lanes) - 0.6, -0.4],
     }
     cursor = {"type": "line", "x0": step, "x1": step, "yref": "paper", "y0": 0, "y1": 1, "line": {"width": 2}}
-    layout = _layout(
+    layout = chart_layout(
         xaxis={
             "range": [-0.5, trace.step_of(len(trace.firings)) + 1.5],
             "showgrid": False,
@@ -117,7 +98,7 @@ def traffic_figure(trace: Narration) -> Figure:
     sizes: Counter[str] = Counter()
     for send in _sends(trace):
         receiver = dialect_of(send.actor.graph).channel(send.node).receiver
-        route = _text(f"{send.actor.device} → {short_name(receiver)}")
+        route = plotly_text(f"{send.actor.device} → {short_name(receiver)}")
         value = input_token(send, 0).value
         counts[route, value is DEAD] += 1
         sizes[route] += getattr(value, "nbytes", 0)
@@ -136,7 +117,7 @@ def traffic_figure(trace: Narration) -> Figure:
             "marker": marker,
         }
 
-    layout = _layout(
+    layout = chart_layout(
         barmode="stack",
         xaxis={
             "fixedrange": True,
