@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from ...dialects import dialect_of
-from ...dialects.ports import output_type
+from ...dialects.types import types_of
 from ...graph import TOP, Graph, Narrator, Node
 from ...graph.dtypes import BOOL
 from ...graph.reach import reach
@@ -121,11 +121,11 @@ class Subject:
 
     def watched(self) -> tuple[Watched, Watched]:
         """Changed nodes with two operands may have a threshold, as a minimum does. So has a comparison."""
-        edits = self.edits
+        edits, types = self.edits, types_of(self.before)
         old_pairs = {
             node.id
             for node in self._binary(self.old_nodes)
-            if node.id in edits.replaced or output_type(self.before, node.out()) == BOOL
+            if node.id in edits.replaced or getattr(types.of(node.out()), "dtype", None) == BOOL
         }
         new_pairs = {node.id for node in self._binary(edits.changed.values())}
         old_terms = {node.id for node in edits.terms.values()}

@@ -29,13 +29,22 @@ TOP = """g (float[4] x) => (float[4] y) <float zero = {0}, float three = {3}> {
     [f] f = Cos(e) [out] y = Add(f, a) }"""
 RARE_BRANCH = """g (float[4] x, int64 k) => (float[4] y) <int64 three = {3}, int64 wanted = {999}> {
     [a] a = Sin(x) [times] t = Mul(k, three) [test] p = Equal(t, wanted)
-    [choice] y = If(p) <then_branch = yes () => (float[4] r) { [b] b = Neg(a) [soft] s = Softsign(b) [c] r = Cos(s) },
-                        else_branch = no () => (float[4] q) { [e] q = Exp(a) }> }"""
+    [choice] y = If(p) <
+        then_branch = yes () => (float[4] r) { [b] b = Neg(a) [soft] s = Softsign(b) [c] r = Cos(s) },
+        else_branch = no () => (float[4] q) { [e] q = Exp(a) }> }"""
 LATE_TRIP = """g (float[4] x) => (float[4] y) <int64 n = {9}, bool go = {1}, float most = {5.5}> {
     [start] a = Sin(x)
     [loop] y = Loop(n, go, a) <body = body (int64 i, bool on, float[4] v) => (bool again, float[4] w) {
         [keep] again = Identity(on) [count] f = Cast<to = 1>(i) [cap] m = Min(f, most)
         [wave] s = Sin(v) [sum] w = Add(s, m) }> }"""
+PROGRAM = """
+def f(x: float):
+    i = 0
+    while i < 3:
+        x = x * 2.0 - 1.5
+        i = i + 1
+    return x
+"""
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -110,8 +119,7 @@ def test_what_a_pass_is_meant_to_change_is_no_fault():
 
 @pytest.mark.parametrize("passes", ["swap-sub", "functionalize swap-sub"])
 def test_a_tensorflow_loop(passes, tmp_path):
-    source = "def f(x: float):\n    i = 0\n    while i < 3:\n        x = x * 2.0 - 1.5\n        i = i + 1\n    return x\n"
-    graph = compile_program(source).graph
+    graph = compile_program(PROGRAM).graph
     found = passlens.bisect(graph, passes)
     (sub,) = (node.name for node in graph.nodes() if node.op == "Sub")
     assert told(found) == ("differs", ("swap-sub",), (sub,), f"{sub}:0")
