@@ -6,7 +6,7 @@ Those say nothing, so such a value takes the name of a copy of it, of the scope 
 
 import keyword
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from ..graph import Graph, Node, Output
 from ..graph.control import Loop
@@ -57,8 +57,10 @@ def _identifier(text: str) -> str:
     return f"v{name}" if name[0].isdigit() else name
 
 
-def chosen_name(node: Node) -> str:
+def chosen_name(graph: Graph, node: Node) -> str:
     """The last part of a node's name, if a person chose it."""
+    if (given := dialect_of(graph).given_name(node)) is not None:
+        return given and identifier(given)
     last = node.name.rpartition("/")[2]
     if node.is_implicit and node.name.startswith("/"):  # An exporter's name for the output of a node.
         return ""
@@ -94,7 +96,7 @@ def name_on_the_way(graph: Graph, value: Output) -> str:
     while current and seen < _LONGEST_CHAIN:
         node, onward, seen = graph[current.node], sources.step(current), seen + 1
         if (onward is None or sources.dialect.traits(node).forwards) and not current.port:
-            name = chosen_name(node) or name
+            name = chosen_name(graph, node) or name
         current = onward
     return name
 
@@ -143,10 +145,10 @@ def given_name(graph: Graph, value: Output) -> str:
         return ""
     if name := _stored_name(graph, value):
         return name
-    if (name := chosen_name(node)) and not value.port:
+    if (name := chosen_name(graph, node)) and not value.port:
         return name
     copies = _copies(graph, value)
-    if copy := next(filter(None, map(chosen_name, copies)), ""):
+    if copy := next(filter(None, map(partial(chosen_name, graph), copies)), ""):
         return copy
     scopes = (_scope_left(graph, each) for each in (node, *copies))
     return _for_port(graph, name, value) if (name := name or next(filter(None, scopes), "")) else ""
@@ -164,7 +166,7 @@ def _result_name(graph: Graph, node: Node, port: int) -> str:
         return name
     for function in filter(None, map(graph.functions.get, control.functions[-2:])):
         is_result = not isinstance(control, Loop) and port < len(function.results)
-        if is_result and (name := chosen_name(graph[function.results[port]])):
+        if is_result and (name := chosen_name(graph, graph[function.results[port]])):
             return name
     for result in (
         () if isinstance(control, Loop) else (sources.result(f, port) for f in control.functions[:2])
@@ -189,7 +191,7 @@ def _copies(graph: Graph, value: Output) -> list[Node]:
 
 
 def _copy_name(graph: Graph, value: Output) -> str:
-    return next(filter(None, map(chosen_name, _copies(graph, value))), "")
+    return next(filter(None, map(partial(chosen_name, graph), _copies(graph, value))), "")
 
 
 def _stored_name(graph: Graph, value: Output) -> str:
@@ -280,8 +282,12 @@ def _variable_stem(graph: Graph, variable: Variable) -> str:
     """What it is called in the loop, or before it, or after it; `i` if it counts."""
     sources = sources_of(graph)
     holder, initial, following = variable
-    if name := chosen_name(holder).removesuffix("_in") or (initial and name_on_the_way(graph, initial)):
-        is_filler = initial and not chosen_name(holder) and name.rstrip("_0123456789") in ("zeros", "ones")
+    if name := chosen_name(graph, holder).removesuffix("_in") or (
+        initial and name_on_the_way(graph, initial)
+    ):
+        is_filler = (
+            initial and not chosen_name(graph, holder) and name.rstrip("_0123456789") in ("zeros", "ones")
+        )
         return "state" if is_filler else name
     if following is None:
         return "value"

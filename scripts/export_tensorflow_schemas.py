@@ -13,7 +13,7 @@ from tensorflow.python.client import pywrap_tf_session
 DATA = Path(__file__).parent.parent / "graph" / "data"
 
 
-def descriptors() -> Any:
+def descriptors(*modules: Any) -> Any:
     """The schemas, each after those that it imports."""
     files: dict[str, Any] = {}
 
@@ -23,7 +23,7 @@ def descriptors() -> Any:
                 add(dependency)
             files[file.name] = descriptor_pb2.FileDescriptorProto.FromString(file.serialized_pb)
 
-    for module in (saved_model_pb2, event_pb2, config_pb2):
+    for module in modules:
         add(module.DESCRIPTOR)
     return descriptor_pb2.FileDescriptorSet(file=files.values())
 
@@ -38,6 +38,7 @@ def op_definitions() -> Any:
 
 
 if __name__ == "__main__":
-    for name, message in (("descriptors", descriptors()), ("ops", op_definitions())):
+    schemas = descriptors(saved_model_pb2, event_pb2, config_pb2)
+    for name, message in (("descriptors", schemas), ("ops", op_definitions())):
         packed = gzip.compress(message.SerializeToString(deterministic=True), mtime=0)
         (DATA / f"{name}.pb.gz").write_bytes(packed)

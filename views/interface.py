@@ -158,7 +158,7 @@ def _likely_outputs(graph: Graph, ends: list[Node]) -> tuple[list[Endpoint], tup
 def _is_named_by_hand(graph: Graph, node: Node) -> bool:
     """Even a dull name counts, as in `loss/value`, unless it is the op's own or a pass left it on a copy."""
     if dialect_of(graph).traits(node).forwards:
-        return bool(chosen_name(node))
+        return bool(chosen_name(graph, node))
     name, op = (_DECORATION.sub("", text).lower() for text in (node.name.rpartition("/")[2], node.op))
     return name not in op and op not in name
 

@@ -1,4 +1,4 @@
-"""The protobuf messages of ONNX and GraphEngine, in a private pool."""
+"""The protobuf messages of ONNX, XLA and GraphEngine, in private pools."""
 
 import gzip
 from functools import cache
@@ -59,6 +59,20 @@ def onnx_message(name: str) -> Any:
 def _onnx_pool() -> Any:
     pool = descriptor_pool.DescriptorPool()
     pool.AddSerializedFile(gzip.decompress((Path(__file__).parent / "data" / "onnx.pb.gz").read_bytes()))
+    return pool
+
+
+@cache
+def xla_message(name: str) -> Any:
+    return message_factory.GetMessageClass(_xla_pool().FindMessageTypeByName(f"xla.{name}"))
+
+
+@cache
+def _xla_pool() -> Any:
+    pool = descriptor_pool.DescriptorPool()
+    packed = (Path(__file__).parent / "data" / "xla.pb.gz").read_bytes()
+    for file in descriptor_pb2.FileDescriptorSet.FromString(gzip.decompress(packed)).file:
+        pool.Add(file)
     return pool
 
 

@@ -7,9 +7,12 @@ from ...graph.reach import reach
 from ...graph.schema import Proto
 from . import wire
 
-NODE_MESSAGES = frozenset({"tensorflow.NodeDef", "onnx.NodeProto", "ge.proto.OpDef"})
+NODE_MESSAGES = frozenset(
+    {"tensorflow.NodeDef", "onnx.NodeProto", "ge.proto.OpDef", "xla.HloInstructionProto"}
+)
 
-_NODE_TAGS = [wire.tag(number, wire.SIZED) for number in (1, 3, 6)]  # In a graph, a function, GraphEngine.
+# In a graph, an HLO computation, a function and GraphEngine.
+_NODE_TAGS = [wire.tag(number, wire.SIZED) for number in (1, 2, 3, 6)]
 _LONGEST_SCANNED = 2**25
 
 _Ways = dict[int, tuple[bool, Proto]]

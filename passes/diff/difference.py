@@ -122,6 +122,8 @@ class _Comparer:
         forward, found = self.matching.forward, []
         if self.matching.functions.get(a.op, a.op) != b.op:
             found.append(Detail("op", a.op, b.op))
+        if self.matching.functions.get(a.function) != b.function:
+            found.append(Detail("function", a.function or "top level", b.function or "top level"))
         if a.device != b.device:
             found.append(Detail("device", a.device or None, b.device or None))
         if (was := self.positions[0].get(a.id)) != (now := self.positions[1].get(b.id)):
@@ -183,6 +185,8 @@ class _Comparer:
         if name == self.dialect.attr_roles.colocation and (targets := self.dialect.colocated_with(a)):
             renamed = {self.new_name(target, a.function) for target in targets}
             return renamed == set(self.dialect.colocated_with(b))
+        if name == "value" and self.dialect.lacks_value(a) != self.dialect.lacks_value(b):
+            return True  # It is listed as not compared.
         if isinstance(was, Tensor) and isinstance(now, Tensor):
             return _same_values(was, now)
         return _encodes_alike(self.matching.with_new_names(was), now)

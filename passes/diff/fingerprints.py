@@ -4,7 +4,7 @@ A sweep in topological order folds all of a node's ancestors into one hash, howe
 """
 
 from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from ...dialects import dialect_of
@@ -29,7 +29,9 @@ def links_of(graph: Graph, node: int) -> list[Link]:
 class Fingerprints:
     """For the unmatched nodes of one body. `anchors` numbers a matched node as it does its partner."""
 
-    def __init__(self, graph: Graph, nodes: list[Node], labels: Labels, anchors: Mapping[int, int]) -> None:
+    def __init__(
+        self, graph: Graph, nodes: list[Node], labels: Labels, anchors: Callable[[int], int]
+    ) -> None:
         self.links = {node.id: links_of(graph, node.id) for node in nodes}
         self._anchors = anchors
         dialect = dialect_of(graph)
@@ -72,7 +74,7 @@ class Fingerprints:
                     # Across a back edge the value would depend on how far the sweep has come.
                     known = start if (other if is_input else node) in back_edges else swept
                     total += hash(
-                        (str(known[other] if other in known else anchors[other]), src_port, dst_port)
+                        (str(known[other] if other in known else anchors(other)), src_port, dst_port)
                     )
             swept[node] = hash((start[node], total))
         return swept

@@ -25,6 +25,7 @@ def settings(graph: Graph, node: Node, *, types: bool = False) -> dict[str, Any]
         if not (name in defaults and defaults[name] == value)
         and not (name == "name" and is_result)
         and not (name in roles.own_name and value in (node.name, f"{node.name}/"))
+        and name not in roles.location
         and (types or name not in roles.inferred)
     }
 

@@ -9,6 +9,7 @@ from ...dialects import dialect_of
 from ...graph import TOP, Graph, Node
 from ...graph.functions import callees
 from ...graph.values import FunctionRef
+from .following import pair_by_name, pair_by_value
 from .structure import Pairing, match_by_structure
 
 
@@ -23,9 +24,15 @@ class Matching(Pairing):
         self._taken: set[str] = set()
         self._pending: deque[str] = deque()
 
+        is_followed = trust_names and dialect_of(old).clones_nodes and dialect_of(old) is dialect_of(new)
+        if is_followed:
+            self._trust_names = pair_by_name(self)
+            pair_by_value(self)
         for name in old.bodies():
-            if name == TOP or name in new.functions:
+            if name == TOP or (name in new.functions and self._trust_names == trust_names):
                 self._pair_functions(name, name)
+        if is_followed:  # A node's callees go with it, even out of a function that is gone.
+            self._pair_callees(old.all_nodes())
         self._match_bodies()
         # Callers have now paired what they call. TensorFlow numbers its functions anew in each trace.
         self._pair_leftovers(
@@ -71,9 +78,10 @@ class Matching(Pairing):
     def _match_by_name(self, old_nodes: list[Node], new_nodes: list[Node]) -> None:
         named: dict[str, list[Node]] = defaultdict(list)  # A malformed graph repeats a name.
         for node in reversed(new_nodes):
-            named[node.name].append(node)
+            if node.id not in self.backward:
+                named[node.name].append(node)
         for node in old_nodes:
-            if namesakes := named.get(node.name):
+            if (namesakes := named.get(node.name)) and node.id not in self.forward:
                 other = namesakes.pop()
                 if self._trust_names or (
                     node.op == other.op and _is_end(self.old, node) and _is_end(self.new, other)

@@ -32,6 +32,10 @@ class Pairing:
         self.labels = Labels(old), Labels(new)
         self.forward: dict[int, int] = {}
         self.backward: dict[int, int] = {}
+        self.copies: dict[int, int] = {}
+        """For a new node with no partner, the old node that it is a copy of."""
+        self.folded: dict[int, int] = {}
+        """For a new constant, the old node whose value it now gives."""
 
     def pair(self, old: int, new: int) -> None:
         self.forward[old], self.backward[new] = new, old
@@ -58,10 +62,8 @@ def match_by_structure(pairing: Pairing, old_nodes: list[Node], new_nodes: list[
 class _Matcher:
     def __init__(self, pairing: Pairing, left: list[Node], right: list[Node]) -> None:
         self.pairing, self.is_strict = pairing, True
-        self.left = Fingerprints(pairing.old, left, pairing.labels[0], pairing.forward)
-        self.right = Fingerprints(
-            pairing.new, right, pairing.labels[1], {new: new for new in pairing.backward}
-        )
+        self.left = Fingerprints(pairing.old, left, pairing.labels[0], pairing.forward.__getitem__)
+        self.right = Fingerprints(pairing.new, right, pairing.labels[1], lambda new: new)
         self.fresh: deque[int] = deque()
         """Old nodes whose pairing has not yet been followed to their neighbours."""
         self.ties: list[_Group] = []
@@ -122,7 +124,7 @@ class _Matcher:
                     news.append(passed)
 
     def try_pair(self, old: int, new: int) -> bool:
-        if old in self.pairing.forward or new in self.pairing.backward:
+        if old in self.pairing.forward or new in self.pairing.backward or new in self.pairing.folded:
             return False
         if self.is_strict and ((old, new) in self.disagreeing or not self.neighbours_agree(old, new)):
             self.disagreeing.add((old, new))

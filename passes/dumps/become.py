@@ -6,8 +6,10 @@ Nodes are matched as `diff` matches them, and keep their ids.
 from collections.abc import Callable
 from dataclasses import replace
 
+from ...dialects import dialect_of
 from ...graph import Function, Graph, LoadError, Node, Output
 from ...graph.changes import differing_fields
+from ...graph.control import Call
 from ...graph.wording import counted
 from ..diff import Difference, diff
 from ..diff.details import WEIGHT, Detail, describe
@@ -18,11 +20,19 @@ from ..engine.specs import PassSpec
 from .origins import Origins
 
 
-def dump_stage(name: str, load: Callable[[], Graph]) -> PassSpec:
-    """A pass whose result is the graph that `load` returns."""
+def dump_stage(
+    name: str,
+    load: Callable[[], Graph],
+    group: str = "",
+    is_quiet: bool = False,
+    is_repeat: Callable[[], bool] = lambda: False,
+) -> PassSpec:
+    """A pass whose result is the graph that `load` returns. The arguments are the fields of a Snapshot."""
 
     def run(ctx: Context) -> None:
         try:
+            if is_repeat():
+                return
             target = load()
         except LoadError as error:
             ctx.report("warning", "unreadable-dump", "{}. The graph is shown as it was before.", str(error))
@@ -30,7 +40,9 @@ def dump_stage(name: str, load: Callable[[], Graph]) -> PassSpec:
         ctx.report_all(problem for problem in target.info.problems if problem not in ctx.graph.info.problems)
         become(ctx, target)
 
-    return PassSpec(Pass(name, "rewrite", "The graph as the compiler dumped it at this stage.", run, {}))
+    summary = "The graph as the compiler dumped it at this stage."
+    definition = Pass(name, "rewrite", summary, run, {}, is_quiet=is_quiet)
+    return PassSpec(definition, group=group)
 
 
 def compare_with(other: Graph) -> tuple[PassSpec, PassSpec]:
@@ -113,18 +125,32 @@ class _Editor:
     def add_nodes(self) -> None:
         origins, incomplete = Origins(self.difference), []
         for added in self.difference.added:
-            node = self.translated(added)._replace(origins=origins.of(added))
+            node = self.translated(added)._replace(origins=self.followed(added) or origins.of(added))
             if all(source in self.graph for source in node.producers()):
                 self.graph.put(node.id, node)
             else:
                 self.graph.put(node.id, node._replace(inputs=(), controls=()))
                 incomplete.append(node)
-            self.ctx.step(
-                "{} ({}) is new: no earlier node has its name or its place.", node, node.op, kind="add"
-            )
+            if (twin := self.difference.matching.copies.get(added.id)) is not None:
+                self.ctx.step("{} is a copy of {}.", node, self.graph[twin], kind="add")
+            else:
+                template = "{} ({}) is new: no earlier node has its name or its place."
+                self.ctx.step(template, node, node.op, kind="add")
         for node in incomplete:
             self.graph.put(node.id, node)
             self.ctx.step("{} gets its inputs, now that they all exist.", node, kind="rewire")
+
+    def followed(self, added: Node) -> tuple[int, ...]:
+        """What it is a copy or the folded value of; or, for a new call, what went into its function."""
+        matching, dialect = self.difference.matching, dialect_of(self.target)
+        if (twin := matching.copies.get(added.id, matching.folded.get(added.id))) is not None:
+            return (twin,)
+        call = dialect.control(self.target, added) if dialect.clones_nodes else None
+        inside = self.target.nodes(call.function) if isinstance(call, Call) and call.function else []
+        earlier = (
+            matching.backward.get(n.id, matching.copies.get(n.id)) for n in inside if not n.is_implicit
+        )
+        return tuple(dict.fromkeys(node for node in earlier if node is not None))[::-1]
 
     def update_nodes(self) -> None:
         details = {change.new.id: change.details for change in self.difference.changed}

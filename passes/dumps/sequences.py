@@ -20,7 +20,7 @@ class GraphSequence:
         taken = {first.name: 0}
         self.name, self.first_name = series.name, first.name
         self.stages: tuple[PassSpec, ...] = tuple(
-            dump_stage(unused_name(name, taken), load) for name, load in rest
+            dump_stage(*each._replace(name=unused_name(each.name, taken))) for each in rest
         )
         self._load, self._first, self._lock = first.load, None, threading.Lock()
 

@@ -4,6 +4,7 @@ import heapq
 import math
 import re
 from collections import Counter
+from functools import partial
 from itertools import accumulate, product, takewhile
 from itertools import count as count_from
 
@@ -218,7 +219,9 @@ def _work_of(body: Body, members: list[Member]) -> str:
     nodes = [body.nodes[node_id] for member in members for node_id in nodes_in(member)]
     routine, arithmetic = _routine_ops(body), body.dialect.conventions.arithmetic_ops
     computing = [node for node in nodes if node.op not in routine and not node.is_implicit]
-    if name := next(filter(None, map(chosen_name, reversed(computing[-_MOST_NAMES_READ:]))), None):
+    if name := next(
+        filter(None, map(partial(chosen_name, body.graph), reversed(computing[-_MOST_NAMES_READ:]))), None
+    ):
         return f"… {start_of(name, _ROOM)}"
     ops = Counter(node.op for node in computing if node.op not in arithmetic)
     if ops:

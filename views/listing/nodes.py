@@ -48,7 +48,7 @@ class Nodes(Writer, ABC):
 
     def parameter_name(self, node: Node) -> str:
         """Not what one caller happens to pass, unless its own name says nothing."""
-        return chosen_name(node) or value_name(self.graph, node.out())
+        return chosen_name(self.graph, node) or value_name(self.graph, node.out())
 
     def is_weight(self, output: Output) -> bool:
         return self.traits(self.graph[self.sources.origin(output).node]).weight

@@ -80,7 +80,7 @@ class _Translation(Conditionals, Loops):
             if wanted := [graph.tensor(name) for name in graph.info.wanted()]:
                 return [each for each in wanted if each.port != CONTROL]
         unread = [node for node in nodes if self.traits(node).forwards and not graph.has_consumers(node)]
-        return [node.out() for node in unread if "/" not in node.name or chosen_name(node)]
+        return [node.out() for node in unread if "/" not in node.name or chosen_name(self.graph, node)]
 
     def units(self, order: Order, sequence: Iterable[int], depth: int) -> Step:
         for at in sequence:

@@ -55,7 +55,7 @@ def name_of(graph: Graph, value: Output) -> str:
     if (node := nodes.get(value.node)) is None:
         return "value"
     for _ in range(_LONGEST_CHAIN):
-        name = chosen_name(node) or name
+        name = chosen_name(graph, node) or name
         if not (node.op in _FORWARDERS and node.inputs):
             break
         node = nodes[node.inputs[0].node]
@@ -64,7 +64,7 @@ def name_of(graph: Graph, value: Output) -> str:
 
 def name_of_variable(graph: Graph, merge: Node, enter: Node) -> str:
     """What a person called a loop variable or its first value; or else `i` for a whole number."""
-    name = _spelled(chosen_name(merge)) if chosen_name(merge) else name_of(graph, enter.out())
+    name = _spelled(chosen_name(graph, merge)) if chosen_name(graph, merge) else name_of(graph, enter.out())
     return name if name != "value" else "i" if enter.attrs.get("T") in (INT32, INT64) else "state"
 
 
