@@ -108,4 +108,5 @@ def test_the_app_reads_just_the_documented_url_parameters():
         re.findall(r"`(\w+)`", (ROOT / "docs" / "api.md").read_text("utf-8").partition("## URL")[2])
     )
     assert read <= set(URL_PARAMETERS.split()) <= documented
-    assert [name for name in URL_PARAMETERS.split() if f'"{name}"' not in python] == []
+    scripts = "".join(path.read_text("utf-8") for path in (ROOT / "assets/listing").glob("*js"))
+    assert [name for name in URL_PARAMETERS.split() if f'"{name}"' not in python + scripts] == []

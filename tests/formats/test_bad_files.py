@@ -55,7 +55,7 @@ PLAIN = (CONTAINERS / "graph.pb").read_bytes()
         (b'{"nodes": [\n{"id": a}]}', "line 2: invalid JSON"),
         (b'{"nodes": ' + b"[" * 100_000, "nested too deeply"),
         (b'{"nodes": [{"id": "a"}], "edges": [{"target": "a"}]}', "`source` is missing"),
-        (b'{"nodes": [], "graph": {"passlens": 2}}', "version 2"),
+        (b'{"nodes": [], "graph": {"passlens": 3}}', "version 3"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
