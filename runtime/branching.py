@@ -11,7 +11,7 @@ def is_true(state: State, task: Task, predicate: Value, trip: int | None = None)
     """`trip` is given where the predicate decides whether a loop goes on."""
     predicate = _scalar(state, task, dereferenced(predicate), "predicate", "b")
     if type(predicate) is Opaque:
-        truth = state.chooser.truth(predicate, task.actor.node.id, task.iteration.tag, trip or 0)
+        truth = bool(state.chooser.truth(predicate, task.actor.node.id, task.iteration.tag, trip or 0))
         if state.probe and trip is None and (task.actor.site, not truth) not in state.detours:
             state.detours[task.actor.site, not truth] = choices_for(predicate, not truth)
     else:

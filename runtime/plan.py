@@ -10,8 +10,9 @@ from ..dialects.effects import effect_of
 from ..dialects.ports import input_count
 from ..dialects.tensorflow import kinds
 from ..graph import CONTROL, TOP, Edge, Graph, Node, Output
+from ..graph.control import Control
 from ..graph.devices import short_name
-from ..graph.dialect import PLAIN
+from ..graph.dialect import PLAIN, Traits
 from ..graph.node import ARGUMENT, RESULT
 from .faults import invalid
 from .operation import Operation
@@ -41,16 +42,21 @@ def site_of(graph: Graph, node: Node) -> Output:
 class Actor:
     """A node in a plan. Feeds and fetches are actors too, like a function's arguments and results."""
 
-    def __init__(self, graph: Graph, node: Node, op: str, index: int = UNBOUND) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        node: Node,
+        op: str,
+        index: int = UNBOUND,
+        traits: Traits = PLAIN,
+        control: Control | None = None,
+    ) -> None:
         self.graph, self.node, self.op = graph, node, op
         self.index = index
         """Which argument or result this is."""
         self.device = short_name(node.device)
         self.partition = ""
-        dialect, is_own_op = dialect_of(graph), op == node.op
-        self.traits = dialect.traits(node) if is_own_op else PLAIN
-        self.control = dialect.control(graph, node) if is_own_op else None
-        self.is_merge = self.traits.merge
+        self.traits, self.control, self.is_merge = traits, control, traits.merge
         self.is_call = op in graph.functions
         self.arity = self.controls = self.width = 0
         self.sources: list[tuple[Actor, Edge]] = []
@@ -154,17 +160,16 @@ def _plan_function(graph: Graph, name: str, is_inlined: bool) -> Plan:
 
 def _link(graph: Graph, function: str, roots: list[int], feeds: dict[Output, Actor]) -> dict[int, Actor]:
     nodes = needed_nodes(graph, function, roots, feeds)
-    faults = survey_of(graph, function).faults
-    actors = {node.id: Actor(graph, node, node.op) for node in nodes}
+    survey, control = survey_of(graph, function), dialect_of(graph).control
+    faults, traits = survey.faults, survey.traits
+    actors = {n.id: Actor(graph, n, n.op, UNBOUND, traits[n.id], control(graph, n)) for n in nodes}
+    counts_checked: set[tuple[str, int]] = set()
     for node in nodes:
         if node.id in faults:
             raise faults[node.id].with_traceback(None)
-        if (
-            (traits := actors[node.id].traits) is not PLAIN
-            and (traits.send or traits.steers)
-            and not traits.merge
-        ):
-            _check_input_count(graph, node)
+        if traits[node.id] is not PLAIN and (form := (node.op, len(node.inputs))) not in counts_checked:
+            _check_input_count(graph, node, traits[node.id])
+            counts_checked.add(form)
         for source in (*node.inputs, *(Output(src, CONTROL) for src in dict.fromkeys(node.controls))):
             if source not in feeds and source.node not in actors:
                 raise invalid(f"`{graph[source.node].name}` has no output {source.port}.", node)
@@ -172,9 +177,9 @@ def _link(graph: Graph, function: str, roots: list[int], feeds: dict[Output, Act
     return actors
 
 
-def _check_input_count(graph: Graph, node: Node) -> None:
+def _check_input_count(graph: Graph, node: Node, traits: Traits) -> None:
     """The firing rules rely on it. A kernel fails by itself."""
-    wanted = input_count(graph, node)
+    wanted = input_count(graph, node) if traits.send or (traits.steers and not traits.merge) else None
     if wanted not in (None, len(node.inputs)):
         raise invalid(
             f"`{node.name}` has {len(node.inputs)} data inputs, but {node.op} takes {wanted}.", node

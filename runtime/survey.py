@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from ..dialects import dialect_of
 from ..graph import Graph, Node
 from ..graph.devices import short_name
-from ..graph.dialect import PLAIN, Channel
+from ..graph.dialect import PLAIN, Channel, Traits
 from ..graph.node import MISSING
 from .faults import Fault, invalid
 
@@ -20,6 +20,7 @@ _NO_LOOP_COND = "which spans devices and has no LoopCond to tell them when to st
 
 @dataclass
 class Survey:
+    traits: dict[int, Traits]
     frame_of: dict[int, str] = field(default_factory=dict)
     """The frame that each node's outputs lie in."""
     guards: dict[int, int] = field(default_factory=dict)
@@ -49,7 +50,7 @@ class _Surveyor:
         self.graph, self.nodes = graph, graph.nodes(function)
         self.dialect = dialect_of(graph)
         self.traits = defaultdict(lambda: PLAIN, {node.id: self.dialect.traits(node) for node in self.nodes})
-        self.found = Survey()
+        self.found = Survey(self.traits)
         self.parents: dict[str, str] = {}
         self.loop_conds: dict[str, list[Node]] = {}
 
@@ -58,8 +59,9 @@ class _Surveyor:
         order = [node for node in self.nodes if not waiting[node.id]]
         for node in order:
             self.place(node)
+            is_back_edge = self.traits[node.id].next_iteration
             for consumer in self.graph.consumers(node):
-                if not (self.traits[node.id].next_iteration and self.traits[consumer.id].merge):
+                if not (is_back_edge and self.traits[consumer.id].merge):
                     waiting[consumer.id] -= 1
                     if not waiting[consumer.id]:
                         order.append(consumer)
