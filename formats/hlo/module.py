@@ -12,22 +12,19 @@ Stack = tuple[tuple[str, str], ...]
 _MOST_FRAMES = 12
 
 
-@dataclass(eq=False, slots=True)
-class Instruction:
-    """The dumps of one module share the instructions that no pass has touched."""
-
+class Instruction(NamedTuple):
     name: str
     opcode: str
     shape: Shape
     operands: tuple[str, ...]
     attrs: dict[str, Any]
     """Named and spelled as in text."""
-    controls: tuple[str, ...] = ()
-    frame: int = 0
+    controls: tuple[str, ...]
+    frame: int
     """Its entry in the module's stack frames."""
-    is_root: bool = False
-    located: tuple[Stack, Attrs] | None = None
-    """Its node's attributes, and the stack for which they were last made."""
+    is_root: bool
+    made: dict[tuple[Stack, str], Attrs]
+    """The attributes of its nodes, by stack and tuple index. Clones share them, so they compare at once."""
 
 
 class Computation(NamedTuple):

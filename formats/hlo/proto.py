@@ -110,6 +110,7 @@ def _computation(proto: Proto, computations: dict[int, str]) -> Computation:
                 named(each.control_predecessor_ids),
                 each.metadata.stack_frame_id,
                 is_root=not (each.id ^ proto.root_id) & _ID_IN_COMPUTATION,
+                made={},
             )
         )
     return Computation(proto.name, instructions)

@@ -7,6 +7,7 @@ only if they have a sharding or a control edge that would otherwise be lost.
 """
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from ...dialects.hlo.ops import GET_ELEMENT, SHAPE, TUPLE
@@ -61,11 +62,9 @@ class _Builder:
         return node_id
 
     def arguments(self, parameter: Instruction) -> list[int]:
-        attrs, shape = self.attrs(parameter), parameter.shape
+        shape = parameter.shape
         ids = [
-            self.add(
-                parameter.name + index, ARGUMENT, (), _with_shape(attrs, leaf) if index else attrs, leaf.types
-            )
+            self.add(parameter.name + index, ARGUMENT, (), self.attrs(parameter, leaf, index), leaf.types)
             for index, leaf in shape.leaves()
         ]
         self.values[parameter.name] = tuple(map(Output, ids)), shape
@@ -76,7 +75,7 @@ class _Builder:
     def results(self, root: Instruction) -> list[int]:
         outputs, _ = self.values[root.name]
         return [
-            self.add(f"ROOT{index}", RESULT, (output,), Attrs({"name": f"ROOT{index}"}), leaf.types)
+            self.add(f"ROOT{index}", RESULT, (output,), _result_attrs(index), leaf.types)
             for output, (index, leaf) in zip(outputs, root.shape.leaves(), strict=False)
         ]
 
@@ -100,7 +99,7 @@ class _Builder:
             return
         controls = tuple(map(self.node_of, instruction.controls)) if instruction.controls else ()
         node_id = self.ids[name] = self.add(
-            name, opcode, inputs, self.attrs(instruction), shape.types, controls
+            name, opcode, inputs, self.attrs(instruction, shape), shape.types, controls
         )
         if shape.items is None:
             values[name] = (make(Output, (node_id, 0)),), shape
@@ -127,16 +126,14 @@ class _Builder:
             self.missing(name)
         return self.ids[name]
 
-    def attrs(self, instruction: Instruction) -> Attrs:
+    def attrs(self, instruction: Instruction, shape: Shape, index: str = "") -> Attrs:
         stack = self.module.frames.stack(instruction.frame)
-        located = instruction.located
-        if located is None or located[0] != stack:
-            values = {**instruction.attrs, SHAPE: instruction.shape.text}
+        if (attrs := instruction.made.get((stack, index))) is None:
+            values = {**instruction.attrs, SHAPE: shape.text}
             if stack:
                 values["source"] = stack[0][0]
                 values["stack"] = tuple(f"{place} in {function}" for place, function in stack)
-            located = instruction.located = stack, Attrs(values)
-        attrs = located[1]
+            attrs = instruction.made[stack, index] = Attrs(values)
         if self.renamed and (called := attrs.function_valued()):
             return attrs.updated(**{key: self.with_new_names(value) for key, value in called})
         return attrs
@@ -147,5 +144,6 @@ class _Builder:
         return tuple(map(self.with_new_names, value))
 
 
-def _with_shape(attrs: Attrs, shape: Shape) -> Attrs:
-    return attrs.updated(**{SHAPE: shape.text})
+@lru_cache(maxsize=4096)
+def _result_attrs(index: str) -> Attrs:
+    return Attrs({"name": f"ROOT{index}"})

@@ -32,6 +32,8 @@ _ROW = _pattern(rf"\s*+(\d{{1,9}}) ++({_STRING}|\{{[^{{}}]*+\}})")
 _COMPUTATION = _pattern(rf"~(ENTRY\s++)?%?({_NAME})~")
 _ARROW, _OPEN, _CLOSE = _pattern("~->"), _pattern(r"~\{"), _pattern(r"~\}")
 _TARGET = _pattern(rf"(ROOT\s++)?%?({_NAME})~=~")
+_LINE = _pattern(rf"""(ROOT )?%?({_NAME}) = (?:([^"%=]*+)(?<=\w\()([^()]*+))?(.*)""")
+"""The operands are told apart only where the first of them follows the opcode's bracket with a `%`."""
 _OPCODE = _pattern(rf"~({_NAME})~(?=\()")
 _KEY = _pattern(rf"~,~({_NAME})~=~")
 _COMMA = _pattern("~,")
@@ -77,12 +79,26 @@ def _ends_in(text: str, position: int) -> bool:
 @lru_cache(maxsize=2**15)
 def _whole_line(line: str) -> Instruction | None:
     """Most lines of a dump are in the one before it too. None unless the line is exactly one instruction."""
-    parser = _Parser(line)
+    if not (parts := _LINE.fullmatch(line)):
+        return None
+    is_root, name, before, operands, after = parts.groups("")
     try:
-        instruction = parser.instruction()
+        alike = _nameless(before + after)
+        if alike is None or (operands and alike.opcode in ("constant", "parameter")):
+            return None
+        return alike._replace(
+            name=name, operands=alike.operands or _operands(operands), is_root=bool(is_root)
+        )
     except Malformed:
         return None
-    return None if line[parser.position :].strip() else instruction
+
+
+@lru_cache(maxsize=2**13)
+def _nameless(text: str) -> Instruction | None:
+    """A clone differs from its original only in names, so the two share the rest."""
+    parser = _Parser(f"_ = {text}")
+    instruction = parser.instruction()
+    return None if parser.text[parser.position :].strip() else instruction
 
 
 class _Parser:
@@ -107,7 +123,7 @@ class _Parser:
 
     def module(self) -> Module:
         header = self.take(_HEADER)
-        attrs = {key: plain_value(value) for key, value in self.attributes().items()} if header else {}
+        attrs = {key: _plain_value(value) for key, value in self.attributes().items()} if header else {}
         frames, entry = StackFrames(), None
         computations: dict[str, Computation] = {}
         while not self.is_at_end():
@@ -131,7 +147,7 @@ class _Parser:
         while row := self.take(_ROW):
             number = int(row[1])
             if title.endswith("Names"):
-                (into.files if title == "FileNames" else into.functions)[number] = str(plain_value(row[2]))
+                (into.files if title == "FileNames" else into.functions)[number] = str(_plain_value(row[2]))
                 continue
             fields = {key: value for key, value in _fields(row[2]).items() if isinstance(value, int)}
             if title == "FileLocations":
@@ -189,10 +205,24 @@ class _Parser:
             attrs = {"parameter": int(inside)}
         else:
             operands = _operands(inside)
-        instruction = Instruction(name, opcode, shape, operands, attrs, is_root=bool(is_root))
-        for key, value in self.attributes().items():
-            _set_attribute(instruction, key, value)
-        return instruction
+        written = self.attributes()
+        metadata = _fields(written.pop("metadata", ""))
+        frame = metadata.get("stack_frame_id")
+        controls = _names(written.pop("control-predecessors", ""))
+        attrs = (
+            {key: _attribute(key, text) for key, text in written.items()} | attrs | location_attrs(metadata)
+        )
+        return Instruction(
+            name,
+            opcode,
+            shape,
+            operands,
+            attrs,
+            controls,
+            frame if type(frame) is int else 0,
+            bool(is_root),
+            {},
+        )
 
     def attributes(self) -> dict[str, str]:
         found = {}
@@ -240,26 +270,21 @@ def _operands(text: str) -> tuple[str, ...]:
     return tuple(match[1] for match, _ in matches if match)
 
 
-def _set_attribute(instruction: Instruction, key: str, text: str) -> None:
-    if key == "metadata":
-        metadata = _fields(text)
-        instruction.attrs |= location_attrs(metadata)
-        instruction.frame = frame if isinstance(frame := metadata.get("stack_frame_id"), int) else 0
-    elif key == "control-predecessors":
-        instruction.controls = tuple(_NAMES.findall(_COMMENTS.sub(" ", text)))
-    elif key in COMPUTATION_ATTRS and (name := _OPERAND.fullmatch(text)):
-        instruction.attrs[key] = FunctionRef(name[1])
-    elif key in COMPUTATION_LIST_ATTRS:
-        instruction.attrs[key] = tuple(map(FunctionRef, _NAMES.findall(_COMMENTS.sub(" ", text))))
-    else:
-        instruction.attrs.setdefault(key, plain_value(text))
+def _attribute(key: str, text: str) -> Any:
+    if key in COMPUTATION_ATTRS and (name := _OPERAND.fullmatch(text)):
+        return FunctionRef(name[1])
+    return tuple(map(FunctionRef, _names(text))) if key in COMPUTATION_LIST_ATTRS else _plain_value(text)
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(_NAMES.findall(_COMMENTS.sub(" ", text)))
 
 
 def _fields(text: str) -> dict[str, Any]:
-    return {key: plain_value(value) for key, value in _FIELD.findall(text)}
+    return {key: _plain_value(value) for key, value in _FIELD.findall(text)}
 
 
-def plain_value(text: str) -> Any:
+def _plain_value(text: str) -> Any:
     """A number, a truth value, a string or a list of integers as such. Anything else stays as it is."""
     if _QUOTED.fullmatch(text):
         return _unescaped(text[1:-1]) if "\\" in text else text[1:-1]

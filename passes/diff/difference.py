@@ -128,13 +128,14 @@ class _Comparer:
             found.append(Detail("device", a.device or None, b.device or None))
         if (was := self.positions[0].get(a.id)) != (now := self.positions[1].get(b.id)):
             found.append(Detail("position", was, now))
-        found += self.input_details(a, b)
-        if {forward.get(src) for src in a.controls} != set(b.controls):
+        if a.inputs or b.inputs:
+            found += self.input_details(a, b)
+        if (a.controls or b.controls) and {forward.get(src) for src in a.controls} != set(b.controls):
             kept = {forward.get(src) for src in a.controls} & set(b.controls)
             lost = [f"^{self.old[src].name}" for src in a.controls if forward.get(src) not in kept]
             gained = [f"^{self.new[src].name}" for src in b.controls if src not in kept]
             found.append(Detail("control inputs", " ".join(lost) or None, " ".join(gained) or None))
-        if a.attrs != b.attrs:
+        if a.attrs is not b.attrs and not self.are_spelled_alike(a.attrs, b.attrs):
             found += self.attribute_details(a, b)
         lists_outputs = self.old.info.names_values and a.output_names and b.output_names
         if lists_outputs and (was := _given_outputs(a)) != (now := _given_outputs(b)):
@@ -142,6 +143,10 @@ class _Comparer:
         if a.types != b.types and (self.types or (a.is_implicit and not a.function)):
             found.append(Detail("type", a.types or None, b.types or None))
         return found
+
+    def are_spelled_alike(self, was: Attrs, now: Attrs) -> bool:
+        location = self.dialect.attr_roles.location
+        return was.spelling(location) == now.spelling(location) if location else was == now
 
     def function_details(self, a: Function, b: Function) -> list[Detail]:
         found = [Detail("stateful", a.is_stateful, b.is_stateful)] if a.is_stateful != b.is_stateful else []
@@ -164,6 +169,8 @@ class _Comparer:
         """A function names the outputs of an undefined op. Their numbers say only which is read first."""
         if self.matching.forward.get(was.node) != now.node:
             return False
+        if not self.old.by_id[was.node].output_names:
+            return was.port == now.port
         names = _output_name(self.old, was), _output_name(self.new, now)
         return names[0] == names[1] if all(names) else was.port == now.port
 

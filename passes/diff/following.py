@@ -16,10 +16,10 @@ does what it can within each pair of functions.
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from itertools import islice
 
 from ...dialects import dialect_of
 from ...graph import TOP, Graph, Node, Output
+from ...graph.dialect import Dialect
 from ...graph.node import RESULT
 from .numbering import Numbering
 from .structure import Pairing
@@ -37,8 +37,7 @@ def pair_by_name(pairing: Pairing) -> bool:
     for node in old.by_id.values():
         other = new.find(node.name, node.function) or (None if node.is_implicit else unique.get(node.name))
         if other and node.op != RESULT:
-            sources = (each.attrs.get(name) for name in dialect.attr_roles.location for each in (node, other))
-            is_alike = node.attrs is other.attrs or len(set(islice(sources, 2)) - {None}) < 2
+            is_alike = node.attrs is other.attrs or _may_share_a_line(dialect, node, other)
             misleading += not (is_alike and node.op == other.op)
             if node.op == other.op and (other.id not in pairs or node.function == other.function):
                 pairs[other.id] = node.id
@@ -49,6 +48,12 @@ def pair_by_name(pairing: Pairing) -> bool:
     for theirs, ours in pairs.items():
         pairing.pair(ours, theirs)
     return True
+
+
+def _may_share_a_line(dialect: Dialect, old: Node, new: Node) -> bool:
+    """A pass may leave the source line out."""
+    line = next(iter(dialect.attr_roles.location), "")
+    return len({old.attrs.get(line), new.attrs.get(line)} - {None}) < 2
 
 
 def pair_by_value(pairing: Pairing) -> None:
@@ -67,6 +72,13 @@ class _Follower:
         known = {new: self.was.of(old) for old, new in pairing.forward.items()}
         self.now = Numbering(self.new, pairing.labels[1], table, known)
         self.olds, self.news = _candidates(self.old, self.was), _candidates(self.new, self.now)
+        self.frontier = dict.fromkeys(
+            node.id
+            for node in self.new.by_id.values()
+            for value in node.inputs
+            if value.node not in known or self.now.origin(value).node not in known
+        )
+        """The new nodes that read one which its name did not pair."""
 
     def run(self) -> None:
         pairing, was, now, place = self.pairing, self.was.of, self.now.of, self.location
@@ -125,7 +137,8 @@ class _Follower:
         forward, backward, copies = self.pairing.forward, self.pairing.backward, self.pairing.copies
         if not self.free()[1]:
             return
-        pending = deque([*backward.items(), *copies.items()])
+        readers = (new for new in self.frontier if new in backward or new in copies)
+        pending = deque((new, backward[new] if new in backward else copies[new]) for new in readers)
         while pending:
             theirs, ours = pending.popleft()
             for was, now in self.operands(self.old[ours], self.new[theirs]):
@@ -180,17 +193,17 @@ class _Follower:
         return all(self.now.origin(value).node in ids for node in nodes for value in node.inputs)
 
     def may_be_one(self, old: Node, new: Node) -> bool:
-        """Two constants have nothing in common but their values. A pass may leave the source line out."""
-        lines = {*self.location(old)[:1], *self.location(new)[:1]} - {None}
-        return bool(old.inputs) and len(lines) < 2
+        """Two constants have nothing in common but their values."""
+        return bool(old.inputs) and _may_share_a_line(dialect_of(self.old), old, new)
 
     def find_copies(self) -> None:
         """A function with several callers has no values to go by, so its clones go by source line."""
-        if not (news := self.free()[1]):
-            return
-        by_value = {self.was.of(node): node for node in self.olds}
+        news = self.free()[1]
+        ops = {node.op for node in news}
+        olds = [node for node in self.olds.values() if node.op in ops]
+        by_value = {self.was.of(node.id): node.id for node in olds}
         by_place: dict[Hashable, list[int]] = defaultdict(list)
-        for node in self.olds.values():
+        for node in olds:
             by_place[node.op, node.types, self.location(node)].append(node.id)
         for node in news:
             alike = by_place.get((node.op, node.types, self.location(node)), ())

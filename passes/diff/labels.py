@@ -47,10 +47,10 @@ class Labels:
         self._graph, self._positions = graph, positions(graph)
         self._by_spelling: dict[Hashable, int] = {}
         roles = dialect_of(graph).attr_roles
-        self._naming = (roles.colocation, roles.frame)
+        self._naming, self._location = (roles.colocation, roles.frame), roles.location
 
     def of(self, node: Node) -> int:
-        spelling = hash((node.op, node.attrs.spelling()))
+        spelling = hash((node.op, node.attrs.spelling(self._location)))
         if spelling not in self._by_spelling:
             nameless = {
                 name: _without_names(value)

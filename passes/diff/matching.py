@@ -72,8 +72,7 @@ class Matching(Pairing):
             old_nodes, new_nodes = self.old.nodes(function), self.new.nodes(self.functions[function])
             self._match_by_name(old_nodes, new_nodes)
             match_by_structure(self, old_nodes, new_nodes)
-            if len(self.functions) <= min(len(self.old.functions), len(self.new.functions)):
-                self._pair_callees(old_nodes)
+            self._pair_callees(old_nodes)
 
     def _match_by_name(self, old_nodes: list[Node], new_nodes: list[Node]) -> None:
         named: dict[str, list[Node]] = defaultdict(list)  # A malformed graph repeats a name.
@@ -89,8 +88,10 @@ class Matching(Pairing):
                     self.pair(node.id, other.id)
 
     def _pair_callees(self, old_nodes: list[Node]) -> None:
+        if len(self.functions) > min(len(self.old.functions), len(self.new.functions)):
+            return
         for node in old_nodes:
-            if node.id in self.forward and (called := callees(self.old, node)):
+            if node.id in self.forward and not node.is_implicit and (called := callees(self.old, node)):
                 by_role = dict(callees(self.new, self.new[self.forward[node.id]]))
                 for role, name in called:
                     if name in self.old.functions and by_role.get(role) in self.new.functions:

@@ -39,6 +39,8 @@ class Numbering:
 
     def of(self, node_id: int) -> int:
         numbers, nodes, table = self._numbers, self.graph.by_id, self._table
+        if node_id in numbers:
+            return numbers[node_id]
         pending, operands = [node_id], {}
         while pending:
             current = pending[-1]
@@ -46,7 +48,7 @@ class Numbering:
                 pending.pop()
             elif current not in operands:
                 operands[current] = found = list(map(self.origin, self._operands(nodes[current])))
-                pending += [source for source, _ in found if source not in operands]
+                pending += [source for source, _ in found if source not in numbers and source not in operands]
             else:  # Only on a cycle does an operand have no number by now.
                 key = (
                     self._label(nodes[current]),

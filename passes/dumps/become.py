@@ -156,8 +156,10 @@ class _Editor:
         details = {change.new.id: change.details for change in self.difference.changed}
         for done, (theirs, ours) in enumerate(sorted(self.difference.matching.backward.items())):
             self.ctx.progress(done, len(self.ids))
-            old = self.graph[ours]
-            new = self.translated(self.target[theirs])._replace(origins=old.origins)
+            old, wanted = self.graph.by_id[ours], self.target.by_id[theirs]
+            if theirs not in details and _is_plainly_same(old, wanted):
+                continue
+            new = self.translated(wanted)._replace(origins=old.origins)
             if theirs not in details and set(new.controls) == set(old.controls):
                 new = new._replace(controls=old.controls, control_slots=old.control_slots)
             if differing_fields(old, new):
@@ -244,3 +246,10 @@ class _Editor:
             self.ctx.step(
                 "Function {} takes the signature that it has in this file.", function.name, kind="change"
             )
+
+
+def _is_plainly_same(old: Node, new: Node) -> bool:
+    """A quick test for a pair in which `diff` found no difference, as it does for most of a dump's nodes."""
+    is_same = old.attrs is new.attrs and old.name == new.name and old.op == new.op and old.types == new.types
+    is_same = is_same and old.function == new.function and old.output_names == new.output_names
+    return is_same and all(was.port == now.port for was, now in zip(old.inputs, new.inputs, strict=True))
