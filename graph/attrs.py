@@ -1,6 +1,6 @@
 """A node's attributes: immutable, and decoded when first read."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from typing import Any
 
 from .schema import Proto, message
@@ -15,7 +15,7 @@ class Attrs(Mapping[str, Any]):
     Keeping that NodeDef is what lets a save keep debug info and unknown fields, and a load skip weights.
     """
 
-    __slots__ = ("_decoded", "_lacks", "_values", "foreign", "source")
+    __slots__ = ("_decoded", "_lacks", "_spelling", "_values", "foreign", "source")
 
     def __init__(
         self, values: Mapping[str, Any] | None = None, source: Proto = None, foreign: Any = None
@@ -24,6 +24,7 @@ class Attrs(Mapping[str, Any]):
         self._decoded: dict[str, Any] | None = None
         self._lacks: str | None = None
         """The last name that `source` was found to lack, since passes keep asking every node for `_class`."""
+        self._spelling: tuple[Collection[str], Hashable] | None = None
         self.source = source
         self.foreign = foreign
         """What the writer of another format needs in order to keep all that it read of this node."""
@@ -108,8 +109,13 @@ class Attrs(Mapping[str, Any]):
             elif name in stored:
                 del stored[name]
 
-    def spelling(self) -> Hashable:
-        """Equal only for equal attributes, but not for all of those. Quick, since it decodes nothing."""
+    def spelling(self, but_for: Collection[str] = ()) -> Hashable:
+        """Equal only if all attributes `but_for` those are, and not always then. It decodes nothing."""
+        if but_for and self.source is None:  # Kept, since the dumps of one program share their attributes.
+            if self._spelling is None or self._spelling[0] is not but_for:
+                kept = {name: value for name, value in (self._values or {}).items() if name not in but_for}
+                self._spelling = but_for, structure(kept)
+            return self._spelling[1]
         stored = None if self.source is None else Attrs(None, self.source).encoded()
         return stored, structure(self._values or {})
 
