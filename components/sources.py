@@ -1,14 +1,26 @@
 """The graphs that a URL can name: `sample:NAME`, `file:HASH`, `file:HASH/SEQUENCE` and `python:KEY`."""
 
+from functools import cache
+
 from ..graph import PasslensError
-from ..teaching.samples import SAMPLES, load_sample
+from ..passes.dumps.sequences import GraphSequence, open_sequences
+from ..teaching.samples import DUMP_SAMPLES, FOLDER, SAMPLES, load_sample
 from .shell.extensions import source_kind
 from .shell.view import View
 from .shell.workspace import Source
 
 
+@cache
+def _dump_sample(name: str) -> GraphSequence:
+    return open_sequences([FOLDER / name])[0]
+
+
 @source_kind("sample")
 def sample_source(view: View, name: str) -> Source:
+    if dumps := DUMP_SAMPLES.get(name):
+        sequence = _dump_sample(name)
+        stages = sequence.stages, sequence.first_name
+        return Source(("sample", name), dumps.title, sequence.first, *stages, "", dumps.stage)
     sample = SAMPLES.get(name)
     if sample is None:
         raise PasslensError(f"There is no sample named `{name}`.")

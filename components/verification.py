@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 from dash import html
 
+from ..dialects import dialect_of
 from ..graph import Graph, Narrator
 from ..graph.cache import SharedCache
 from ..graph.journal import Journal
@@ -70,7 +71,7 @@ def verdict_of(stage: Stage, behind: Traffic | None = None) -> "Verdict":
 
 
 def _is_automatic(stage: Stage) -> bool:
-    return len(stage.before.by_id) <= MOST_NODES_UNASKED
+    return len(stage.before.by_id) <= MOST_NODES_UNASKED and not dialect_of(stage.before).is_only_read
 
 
 @route("verify")
@@ -99,7 +100,7 @@ def _grade(verdict: "Verdict") -> str:
 
 @slot("stage-row")
 def badge(view: View, number: int, stage: Stage) -> html.Button | None:
-    if not stage.changes:
+    if not stage.changes or dialect_of(stage.before).is_only_read:
         return None
     verdict = _verdicts.get(stage)
     if verdict:

@@ -146,6 +146,8 @@ class Dialect:
     attr_roles = AttrRoles()
     clones_nodes: bool = False
     """Its compiler renumbers nodes and clones them between functions, so `diff` also matches by value."""
+    is_only_read: bool = False
+    """Too little is known of what its ops compute to say that two graphs agree, or that they differ."""
     never_rounds: Collection[str] = ()
     """The ops that only move, compare or choose among floats."""
     arithmetic: Mapping[str, Callable[..., Any]] = {}
@@ -205,6 +207,10 @@ class Dialect:
     def given_name(self, node: Node) -> str | None:
         """Where a compiler makes up names: what a person called the node, or "". None goes by its name."""
         return None
+
+    def source_line(self, node: Node) -> str:
+        """Such as `model.py:12`, or "" if the file does not say."""
+        return node.attr(next(iter(self.attr_roles.location), ""), "") if self.attr_roles.location else ""
 
     def default_attrs(self, graph: Graph, node: Node) -> Mapping[str, Any]:
         """The value of each attribute that a node may leave out."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from ..dialects import dialect_of
 from ..graph import SILENT, Graph, Narrator, PasslensError, Problem
 from .check import problems_of
 from .engine import Assumptions
@@ -40,6 +41,8 @@ def verify(
 
     fetches = names(fetches)
     checking.refuse_unusable(before, after, fetches, feeds or {})
+    if (dialect := dialect_of(before)).is_only_read:
+        return Verdict("inconclusive", f"Inconclusive: {dialect.title} graphs are neither run nor proved.")
     if problem := next(iter(new_faults(before, after)), None):
         summary = f"Differs: the rewritten graph is invalid: {problem.message}"
         nodes = tuple(after[node] for node in problem.nodes if node in after)

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..formats.loading import load
 from ..graph import Graph, PasslensError, Signature
@@ -43,6 +43,23 @@ def _read_catalogue() -> dict[str, Sample]:
 
 SAMPLES = _read_catalogue()
 """By name, in the gallery's order. The first is what a new user sees."""
+
+
+class DumpSample(NamedTuple):
+    """A folder of dumps. XLA's is what docs/examples/dump_xla.py writes, less the files that repeat."""
+
+    title: str
+    sentence: str
+    stage: str
+
+
+DUMP_SAMPLES = {
+    "xla_rnn": DumpSample(
+        "XLA compiles a JAX function",
+        "Of two loops one is removed, and the other's body is fused. Select a node and read its history.",
+        "9 simplify-while-loops",
+    )
+}
 
 
 def load_sample(name: str) -> Graph:

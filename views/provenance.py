@@ -4,6 +4,8 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Literal, NamedTuple
 
+from ..dialects import dialect_of
+from ..dialects.sources import sources_of
 from ..graph import Graph, Node
 from ..graph.changes import differing_fields
 from ..graph.journal import FUNCTIONS, NODES
@@ -17,10 +19,10 @@ class Event(NamedTuple):
     number: int
     """Which stage, counting from 1."""
     stage: Stage
-    verb: Literal["made", "changed", "removed"]
+    verb: Literal["made", "changed", "removed", "copied"]
     fields: tuple[str, ...] = ()
     related: tuple[Node, ...] = ()
-    """What the node was made from, or what the stage made from it."""
+    """What the node was made from, what the stage made from it, or what runs the function it was moved to."""
 
 
 def history(stages: Sequence[Stage], node_id: int) -> list[Event]:
@@ -31,11 +33,30 @@ def history(stages: Sequence[Stage], node_id: int) -> list[Event]:
             sources = (stage.before.by_id.get(origin) or changes.added.get(origin) for origin in made.origins)
             events.append(Event(number, stage, "made", related=tuple(filter(None, sources))))
         elif node_id in changes.changed:
-            events.append(Event(number, stage, "changed", tuple(differing_fields(*changes.changed[node_id]))))
+            old, new = changes.changed[node_id]
+            holders = _holders(stage, new) if old.function != new.function else ()
+            events.append(Event(number, stage, "changed", tuple(differing_fields(old, new)), holders))
         elif node_id in changes.removed:
             heirs = (node for node in changes.added.values() if node_id in node.origins)
             events.append(Event(number, stage, "removed", related=tuple(heirs)))
+        if node_id in stage.after and node_id not in changes.added and (copies := _copies(stage, node_id)):
+            events.append(Event(number, stage, "copied", related=copies))
     return events
+
+
+def _holders(stage: Stage, moved: Node) -> tuple[Node, ...]:
+    if not dialect_of(stage.after).clones_nodes:
+        return ()
+    return tuple(stage.after[each] for each in sources_of(stage.after).callers.get(moved.function, ()))
+
+
+def _copies(stage: Stage, node_id: int) -> tuple[Node, ...]:
+    if not dialect_of(stage.after).clones_nodes:
+        return ()
+    op = stage.after[node_id].op
+    return tuple(
+        node for node in stage.changes.added.values() if node.origins == (node_id,) and node.op == op
+    )
 
 
 def follow(ids: Iterable[int], graph: Graph, stages: Sequence[Stage]) -> list[int]:

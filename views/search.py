@@ -1,7 +1,8 @@
 """Finds nodes by name, op, device, frame, attribute or type.
 
 A query is words, all of which must match, without regard to case: `text` (in the name or op), `/regex/`,
-`op:Merge`, `device:CPU:1`, `frame:while`, `attr:name`, `attr:name=value`, `dtype:int64` or `shape:?,128`.
+`op:Merge`, `device:CPU:1`, `frame:while`, `attr:name`, `attr:name=value`, `dtype:int64`, `shape:?,128` or
+`model.py:12` (the nodes made by that line, or by what it calls).
 In a shape, `?` is a size that is unknown or symbolic, `_` any one size, and `...` any number of sizes.
 """
 
@@ -11,6 +12,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+from ..dialects import dialect_of
 from ..dialects.types import types_of
 from ..graph import Graph, Node, PasslensError, limits
 from ..graph.types import TensorType
@@ -19,6 +21,7 @@ from ..passes.tensorflow.frames import frames_of
 Test = Callable[[Node], bool]
 
 _REPEAT = re.compile(r"\{0*(\d+)")
+_SOURCE_FILE = re.compile(r"\.[a-z]+$|>$")
 _MOST_REPEATS = 100_000
 
 
@@ -59,6 +62,13 @@ def _test(graph: Graph, word: str) -> Test:
         case "attr":
             name, _, value = typed.partition("=")
             return lambda node: name in node.attrs and value.lower() in str(node.attrs[name]).lower()
+    if (
+        text.isdecimal()
+        and _SOURCE_FILE.search(field)
+        and (location := dialect_of(graph).attr_roles.location)
+    ):
+        line = re.compile(rf"(?<![\w.-]){re.escape(word)}(?!\d)", re.IGNORECASE)
+        return lambda node: any(line.search(str(node.attrs.get(name, ""))) for name in location)
     if text.isdecimal():  # A tensor's name, as pasted from an error message.
         whole = field.lower()
     return lambda node: whole in node.name.lower() or whole in node.op.lower()

@@ -16,7 +16,7 @@ from ..shell.widgets import button, does, goes, pressed, selection
 
 
 def _has_dumps(view: View) -> bool:
-    return view.graph_key.startswith("file:") and bool(view.source.stages)
+    return view.graph_key.startswith(("file:", "sample:")) and bool(view.source.stages)
 
 
 @slot("pipeline-top")

@@ -1,5 +1,6 @@
 """The selected node: what it is, where it runs, and what it is linked to."""
 
+import re
 from collections import Counter
 from typing import Any
 
@@ -56,7 +57,11 @@ def _selected(view: View) -> tuple[Graph, list[Node]]:
 
 def _one(view: View, graph: Graph, node: Node) -> list[Any]:
     guards = guard_list(graph, node)
-    attributes = [(printable(name), attribute_text(value)) for name, value in node.attrs.items()]
+    location = dialect_of(graph).attr_roles.location
+    attributes = [
+        (printable(n), attribute_text(value)) for n, value in node.attrs.items() if n not in location
+    ]
+    origin = [(name, _location_text(node.attrs[name])) for name in location if name in node.attrs]
     return [
         html.H2(printable(node.name), className="node-title"),
         None if graph is view.graph else html.P("This stage removes it.", className="message warning"),
@@ -67,14 +72,24 @@ def _one(view: View, graph: Graph, node: Node) -> list[Any]:
         _inputs(graph, node),
         _outputs(graph, node),
         section("Attributes", facts(attributes)) if attributes else None,
+        section("In the program", facts(origin)) if origin else None,
         *fill("inspector-end", view, graph, node),
     ]
+
+
+def _location_text(value: Any) -> list[html.Div]:
+    """A call stack takes a line for each frame."""
+    lines = value if isinstance(value, tuple) else (value,)
+    return [html.Div(attribute_text(line).strip('"')) for line in lines[:MOST_PORTS]]
 
 
 def _placement(graph: Graph, node: Node) -> list[tuple[str, Any]]:
     rows: list[tuple[str, Any]] = [("op", html.B(printable(node.op)))]
     if len(output_ports(graph, node) or ()) == 1 and (label := type_label(graph, node.out())):
         rows.append(("type", label))
+    if line := dialect_of(graph).source_line(node):
+        short = printable(re.split(r"[/\\]", line)[-1])
+        rows.append(("source", html.Span(short, title=printable(line), id="source-line")))
     if node.device:
         rows.append(("device", html.Span(printable(short_name(node.device)), title=printable(node.device))))
     if node.function:

@@ -52,8 +52,12 @@ def pipeline(view: View) -> list[Any]:
         offset + span.stop: range(offset + span.start + 1, offset + span.stop + 1)
         for span in whole_passes(view)
     }
+    group = ""
     for number, spec in enumerate(view.specs, 1):
         if number in listed:
+            if spec.group != group:
+                group = spec.group
+                rows.append(html.Li(printable(group), className="stage-group", title=printable(group)))
             rows.append(
                 _stage_row(view, number, spec, finished[number - 1] if number <= len(finished) else None)
             )
@@ -91,7 +95,7 @@ def _presets(view: View) -> dmc.Menu:
 def _stage_row(view: View, number: int, spec: PassSpec, stage: Stage | None) -> html.Li:
     if stage is None:
         stopped = bool(view.finished_stages and view.finished_stages[-1].failure)
-        is_unread_dump = number <= len(view.source.stages) and not view["quiet"]
+        is_unread_dump = number <= len(view.source.stages) and not view.reads_every_dump
         text = "not run" if stopped else "…"
         figures = [] if is_unread_dump else [html.Span(text, className="stage-time")]
     elif number <= len(view.source.stages) or _is_idle(stage):  # A dump's time is only that of reading it.

@@ -4,8 +4,9 @@ from typing import Any
 
 from dash import html
 
+from ...dialects import dialect_of
 from ...graph import Graph, Node
-from ...graph.wording import printable
+from ...graph.wording import counted, printable
 from ...views.provenance import Event, history, steps_of_event
 from ..shell.extensions import slot
 from ..shell.view import View
@@ -15,6 +16,7 @@ from .changes import describe_change
 # A step's number needs a recording. For a larger graph, that is made only when the link is followed.
 _RECORDED_UNASKED = 2500
 _MOST_RELATED = 5
+_LEADS = {"made": ", from ", "changed": ", inside ", "removed": ", for ", "copied": ", as "}
 
 
 @slot("inspector", order=80)
@@ -27,13 +29,17 @@ def node_history(view: View, graph: Graph, node: Node) -> html.Section:
         lines.insert(
             0, html.Li(["There from the start, in ", first, "; no pass changes it." if is_untouched else "."])
         )
+    if (unread := len(view.source.stages) - len(view.finished_stages)) > 0:
+        lines.append(html.Li(f"Not read yet: {counted(unread, 'later stage')}.", className="hint"))
     return section("History", html.Ul(lines, className="plain-list", id="history"))
 
 
 def _line(view: View, node: Node, event: Event) -> list[Any]:
     stage = event.stage
     steps: dict[Any, tuple[str, ...]] = {f"edit:{node.id}": event.fields}
-    if len(stage.before.by_id) <= _RECORDED_UNASKED:
+    if dialect_of(stage.after).clones_nodes:  # The steps would be our matching's, and not the compiler's.
+        steps = {}
+    elif len(stage.before.by_id) <= _RECORDED_UNASKED:
         steps = steps_of_event(view.workspace.recording(stage)[1].replay, node.id, event) or steps
     line: list[Any] = [
         f"{event.verb.capitalize()} by ",
@@ -49,7 +55,8 @@ def _line(view: View, node: Node, event: Event) -> list[Any]:
             old, new = stage.changes.changed[node.id]
             part = old._replace(**{field: getattr(new, field) for field in fields})
             line.append(printable(f": {describe_change(old, part)}"))
+    if event.fields and not steps:
+        line.append(printable(f": {describe_change(*stage.changes.changed[node.id])}"))
     for index, related in enumerate(event.related[:_MOST_RELATED]):
-        lead = ", " if index else ", from " if event.verb == "made" else ", for "
-        line += [lead, node_link(related, stage=event.number)]
+        line += [", " if index else _LEADS[event.verb], node_link(related, stage=event.number)]
     return [*line, " and more." if len(event.related) > _MOST_RELATED else "."]

@@ -2,7 +2,7 @@
 
 from dash import html
 
-from ...teaching.samples import SAMPLES
+from ...teaching.samples import DUMP_SAMPLES, SAMPLES
 from ..shell.extensions import panel
 from ..shell.view import View
 from ..shell.widgets import current, goes, prose
@@ -18,8 +18,8 @@ def samples(view: View) -> list[html.Button]:
         html.Button(
             [html.B(sample.title), html.Span(prose(sample.sentence))],
             className="choice",
-            **goes(graph=f"sample:{sample.name}"),
-            **current(view.source.key == ("sample", sample.name)),
+            **goes(graph=f"sample:{name}"),
+            **current(view.source.key == ("sample", name)),
         )
-        for sample in SAMPLES.values()
+        for name, sample in (*SAMPLES.items(), *DUMP_SAMPLES.items())
     ]

@@ -36,8 +36,8 @@ def page(view: View) -> dict[str, Any]:
 
 
 def _is_finished(view: View) -> bool:
-    """Whether there is nothing to run in the background. Dumps are read only when needed."""
-    stages, lazy = view.finished_stages, view.source.stages and not view["quiet"]
+    """Whether there is nothing to run in the background."""
+    stages, lazy = view.finished_stages, view.source.stages and not view.reads_every_dump
     return bool(lazy or len(stages) == len(view.specs) or (stages and stages[-1].failure))
 
 

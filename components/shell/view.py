@@ -22,6 +22,7 @@ from ...views.provenance import follow
 from .ids import parse_ids
 from .workspace import Source, Workspace, current_workspace
 
+_MOST_NODES_READ_AHEAD = 500_000
 LARGE = 8000
 GROUPINGS = {"control": "Control structure", "device": "Device", "scope": "Name scope"}
 
@@ -179,6 +180,13 @@ class View:
             if is_listed or number == self.stage_number:
                 listed.append(number)
         return listed
+
+    @property
+    def reads_every_dump(self) -> bool:
+        """Most are read when needed. Where nodes are cloned, a node's history is the way to find it again."""
+        graph = self.input_graph
+        is_affordable = len(graph.by_id) * len(self.source.stages) <= _MOST_NODES_READ_AHEAD
+        return bool(self["quiet"]) or (dialect_of(graph).clones_nodes and is_affordable)
 
     @property
     def is_large(self) -> bool:

@@ -23,7 +23,7 @@ _HINTS = ("is_scheduled", "allow_spmd_sharding_propagation", "frontend_attribute
 @register_dialect
 class Hlo(Dialect):
     name, title = "hlo", "HLO"
-    clones_nodes = True
+    clones_nodes = is_only_read = True
     op_traits = trait_table(constant={"constant"}, forwards={ops.TUPLE, ops.GET_ELEMENT})
     attr_roles = AttrRoles(location=ops.LOCATION_ATTRS)
     conventions = Conventions(layer_ops=ops.LAYERS, routine_ops=ops.MOVING, arithmetic_ops=ops.ELEMENTWISE)
@@ -42,7 +42,9 @@ class Hlo(Dialect):
         if node.op == ARGUMENT and node.function == TOP:
             name = node.attr("op_name", "")
             return name if name and name != "XLA_Args" and "/" not in name else _SERIAL.sub("", node.name)
-        return _SERIAL.sub("", node.name).removesuffix("_fusion") if node.op == "fusion" else ""
+        if node.op != "fusion" or "[]" in node.attr(ops.SHAPE, ""):  # A test or a counter is spelled out.
+            return ""
+        return _SERIAL.sub("", node.name).removesuffix("_fusion").removeprefix("wrapped_")
 
     def is_commutative(self, graph: Graph, node: Node) -> bool:
         return node.op in ops.COMMUTATIVE

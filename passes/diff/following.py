@@ -52,8 +52,7 @@ def pair_by_name(pairing: Pairing) -> bool:
 
 def _may_share_a_line(dialect: Dialect, old: Node, new: Node) -> bool:
     """A pass may leave the source line out."""
-    line = next(iter(dialect.attr_roles.location), "")
-    return len({old.attrs.get(line), new.attrs.get(line)} - {None}) < 2
+    return len({dialect.source_line(old), dialect.source_line(new)} - {""}) < 2
 
 
 def pair_by_value(pairing: Pairing) -> None:

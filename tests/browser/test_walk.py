@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from passlens.teaching.samples import SAMPLES, load_sample
+from passlens.teaching.samples import DUMP_SAMPLES, SAMPLES, load_sample
 from support.browser import serving
 from support.needs import corpus_path
 
@@ -17,7 +17,7 @@ def has(entries, text):
 
 def test_the_gallery_opens_drawn_and_each_stage_has_its_highlight(app):
     app.open()
-    assert app.page.locator("#panel-samples .choice").count() == len(SAMPLES) >= 12
+    assert app.page.locator("#panel-samples .choice").count() == len(SAMPLES) + len(DUMP_SAMPLES) >= 12
     assert "1x" in app.legend()  # Cycle 1 is that of the variable x.
     assert "1x" not in app.legend("before")
     expect(app.page.locator("#panel-changes")).to_contain_text("A frame is a whole loop")
