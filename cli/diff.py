@@ -5,9 +5,11 @@ from argparse import ArgumentParser, Namespace
 
 from ..formats.loading import load
 from ..formats.node_link.writer import qualified_name
+from ..graph import Node
 from ..graph.wording import counted
 from ..passes.diff import Difference, diff
 from ..passes.diff.details import describe
+from ..views.attribute_text import attribute_text
 from .arguments import add_json
 from .terminal import ANSWER_IS_NO, DONE, say, say_json, say_problem
 
@@ -43,7 +45,9 @@ def run(args: Namespace) -> int:
 def _print(difference: Difference) -> None:
     for sign, nodes in (("-", difference.removed), ("+", difference.added)):
         for node in nodes:
-            say(f"{sign} {qualified_name(node)} ({node.op})")
+            say(
+                f"{sign} {qualified_name(node)} ({node.op}){_origin(difference, node) if sign == '+' else ''}"
+            )
     changes = [
         (qualified_name(new) + (f" (was {old.name})" if old.name != new.name else ""), details)
         for old, new, details in difference.changed
@@ -60,3 +64,13 @@ def _print(difference: Difference) -> None:
     say(f"{counts if difference else same}{renamed}.")
     for what in difference.not_compared:
         say(f"Not compared: {what}.")
+
+
+def _origin(difference: Difference, added: Node) -> str:
+    matching = difference.matching
+    if added.id in matching.folded:
+        was, value = matching.old[matching.folded[added.id]], added.attrs.get("value")
+        return f": {qualified_name(was)} ({was.op}) became this constant, {attribute_text(value)}"
+    if added.id in matching.copies:
+        return f": a copy of {qualified_name(matching.old[matching.copies[added.id]])}"
+    return ""

@@ -68,8 +68,8 @@ class Format:
     """Whether one file holds graphs that belong together, so that it must be read before they are listed."""
     is_among_others: Test = lambda head: True
     """Whether a file in a folder is meant to be a graph, where most files of the format are not."""
-    read_dumps: "Callable[[list[File]], Dumps] | None" = None
-    """Is offered all the files of a folder, and takes those that are named as its compiler's dumps."""
+    read_dumps: "Callable[[list[File], str], Dumps] | None" = None
+    """Is offered a folder's files and its name, and takes those that are named as its compiler's dumps."""
     read_object: Callable[[Any], list[Series] | None] | None = None
     """Is offered an object from Python, and gives None unless it is of this format. It imports nothing."""
 

@@ -61,7 +61,7 @@ def _series(module: "Module", info: GraphInfo) -> list[Series]:
     return [Series.single(info.name, load)]
 
 
-def _read_dumps(files: list[File]) -> Dumps:
+def _read_dumps(files: list[File], name: str) -> Dumps:
     if not any("module_" in file.name for file in files):
         return Dumps([], ())
     from .dumps import read_dumps

@@ -85,7 +85,7 @@ def _series_among(files: list[File], name: str, *, were_named: bool) -> list[Ser
     series = []
     for read_dumps in filter(None, (each.read_dumps for each in all_formats())):
         with reading(name or "the files"):
-            dumps = read_dumps(files)
+            dumps = read_dumps(files, name)
         series, taken = series + dumps.series, set(dumps.taken)
         files = [file for file in files if file not in taken]
     if not series:
