@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ..graph import Graph, Node, Output
-from ..graph.control import Branch, Call, Loop
+from ..graph.control import Branch, Loop
 from ..graph.dtypes import DType
 from ..graph.naming import unused_name
 from ..graph.node import MISSING, OMITTED
@@ -166,7 +166,7 @@ class _Writer:
 
     def write(self, value: Output, level: int, deepest: int, is_truth: bool, is_root: bool = False) -> Text:
         graph, sources = self.graph, self.sources
-        origin = self.inside_calls(value) if is_truth or is_root else sources.origin(value)
+        origin = sources.inside_calls(value) if is_truth or is_root else sources.origin(value)
         origin = origin if is_root else self.renamed.get(origin, origin)
         node, self.terms = graph[origin.node], self.terms + 1
         if variable := sources.variable(node):
@@ -192,17 +192,6 @@ class _Writer:
                     spelling, lambda part: self.write(node.inputs[part.slot], inner, deepest, False)
                 )
         return self.named(origin, chosen or own_name(graph, origin))
-
-    def inside_calls(self, value: Output) -> Output:
-        """Where a test is computed, if a function or a fusion with no other caller does that."""
-        sources = self.sources
-        origin = sources.origin(value)
-        for _ in range(_DEEPEST):
-            call = sources.controls.get(origin.node)
-            if not (isinstance(call, Call) and sources.only_use(call.function)):
-                break
-            origin = sources.origin(sources.result(call.function, origin.port) or origin)
-        return origin
 
     def named(self, origin: Output, stem: str) -> Text:
         if origin not in self.names:

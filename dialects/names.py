@@ -291,10 +291,10 @@ def _variable_stem(graph: Graph, variable: Variable) -> str:
         return "state" if is_filler else name
     if following is None:
         return "value"
-    update = graph[sources.origin(following).node]
+    update = graph[sources.inside_calls(_past_copies(graph, following)).node]
     spelling = sources.dialect.spelling(graph, update)
     if spelling and spelling.parts[1:2] in ((" + ",), (" - ",)):
-        operands = [graph[sources.origin(each).node] for each in update.inputs]
+        operands = [graph[_past_copies(graph, each).node] for each in update.inputs]
         if operands[0].id == holder.id and sources.dialect.traits(operands[1]).constant:
             step = sources.dialect.constant_value(operands[1])
             if step is not None and "int" in str(step.dtype) and step.shape.dims == ():
@@ -302,8 +302,23 @@ def _variable_stem(graph: Graph, variable: Variable) -> str:
     if name := name_on_the_way(graph, following):
         return name
     if initial:
-        start = graph[(first := sources.origin(initial)).node]
+        start = graph[(first := _past_copies(graph, initial)).node]
+        if first != sources.origin(initial) and (name := chosen_name(graph, start)):
+            return name
         traits = sources.dialect.traits(start)
         if not (traits.constant or traits.steers or start.is_implicit or start.id in sources.controls):
             return _for_port(graph, _operation_name(graph, start), first)
     return "state"
+
+
+def _past_copies(graph: Graph, value: Output) -> Output:
+    """Its origin, also past the ops that leave a value and its type as they are, as a buffer's copy does."""
+    sources = sources_of(graph)
+    value = sources.origin(value)
+    for _ in range(_MOST_COPIES):
+        node = graph[value.node]
+        spelling = node.types and len(node.inputs) == 1 and sources.dialect.spelling(graph, node)
+        if not (spelling and spelling.keeps_value and node.types[0] in graph[node.inputs[0].node].types):
+            break
+        value = sources.origin(node.inputs[0])
+    return value

@@ -16,6 +16,7 @@ from . import dialect_of
 from .lazy import cached_lazy
 
 _DEEPEST_LOOP = 40
+_DEEPEST_CALL = 4
 
 
 class Variable(NamedTuple):
@@ -63,6 +64,16 @@ class Sources:
     def origin(self, value: Output) -> Output:
         """A loop variable is its own origin, unless no trip changes it."""
         return follow(value, self.step, self._origins)
+
+    def inside_calls(self, value: Output) -> Output:
+        """`origin`, but on into the functions and fusions that have no other caller."""
+        origin = self.origin(value)
+        for _ in range(_DEEPEST_CALL):
+            call = self.controls.get(origin.node)
+            if not (isinstance(call, Call) and self.only_use(call.function)):
+                break
+            origin = self.origin(self.result(call.function, origin.port) or origin)
+        return origin
 
     def step(self, value: Output) -> Output | None:
         """The value that this one is a copy of, in any body."""

@@ -13,8 +13,8 @@ class Snapshot(NamedTuple):
     """The compiler's own pipeline that the stage is in."""
     is_quiet: bool = False
     """No pass made it, so it is listed only if it differs from the one before."""
-    is_repeat: Callable[[], bool] = lambda: False
-    """Whether it is known to equal the one before, which spares loading it."""
+    is_repeat: Callable[[], bool] | None = None
+    """Whether its file equals the one before, which spares loading it."""
 
 
 class Series(NamedTuple):

@@ -165,6 +165,10 @@ class Dialect:
         """How a node runs functions, if that is all that it does. An op that names a function calls it."""
         return Call(node.op, node.inputs) if node.op in graph.functions else None
 
+    def is_fusion(self, node: Node) -> bool:
+        """For a Call: whether a compiler made its function for it alone, so that it goes by its own name."""
+        return False
+
     def bookkeeping(self, graph: Graph, loop: Node) -> Bookkeeping:
         return Bookkeeping()
 

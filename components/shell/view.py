@@ -125,7 +125,8 @@ class View:
         """The stages up to the one shown, run if need be. `stage` is a number, a name, `start` or `end`."""
         names = [spec.name for spec in self.specs]
         wanted = self["stage"] if self["stage"] not in ("", "start") else self.source.opening_stage
-        unnamed = 0 if self._opens_on_overview else 1
+        starts_quietly = self.source.stages and self.source.stages[0].definition.is_quiet
+        unnamed = 0 if self._opens_on_overview or starts_quietly else 1
         count = len(names) if wanted == "end" else names.index(wanted) + 1 if wanted in names else unnamed
         return self.workspace.stages(self.source, self.specs[: self.number("stage", count)])
 

@@ -31,6 +31,9 @@ class Hlo(Dialect):
     def control(self, graph: Graph, node: Node) -> Control | None:
         return control_of(graph, node) if node.op in ops.CALLING else None
 
+    def is_fusion(self, node: Node) -> bool:
+        return node.op == "fusion"
+
     def may_name_functions(self, graph: Graph, op: str) -> bool:
         return op not in ops.CALL_NOTHING
 

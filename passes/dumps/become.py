@@ -25,13 +25,13 @@ def dump_stage(
     load: Callable[[], Graph],
     group: str = "",
     is_quiet: bool = False,
-    is_repeat: Callable[[], bool] = lambda: False,
+    is_repeat: Callable[[], bool] | None = None,
 ) -> PassSpec:
     """A pass whose result is the graph that `load` returns. The arguments are the fields of a Snapshot."""
 
     def run(ctx: Context) -> None:
         try:
-            if is_repeat():
+            if is_repeat and is_repeat():
                 return
             target = load()
         except LoadError as error:
@@ -39,6 +39,9 @@ def dump_stage(
             return
         ctx.report_all(problem for problem in target.info.problems if problem not in ctx.graph.info.problems)
         become(ctx, target)
+        if is_repeat and not is_quiet and not ctx.graph.journal.edits:
+            what = "what is no node, such as tuples, the header and the order of lines; the files do differ"
+            ctx.report("note", "not-compared", "Not compared: {}.", what)
 
     summary = "The graph as the compiler dumped it at this stage."
     definition = Pass(name, "rewrite", summary, run, {}, is_quiet=is_quiet)

@@ -181,6 +181,8 @@ def heading(item: Item) -> str:
     node, scope, control, body = item.node, _scope_around(item), item.control, item.outline.body
     conventions = body.dialect.conventions
     op = clipped(conventions.op_title(node.op), LONGEST_NAME)
+    if isinstance(control, Call) and body.dialect.is_fusion(node):
+        return clipped(node.name, _LONGEST_TITLE)
     if isinstance(control, Call):
         return f"call {clipped(conventions.bare_name(control.function), _LONGEST_TITLE - 4)}"
     if control:

@@ -1,6 +1,6 @@
 """The lines of a picture: edges between visible boxes, bundled where an end is folded."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container
 from dataclasses import dataclass
 from typing import Literal
@@ -17,6 +17,8 @@ Net = tuple[Item, int]
 """A source box and its port. The links of a net share a trunk."""
 
 _LINKS_PER_BOX = 1.35
+_MOST_SIDE_BY_SIDE = 5
+"""More results than this, from a loop or a call to one box, are one line."""
 
 
 @dataclass(eq=False)
@@ -75,10 +77,15 @@ def _bundles(body: Item) -> list[Link]:
             owner.update(dict.fromkeys(item.nodes, item))
             members.append(item.group or item.nodes[0])
     links: dict[tuple[Item, int, Item, int], Link] = {}
-    for edge in sorted(body.outline.body.inflow(members), key=_data_first):
+    edges = sorted(body.outline.body.inflow(members), key=_data_first)
+    calls = body.outline.body.calls
+    passed = Counter((edge[0], owner[edge[2]]) for edge in edges if edge[0] in calls) if calls else Counter()
+    for edge in edges:
         source, target = owner[edge[0]], owner[edge[2]]
         port = edge[1] if source.node else TRANSFER if edge[1] == TRANSFER else 0
         key = (source, port, target, edge[3] if source.node and target.node else 0)
+        if port >= 0 and passed and passed[edge[0], target] > _MOST_SIDE_BY_SIDE:
+            key, port = (source, 0, target, 0), 0
         if link := links.get(key):
             link.edges.append(edge)
         else:
