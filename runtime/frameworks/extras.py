@@ -37,6 +37,7 @@ class Extra(NamedTuple):
 
 TENSORFLOW = Extra("tensorflow", "TensorFlow", "tensorflow")
 ONNX = Extra("onnx", "ONNX", "onnx")
+XLA = Extra("xla", "jaxlib", "jaxlib")
 
 
 @cache
