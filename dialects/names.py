@@ -57,6 +57,11 @@ def _identifier(text: str) -> str:
     return f"v{name}" if name[0].isdigit() else name
 
 
+def _bare(op: str) -> str:
+    """Without its namespace: `add` for `arith.add`."""
+    return op.rpartition(".")[2]
+
+
 def chosen_name(graph: Graph, node: Node) -> str:
     """The last part of a node's name, if a person chose it."""
     if (given := dialect_of(graph).given_name(node)) is not None:
@@ -70,7 +75,7 @@ def chosen_name(graph: Graph, node: Node) -> str:
 @lru_cache(maxsize=65536)
 def _chosen(part: str, op: str) -> str:
     part = _ROLE_PREFIX.sub("", part.removesuffix("_if").removesuffix("_case"))
-    word = _SERIAL.sub("", part)
+    word, op = _SERIAL.sub("", part), _bare(op)
     letters, op_letters = (re.sub(r"[\W_]", "", _OP_VERSION.sub("", each)).lower() for each in (word, op))
     says_op = _OP_ALIASES.get(letters, letters) == op_letters or letters.rstrip("0123456789") == op_letters
     is_generated = says_op or letters.isdigit() or _GENERATED.fullmatch(word) or "::" in part
@@ -134,7 +139,7 @@ def _operation_name(graph: Graph, node: Node) -> str:
     spelling = dialect_of(graph).spelling(graph, node)
     first = spelling.parts[0] if spelling and spelling.parts else ""
     is_renamed = isinstance(first, str) and first.endswith("(") and "_" in first
-    return identifier(str(first) if is_renamed else function_name(node.op))
+    return identifier(str(first) if is_renamed else function_name(_bare(node.op)))
 
 
 def given_name(graph: Graph, value: Output) -> str:
