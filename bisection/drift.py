@@ -84,6 +84,8 @@ class Drift:
     start_after: int | None = None
     obstacle: str = ""
     """Why a graph did not run to its end."""
+    trip: str = ""
+    """The errors in the loops around the start are those of this trip alone."""
 
 
 def drift_between(
@@ -93,7 +95,7 @@ def drift_between(
     old, new = runner.record(before, example), runner.record(after, example, before)
     twins = _counterparts(old, new)
     floor = _narrowing(old, new) if allows_narrowing else 0.0
-    errors: tuple[dict[int, float], dict[int, float]] = ({}, {})
+    measured: list[tuple[Tag, int, int, float]] = []
     moved: dict[int, Start] = {}
     agreed: set[tuple[int, Tag]] = set()
     for firing in old.firings:
@@ -101,15 +103,23 @@ def drift_between(
             if not (others := new.values.get((twins[value], at)) if value in twins else None):
                 continue
             error, now = min(((error_of(was, each), each) for each in others), key=lambda pair: pair[0])
-            for side, node in zip(errors, (value.node, twins[value].node), strict=True):
-                side[node] = max(side.get(node, 0), error)
+            measured.append((firing.tag, value.node, twins[value].node, error))
             if error > floor and _is_beyond_rounding(old, (value, at), was, error):
                 moved.setdefault(value.node, Start(value, firing.tag, was, now, frozenset()))
             else:
                 agreed.add((value.node, firing.tag))
-    start = _start(old, moved, errors[0].keys() - moved.keys(), agreed)
+    start = _start(old, moved, {node for node, _ in agreed} - moved.keys(), agreed)
+    # In later trips everything in a loop has moved, which would hide where that started.
+    shown = {name: trip for name, trip in (start.tag if start else ()) if trip is not None}
+    errors: tuple[dict[int, float], dict[int, float]] = ({}, {})
+    for tag, *nodes, error in measured:
+        if all(shown.get(name, trip) == trip for name, trip in tag):
+            for side, node in zip(errors, nodes, strict=True):
+                side[node] = max(side.get(node, 0), error)
     obstacle = next((each.outputs for each in (old, new) if isinstance(each.outputs, str)), "")
-    return Drift(*errors, start, start and twins[start.value].node, obstacle)
+    return Drift(
+        *errors, start, start and twins[start.value].node, obstacle, trip_words(tuple(shown.items()))
+    )
 
 
 def _is_beyond_rounding(run: Recording, place: Place, value: Value, error: float) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import islice, product
 from random import Random
 from typing import Any
 
@@ -19,7 +19,7 @@ from ..runtime.settings import Probe, Settings
 from ..runtime.values import is_array
 from ..runtime.verification.inputs import Inputs, Numbers, Style, constants_in, fitted
 from ..runtime.verification.stand_ins import StandIns
-from ..runtime.verification.tolerances import is_number
+from ..runtime.verification.tolerances import is_float, is_number
 from ..runtime.verification.verdict import Counterexample
 from .operands import operands_of
 
@@ -32,7 +32,8 @@ _STYLES = [
     *(Style(0, "equal", value) for value in (0, 1, -2)),
 ]
 _MOST_SPECIAL, _MOST_BEHIND, _MOST_CONSTANTS = 26, 40, 4
-_IMAGE_SIZE = 64
+_IMAGE_SIZE = 32
+_KNOB_VALUES, _LARGEST_KNOB = (0.5, 0, 16), 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,14 +122,23 @@ def steered(graph: Graph, base: Example, fixed: Collection[str]) -> Iterator[Exa
                 yield Example({**base.feeds, name: np.full_like(old, fitted(value, old.dtype))})
 
 
+def tuned(base: Example, fixed: Collection[str]) -> Iterator[Example]:
+    """`base`, with its few-element floats as ratios, zeros and sizes: they are thresholds and the like."""
+    floats = (name for name, value in base.feeds.items() if is_float(value) and name not in fixed)
+    knobs = [name for name in floats if base.feeds[name].size <= _LARGEST_KNOB]
+    for values in product(_KNOB_VALUES, repeat=len(knobs)) if knobs else ():
+        chosen = {
+            name: np.full_like(base.feeds[name], value) for name, value in zip(knobs, values, strict=True)
+        }
+        yield Example({**base.feeds, **chosen})
+
+
 def _as_flags(value: Any) -> Any:
     """Integers are often masks, or indices into a table of two rows."""
     return value % 2 if is_array(value) and value.dtype.kind in "iu" else value
 
 
 def _enlarged(value: Any, dims: tuple[Any, ...]) -> Any:
-    """Convolutions need room. The first axis is taken for the batch."""
-    if len(dims) != np.ndim(value) or len(dims) < 2:
-        return value
-    sizes = [size if isinstance(size, int) else _IMAGE_SIZE if axis else 1 for axis, size in enumerate(dims)]
-    return np.resize(value, sizes) if np.prod(sizes) <= _MOST_FED else value
+    """Convolutions need room."""
+    sizes = [size if isinstance(size, int) else _IMAGE_SIZE for size in dims]
+    return np.resize(value, sizes) if dims and np.prod(sizes) <= _MOST_FED else value

@@ -1,5 +1,6 @@
 """Runs a graph for its outputs, or for every value in it, and measures how far rounding moves those."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -11,6 +12,7 @@ import numpy as np
 from ..dialects import dialect_of
 from ..graph import Graph, Narrator, Output, PasslensError
 from ..graph.graph import split_tensor_name
+from ..runtime.faults import Fault
 from ..runtime.frameworks.onnx_kernels import can_run_whole, run_whole
 from ..runtime.frameworks.worker import ForeignError
 from ..runtime.observer import Observer
@@ -31,7 +33,7 @@ Place = tuple[Output, tuple[int, ...]]
 _MOST_BYTES = 2**30
 _UNITS, _MARGIN = 4, 4
 _PATTERNS = ("up", "down", "random")
-_KEPT = 8
+_KEPT = 24
 
 
 class Firing(NamedTuple):
@@ -56,7 +58,11 @@ class Noise(NamedTuple):
 class Recording(Observer):
     """Every live firing of one run, in order, for as long as their values fit in memory."""
 
-    def __init__(self, graph: Graph, settings: Settings, narrator: Narrator) -> None:
+    def __init__(
+        self, graph: Graph, settings: Settings, narrator: Narrator, largest: float = math.inf
+    ) -> None:
+        """The run fails at a computed value of more than `largest` elements."""
+        self._largest = largest
         self.graph, self._settings, self._narrator = graph, settings, narrator
         self.firings: list[Firing] = []
         self._bytes = 0
@@ -68,7 +74,10 @@ class Recording(Observer):
         if is_own and task.outputs is not None and not task.dead and self._bytes < _MOST_BYTES:
             inputs, outputs = ([*map(dereferenced, values)] for values in (task.inputs, task.outputs))
             self.firings.append(Firing(node.id, task.iteration.tag, inputs, outputs))
-            self._bytes += sum(map(byte_count, outputs)) if node.inputs and not node.is_implicit else 0
+            if node.inputs and not node.is_implicit:
+                self._bytes += sum(map(byte_count, outputs))
+                if any(is_array(value) and value.size > self._largest for value in outputs):
+                    raise Fault("limit", f"`{node.name}` is too large on these inputs.", node)
 
     @cached_property
     def values(self) -> dict[Place, list[Value]]:

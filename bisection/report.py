@@ -3,6 +3,7 @@
 Text from a graph reaches the script only through `repr`, and the page only inside code.
 """
 
+import os
 import platform
 import re
 import sys
@@ -21,7 +22,7 @@ from ..graph.wording import counted, printable
 from ..runtime.array_files import npz_bytes
 from ..runtime.pruning import default_fetches
 from ..runtime.values import Value, is_array
-from .culprit import Culprit, Reproducer
+from .finding import Finding, Reproducer
 from .pipeline import Step
 from .shrinking import size_of
 
@@ -67,15 +68,19 @@ def paths_for(path: Path) -> list[Path]:
     return [path, *map(path.with_suffix, _COMPANIONS)]
 
 
-def save(culprit: Culprit, path: Path) -> list[Path]:
-    contents = files_of(culprit, path.name)
-    with writing() as drafts:
-        for name, data in contents.items():
-            drafts.write(path.with_name(name), data)
-    return [path.with_name(name) for name in contents]
+class Culprit(Finding):
+    """A finding that can write its own bug report."""
+
+    def save(self, path: str | os.PathLike[str]) -> list[Path]:
+        """Write the reproducer, and under the same stem its feeds, a script and a report."""
+        files = {Path(path).with_name(name): data for name, data in files_of(self, Path(path).name).items()}
+        with writing() as drafts:
+            for target, data in files.items():
+                drafts.write(target, data)
+        return list(files)
 
 
-def files_of(culprit: Culprit, name: str) -> dict[str, bytes]:
+def files_of(culprit: Finding, name: str) -> dict[str, bytes]:
     if (reproducer := culprit.reproducer) is None:
         raise PasslensError("no fault was found, so there is no reproducer")
     model, feeds, script, page = (path.name for path in paths_for(Path(name)))
@@ -89,11 +94,11 @@ def files_of(culprit: Culprit, name: str) -> dict[str, bytes]:
     return {name: data for name, data in files.items() if data or name != script}
 
 
-def _steps(culprit: Culprit) -> list[Step]:
+def _steps(culprit: Finding) -> list[Step]:
     return [step for step, _ in groupby(part.step for part in culprit.parts)]
 
 
-def _script(culprit: Culprit, reproducer: Reproducer, model: str, feeds: str) -> str:
+def _script(culprit: Finding, reproducer: Reproducer, model: str, feeds: str) -> str:
     """If only other tools are concerned, it needs only them. Nothing can make a dump again."""
     steps, graph = _steps(culprit), reproducer.graph
     if steps[-1].is_dump:
@@ -131,7 +136,7 @@ def _tolerance(expected: Value) -> dict[str, float]:
     }
 
 
-def _page(culprit: Culprit, reproducer: Reproducer, model: str, feeds: str, script: str) -> str:
+def _page(culprit: Finding, reproducer: Reproducer, model: str, feeds: str, script: str) -> str:
     fault, graph = reproducer.fault, reproducer.graph
     effect = "fails" if culprit.outcome == "fails" else "changes what the model computes"
     parts = [
@@ -181,7 +186,7 @@ def _array(value: Value) -> str:
     )
 
 
-def _versions(culprit: Culprit, graph: Graph) -> list[str]:
+def _versions(culprit: Finding, graph: Graph) -> list[str]:
     tools = [step.tool.optimizer.extra.module for step in _steps(culprit) if step.tool]
     runtimes = {"onnx": ("onnx", "onnxruntime"), "tensorflow": ("tensorflow",)}.get(graph.info.dialect, ())
     packages, lines = metadata.packages_distributions(), []

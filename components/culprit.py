@@ -21,15 +21,15 @@ from ..views.drawing.highlights import Overlay
 from ..views.drawing.picture import ViewOptions, draw_graph, draw_stage
 from .shell.activity import current_activity
 from .shell.callbacks import navigate
-from .shell.extensions import Mode, PaneSpec, add_mode, panel, route, setup, slot
+from .shell.extensions import add_mode, panel, route, setup, slot
 from .shell.responses import attachment
-from .shell.view import View
+from .shell.view import Mode, PaneSpec, View
 from .shell.widgets import button, does, downloads, goes, hint, pressed, prose, selection
 
 if TYPE_CHECKING:
-    from ..bisection.culprit import Culprit
     from ..bisection.examples import Example
     from ..bisection.recordings import Runner
+    from ..bisection.report import Culprit
     from ..views.charts.drift import StageError
 
 _CONFIG: Any = {"displayModeBar": False, "responsive": True}
@@ -147,7 +147,7 @@ def bug_report(view: View) -> Response:
 
 def _example(view: View) -> "Example":
     """The inputs that show the fault, once one is found."""
-    from ..bisection.search import ordinary_example
+    from ..bisection.checking import ordinary_example
 
     if (culprit := _found(view)) and culprit.example:
         return culprit.example

@@ -24,6 +24,8 @@ addAction("find-culprit", async () => {
   go(changes);
   await refresh();
   refreshPanels("culprit");
+  // The chart has taken some of the picture's height.
+  if (changes.reveal) go({ reveal: changes.reveal });
 });
 
 let measured = "";

@@ -9,7 +9,7 @@ from .highlights import Entry, Highlight, Overlay
 if TYPE_CHECKING:
     from ...bisection.drift import Drift
 
-_BANDS = {1e-5: "up to 1e-5", 1e-3: "up to 1e-3", 1e-1: "up to 0.1", math.inf: "more"}
+_BANDS = {1e-5: "up to 1e-5", 1e-3: "up to 1e-3", 1e-1: "up to 0.1", math.inf: "above 0.1"}
 _NOTE = "A node's error is its largest difference, over its largest value."
 
 
@@ -26,7 +26,8 @@ def error_text(error: float) -> str:
 
 def drift_overlay(drift: "Drift") -> Overlay:
     start = drift.start and drift.start.value.node
-    note = f"Not everything ran: {drift.obstacle}" if drift.obstacle else ""
+    trip = f"Loops around the start are shown {drift.trip}." if drift.trip else ""
+    note = (f"Not everything ran: {drift.obstacle}" if drift.obstacle else trip).replace("`", "")
     sides = _highlight(drift.before, start, note), _highlight(drift.after, drift.start_after, note)
     first = {start, drift.start_after, *(drift.start.region if drift.start else ())}
     return Overlay(*sides, frozenset(node for node in first if node is not None))

@@ -6,7 +6,7 @@ Theme = Literal["light", "dark"]
 
 _HUES = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b8a800"]
 _BLUE, _ORANGE, _GREEN, _, _, _VERMILION, _ = _HUES
-_DRIFT = [(_HUES[4], 0.12), (_HUES[6], 0.22), (_ORANGE, 0.34), (_VERMILION, 0.36)]
+_DRIFT = [(_HUES[4], 0.12), (_HUES[6], 0.22), (_ORANGE, 0.28), (_VERMILION, 0.36)]
 """From rounding to a gross error: warmer and stronger."""
 _BASES = {
     "light": {

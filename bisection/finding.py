@@ -1,8 +1,6 @@
 """What a search finds."""
 
-import os
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from ..graph import Graph
@@ -29,7 +27,7 @@ class Reproducer(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Culprit:
+class Finding:
     outcome: Literal["same", "differs", "fails", "inconclusive"]
     summary: str
     """One line, with names in backticks."""
@@ -46,9 +44,3 @@ class Culprit:
     node_ids: tuple[int, ...] = field(default=(), repr=False)
     example: Example | None = field(default=None, repr=False)
     """The inputs on which the whole graph shows the fault."""
-
-    def save(self, path: str | os.PathLike[str]) -> list[Path]:
-        """Write the reproducer, and under the same stem its feeds, a script and a report."""
-        from .report import save  # Imported lazily, to avoid a cycle.
-
-        return save(self, Path(path))
