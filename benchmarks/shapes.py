@@ -37,7 +37,7 @@ def seconds_of(shape: str, size: int) -> float:
     for nodes in (20, size):  # The first round loads the code and starts the layout worker.
         graph = _with_types(getattr(awkward_shapes, shape)(nodes))
         start = time.monotonic()
-        for preset in PRESETS.values():
+        for preset in (each for each in PRESETS.values() if each.applies_to(graph)):
             result = passlens.run_pipeline(graph, preset.passes)
             assert not result.failure, result.failure
             draw_stage(result.stages[-1], "after")

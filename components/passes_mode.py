@@ -5,6 +5,8 @@ from functools import partial
 
 from ..graph import Graph, Problem
 from ..passes.check import problems_of
+from ..passes.engine.presets import final_preset
+from ..passes.engine.stage import Stage
 from ..views.debugger.timeline import Timeline
 from ..views.drawing.picture import Picture, ViewOptions, draw_graph, draw_recording, draw_stage
 from .shell.extensions import add_mode
@@ -14,6 +16,13 @@ from .shell.view import Mode, PaneSpec, View
 def _is_stepping(view: View) -> bool:
     """A stage that failed opens in the debugger, at the failure."""
     return view.stage is not None and bool(view["step"] or view.stage.failure)
+
+
+def _ends_a_conversion(view: View, stage: Stage) -> bool:
+    """With a check, whose own two panes would be the same."""
+    is_final_check = stage.spec.definition.kind == "analysis" and view.stage_number == len(view.specs)
+    preset = final_preset(view.own_specs, view.input_graph)[0] if is_final_check else None
+    return bool(preset and preset.converts)
 
 
 def _panes(view: View) -> list[PaneSpec]:
@@ -28,6 +37,14 @@ def _panes(view: View) -> list[PaneSpec]:
 
     if stage is None:
         return [pane(view.source.first_name.capitalize(), graph, partial(draw_graph, graph))]
+    if _ends_a_conversion(view, stage) and not _is_stepping(view):
+        start = view.stages[len(view.source.stages) - 1].after if view.source.stages else view.input_graph
+
+        def draw_converted(options: ViewOptions, problems: list[Problem]) -> Picture:
+            return draw_graph(graph, options, [*problems, *stage.problems], is_wide=False)
+
+        original = pane("Original", start, partial(draw_graph, start, is_wide=False))
+        return [original, pane("Converted", graph, draw_converted)]
     is_last_of_source = view.stage_number == len(view.source.stages)
     left, right = (is_last_of_source and view.source.sides) or ("Before", "After")
     before = pane(left, stage.before, partial(draw_stage, stage, "before"))

@@ -22,9 +22,9 @@ from ..views.debugger.timeline import Timeline
 from ..views.drawing.picture import draw_graph
 from .fixing.origins import problem_button, step_button
 from .shell.activity import current_activity
-from .shell.extensions import Mode, PaneSpec, add_mode, panel, route, slot
+from .shell.extensions import add_mode, panel, route, slot
 from .shell.traffic import Traffic
-from .shell.view import View
+from .shell.view import Mode, PaneSpec, View
 from .shell.widgets import button, does, facts, goes, hint, label, node_link, prose
 
 if TYPE_CHECKING:

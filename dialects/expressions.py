@@ -142,7 +142,16 @@ def fixed_text(graph: Graph, node: Node) -> Text | None:
 def _written(
     graph: Graph, value: Output, *, is_truth: bool = True, renamed: Mapping[Output, Output] | None = None
 ) -> Text:
-    return _Writer(graph, renamed or {}).fitted(value, is_truth, is_root=True)
+    if renamed:
+        return _Writer(graph, renamed).fitted(value, is_truth, is_root=True)
+    known = graph.cached(_texts)
+    if (value, is_truth) not in known:
+        known[value, is_truth] = _Writer(graph, {}).fitted(value, is_truth, is_root=True)
+    return known[value, is_truth]
+
+
+def _texts(_: Graph) -> dict[tuple[Output, bool], Text]:
+    return {}
 
 
 class _Writer:

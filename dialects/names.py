@@ -122,8 +122,12 @@ def own_name(graph: Graph, value: Output) -> str:
         return names.pop() if len(names) == 1 else "result"
     if node.is_implicit or sources.dialect.traits(node).input:
         return identifier(node.name.rpartition("/")[2]).lower() if node.op != MISSING else "missing"
-    name = "result" if node.id in sources.controls else _operation_name(graph, node)
-    return name if node.id in sources.controls else _for_port(graph, name, value)
+    if node.id in sources.controls:
+        return "result"
+    name = _operation_name(graph, node)
+    if name.startswith("reduce_") and node.inputs and (whole := name_on_the_way(graph, node.inputs[0])):
+        return identifier(f"{name.removeprefix('reduce_')}_{whole}")  # `max_sequence_length`
+    return _for_port(graph, name, value)
 
 
 def _for_port(graph: Graph, name: str, value: Output) -> str:

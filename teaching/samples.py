@@ -1,4 +1,4 @@
-"""The gallery. Each sample is a GraphDef in sample_graphs/, which scripts/make_samples.py remakes."""
+"""The gallery. Each sample is a file in sample_graphs/, which scripts/make_samples.py remakes."""
 
 import tomllib
 from collections.abc import Mapping
@@ -27,10 +27,11 @@ class Sample:
     feeds: Mapping[str, Any] = field(default_factory=dict)
     fetches: tuple[str, ...] = ("out0:0",)
     is_broken: bool = False
+    suffix: str = ".pbtxt"
 
     @property
     def path(self) -> Path:
-        return FOLDER / f"{self.name}.pbtxt"
+        return FOLDER / f"{self.name}{self.suffix}"
 
 
 def _read_catalogue() -> dict[str, Sample]:
@@ -67,8 +68,11 @@ def load_sample(name: str) -> Graph:
     if name not in SAMPLES:
         raise PasslensError(f"there is no sample named `{name}`")
     sample = SAMPLES[name]
+    graph = load(sample.path)
+    if graph.info.names_values:  # Such a file declares its own inputs and outputs.
+        return graph.fork(name=name, feeds=sample.feeds)
     inputs, outputs = (
         {t.removesuffix(":0"): t for t in tensors} for tensors in (sample.feeds, sample.fetches)
     )
     signature = Signature(name, inputs, outputs)
-    return load(sample.path).fork(name=name, feeds=sample.feeds, signatures=(signature,))
+    return graph.fork(name=name, feeds=sample.feeds, signatures=(signature,))

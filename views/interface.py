@@ -7,7 +7,7 @@ a guess: the values of the forward computation that no other part of it reads.
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -21,6 +21,8 @@ from ..graph.functions import reachable_functions
 from ..graph.graph import split_tensor_name, successors_of
 from ..graph.info import Signature
 from ..graph.reach import reach
+from ..passes.control.nesting import has_token_flow
+from ..passes.tensorflow.cond_states import ALWAYS, cond_states_of
 from ..passes.tensorflow.frames import frames_of
 
 _FEW_OUTPUTS = 4
@@ -41,6 +43,7 @@ class Interface:
     signature: str = ""
     sources: tuple[Node, ...] = ()
     """Queues and input pipelines that the model reads."""
+    weights: tuple[Node, ...] = ()
     leftovers: tuple[int, ...] = ()
     """Nodes that might be outputs too, but look like by-products."""
     is_training: bool = False
@@ -48,6 +51,11 @@ class Interface:
 
 
 def interface_of(graph: Graph) -> Interface:
+    return graph.cached(_with_guessed_outputs)
+
+
+def declared_interface(graph: Graph) -> Interface:
+    """Without a guess at the outputs, which takes far longer than the rest."""
     return graph.cached(_find_interface)
 
 
@@ -72,13 +80,19 @@ def _find_interface(graph: Graph) -> Interface:
         elif is_source(node.op):
             sources.append(node)
     outputs = _endpoints(graph, ((name, name) for name in graph.info.fetches)) or outputs
-    if outputs:
-        return Interface(inputs, outputs, True, sources=tuple(sources))
-    scope = conventions.gradient_scope
+    return Interface(inputs, outputs, bool(outputs), sources=tuple(sources), weights=tuple(weights))
+
+
+def _with_guessed_outputs(graph: Graph) -> Interface:
+    found = declared_interface(graph)
+    if found.is_declared:
+        return found
+    nodes, weights = graph.nodes(), list(found.weights)
+    scope = dialect_of(graph).conventions.gradient_scope
     gradients = [node.id for node in nodes if scope in node.name] if scope else []
-    origins = [*(each.output.node for each in inputs), *(node.id for node in (*sources, *weights))]
+    origins = [*(each.output.node for each in found.inputs), *(n.id for n in (*found.sources, *weights))]
     guessed, leftovers = _likely_outputs(graph, _forward_results(graph, nodes, origins, weights, gradients))
-    return Interface(inputs, guessed, False, "", tuple(sources), leftovers, bool(gradients))
+    return replace(found, outputs=guessed, leftovers=leftovers, is_training=bool(gradients))
 
 
 def _main_signature(graph: Graph) -> Signature | None:
@@ -127,7 +141,7 @@ def _forward_results(
 
 
 def _can_be_a_result(graph: Graph, node: Node) -> bool:
-    """Pivots only steer a branch, and a value inside a loop cannot be fetched."""
+    """Pivots only steer a branch, and a value inside a loop or a branch cannot always be fetched."""
     if not node.inputs or output_ports(graph, node) == []:
         return False
     dialect, scopes = dialect_of(graph), node.name.split("/")
@@ -137,8 +151,10 @@ def _can_be_a_result(graph: Graph, node: Node) -> bool:
         return False
     if dialect.traits(node).switch or scopes[-1] == dialect.conventions.predicate_copy:
         return False
+    if not has_token_flow(graph):
+        return True
     frame = frames_of(graph).output_frame(node)
-    return not (frame and frame.parent)
+    return not (frame and frame.parent) and cond_states_of(graph).of.get(node.id, ALWAYS) is ALWAYS
 
 
 def _likely_outputs(graph: Graph, ends: list[Node]) -> tuple[list[Endpoint], tuple[int, ...]]:

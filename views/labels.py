@@ -93,10 +93,12 @@ def type_text(type_: Type) -> str:
     return "" if type_ == UNKNOWN_TYPE else clipped(str(type_).replace(", ", ",").removesuffix("[*]"), 44)
 
 
-def summary(nodes: int, loops: int, ifs: int, devices: int = 1) -> str:
+def summary(nodes: int, loops: int, ifs: int | None, devices: int = 1) -> str:
+    """`ifs` is None if there are some that were not counted."""
     counts = [(nodes, "node"), (loops, "loop"), (ifs, "if")]
     counts += [(devices, "device")] if devices > 1 else []
-    return " · ".join(counted(count, noun) for count, noun in counts if count)
+    words = ("branches" if count is None else counted(count, noun) for count, noun in counts if count != 0)
+    return " · ".join(words)
 
 
 def main_work(dialect: Dialect, ops: Mapping[str, int]) -> str:

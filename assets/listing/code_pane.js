@@ -11,6 +11,7 @@ const MARKS = {
   "-": ["removed", "−", "Removed"],
   "~": ["changed", "~", "Changed"],
   "!": ["changed", "!", "The same code, but an op or an attribute that it does not show has changed"],
+  ">": ["moved", "›", "The same code, moved into or out of a loop or a branch"],
 };
 
 /**

@@ -10,10 +10,10 @@ from ...graph import TOP, Graph, Node
 from ...graph.control import Branch
 from ...graph.wording import counted, printable
 from ...passes.engine.specs import spell_spec
-from ...passes.pin.predicates import Guard, predicates_of
+from ...passes.pin.predicates import Guard, deciding_input, predicates_of
 from ..shell.extensions import panel, slot
 from ..shell.view import View
-from ..shell.widgets import TOP_LEVEL, button, hint, label, link, node_link, prose, selects
+from ..shell.widgets import TOP_LEVEL, button, goes, hint, label, link, node_link, prose, selects
 from .next_pass import applies, can_add
 
 MOST_LISTED = 25
@@ -30,6 +30,11 @@ def _has_choices(graph: Graph) -> bool:
         return bool(graph.functions) and isinstance(dialect.control(graph, node), Branch)
 
     return any(map(chooses, graph.by_id.values()))
+
+
+def asks_to_pin(**subject: str) -> dict[str, Any]:
+    """Props that ask for the value of a `tensor` or a `dim`."""
+    return goes(dialog=f"options:{spell_spec('pin', subject | {'value': ''})}")
 
 
 def can_pin(view: View) -> bool:
@@ -62,6 +67,8 @@ def _row(view: View, guard: Guard) -> html.Li:
         )
         for value in guard.values[:MOST_VALUES]
     ]
+    if (source := deciding_input(graph, guard)) and source.id != node.id:
+        pins.append(button(printable(f"Pin {source.name}…"), asks_to_pin(tensor=source.name)))
     drives = link(size, selects(guard.choosers, **body) | {"title": "Select the nodes that test it"}, "size")
     where = html.Span(printable(f" in {node.function}"), className="hint") if node.function else None
     test = expression(graph, guard.tensor)

@@ -7,6 +7,7 @@ import dash_mantine_components as dmc
 from dash import html
 
 from ...graph import Graph, Node, Problem
+from ...graph.dialect import Feature
 from ...graph.wording import counted, printable
 from ...passes.check import SEVERITIES, problems_of
 from ...passes.check.catalogue import Entry, entry_for
@@ -14,6 +15,7 @@ from ...passes.check.matching import codes_for, findings_for
 from ...passes.check.targets import target_behind, target_problems
 from ...passes.engine.registry import find_pass
 from ...passes.tensorflow.cond_states import cond_states_of
+from ...views.interface import interface_of
 from ...views.short_names import short_names
 from ..panels.guards import guard_list
 from ..panels.saving import save_fixed
@@ -180,11 +182,20 @@ def _opens(view: View, problem: Problem, position: int) -> dict[str, Any]:
     )
 
 
+def _mends_unaided(view: View, name: str) -> bool:
+    """`pin` needs a value, and `prune` needs to know the outputs."""
+    is_ready = name == "repair" or (name == "prune" and interface_of(view.graph).is_declared)
+    return is_ready and can_add(view, name)
+
+
 def _remedy(view: View, problem: Problem, entry: Entry) -> html.Button | html.P | None:
     """The next thing to try, of those that the advice names."""
     tried = {stage.spec.definition for stage in since_last_change(view)}
-    if entry.fix == "repair" and can_add(view, "repair") and find_pass("repair") not in tried:
-        return button("Repair", applies(view, "repair") | {"title": "Add the repair pass"}, "primary")
+    if entry.fix and _mends_unaided(view, entry.fix) and find_pass(entry.fix) not in tried:
+        props = applies(view, entry.fix) | {"title": f"Add the {entry.fix} pass"}
+        return button(entry.fix.capitalize(), props, "primary")
+    if not view.supports(Feature.TOKEN_FLOW):
+        return None
     states = (cond_states_of(view.graph).of.get(node) for node in problem.nodes[:1])
     if "`pin`" in entry.advice and can_pin(view) and any(state and state.conditions for state in states):
         return button("Pin a predicate…", goes(detail="predicates", right=None), "primary")
@@ -214,7 +225,7 @@ def _details(view: View, problem: Problem, entry: Entry) -> html.Div:
             origin(view, problem),
             html.Div(tools, className="buttons-row"),
             html.P([html.B("What to do: "), *prose(entry.advice)]) if entry.advice else None,
-            *(hint("TensorFlow says ", html.Q(wording)) for wording in entry.wording[:1]),
+            *(hint("Other tools say ", html.Q(wording)) for wording in entry.wording[:1]),
             hint(f"{problem.severity.capitalize()} ", html.Code(printable(problem.code))),
         ],
         className="problem-details",

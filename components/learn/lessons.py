@@ -12,8 +12,7 @@ from ...teaching.course.library import Library
 from ..shell.view import View
 from ..shell.widgets import button, error_text, goes, hint, link, prose
 from .playground import PLAYGROUND, plays
-from .programs import GRAPH
-from .scenes import answer_to, parameters_of
+from .scenes import answer_to, graph_of, parameters_of
 
 
 def turns_to(view: View, lesson: Lesson, number: int = 1, choice: int | None = None) -> dict[str, Any]:
@@ -74,7 +73,7 @@ def _question(view: View, lesson: Lesson, number: int, choice: int | None) -> li
     if page.question is None:
         return []
     answer, choices = (
-        answer_to(view, page.scene.program, page.question),
+        answer_to(view, page.scene, page.question),
         list(map(str, page.question.choices)),
     )
     if answer not in choices:
@@ -109,7 +108,7 @@ def _footer(view: View, lesson: Lesson, number: int, choice: int | None, is_done
         parts.append(onward("Next ›" if is_done else "Skip ›", turns_to(view, lesson, number + 1)))
     else:
         scene = lesson.exercise.scene
-        playing = plays(scene.program, passes=scene.passes or None)
+        playing = plays(scene.program, scene.form, scene.passes or None)
         playing |= {"learn": f"{PLAYGROUND}/{lesson.name}", "stage": "end" if scene.passes else 0}
         parts.append(onward("Your turn ›", playing))
     return html.Div(parts, className="lesson-footer")
@@ -127,7 +126,7 @@ def homework(view: View, library: Library, lesson: Lesson) -> list[Any]:
 
 def _markdown(view: View, page: Page, text: str) -> dcc.Markdown:
     """Raw HTML stays text. A node's name in backticks becomes a link, if the page's graph is on show."""
-    is_on_show = view.graph_key == GRAPH and view["program"] == page.scene.program
+    is_on_show = view.graph_key == graph_of(page.scene) and view["program"] == page.scene.program
     graph = view.graph if is_on_show else Graph()
 
     def linked(span: re.Match[str]) -> str:

@@ -10,17 +10,27 @@ from ...teaching.course.measures import MEASURES, Subject
 from ..shell.ids import spell_ids
 from ..shell.view import View
 from .playground import plays
+from .programs import GRAPH
 
 
-def staged(view: View, program: str, passes: str) -> View:
-    """The view of a program after the last of `passes`."""
-    return View(plays(program, passes=passes or "none") | {"stage": "end"}, view.workspace)
+def graph_of(scene: Scene) -> str:
+    """The value of the parameter `graph`."""
+    return f"sample:{scene.sample}" if scene.sample else GRAPH
+
+
+def _opens(scene: Scene, passes: str) -> dict[str, Any]:
+    return plays(scene.program, scene.form, passes or "none") | {"graph": graph_of(scene)}
+
+
+def staged(view: View, scene: Scene, passes: str) -> View:
+    """The view of a scene's graph after the last of `passes`."""
+    return View(_opens(scene, passes) | {"stage": "end"}, view.workspace)
 
 
 def parameters_of(view: View, scene: Scene) -> dict[str, Any]:
-    target = staged(view, scene.program, scene.passes)
+    target = staged(view, scene, scene.passes)
     selection = spell_ids(target.graph.tensor(str(name)).node for name in scene.select)
-    parameters = plays(scene.program, passes=scene.passes or "none") | {
+    parameters = _opens(scene, scene.passes) | {
         "stage": target.stage_number,
         "mode": "run" if scene.run else None,
         "feed": json.dumps(scene.feeds, default=str) if scene.feeds else None,
@@ -36,8 +46,8 @@ def parameters_of(view: View, scene: Scene) -> dict[str, Any]:
     return parameters
 
 
-def answer_to(view: View, program: str, question: Question) -> str:
-    target = staged(view, program, question.passes)
+def answer_to(view: View, scene: Scene, question: Question) -> str:
+    target = staged(view, scene, question.passes)
     subject = Subject(target.graph, target.stage, question.of, _feeds(target, question.feeds))
     return str(MEASURES[question.measure](subject))
 

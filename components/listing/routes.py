@@ -17,7 +17,13 @@ from ..shell.view import View, digest
 
 _MOST_ROWS = 400
 _MOST_SELECTED = 1500  # A selection travels in the URL.
-_MARKS = {"+": "added", "-": "removed", "~": "changed", "!": "changed in a way that the code does not show"}
+_MARKS = {
+    "+": "added",
+    "-": "removed",
+    "~": "changed",
+    "!": "changed in a way that the code does not show",
+    ">": "re-indented",
+}
 
 
 class _Table:

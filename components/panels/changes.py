@@ -174,7 +174,9 @@ def _group_row(
     test = _test(stage, group)
     title = html.Button(
         [
-            html.Span(f"{len(group.nodes):,}", className="count", title="Nodes that it touched"),
+            html.Span(f"{len(group.nodes):,}", className="count", title="Nodes that it touched")
+            if group.nodes
+            else None,
             *shortened(group.title, short),
             html.Code(test, className="test") if test else None,
         ],

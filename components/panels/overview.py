@@ -5,27 +5,28 @@ from typing import Any
 from dash import html
 
 from ...dialects import dialect_of
-from ...graph import Graph, Output
+from ...graph import Graph, Node, Output
 from ...graph.dialect import Feature
+from ...graph.types import symbols_in
 from ...graph.wording import counted, printable
 from ...passes.check import problems_of
 from ...passes.control import Structure, control_structures
 from ...passes.engine.presets import PRESETS
-from ...passes.pin.predicates import Guard, predicates_of
+from ...passes.pin.predicates import deciding_input, predicates_of
 from ...views.interface import Endpoint, interface_of, parameters_of
 from ...views.short_names import short_names
 from ..fixing.next_pass import applies, can_add
-from ..fixing.predicates import can_pin
+from ..fixing.predicates import asks_to_pin, can_pin
 from ..shell.extensions import panel
 from ..shell.view import View
-from ..shell.widgets import button, expands_to, goes, hint, link, prose, section, selects
-from .pipeline import chooses_preset
+from ..shell.widgets import button, expands_to, goes, hint, link, menu, node_link, prose, section, selects
+from .pipeline import chooses_preset, optimizer_items
 from .types import inference_note, type_label
 
 MOST_ENDPOINTS = 8
 MOST_GUESSES = 3
 MOST_STRUCTURES = 5
-MOST_FLAGS = 4
+MOST_NAMED = 4
 MOST_LISTED = 300
 MOST_SELECTED = 1500
 
@@ -47,7 +48,8 @@ def overview(view: View) -> list[Any]:
     leftovers = interface.leftovers[:MOST_SELECTED]
     return [
         *_summary(graph, structures),
-        _flag_line(graph, flags),
+        _line_of_names("Flags", [node_link(node) for node in flags], "model-flags"),
+        _line_of_names("Pin a dimension", _dimension_links(view), "model-dimensions"),
         _next_step(view, structures, flags),
         section(
             "Inputs",
@@ -96,17 +98,26 @@ def _some(count: int, noun: str) -> str:
     return counted(count, noun) if count else f"no {noun}s"
 
 
-def _flags(graph: Graph) -> list[Guard]:
-    """The inputs that choose a branch by themselves."""
-    inputs = {each.output.node for each in interface_of(graph).inputs}
-    return [guard for guard in predicates_of(graph) if guard.tensor.node in inputs] if inputs else []
+def _flags(graph: Graph) -> list[Node]:
+    """The inputs that choose a branch by themselves, the one that guards most first."""
+    if not interface_of(graph).inputs:
+        return []
+    return list({n.id: n for guard in predicates_of(graph) if (n := deciding_input(graph, guard))}.values())
 
 
-def _next_step(view: View, structures: list[Structure], flags: list[Guard]) -> html.Div | None:
+def _dimensions(graph: Graph) -> list[str]:
+    """The symbolic dimensions of the inputs."""
+    types = (each for endpoint in interface_of(graph).inputs for each in graph[endpoint.output.node].types)
+    return list(dict.fromkeys(name for each in types for name in symbols_in(each)))
+
+
+def _next_step(view: View, structures: list[Structure], flags: list[Node]) -> html.Div | None:
     if view.stage:
         return None
     graph, convert = view.graph, PRESETS["functionalize"]
     has_tokens = any(dialect_of(graph).traits(graph[each.anchor]).steers for each in structures)
+    others = [each for each in PRESETS.values() if each.converts and each.applies_to(graph)]
+    others = [each for each in others if each is not convert]
     if any(problem.severity == "error" for problem in problems_of(graph)):
         why, text, props = (
             "mend the errors that stop it from running.",
@@ -114,8 +125,9 @@ def _next_step(view: View, structures: list[Structure], flags: list[Guard]) -> h
             _OPENS_PROBLEMS,
         )
     elif flags and can_pin(view):
-        why = f"pin `{graph[flags[0].tensor.node].name}` to keep only the branches that you need."
+        why = f"pin `{flags[0].name}` to keep only the branches that you need."
         text, props = "Pin a flag…", goes(detail="predicates")
+        others = [convert, *others] if has_tokens and convert.applies_to(graph) else others
     elif has_tokens and convert.applies_to(graph):
         why = "convert its Switches and Merges, which most converters refuse."
         text, props = convert.title, goes(**chooses_preset(view, convert))
@@ -126,10 +138,11 @@ def _next_step(view: View, structures: list[Structure], flags: list[Guard]) -> h
         props = applies(view, "patterns{functions=true}" if graph.functions else "patterns")
     else:
         return None
-    actions = [button(text, props | {"id": "next-step"}, "primary")]
+    actions: list[Any] = [button(text, props | {"id": "next-step"}, "primary")]
     if props is not _OPENS_PROBLEMS:
-        targets = (PRESETS[name] for name in ("tflite", "tf2onnx"))
-        actions += [button(p.title, goes(**chooses_preset(view, p))) for p in targets if p.applies_to(graph)]
+        actions += [button(each.title, goes(**chooses_preset(view, each))) for each in others]
+        if len(optimizers := optimizer_items(view)) > 1:
+            actions.append(menu("Optimize with", optimizers, "optimizer-menu"))
     return html.Div(
         [html.B("Next: "), *prose(why), html.Div(actions, className="buttons-row")], className="next-step"
     )
@@ -168,14 +181,14 @@ def _guess_note(has_guess: bool, leftovers: tuple[int, ...]) -> html.P:
     )
 
 
-def _flag_line(graph: Graph, flags: list[Guard]) -> html.P | None:
-    parts: list[Any] = []
-    for flag in flags[:MOST_FLAGS]:
-        node = graph[flag.tensor.node]
-        props = selects([node.id]) | {"title": f"It guards {counted(flag.guarded, 'node')}"}
-        parts += [", ", link(printable(node.name), props, "node")]
-    rest = f" and {len(flags) - MOST_FLAGS:,} more" if len(flags) > MOST_FLAGS else ""
-    return html.P(["Flags: ", *parts[1:], rest], id="model-flags") if flags else None
+def _line_of_names(title: str, links: list[html.Button], line_id: str) -> html.P | None:
+    rest = html.Span(f"and {len(links) - MOST_NAMED:,} more") if len(links) > MOST_NAMED else None
+    return html.P([f"{title}: ", *links[:MOST_NAMED], rest], id=line_id, className="names") if links else None
+
+
+def _dimension_links(view: View) -> list[html.Button]:
+    names = _dimensions(view.graph) if can_add(view, "pin") else []
+    return [link(printable(name), asks_to_pin(dim=name), "node") for name in names]
 
 
 def _structures(title: str, structures: list[Structure]) -> html.Section | None:

@@ -10,7 +10,7 @@ from ...graph import PasslensError
 from ...passes.engine.options import REQUIRED, Option
 from ...passes.engine.presets import final_preset
 from ...passes.engine.registry import Pass, catalogue, load_entry_points
-from ...passes.engine.specs import members_of, parse_pipeline, spell_spec
+from ...passes.engine.specs import members_of, parse_pipeline, read_spec, spell_spec
 from ...views.debugger.timeline import is_number
 from ..shell.callbacks import navigate
 from ..shell.extensions import panel, setup
@@ -59,14 +59,16 @@ def _choice(view: View, name: str, summary: str) -> html.Button:
 def _subject(view: View) -> tuple[str, dict[str, str], slice]:
     """The pass being set up, its settings so far, and the part of the pipeline that it will replace.
 
-    `dialog=options:2` edits the pass at that position, and `dialog=options:pin` adds one.
+    `dialog=options:2` edits the pass at that position, and `dialog=options:pin` adds one;
+    `dialog=options:pin{dim=batch}` does so with a field filled in.
     """
     which = view["dialog"].partition(":")[2]
     for span in whole_passes(view):
         if is_number(which) and int(which) in span:
             spec = view.own_specs[span.start].whole or view.own_specs[span.start]
             return spec.name, dict(spec.settings), slice(span.start, span.stop)
-    return which, {}, slice(insertion_point(view), insertion_point(view))
+    name, settings = read_spec(which)
+    return name, settings, slice(insertion_point(view), insertion_point(view))
 
 
 def _options(name: str) -> dict[str, Option]:
@@ -84,9 +86,11 @@ def _default_text(option: Option) -> str:
 @panel("options", "Options", "dialog")
 def pass_options(view: View) -> list[Any]:
     name, settings, _ = _subject(view)
+    options = _options(name)
+    focused = next((key for key, text in settings.items() if not text), next(iter(options), None))
     fields = [
-        _field(option, settings.get(key, _default_text(option)), is_first=at == 0)
-        for at, (key, option) in enumerate(_options(name).items())
+        _field(option, settings.get(key, _default_text(option)), key == focused)
+        for key, option in options.items()
     ]
     return [
         html.P([html.B(name), ": ", *prose(catalogue()[name].summary)]),
@@ -100,11 +104,11 @@ def _choices(option: Option) -> Sequence[str]:
     return ("true", "false") if option.type is bool else option.choices or ()
 
 
-def _field(option: Option, text: str, is_first: bool) -> Any:
+def _field(option: Option, text: str, is_focused: bool) -> Any:
     shared: dict[str, Any] = {"label": option.name, "description": prose(option.help), "value": text}
     if choices := _choices(option):
         return dmc.Select(id={"option": option.name}, data=list(choices), allowDeselect=False, **shared)
-    if is_first:
+    if is_focused:
         shared["inputProps"] = _TAKES_FOCUS
     # Without `debounce`, Enter can overtake the last letters typed.
     shared |= {"debounce": True, "required": option.default is REQUIRED}

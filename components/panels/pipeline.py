@@ -8,7 +8,7 @@ import dash_mantine_components as dmc
 from dash import html
 
 from ...graph.wording import counted, printable
-from ...passes.engine.presets import PRESETS, Preset, final_preset
+from ...passes.engine.presets import PRESETS, Preset, final_preset, optimizers_for
 from ...passes.engine.specs import PassSpec, parse_pipeline
 from ...passes.engine.stage import Stage
 from ...passes.loops import Loops
@@ -77,18 +77,33 @@ def pipeline(view: View) -> list[Any]:
 
 def chooses_preset(view: View, preset: Preset) -> dict[str, Any]:
     """The changes of URL. A preset keeps the fixes in front, since it needs a sound graph too."""
-    earlier = final_preset(view.own_specs, view.input_graph)[1]
-    fixes = list(takewhile(lambda spec: spec.definition.is_fix, earlier))
+    fixes = _leading_fixes(view)
     shown = len(fixes) + (len(parse_pipeline(preset.passes)) - 1 if preset.converts else 0)
     return with_passes(view, [*fixes, preset.passes], shown) | {"mode": None, "detail": None}
+
+
+def _leading_fixes(view: View) -> list[PassSpec]:
+    earlier = final_preset(view.own_specs, view.input_graph)[1]
+    return list(takewhile(lambda spec: spec.definition.is_fix, earlier))
+
+
+def optimizer_items(view: View) -> list[dmc.MenuItem]:
+    """How many stages an optimizer has is known only once it has been loaded, so these go to the end."""
+    fixes, opens = _leading_fixes(view), {"stage": "end", "mode": None, "detail": None}
+    return [
+        dmc.MenuItem(each.name, **goes(**with_passes(view, [*fixes, each.name], 0) | opens))
+        for each in optimizers_for(view.input_graph)
+    ]
 
 
 def _presets(view: View) -> dmc.Menu:
     offered = [preset for preset in PRESETS.values() if preset.applies_to(view.input_graph)]
     chosen, earlier = final_preset(view.own_specs, view.input_graph)
     is_whole = chosen in offered and all(spec.definition.is_fix for spec in earlier)
-    items = [dmc.MenuItem(preset.title, **goes(**chooses_preset(view, preset))) for preset in offered]
+    items: list[Any] = [dmc.MenuItem(each.title, **goes(**chooses_preset(view, each))) for each in offered]
     items.append(dmc.MenuItem("No passes", **goes(**with_passes(view, [], -1))))
+    if optimizers := optimizer_items(view):
+        items += [dmc.MenuDivider(), dmc.MenuLabel("Watch an optimizer"), *optimizers]
     return menu(chosen.title if chosen and is_whole else "Presets", items, "preset-menu")
 
 

@@ -61,6 +61,12 @@ def parse_pipeline(texts: str | Iterable[str]) -> list[PassSpec]:
     return specs
 
 
+def read_spec(text: str) -> tuple[str, dict[str, str]]:
+    """The name and the settings of one pass, unchecked."""
+    match = _SPEC.fullmatch(text)
+    return (match[1], _settings(match[2] or "")) if match else (text, {})
+
+
 def applicable_specs(texts: str | Iterable[str], graph: Graph) -> list[PassSpec]:
     """A pipeline that nobody typed, less the passes that are not for this graph's dialect."""
     return [spec for spec in parse_pipeline(texts) if spec.definition.applies_to(graph)]

@@ -5,12 +5,17 @@ from functools import cache
 from typing import NamedTuple
 
 from ...dialects import dialect_of
-from ...graph import Graph, Output
+from ...dialects.effects import is_stateful
+from ...dialects.ports import known_shape
+from ...dialects.sources import sources_of
+from ...graph import Graph, Node, Output
 from ...graph.control import Branch
 from ...graph.dialect import Feature
 from ...graph.functions import reachable_functions
 from ..engine.specs import spell_spec
 from ..tensorflow.cond_states import cond_states_of
+
+_LONGEST_TEST = 12
 
 
 class Guard(NamedTuple):
@@ -31,6 +36,21 @@ class Guard(NamedTuple):
 def predicates_of(graph: Graph) -> list[Guard]:
     """The greatest first. A flag counts once, however it is switched, entered or negated on its way."""
     return graph.cached(_find_guards)
+
+
+def deciding_input(graph: Graph, guard: Guard) -> Node | None:
+    """The input that decides a guard by itself: a flag, or a number such as `rate` in `rate == 16000`."""
+    sources, traits = sources_of(graph), dialect_of(graph).traits
+    nodes = [graph[sources.origin(guard.tensor).node]]
+    for node in nodes:
+        if len(nodes) > _LONGEST_TEST or is_stateful(graph, node) or node.id in sources.controls:
+            return None
+        nodes += (graph[sources.origin(each).node] for each in node.inputs if not traits(node).input)
+    free = {node.id for node in nodes if traits(node).input or not (node.inputs or traits(node).constant)}
+    node = graph[free.pop()] if len(free) == 1 else None
+    if node is None or node.function or not traits(node).input:
+        return None
+    return node if len(nodes) == 1 or known_shape(graph, node.out()).dims in ((), (1,)) else None
 
 
 def _find_guards(graph: Graph) -> list[Guard]:

@@ -37,6 +37,11 @@ _RULES = {
         " of range."
     ),
     kinds.WHILE: ("Waits for all its inputs, then calls `body` on them for as long as `cond` returns true."),
+    frozenset({"Loop"}): (
+        "Waits for all its inputs, then runs `body` until it returns false or the trips run out. With a "
+        "false second input it makes no trip."
+    ),
+    frozenset({"Scan"}): "Waits for all its inputs, then runs `body` once for each slice of those it scans.",
     kinds.SEND: ("Sends its token to another device, even a dead one, and never waits for the receiver."),
     kinds.RECV: ("Waits for its control inputs, then for the message of the same frame and iteration."),
 }

@@ -16,6 +16,8 @@ _PIECE = re.compile(r"^```([^\n]*)\n(.*?)^```[ \t]*$|^## +([^\n]+)$", re.DOTALL 
 
 _HEADER_KEYS = {"version": int, "title": str, "summary": str, "ops": list}
 _SHOW_KEYS = {
+    "form": str,
+    "sample": str,
     "passes": str,
     "run": bool,
     "feeds": dict,
@@ -34,6 +36,9 @@ class Scene:
     """What the view shows: the last of `passes`, or a run of its result."""
 
     program: str = ""
+    form: str = "switch"
+    sample: str = ""
+    """A sample to show in place of the program."""
     passes: str = ""
     run: bool = False
     feeds: Mapping[str, Any] = field(default_factory=dict)
@@ -132,6 +137,8 @@ def _add(page: Page, text: str, role: str, content: str) -> None:
             raise PasslensError(f"{where} names no measure that exists: use one of {', '.join(MEASURES)}")
     elif role == "show":
         scene = Scene(page.scene.program, **_checked(_toml(content, where), where, _SHOW_KEYS))
+        if scene.form not in ("switch", "functional"):
+            raise PasslensError(f"`form` in {where} must be switch or functional")
         if isinstance(scene.step, dict):
             _checked(scene.step, f"the step in {where}", _STEP_KEYS)
         if page.question:

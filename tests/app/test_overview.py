@@ -1,5 +1,7 @@
 """The first screen of a file, and what is offered for its dialect."""
 
+import re
+
 import pytest
 from plotly.io.json import to_json_plotly
 
@@ -7,7 +9,12 @@ from passlens.components.shell import extensions
 from passlens.components.shell.dash_app import import_components
 from passlens.components.shell.view import View
 from passlens.components.shell.workspace import Workspace
-from support.needs import corpus_path
+from passlens.passes.control import control_structures
+from passlens.passes.engine.presets import PRESETS
+from passlens.teaching.samples import SAMPLES
+from passlens.views.drawing.picture import draw_graph
+from passlens.views.interface import interface_of
+from support.needs import corpus_path, load_public
 from support.reference import ROOT, case_path
 
 import_components()
@@ -69,3 +76,27 @@ def test_a_node_in_nested_functions_lists_the_guards_around_it():
     inner = [node for node in view.graph.all_nodes() if node.function and node.op.endswith("While")]
     node = next(node for node in view.graph.nodes(inner[0].attrs["body"].name) if not node.is_implicit)
     assert rendered("inspector", view.but(sel=node.id)).count('"children":"while ') == 2
+
+
+def test_the_likely_outputs_are_not_values_inside_a_branch():
+    outputs = interface_of(load_public("rexgym_ppo_walk.meta.gz")).outputs
+    assert [each.name for each in outputs[:2]] == ["Identity", "Identity_1"]
+
+
+@pytest.mark.parametrize("name", ["rexgym_ppo_walk.meta.gz", "tfnet_vd_cnn.meta.gz", "silero_vad_16k.onnx.gz"])
+def test_the_boxes_count_no_more_than_the_model_has(name):
+    graph = load_public(name)
+    details = [box["texts"][-1][0] for box in draw_graph(graph).data["boxes"] if box["kind"] == "folded"]
+
+    def total(noun):
+        return sum(int(n.replace(",", "")) for n in re.findall(rf"([\d,]+) {noun}s?\b", " ".join(details)))
+
+    conditionals = sum(each.kind == "if" for each in control_structures(graph))
+    assert 0 < total("if") <= conditionals and 0 < total("node") <= graph.total_size()
+
+
+def test_a_conversion_ends_on_the_original_beside_the_result():
+    view = opened(SAMPLES["onnx_if"].path, PRESETS["clean-up"].passes).but(stage="end")
+    original, converted = view.mode.panes(view)
+    assert (original.title, converted.title) == ("Original", "Converted")
+    assert "Power" in original.graph.functions and "Power" not in converted.graph.functions

@@ -8,7 +8,8 @@ from passlens.graph.replay import Replay
 from passlens.passes.engine.registry import Pass, catalogue
 from passlens.passes.engine.specs import parse_pipeline
 from passlens.passes.engine.stage import run_stage
-from passlens.teaching.samples import SAMPLES, load_sample
+from passlens.teaching.samples import load_sample
+from support.gallery import TENSORFLOW_SAMPLES
 from support.random_programs import random_program
 
 # What has to run first for a pass to have work to do.
@@ -28,7 +29,9 @@ def graphs_for(name):
         for seed in range(4)
     ]
     graphs += [
-        load_sample(sample.name) for sample in SAMPLES.values() if sample.is_broken or sample.stage == name
+        load_sample(sample.name)
+        for sample in TENSORFLOW_SAMPLES.values()
+        if sample.is_broken or sample.stage == name
     ]
     for graph in graphs:
         for spec in parse_pipeline(LEAD_UP.get(name, "")):

@@ -136,7 +136,7 @@ class App:
 _IS_SETTLED = """() => {
     const {dataset} = document.documentElement;
     const busy = "busy" in dataset || document.querySelector("[data-dash-is-loading=true]")
-        || "stepping" in dataset;
+        || "stepping" in dataset || "listing" in dataset;
     if (busy) delete window.quietSince;
     else return performance.now() - (window.quietSince ??= performance.now()) > 120;
 }"""

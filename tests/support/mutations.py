@@ -10,8 +10,9 @@ from passlens.formats.tensorflow.graphdef_writer import to_graph_def
 from passlens.graph.dtypes import BOOL, RESOURCE, DType
 from passlens.graph.schema import message
 from passlens.graph.values import FunctionRef, Shape, encode
-from passlens.teaching.samples import SAMPLES, load_sample
+from passlens.teaching.samples import load_sample
 
+from .gallery import TENSORFLOW_SAMPLES
 from .reference import CASES, expected, load_case
 
 OPS = sorted(kinds.CONTROL_FLOW | kinds.IF | kinds.WHILE | kinds.CASE | kinds.CALL | kinds.SEND | kinds.RECV)
@@ -40,7 +41,7 @@ DEVICES = ["", "/cpu:1", "/device:GPU:0", "/job:a/task:3", "nonsense", "/device:
 @cache
 def originals():
     graphs = [load_case(case) for case in CASES if expected(case)["nodes"] < 50]
-    graphs += [load_sample(name) for name in SAMPLES]
+    graphs += [load_sample(name) for name in TENSORFLOW_SAMPLES]
     for case in (
         "devices_cond_in_loop",
         "devices_control_edges",

@@ -9,7 +9,7 @@ from passlens.components.shell.workspace import Workspace
 from passlens.dialects.tensorflow import kinds
 from passlens.graph import PasslensError
 from passlens.teaching.course.firing_rules import firing_rule
-from passlens.teaching.course.lesson import Question, parse_lesson
+from passlens.teaching.course.lesson import Question, Scene, parse_lesson
 from passlens.teaching.course.library import open_library
 
 LESSONS = open_library().lessons
@@ -26,6 +26,7 @@ ANSWERS = {
     "control-loops": ["it hangs", "8", "12"],
     "moving-control-edges": ["cond/pivot_t", "2", "the graph is refused"],
     "patterns": ["3", "2"],
+    "three-loops": ["6", "1", "2"],
 }
 
 HEADER = '+++\nversion = 1\ntitle = "Mine"\n+++\n'
@@ -47,13 +48,13 @@ def test_every_scene_can_be_shown_and_every_answer_is_on_offer(view, name):
             shown = View(parameters_of(view, scene), view.workspace)
             assert (shown.mode.timeline(shown) is not None) == bool(scene.step)
         if page.question:
-            answers.append(answer_to(view, page.scene.program, page.question))
+            answers.append(answer_to(view, page.scene, page.question))
             assert answers[-1] in map(str, page.question.choices)
     assert answers == ANSWERS[name]
 
 
 def test_an_answer_follows_the_program_and_the_feeds(view):
-    program = "def f(n: int = 2):\n    for i in range(n):\n        n += 1\n    return n"
+    program = Scene("def f(n: int = 2):\n    for i in range(n):\n        n += 1\n    return n")
     assert answer_to(view, program, Question("", [], "iterations")) == "3"
     assert answer_to(view, program, Question("", [], "iterations", feeds={"n": 6})) == "7"
     assert answer_to(view, program, Question("", [], "live-tokens", of="while/Add")) == "2"
@@ -91,6 +92,7 @@ def test_what_follows_a_question_is_held_back():
         (HEADER + PAGE + "```toml show\nrun = 3\n```", "cannot be a"),
         (HEADER + PAGE + "```toml show\nstep = { at = 3 }\n```", "has no key `at`"),
         (HEADER + PAGE + ASK.replace("result", "luck"), "names no measure"),
+        (HEADER + PAGE + '```toml show\nform = "onnx"\n```', "switch or functional"),
         (HEADER + PAGE + ASK + ASK, "start a new page"),
     ],
 )

@@ -1,13 +1,16 @@
 import runpy
 
+import numpy as np
 import pytest
 
 import passlens
+from passlens.formats.saving import to_bytes
 from passlens.formats.tensorflow.graphdef_writer import to_graph_def
 from passlens.passes.check import problems_of
 from passlens.passes.engine.presets import PRESETS
 from passlens.runtime import run
 from passlens.teaching.samples import FOLDER, SAMPLES, load_sample
+from support.gallery import TENSORFLOW_SAMPLES
 from support.needs import needs_tensorflow
 from support.real_tensorflow import run_in_tensorflow
 from support.reference import ROOT
@@ -17,9 +20,25 @@ each_sample = pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
 
 def test_the_files_are_what_the_script_makes():
     make = runpy.run_path(str(ROOT / "scripts" / "make_samples.py"))["make"]
-    assert {path.stem for path in FOLDER.glob("*.pbtxt")} == SAMPLES.keys()
-    for sample in SAMPLES.values():
+    assert {path.stem for path in FOLDER.glob("*.*")} - {"samples"} == SAMPLES.keys()
+    for sample in TENSORFLOW_SAMPLES.values():
         assert to_graph_def(make(sample)) == to_graph_def(passlens.load(sample.path)), sample.name
+
+
+@pytest.mark.parametrize("name", sorted(SAMPLES.keys() - TENSORFLOW_SAMPLES.keys()))
+def test_an_onnx_sample_is_what_the_script_makes_and_runs_as_in_onnxruntime(name, monkeypatch):
+    monkeypatch.setenv("PASSLENS_BORROW", "1")
+    onnx, onnxruntime = pytest.importorskip("onnx"), pytest.importorskip("onnxruntime")
+    sample, graph = SAMPLES[name], load_sample(name)
+    made = runpy.run_path(str(ROOT / "scripts" / "make_samples.py"))["make"](sample)
+    assert to_bytes(made, sample.path.name) == sample.path.read_bytes()
+    onnx.checker.check_model(sample.path, full_check=True)
+    feeds = {
+        tensor.removesuffix(":0"): np.array(value, np.float32 if isinstance(value, list) else np.int64)
+        for tensor, value in sample.feeds.items()
+    }
+    (expected,) = onnxruntime.InferenceSession(sample.path).run(None, feeds)
+    assert list(run(graph).values.values()) == [expected]
 
 
 @each_sample
@@ -52,7 +71,7 @@ def test_repair_mends_the_lost_anchor():
 
 
 @needs_tensorflow
-@each_sample
+@pytest.mark.parametrize("sample", TENSORFLOW_SAMPLES.values(), ids=TENSORFLOW_SAMPLES)
 def test_tensorflow_agrees(sample):
     graph = load_sample(sample.name)
     got = run_in_tensorflow(graph, dict(sample.feeds), sample.fetches)

@@ -1,15 +1,16 @@
 import pytest
 
 import passlens
-from passlens.passes.engine.presets import PRESETS
 from passlens.teaching.compiler import compile_program
 from passlens.teaching.samples import SAMPLES
 from passlens.teaching.source_lines import lines_through
+from support.gallery import TENSORFLOW_PRESETS
 from support.random_programs import random_program
 
 
 @pytest.mark.parametrize(
-    ("form", "passes"), [*(("switch", preset.passes) for preset in PRESETS.values()), ("functional", "lower")]
+    ("form", "passes"),
+    [*(("switch", preset.passes) for preset in TENSORFLOW_PRESETS.values()), ("functional", "lower")],
 )
 def test_every_node_keeps_a_line_through_the_passes(form, passes):
     for seed in range(5):

@@ -3,8 +3,9 @@ import pytest
 import passlens
 from passlens.passes.dumps.become import compare_with
 from passlens.passes.engine.stage import run_stage
-from passlens.teaching.samples import SAMPLES, load_sample
+from passlens.teaching.samples import load_sample
 from passlens.views.change_groups import change_groups
+from support.gallery import TENSORFLOW_SAMPLES
 from support.needs import load_public
 from support.sketch import names, sketch
 
@@ -24,7 +25,9 @@ def becoming(old, new):
 
 @pytest.mark.parametrize("passes", ["repair transfer-control-edges partition", "repair functionalize lower"])
 def test_every_touched_node_is_in_one_group_and_the_largest_comes_first(passes):
-    changing = [stage for name in SAMPLES for stage in stages(load_sample(name), passes) if stage.changes]
+    changing = [
+        stage for name in TENSORFLOW_SAMPLES for stage in stages(load_sample(name), passes) if stage.changes
+    ]
     assert len(changing) > 10
     for stage in changing:
         groups, changes = change_groups(stage), stage.changes

@@ -7,7 +7,7 @@ from ...dialects.types import types_of
 from ...graph import Graph, Output
 from ...graph.changes import Changes
 from ...graph.types import UNKNOWN_TYPE, TensorType, Type
-from ..grouping.endpoints import LARGEST_EXAMINED
+from ..grouping.endpoints import LARGE
 from ..layout import Point
 
 Rect = tuple[float, float, float, float]
@@ -24,7 +24,7 @@ def retyped_values(before: Graph, after: Graph, changes: Changes) -> dict[Output
     """Followed downstream from the first of the changed nodes, for as long as types differ."""
     old, new = types_of(before), types_of(after)
     is_fair = old.is_inferred == new.is_inferred
-    most = _MOST_STARTS if len(after.by_id) <= LARGEST_EXAMINED else _MOST_STARTS // 10
+    most = _MOST_STARTS if len(after.by_id) <= LARGE else _MOST_STARTS // 10
     pairs = changes.changed.values()
     redefined = (b.id for a, b in pairs if a.op != b.op or a.attrs is not b.attrs or a.types != b.types)
     rewired = (b.id for a, b in pairs if a.inputs != b.inputs)

@@ -97,7 +97,7 @@ class Drawing:
             chips = self._describe_node(item, box)
         elif item.group:
             box["name"] = clipped(item.group.title if item.kind == "loop" else item.title, _LONGEST_HINT)
-            box["hint"] = [summary(*item.tally)]
+            box["hint"] = [summary(*item.counts)]
             if item.kind == "loop":
                 box["hint"].append(clipped(item.title, _LONGEST_HINT))
             elif item.kind == "layer" and not item.children:

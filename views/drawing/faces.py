@@ -79,10 +79,9 @@ def face_of(item: Item, used_ports: set[int]) -> Face:
 
 
 def _folded_face(item: Item) -> Face:
-    tally, title = item.tally, heading(item)
-    detail = summary(*tally, len(item.devices))
+    title, detail = heading(item), summary(*item.counts, len(item.devices))
     if item.group and item.group.shares_a_loop:
-        detail = f"{summary(tally.nodes, 0, 0)} · split loop"
+        detail = f"{summary(item.counts[0], 0, 0)} · split loop"
     elif item.group and item.kind in ("part", "scope") and "·" not in detail and not item.tie:
         work = main_work(item.outline.body.dialect, item.outline.body.ops_in(item.group))
         detail += work and f" · {work}"

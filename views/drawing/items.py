@@ -5,9 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from ...graph import Node
+from ...graph import Graph, Node
 from ...graph.control import Branch, Control, Loop
 from ...graph.devices import short_name
+from ...passes.control import control_structures
+from ...passes.control.nesting import has_token_flow
+from ..grouping.endpoints import LARGE
 from ..grouping.groups import Group, Member, short_key
 from ..grouping.outline import Outline
 from ..labels import role_title
@@ -20,6 +23,10 @@ class Tally(NamedTuple):
     nodes: int
     loops: int
     ifs: int
+
+
+def _conditional_anchors(graph: Graph) -> set[int]:
+    return {each.anchor for each in control_structures(graph) if each.kind == "if"}
 
 
 @dataclass(eq=False)
@@ -110,12 +117,35 @@ class Item:
         library, functions, group = self._library, self._functions_behind, self.group
         nodes = sum(len(library.members.get(function, ())) for function in functions)
         loops = sum(library.loops.get(function, 0) for function in functions)
-        ifs = sum(map(library.ifs_in, functions))
+        ifs = sum(max(library.ifs.get(function, 0), 0) for function in functions)
         if group is None:
             return Tally(nodes, loops, ifs)
         controls = [type(self.outline.body.controls[n]) for n in self._callers if n != group.anchor]
         loops, ifs = loops + controls.count(Loop), ifs + controls.count(Branch)
         return Tally(nodes + len(group.nodes), loops + group.loops, ifs + group.ifs)
+
+    @cached_property
+    def counts(self) -> tuple[int, int, int | None]:
+        """The tally in the user's terms, so that it agrees with the Model tab and with `analyze`.
+
+        Arguments and results are no nodes, and a conditional that is drawn in pieces is one. In a large graph
+        that would take too long to find, so the number of conditionals is None.
+        """
+        body, (nodes, loops, ifs) = self.outline.body, self.tally
+        implicit = sum(self._library.implicit.get(function, 0) for function in self._functions_behind)
+        implicit += len(body.implicit.intersection(self.nodes)) if self.group and body.implicit else 0
+        nodes = nodes - implicit or nodes
+        if not ifs or not has_token_flow(body.graph):
+            return nodes, loops, ifs
+        if len(body.graph.by_id) > LARGE:
+            return nodes, loops, None
+        own = (
+            [self.group.anchor, *(self.group.skeleton if self.kind == "if" else ())]
+            if self.group
+            else self.nodes
+        )
+        inside = body.graph.cached(_conditional_anchors).intersection([*self.nodes, *self.nodes_behind])
+        return nodes, loops, len(inside.difference(own))
 
     def walk(self) -> "Iterator[Item]":
         """This item and all that shows inside it, parents first."""

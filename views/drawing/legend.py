@@ -1,6 +1,7 @@
 """The legend of a picture: its highlight, its marks, and the kinds of line that it has."""
 
 from ...graph.wording import counted
+from ..grouping.endpoints import LARGE
 from ..grouping.groups import id_ranges
 from ..typeface import clipped
 from .elements import Drawing, Json
@@ -31,6 +32,7 @@ def legend_of(drawing: Drawing) -> list[Json]:
 def _highlighted(drawing: Drawing) -> list[Json]:
     """What is in view comes first. The rest is `extra`, and shows when the legend is raised."""
     entries = drawing.highlight.entries
+    most = _MOST_AT_FIRST if len(drawing.scene.root.outline.body.graph.by_id) > LARGE else _MOST_ENTRIES
     if len(entries) > _MOST_AT_FIRST:
         on_boxes = {drawing.highlight.of.get(box.get("id", -1), entries[0]).tag for box in drawing.boxes}
         entries = sorted(entries, key=lambda e: (e.tag not in on_boxes, e not in drawing.entries_in_view))
@@ -41,12 +43,12 @@ def _highlighted(drawing: Drawing) -> list[Json]:
             "tag": "" if entry.is_device and drawing.has_lanes else entry.tag,
             "nodes": id_ranges(entry.nodes),
         }
-        for entry in entries[:_MOST_ENTRIES]
+        for entry in entries[:most]
     ]
-    if rest := entries[_MOST_ENTRIES:]:
+    if rest := entries[most:]:
         nodes = id_ranges(node for entry in rest for node in entry.nodes)
         legend.append({"label": f"the other {len(rest):,}", "nodes": nodes})
-    for entry in legend[_MOST_AT_FIRST:]:
+    for entry in legend[_MOST_AT_FIRST:] if most > _MOST_AT_FIRST else ():
         entry["extra"] = True
     return legend
 

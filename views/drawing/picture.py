@@ -14,6 +14,7 @@ from ...graph.collector import collector_paused
 from ...passes.engine.stage import Stage
 from ..grouping.endpoints import default_function
 from ..grouping.lanes import is_partitioned
+from ..layout import ROW_WIDTH
 from ..options import Grouping, ViewOptions
 from ..typeface import FAMILY, FONTS
 from .elements import Drawing, Json
@@ -59,16 +60,23 @@ class Picture:
         return frozenset(box["id"] for box in self.data["boxes"] if "id" in box)
 
 
-def draw_graph(graph: Graph, options: ViewOptions = _DEFAULTS, problems: Iterable[Problem] = ()) -> Picture:
+def draw_graph(
+    graph: Graph, options: ViewOptions = _DEFAULTS, problems: Iterable[Problem] = (), *, is_wide: bool = True
+) -> Picture:
     problems = tuple(problems)
 
     def draw() -> Picture:
         marks = Marks()
         marks.add_problems(problems)
         grouping = "device" if graph.cached(is_partitioned) else "control"
-        return _draw(Subject(graph, options, row_width=_WIDE_ROWS), grouping, Highlight(), marks)
+        return _draw(
+            Subject(graph, options, row_width=_WIDE_ROWS if is_wide else ROW_WIDTH),
+            grouping,
+            Highlight(),
+            marks,
+        )
 
-    return graph.cached(_picture_cache).get((options, problems, types_of(graph).is_inferred), draw)
+    return graph.cached(_picture_cache).get((options, problems, is_wide, types_of(graph).is_inferred), draw)
 
 
 def draw_stage(

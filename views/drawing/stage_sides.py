@@ -42,7 +42,7 @@ class StageSides:
 
     @cached_property
     def history(self) -> History:
-        return History(self.before, self.journal)
+        return History(self.before, self.journal, self.after)
 
     @cached_property
     def highlight_before(self) -> Highlight:

@@ -50,6 +50,8 @@ class Body:
     """For a node that the analysed graph lacks, one that it has and whose groups it joins."""
     later_ops: dict[int, str] = field(default_factory=dict)
     """The last op of each node that a pass turns into another."""
+    counters: frozenset[int] = frozenset()
+    """Nodes that a pass adds only to count a loop's trips."""
     absorbed: dict[int, list[Node]] = field(default_factory=dict)
     """The nodes that were folded into each of their users."""
     _ops: dict[Group, Counter[str]] = field(default_factory=dict, init=False)
@@ -61,6 +63,10 @@ class Body:
     @property
     def is_in_large_graph(self) -> bool:
         return len(self.graph.by_id) > SMALL
+
+    @cached_property
+    def implicit(self) -> set[int]:
+        return {node.id for node in self.nodes.values() if node.op in IMPLICIT_OPS}
 
     @cached_property
     def endpoints(self) -> dict[int, Endpoint]:

@@ -9,10 +9,11 @@ from ...graph.control import Call
 from ...graph.dialect import Traits
 from ...graph.dtypes import RESOURCE
 from ...graph.graph import split_tensor_name
-from ..interface import interface_of
+from ..interface import declared_interface, interface_of
 
-LARGEST_EXAMINED = 30_000
-"""In nodes. A larger graph's first picture waits for no analysis that it can do without."""
+LARGE = 8000
+"""In nodes. A larger graph's picture waits for no analysis that it can do without."""
+_LARGEST_SCANNED = 30_000
 _MOST_SHOWN, _MOST_GUESSES, _MOST_STREAMS = 10, 4, 1
 
 
@@ -29,9 +30,9 @@ def endpoints_of(graph: Graph, function: str, is_large: bool) -> dict[int, Endpo
     """By node. A small graph shows where it ends anyway, and needs no guess."""
     if function != TOP:
         return _of_function(graph, function) if function == default_function(graph) else {}
-    if len(graph.by_id) > LARGEST_EXAMINED:
+    if len(graph.by_id) > _LARGEST_SCANNED:
         return {}
-    found = interface_of(graph)
+    found = (declared_interface if len(graph.by_id) > LARGE else interface_of)(graph)
     is_guess = not found.is_declared
     outputs = [Endpoint(False, *each, is_guess) for each in found.outputs if is_large or not is_guess]
     inputs = [Endpoint(True, *each) for each in found.inputs]
@@ -53,7 +54,7 @@ def _of_function(graph: Graph, name: str) -> dict[int, Endpoint]:
     function = graph.functions[name]
     inputs = [graph[each] for each in function.arguments if graph[each].attrs.get("T") != RESOURCE]
     outputs = [graph[each] for each in function.results]
-    declared = interface_of(graph).outputs
+    declared = declared_interface(graph).outputs
     names = {each.output.port: each.name for each in declared} if len(declared) == len(outputs) else {}
     found = [Endpoint(True, node.name, node.out()) for node in inputs] if len(inputs) <= _MOST_SHOWN else []
     found += [Endpoint(False, names.get(at, n.name), n.out()) for at, n in enumerate(outputs[:_MOST_SHOWN])]

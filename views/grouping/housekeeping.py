@@ -55,7 +55,7 @@ def set_counters_aside(body: Body, group: Group, members: list[Member]) -> list[
     graph, loops = body.graph, [m for m in members if isinstance(m, int) and m in body.controls]
     if group.kind == "body" and body.function:
         loops += sources_of(graph).callers.get(body.function, [])[:1]
-    counting: set[Member] = set()
+    counting: set[Member] = set(body.counters.intersection(m for m in members if isinstance(m, int)))
     for node in (graph[node_id] for node_id in loops if node_id in graph):
         if isinstance(body.dialect.control(graph, node), Loop):
             counting.update(body.dialect.bookkeeping(graph, node).nodes)

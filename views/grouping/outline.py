@@ -167,6 +167,8 @@ class Outline:
         endpoints = [m for m in members if m in body.endpoints] if is_top else []
         if endpoints:
             members = [member for member in members if member not in body.endpoints]
+        if body.counters and group.kind != "aside":  # Or their name scope would claim them.
+            members = set_counters_aside(body, group, members)
         is_crowded = len(members) > min(limit, _MOST_WITHOUT_SCOPES)
         if group.kind not in ("repeat", "part", "aside", "pattern", "wrapper") and (
             is_crowded or self.grouping == "scope"

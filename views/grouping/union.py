@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ...dialects import dialect_of
 from ...graph import Graph, Node
+from ...graph.control import Loop
 from ...graph.journal import NODES, Journal
 from .body import Body, PlainEdge, body_of, by_target, edges_into, ops_with, transfers_among
 from .outline import outline_cache
@@ -13,13 +14,17 @@ from .outline import outline_cache
 class History:
     """A node is drawn in the body where it began, even after a pass moves it into a new function."""
 
-    def __init__(self, graph: Graph, journal: Journal) -> None:
+    def __init__(self, graph: Graph, journal: Journal, after: Graph) -> None:
         self.graph = graph
         self.outlines = outline_cache(graph)
         self.versions: defaultdict[int, list[Node]] = defaultdict(list)
         for store, key, _, new in journal.edits:
             if store == NODES and new:
                 self.versions[key].append(new)
+        dialect, new = dialect_of(after), (after[n] for n in self.versions if n in after and n not in graph)
+        loops = (node for node in new if after.functions and isinstance(dialect.control(after, node), Loop))
+        self.counters = frozenset(n for loop in loops for n in dialect.bookkeeping(after, loop).nodes)
+        """The new nodes that only count the trips of a new loop."""
         self.stand_ins = self._find_stand_ins()
         self.touched: defaultdict[str, list[int]] = defaultdict(list)
         for node_id in self.versions:
@@ -88,7 +93,14 @@ class History:
         edges = dict.fromkeys([*first.edges_to(targets & first.nodes.keys()), *later, *transfers])
         rewired = first.rewired | by_target(targets, (edge for edge in edges if edge[0] in nodes))
         later_ops = {n: op for n in touched if (op := self.versions[n][-1].op) != nodes[n].op}
-        return replace(first, nodes=nodes, rewired=rewired, stand_ins=self.stand_ins, later_ops=later_ops)
+        return replace(
+            first,
+            nodes=nodes,
+            rewired=rewired,
+            stand_ins=self.stand_ins,
+            later_ops=later_ops,
+            counters=self.counters,
+        )
 
     def edges_missing_from(self, graph: Graph) -> set[PlainEdge]:
         """The edges of the history that `graph`, one of its moments, lacks."""

@@ -17,8 +17,8 @@ from .statements import Value
 
 _MOST_PAIRS_TRIED = 250_000
 
-Mark = Literal[" ", "+", "-", "~", "!"]
-"""The same, added, removed, changed; or the same text on nodes whose op or attributes changed."""
+Mark = Literal[" ", "+", "-", "~", "!", ">"]
+"""The same, added, removed, changed; the same text on nodes whose op or attributes changed; re-indented."""
 
 
 class Row(NamedTuple):
@@ -37,7 +37,7 @@ def side_by_side(before: Listing, after: Listing) -> list[Row]:
 
 
 def _rows(before: Listing, after: Listing) -> Iterator[Row]:
-    left, right = ([(line.depth, line.code) for line in each.lines] for each in (before, after))
+    left, right = ([line.code for line in each.lines] for each in (before, after))
     anchors = _anchors(*(list(map(_node_of, each.lines)) for each in (before, after)))
     counterparts: dict[Value, Value] = {}
     for a, b in _paired(left, right, anchors):
@@ -59,7 +59,7 @@ def _node_of(line: Line) -> int | None:
 def _is_renamed(old: Line, new: Line, counterparts: dict[Value, Value]) -> bool:
     """Whether two lines differ only in what they call the same values."""
     first, second = old.tokens(), new.tokens()
-    return (old.depth, len(first)) == (new.depth, len(second)) and all(
+    return len(first) == len(second) and all(
         counterparts[x.value] is y.value if x.value and x.value in counterparts else x.text == y.text
         for x, y in zip(first, second, strict=True)
     )
@@ -80,7 +80,7 @@ def _mark(before: Listing, old: Line, after: Listing, new: Line) -> Mark:
             and (earlier.op, earlier.attrs) != (node.op, node.attrs)
         ):
             return "!"
-    return " "
+    return " " if old.depth == new.depth else ">"
 
 
 def _anchors(left: Sequence[Hashable], right: Sequence[Hashable]) -> list[tuple[int, int]]:

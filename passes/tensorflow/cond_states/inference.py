@@ -114,10 +114,11 @@ class _Inference:
             self.found.branch_states[switch.out(port)] = side
         if predicate in state.branches or settled is not None:
             template = "{} tests {}, which its own state already decides, so its other outputs are dead."
-            self.narrator.step(template, switch, predicate, kind="redundant")
+            self.narrator.step(template, switch, self.tested(predicate), kind="redundant")
         elif self.narrator.recording and state is not DEAD:
             template = "{} tests {}, so its outputs carry, in order: {}."
-            self.narrator.step(template, switch, predicate, sides, kind="switch")
+            carried = [self.described(side, lead="") for side in sides]
+            self.narrator.step(template, switch, self.tested(predicate), carried, kind="switch")
 
     def settled_by_loop(self, switch: Node, predicate: Predicate, state: CondState) -> int | None:
         """The way that a lone Switch in a loop goes, if it tests a copy of a condition around the loop.
@@ -182,28 +183,58 @@ class _Inference:
         if choice := self.found.merges.get(node.id):
             if choice.predicate:
                 template = "The inputs of {} cover every outcome of {}, so that condition ends and it is {}."
-                step(template, node, choice.predicate, _Described(state), node.in_edges(), kind="merge")
+                step(
+                    template,
+                    node,
+                    self.tested(choice.predicate),
+                    self.described(state),
+                    node.in_edges(),
+                    kind="merge",
+                )
             else:
                 template = "Only {} can reach {} alive, so the Merge is redundant, and it is {}."
-                step(template, node.inputs[min(choice.paths)], node, _Described(state), kind="redundant")
+                step(template, node.inputs[min(choice.paths)], node, self.described(state), kind="redundant")
         elif node.op in IGNORES_DEADNESS:
             step(
-                "{} fires even when its inputs are dead, so it is {}.", node, _Described(state), kind="visit"
+                "{} fires even when its inputs are dead, so it is {}.",
+                node,
+                self.described(state),
+                kind="visit",
             )
         elif self.last_join:
             template = "{} is {} and {} is {}, so {} is {}."
-            left, right = ((source, _Described(on(source))) for source in operands)
-            step(template, *left, *right, node, _Described(state), node.in_edges(), kind="join")
+            left, right = ((source, self.described(on(source))) for source in operands)
+            step(template, *left, *right, node, self.described(state), node.in_edges(), kind="join")
         elif node.op in kinds.ENTER:
-            step("{} is {}, as is the loop that it enters.", node, _Described(state), kind="visit")
+            step("{} is {}, as is the loop that it enters.", node, self.described(state), kind="visit")
         elif sources and sources[0] in self.found.branch_states:
             template = "{} is {}, because it reads output {} of the Switch {}."
             switch, port = sources[0]
-            step(template, node, _Described(state), port, self.graph[switch], node.in_edges(), kind="visit")
+            step(
+                template, node, self.described(state), port, self.graph[switch], node.in_edges(), kind="visit"
+            )
         elif sources:
-            step("{} is {}, because {} is.", node, _Described(state), sources[0], kind="visit")
+            step("{} is {}, because {} is.", node, self.described(state), sources[0], kind="visit")
         else:
-            step("{} has no inputs, so it is {}.", node, _Described(state), kind="visit")
+            step("{} has no inputs, so it is {}.", node, self.described(state), kind="visit")
+
+    def described(self, state: CondState, quote: str = "", lead: str = "live only when ") -> "_Spelled":
+        """A state as it reads after `is`. It is spelled now, since a pass may go on to edit the graph."""
+        template, *conditions = state.words()
+        spelled = (each if isinstance(each, str) else self.as_code(each, quote) for each in conditions)
+        return _Spelled((lead if state.conditions else "") + template, *spelled)
+
+    def as_code(self, condition: Condition, quote: str = "") -> object:
+        """A predicate that is only a name stays a link to its node."""
+        tensor, kind, ways = condition.predicate
+        if kind == "liveness" or expression(self.graph, tensor) == self.graph[tensor.node].name:
+            return condition
+        text = guard_text(self.graph, tensor, condition.branch, ways if kind == "index" else None)
+        return f"{quote}({text}){quote}" if " or " in text else f"{quote}{text}{quote}"
+
+    def tested(self, predicate: Predicate) -> object:
+        text = expression(self.graph, predicate.tensor) if self.narrator.recording else ""
+        return predicate if text in ("", self.graph[predicate.tensor.node].name) else text
 
     def report_contradiction(self, node: Node, predicate: Predicate) -> None:
         sides: dict[int | None, Edge] = {}
@@ -239,28 +270,16 @@ class _Inference:
         """Report two inputs of `node`, with the paths by which their conditions reach it."""
         on, args, paths = self.found.on, [], []
         for edge in edges:
-            args += [edge.source, _Described(on(edge.source), self.graph)]
+            args += [edge.source, self.described(on(edge.source), "`")]
             predicate = next((p for p in blamed if p in on(edge.source).branches), None)
             paths += self.found.path_to(self.graph, edge, predicate) if predicate else [edge]
         self.found.problems.append(describe_problem(self.graph, severity, code, template, node, *args, paths))
         self.narrator.step(template, node, *args, paths, kind="problem")
 
 
-class _Described:
-    """A state as it reads after `is`. Given the graph, it reads as code, and not by the names of tensors."""
-
-    def __init__(self, state: CondState, graph: Graph | None = None) -> None:
-        self.state, self.graph = state, graph
+class _Spelled:
+    def __init__(self, *words: object) -> None:
+        self._words = words
 
     def words(self) -> tuple[object, ...]:
-        template, *conditions = self.state.words()
-        spelled = ("live only when " if self.state.conditions else "") + template
-        return (spelled, *(self._as_code(each) for each in conditions))
-
-    def _as_code(self, condition: Condition | str) -> object:
-        if self.graph is None or isinstance(condition, str) or condition.predicate.kind == "liveness":
-            return condition
-        tensor, kind, ways = condition.predicate
-        if expression(self.graph, tensor) == self.graph[tensor.node].name:
-            return condition
-        return f"`{guard_text(self.graph, tensor, condition.branch, ways if kind == 'index' else None)}`"
+        return self._words

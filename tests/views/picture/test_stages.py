@@ -8,6 +8,7 @@ from passlens.passes.engine.pipeline import run_pipeline
 from passlens.passes.engine.presets import PRESETS
 from passlens.passes.engine.stage import run_stage
 from passlens.views.drawing.picture import ViewOptions, draw_graph, draw_recording, draw_stage
+from support.gallery import TENSORFLOW_PRESETS
 from support.needs import load_public
 from support.pictures import (
     assert_is_tidy,
@@ -128,7 +129,7 @@ def test_a_problem_marks_its_nodes_and_its_edge():
 @pytest.mark.parametrize(
     "case", ["while_with_cond", "cond_nested", "devices_loop_two", "tf2_stateless_while"]
 )
-@pytest.mark.parametrize("passes", [*(preset.passes for preset in PRESETS.values()), "lower"])
+@pytest.mark.parametrize("passes", [*(preset.passes for preset in TENSORFLOW_PRESETS.values()), "lower"])
 def test_a_recording_has_every_node_and_edge_of_every_moment(case, passes):
     for plain in run_pipeline(load_case(case), passes).stages:
         stage = run_stage(plain.before, plain.spec, record=True)
@@ -142,7 +143,7 @@ def test_a_recording_has_every_node_and_edge_of_every_moment(case, passes):
 
 
 @pytest.mark.parametrize("name", ["mtcnn_frozen.pb.gz", "impala_agent.pbtxt.gz"])
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", TENSORFLOW_PRESETS)
 def test_real_models_stay_tidy_through_the_presets(name, preset):
     for stage in run_pipeline(load_public(name), PRESETS[preset].passes).stages:
         for side in ("before", "after"):
