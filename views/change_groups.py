@@ -27,6 +27,7 @@ from ..graph.reach import reach
 from ..graph.wording import counted
 from ..passes.control import Structure, control_structures
 from ..passes.engine.stage import Stage
+from .labels import op_title
 
 T = TypeVar("T")
 
@@ -327,7 +328,7 @@ class _Grouper:
 
     def _tally(self, nodes: Sequence[Node]) -> str:
         """`2 Conv and 2 Relu nodes`, or for many ops `40 nodes (Add, Mul, Sub …)`."""
-        ops = Counter(node.op for node in nodes).most_common()
+        ops = Counter(op_title(node.op) for node in nodes).most_common()
         if len(ops) == 1:
             return self._noun(nodes)
         if len(ops) > _MOST_OPS_NAMED:
@@ -372,7 +373,8 @@ def _edit_words(old: Node, new: Node) -> str:
     """What happened to a node, as said of several."""
     if old.function != new.function:
         return f"moved to `{new.function}`" if new.function else "moved to the top level"
-    return " and ".join(_field_words(field, old, new) for field in differing_fields(old, new))
+    words = [_field_words(field, old, new) for field in differing_fields(old, new)]
+    return " and ".join(filter(None, words)) or "got other types"
 
 
 def _field_words(field: str, old: Node, new: Node) -> str:
@@ -393,6 +395,11 @@ def _field_words(field: str, old: Node, new: Node) -> str:
             verb = "lost" if not any(key in new.attrs for key in names) else "got a new"
             listed = ", ".join(f"`{name}`" for name in sorted(names))
             return f"{verb} {listed}" if 0 < len(names) <= _MOST_OPS_NAMED else "got new attributes"
+        case "output_names":
+            change = len(new.output_names) - len(old.output_names)
+            return "lost outputs" if change < 0 else "gained outputs" if change else "had outputs renamed"
+        case "types":
+            return "got other types" if len(old.types) == len(new.types) else ""
     return "had inputs reordered"
 
 

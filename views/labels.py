@@ -8,12 +8,18 @@ from collections.abc import Mapping
 from ..graph import Node
 from ..graph.control import Branch, Control, Loop
 from ..graph.dialect import Dialect
-from ..graph.node import ARGUMENT, CONTROL_RESULT, MISSING, RESULT
+from ..graph.node import ARGUMENT, CONTROL_RESULT, MISSING, OMITTED, RESULT
 from ..graph.types import UNKNOWN_TYPE, Type
 from ..graph.wording import counted
 from .typeface import clipped
 
-_IMPLICIT_TITLES = {ARGUMENT: "argument", RESULT: "result", CONTROL_RESULT: "must run", MISSING: "missing"}
+_IMPLICIT_TITLES = {
+    ARGUMENT: "argument",
+    RESULT: "result",
+    CONTROL_RESULT: "must run",
+    MISSING: "missing",
+    OMITTED: "omitted",
+}
 _SERIAL = re.compile(r"/_\d+$")
 _ROLE = re.compile(r"(?<=.)_(arg|result)$")
 _VERSION = re.compile(r"V\d+$")

@@ -22,6 +22,7 @@ from ...passes.engine.stage import Stage
 from ...views.change_groups import ChangeGroup, change_groups
 from ...views.debugger.timeline import is_number
 from ...views.findings import explanation
+from ...views.labels import op_title
 from ...views.short_names import short_names
 from ..shell.extensions import panel, route
 from ..shell.ids import spell_ids
@@ -223,9 +224,9 @@ def _no_change(view: View, stage: Stage) -> html.P:
 def _node_row(stage: Stage, node_id: int) -> html.Li:
     changes = stage.changes
     if node := changes.added.get(node_id):
-        return _row("+", _name(node), node.op)
+        return _row("+", _name(node), op_title(node.op))
     if node := changes.removed.get(node_id):
-        return _row("−", _name(node), node.op)
+        return _row("−", _name(node), op_title(node.op))
     old, new = changes.changed[node_id]
     return _row("~", _name(new), describe_change(old, new))
 
@@ -247,7 +248,7 @@ def describe_change(old: Node, new: Node) -> str:
             case "name":
                 return f"was {old.name}"
             case "op":
-                return f"{old.op} → {new.op}"
+                return f"{op_title(old.op)} → {op_title(new.op)}"
             case "device":
                 was, now = (short_name(node.device) if node.device else "unplaced" for node in (old, new))
                 return f"{was} → {now}" if was != now else "device spelled in full"

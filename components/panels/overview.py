@@ -131,6 +131,9 @@ def _next_step(view: View, structures: list[Structure], flags: list[Node]) -> ht
     elif has_tokens and convert.applies_to(graph):
         why = "convert its Switches and Merges, which most converters refuse."
         text, props = convert.title, goes(**chooses_preset(view, convert))
+    elif any(each.kind == "if" for each in structures) and can_pin(view) and (sizes := _dimensions(graph)):
+        why = "pin the inputs' dimensions, and the conditionals that only test shapes go."
+        text, props = printable(f"Pin {sizes[0]}…"), asks_to_pin(dim=sizes[0])
     elif view.supports(Feature.EXECUTION):
         why, text, props = "watch values flow through it.", "Run it", goes(mode="run")
     elif can_add(view, "patterns"):

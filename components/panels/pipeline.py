@@ -44,9 +44,7 @@ def with_passes(view: View, specs: Sequence[PassSpec | str], shown: int) -> dict
 @panel("pipeline", "Pipeline", "main", uses=("quiet",))
 def pipeline(view: View) -> list[Any]:
     finished = view.finished_stages
-    rows = [
-        _row(view, 0, view.source.first_name, [_size(f"{view.input_graph.size():,}", "Top-level nodes")], [])
-    ]
+    rows = [_row(view, 0, view.source.first_name, [_size(f"{view.input_graph.total_size():,}", "Nodes")], [])]
     listed, offset = set(view.listed_stages), len(view.source.stages)
     spans = {
         offset + span.stop: range(offset + span.start + 1, offset + span.stop + 1)

@@ -25,9 +25,9 @@ def test_the_files_are_what_the_script_makes():
         assert to_graph_def(make(sample)) == to_graph_def(passlens.load(sample.path)), sample.name
 
 
+@pytest.mark.borrows
 @pytest.mark.parametrize("name", sorted(SAMPLES.keys() - TENSORFLOW_SAMPLES.keys()))
-def test_an_onnx_sample_is_what_the_script_makes_and_runs_as_in_onnxruntime(name, monkeypatch):
-    monkeypatch.setenv("PASSLENS_BORROW", "1")
+def test_an_onnx_sample_is_what_the_script_makes_and_runs_as_in_onnxruntime(name):
     onnx, onnxruntime = pytest.importorskip("onnx"), pytest.importorskip("onnxruntime")
     sample, graph = SAMPLES[name], load_sample(name)
     made = runpy.run_path(str(ROOT / "scripts" / "make_samples.py"))["make"](sample)
@@ -38,7 +38,7 @@ def test_an_onnx_sample_is_what_the_script_makes_and_runs_as_in_onnxruntime(name
         for tensor, value in sample.feeds.items()
     }
     (expected,) = onnxruntime.InferenceSession(sample.path).run(None, feeds)
-    assert list(run(graph).values.values()) == [expected]
+    assert list(passlens.run(graph).values.values()) == [expected]
 
 
 @each_sample

@@ -70,3 +70,9 @@ def test_thousands_of_changes_fit_on_one_screen():
     [stage] = stages(load_public("rexgym_ppo_walk.meta.gz"), "functionalize-while")
     assert titles(stage)[0] == "13 loops became While nodes"
     assert len(titles(stage)) <= 8
+
+
+def test_a_node_that_lost_an_output_is_said_to():
+    (pruned,) = stages(load_sample("onnx_loop"), "prune")
+    titles = [group.title for group in change_groups(pruned)]
+    assert titles[:2] == ["1 `Identity` and 1 `result` nodes were removed", "1 `Loop` node lost outputs"]

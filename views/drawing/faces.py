@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from ...dialects.types import types_of
 from ...graph import CONTROL, Node
 from ...graph.control import Call, Loop
+from ...graph.node import OMITTED
 from ...graph.wording import printable
 from ..grouping.body import Body
 from ..grouping.endpoints import Endpoint
@@ -206,7 +207,7 @@ def _node_face(item: Item, node: Node, used_ports: set[int]) -> Face:
         op = clipped(node.op, LONGEST_NAME)
     elif node.is_implicit and node.id in body.stand_ins:  # It is a guest among the nodes that it replaces.
         name, op = last_words(bare_name(dialect, node), _NEW_TERMINAL), ""
-    elif shape == "const" and (value := const_value(dialect, node)):
+    elif value := "None" if node.op == OMITTED else shape == "const" and const_value(dialect, node):
         width = _even(max(text_width(value, "value") + 8, 30))
         return Face(shape, width, 18, [(value, width / 2, 9, "value")])
     values = (const_value(dialect, operand) for operand in body.absorbed.get(node.id, ()))

@@ -5,7 +5,7 @@ from typing import Literal
 
 from ...graph import Node
 from ...graph.dialect import Dialect
-from ...graph.node import ARGUMENT, CONTROL_RESULT, RESULT
+from ...graph.node import ARGUMENT, CONTROL_RESULT, OMITTED, RESULT
 
 Shape = Literal[
     "op",
@@ -46,6 +46,8 @@ def shape_of(dialect: Dialect, node: Node) -> Shape:
     for trait, shape in _SHAPE_OF_TRAIT.items():
         if getattr(traits, trait):
             return shape
+    if node.op == OMITTED:
+        return "const"
     return "terminal" if node.op in (ARGUMENT, RESULT, CONTROL_RESULT) else "op"
 
 
