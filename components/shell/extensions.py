@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from .view import Mode, View, modes, source_kinds
+from .view import Mode, PaneSpec, View, modes, source_kinds  # noqa: F401
 
 if TYPE_CHECKING:
     from dash import Dash
