@@ -18,11 +18,14 @@ def _is_stepping(view: View) -> bool:
     return view.stage is not None and bool(view["step"] or view.stage.failure)
 
 
-def _ends_a_conversion(view: View, stage: Stage) -> bool:
-    """With a check, whose own two panes would be the same."""
-    is_final_check = stage.spec.definition.kind == "analysis" and view.stage_number == len(view.specs)
-    preset = final_preset(view.own_specs, view.input_graph)[0] if is_final_check else None
-    return bool(preset and preset.converts)
+def _result_title(view: View, stage: Stage) -> str:
+    """For the idle last stage of a conversion or an optimizer, whose own two panes would be the same."""
+    if stage.changes or view.stage_number < len(view.specs) or _is_stepping(view):
+        return ""
+    if stage.spec.whole:
+        return "Optimized"
+    preset = final_preset(view.own_specs, view.input_graph)[0]
+    return "Converted" if preset and preset.converts else ""
 
 
 def _panes(view: View) -> list[PaneSpec]:
@@ -37,14 +40,14 @@ def _panes(view: View) -> list[PaneSpec]:
 
     if stage is None:
         return [pane(view.source.first_name.capitalize(), graph, partial(draw_graph, graph))]
-    if _ends_a_conversion(view, stage) and not _is_stepping(view):
+    if title := _result_title(view, stage):
         start = view.stages[len(view.source.stages) - 1].after if view.source.stages else view.input_graph
 
-        def draw_converted(options: ViewOptions, problems: list[Problem]) -> Picture:
+        def draw_result(options: ViewOptions, problems: list[Problem]) -> Picture:
             return draw_graph(graph, options, [*problems, *stage.problems], is_wide=False)
 
         original = pane("Original", start, partial(draw_graph, start, is_wide=False))
-        return [original, pane("Converted", graph, draw_converted)]
+        return [original, pane(title, graph, draw_result)]
     is_last_of_source = view.stage_number == len(view.source.stages)
     left, right = (is_last_of_source and view.source.sides) or ("Before", "After")
     before = pane(left, stage.before, partial(draw_stage, stage, "before"))

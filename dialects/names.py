@@ -12,6 +12,7 @@ from ..graph import Graph, Node, Output
 from ..graph.control import Loop
 from ..graph.naming import unused_name
 from ..graph.node import ARGUMENT, MISSING
+from ..graph.spelling import Precedence
 from . import dialect_of
 from .literals import small_value
 from .ports import output_ports
@@ -315,7 +316,15 @@ def _variable_stem(graph: Graph, variable: Variable) -> str:
         if first != sources.origin(initial) and (name := chosen_name(graph, start)):
             return name
         traits = sources.dialect.traits(start)
-        if not (traits.constant or traits.steers or start.is_implicit or start.id in sources.controls):
+        spelling = sources.dialect.spelling(graph, start)
+        is_arithmetic = spelling and spelling.precedence < Precedence.ATOM  # `real_div` would say nothing.
+        if not (
+            traits.constant
+            or traits.steers
+            or start.is_implicit
+            or start.id in sources.controls
+            or is_arithmetic
+        ):
             return _for_port(graph, _operation_name(graph, start), first)
     return "state"
 

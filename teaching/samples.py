@@ -70,7 +70,7 @@ def load_sample(name: str) -> Graph:
     sample = SAMPLES[name]
     graph = load(sample.path)
     if graph.info.names_values:  # Such a file declares its own inputs and outputs.
-        return graph.fork(name=name, feeds=sample.feeds)
+        return graph.fork(name=name, feeds={t.removesuffix(":0"): v for t, v in sample.feeds.items()})
     inputs, outputs = (
         {t.removesuffix(":0"): t for t in tensors} for tensors in (sample.feeds, sample.fetches)
     )

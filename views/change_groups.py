@@ -272,7 +272,8 @@ class _Grouper:
                 ChangeGroup(f"At `{self._sides(ids)[1][-1].name}`", self._ordered(ids)) for ids in places
             ]
             was, now = self._sides(every)
-            title = f"{self._tally(was)} became {self._tally(now)}"
+            old, new = self._tally(was), self._tally(now)
+            title = f"{old} became {new}" if old != new else f"{old} {_was(was)} replaced"
             yield _parent(title, parts) if len(parts) > 1 else ChangeGroup(title, parts[0].nodes)
 
     def _sides(self, ids: list[int]) -> tuple[list[Node], list[Node]]:
@@ -288,7 +289,7 @@ class _Grouper:
         parts = _largest_first(parts)
         if readers := tuple(i for i in ids if i in self.readers):
             parts.append(ChangeGroup(f"{counted(len(readers), 'reader')} rewired", readers))
-        title = f"{self._tally(nodes)} {'was' if len(nodes) == 1 else 'were'} {verb}"
+        title = f"{self._tally(nodes)} {_was(nodes)} {verb}"
         return ChangeGroup(
             title, self._ordered(ids), tuple(parts) if len(by_op) > 1 and len(ids) > _FEW_NODES else ()
         )
@@ -345,6 +346,10 @@ class _Grouper:
             return node_id not in self.structures, is_minor, node_id not in self.new, node is None
 
         return tuple(sorted(ids, key=rank))
+
+
+def _was(nodes: Sequence[Node]) -> str:
+    return "was" if len(nodes) == 1 else "were"
 
 
 def _neighbours(graph: Graph, node_id: int) -> list[int]:

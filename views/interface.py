@@ -166,9 +166,14 @@ def _likely_outputs(graph: Graph, ends: list[Node]) -> tuple[list[Endpoint], tup
         if named := next((each for each in (node, *summaries) if _is_named_by_hand(graph, each)), None):
             likely[node.id] = Endpoint(named.name, node.out())
     if len(ends) <= _FEW_OUTPUTS or not likely:
-        likely = {n.id: likely.get(n.id) or Endpoint(n.name, n.out()) for n in ends[-_FEW_OUTPUTS:]}
+        likely = {n.id: likely.get(n.id) or Endpoint(n.name, n.out()) for n in _last(ends)}
     outermost_first = sorted(likely.values(), key=lambda endpoint: endpoint.name.count("/"))
     return outermost_first, tuple(node.id for node in ends if node.id not in likely)
+
+
+def _last(nodes: list[Node]) -> list[Node]:
+    """A node that a pass made stands where its origins stood."""
+    return sorted(nodes, key=lambda node: min(node.origins, default=node.id))[-_FEW_OUTPUTS:]
 
 
 def _is_named_by_hand(graph: Graph, node: Node) -> bool:

@@ -56,7 +56,7 @@ def _unread_values(ctx: Context) -> tuple[str, ...]:
     steps = [node for node in sinks if node.id in fed and _is_a_step(graph, node)]
     if not values or (steps and any(node.op in kinds.VARIABLE for node in nodes)):
         template = "The file does not say which tensors are its outputs. Name each with --fetch, or outputs=."
-        raise Refusal(template, steps, code="outputs-unknown")
+        raise Refusal(template, code="outputs-unknown")
     ctx.step("The file names no outputs, so the values that nothing reads are kept: {}.", values)
     return tuple(node.name for node in values)
 

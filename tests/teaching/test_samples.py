@@ -38,7 +38,7 @@ def test_an_onnx_sample_is_what_the_script_makes_and_runs_as_in_onnxruntime(name
         for tensor, value in sample.feeds.items()
     }
     (expected,) = onnxruntime.InferenceSession(sample.path).run(None, feeds)
-    assert list(passlens.run(graph, sample.feeds).values.values()) == [expected]
+    assert list(passlens.run(graph, graph.info.feeds).values.values()) == [expected]
 
 
 @each_sample

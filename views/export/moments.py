@@ -32,6 +32,7 @@ def at_moment(picture: Picture, moment: dict[str, Any]) -> Picture:
     tokens = {tuple(token["edge"]): token for token in marks.get("tokens", ())}
     links = []
     for link in data["links"]:
+        link = {key: value for key, value in link.items() if key != "label"}  # Badges need the room.
         edges, target = link.get("edges", ()), boxes[link["to"]]
         is_cut = bool(edges) and all(e in cut or e[0] in absent or e[2] in absent for e in edges)
         is_absent = is_cut or "ghost" in boxes[link["from"]] or "ghost" in target
