@@ -42,14 +42,23 @@ class EffectLevels:
         self.graph = graph
         self._by_op: dict[str, EffectLevel] = {}
         self._by_function: dict[str, EffectLevel] = {}
+        self._calling_ops: set[str] = set()
+
+    def is_call(self, node: Node) -> bool:
+        """`is_functional`, asked once for each op."""
+        if node.op not in self._by_op and node.op not in self._calling_ops:
+            if is_functional(self.graph, node):
+                self._calling_ops.add(node.op)
+            else:
+                self._by_op[node.op] = effect_of(self.graph, node).level
+        return node.op in self._calling_ops
 
     def of(self, node: Node) -> EffectLevel:
         level = self._by_op.get(node.op)
         if level is not None:
             return level
-        if not is_functional(self.graph, node):
-            level = self._by_op[node.op] = effect_of(self.graph, node).level
-            return level
+        if not self.is_call(node):
+            return self._by_op[node.op]
         names = [name for _, name in callees(self.graph, node)]
         if any(name in self.graph.functions and name not in self._by_function for name in names):
             self._scan_library()
@@ -63,12 +72,13 @@ class EffectLevels:
         return level
 
     def _scan_library(self) -> None:
-        graph, levels = self.graph, self._by_function
+        graph, levels, by_op, pure = self.graph, self._by_function, self._by_op, EffectLevel.PURE
         callers: dict[str, list[str]] = defaultdict(list)
         for name in graph.functions:
             nodes = graph.nodes(name)
-            self.add_function(name, (node for node in nodes if not is_functional(graph, node)))
-            for call in (node for node in nodes if is_functional(graph, node)):
+            calls = [node for node in nodes if node.op not in by_op and self.is_call(node)]
+            levels[name] = max([by_op.get(node.op, pure) for node in nodes], default=pure)
+            for call in calls:
                 for _, callee in callees(graph, call):
                     callers[callee].append(name)
         pending = list(callers)

@@ -13,10 +13,14 @@ from .registry import Writer, all_writers, writers_for
 def save(graph: Graph, path: str | os.PathLike[str]) -> None:
     """Write the format that the name's suffix asks for, and for an unknown one the dialect's own binary file.
 
-    A further `.gz` compresses it. docs/formats.md lists the suffixes.
+    A further `.gz` compresses it. A graph from a MetaGraph or a SavedModel is written as a MetaGraph under a
+    `.meta` name. docs/formats.md lists the suffixes.
     """
+    from .tensorflow.container_writer import export  # Imported lazily, to avoid a cycle.
+
+    is_meta = os.fspath(path).lower().endswith((".meta", ".meta.gz")) and graph.info.container is not None
     with writing() as drafts:
-        draft_graph(graph, path, drafts)
+        (export if is_meta else draft_graph)(graph, path, drafts)
 
 
 def draft_graph(graph: Graph, path: str | os.PathLike[str], drafts: Drafts) -> None:

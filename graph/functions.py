@@ -1,7 +1,7 @@
 """Building functions, and following the references to them."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 from .attrs import Attrs
 from .dtypes import DType
@@ -24,8 +24,12 @@ def add_result(
     graph: Graph, function: str, name: str, value: Output, dtype: DType, origins: Iterable[int] = ()
 ) -> Node:
     """The node for one result. List it in the function's `results`."""
-    attrs = Attrs({"T": dtype, "name": name})
-    return graph.add(name, RESULT, [value], attrs=attrs, function=function, origins=origins)
+    return graph.add(name, RESULT, (value,), attrs=_of_result(dtype, name), function=function, origins=origins)
+
+
+@lru_cache(maxsize=4096)
+def _of_result(dtype: DType, name: str) -> Attrs:
+    return Attrs({"T": dtype, "name": name})
 
 
 def add_control_result(graph: Graph, function: str, name: str, must_run: Iterable[int]) -> Node:

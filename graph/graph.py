@@ -88,6 +88,10 @@ class Graph(Store):
         node_id = self._named.get(function, _NO_NAMES).get(name)
         return None if node_id is None else self._nodes[node_id]
 
+    def names(self, function: str = TOP) -> Collection[str]:
+        """The names in one body, in no order and with no copy. Good until the next edit."""
+        return self._named.get(function, _NO_NAMES)
+
     def namesakes(self) -> list[list[Node]]:
         """Each set of nodes that have one name in one body, in the order in which the names are repeated."""
         repeats = sorted(later for names in self._namesakes.values() for later in names.values() if later)

@@ -1,7 +1,9 @@
 """What is known about a graph apart from its nodes and functions."""
 
+import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -56,6 +58,11 @@ class GraphInfo:
     """Values that the user gave, by tensor name."""
     problems: tuple[Problem, ...] = ()
     """Remarks on the file itself, such as a last record that was cut off."""
+
+    @cached_property
+    def graph_def_digest(self) -> bytes:
+        content = b"" if self.graph_def is None else self.graph_def.SerializeToString(deterministic=True)
+        return hashlib.sha256(content).digest()
 
     def derived(self, size: int) -> "GraphInfo":
         """For a graph of `size` bytes that another tool made from this one."""

@@ -15,6 +15,17 @@ from .node import CONTROL, Edge, Function, Node, make
 T = TypeVar("T")
 
 
+class _OwnUses(dict[int, set[Edge]]):
+    """The sets of edges that may be written to. Any other is shared with a fork, so it is copied first."""
+
+    def __init__(self, uses: dict[int, set[Edge]]) -> None:
+        self._uses = uses
+
+    def __missing__(self, src: int) -> set[Edge]:
+        own = self[src] = self._uses[src] = set(self._uses.get(src, ()))
+        return own
+
+
 class Store:
     """Nodes and functions by key, with indexes of each body's names and each node's outgoing edges.
 
@@ -30,8 +41,7 @@ class Store:
         self._namesakes: dict[str, dict[str, tuple[int, ...]]] = {}
         """Likewise the later ones, which only a malformed graph has."""
         self._uses: dict[int, set[Edge]] = {}
-        self._own_uses: set[int] = set()
-        """The other sets in `_uses` are shared with a fork, and are copied before they are written to."""
+        self._own_uses = _OwnUses(self._uses)
         self._is_view = False
         self._next_id = 0
         self._name_counters: dict[tuple[str, str], int] = {}
@@ -66,7 +76,8 @@ class Store:
         twin._hold(dict(self._nodes), dict(self._functions))
         twin._named = {function: dict(names) for function, names in self._named.items()}
         twin._namesakes = {function: dict(names) for function, names in self._namesakes.items()}
-        twin._uses, twin._own_uses = dict(self._uses), set()
+        twin._uses = dict(self._uses)
+        twin._own_uses = _OwnUses(twin._uses)
         self._own_uses.clear()
         if info:
             twin.info = dataclasses.replace(self.info, **info)
@@ -163,34 +174,29 @@ class Store:
         self._namesakes.setdefault(like.function, {})[like.name] = tuple(later)
 
     def _link(self, node: Node) -> None:
+        own = self._own_uses
         for edge in node.in_edges():
-            self._uses_to_edit(edge.src).add(edge)
+            own[edge.src].add(edge)
 
     def _unlink(self, node: Node) -> None:
+        own = self._own_uses
         for edge in node.in_edges():
-            self._uses_to_edit(edge.src).discard(edge)
+            own[edge.src].discard(edge)
 
     def _relink(self, old: Node, new: Node) -> None:
-        me = new.id
+        me, own = new.id, self._own_uses
         if old.inputs != new.inputs:
             for slot, (was, now) in enumerate(zip_longest(old.inputs, new.inputs)):
                 if was == now:
                     continue
                 if was is not None:
                     src, port = was
-                    self._uses_to_edit(src).discard(make(Edge, (src, port, me, slot)))
+                    own[src].discard(make(Edge, (src, port, me, slot)))
                 if now is not None:
                     src, port = now
-                    self._uses_to_edit(src).add(make(Edge, (src, port, me, slot)))
+                    own[src].add(make(Edge, (src, port, me, slot)))
         if old.controls != new.controls:
             for src in old.controls:
-                self._uses_to_edit(src).discard(make(Edge, (src, CONTROL, me, CONTROL)))
+                own[src].discard(make(Edge, (src, CONTROL, me, CONTROL)))
             for src in new.controls:
-                self._uses_to_edit(src).add(make(Edge, (src, CONTROL, me, CONTROL)))
-
-    def _uses_to_edit(self, src: int) -> set[Edge]:
-        if src in self._own_uses:
-            return self._uses[src]
-        self._own_uses.add(src)
-        uses = self._uses[src] = set(self._uses.get(src, ()))
-        return uses
+                own[src].add(make(Edge, (src, CONTROL, me, CONTROL)))

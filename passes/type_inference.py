@@ -1,11 +1,13 @@
 """Shapes from the framework's own inference, where it is installed. It can take seconds."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from ..dialects.types import Types, types_of
 from ..graph import Graph
-from ..runtime.frameworks import tensorflow_types
-from ..runtime.frameworks.extras import ONNX, TENSORFLOW, Extra
+
+if TYPE_CHECKING:
+    from ..runtime.frameworks.extras import Extra
 
 Inference = Callable[[Graph, Types, Callable[[], None]], None]
 
@@ -16,28 +18,30 @@ def _infer_onnx(graph: Graph, types: Types, waiting: Callable[[], None]) -> None
     types.learn(inference_of(graph, waiting).types)
 
 
-_BY_DIALECT: dict[str, tuple[Extra, Inference]] = {
-    "tensorflow": (TENSORFLOW, tensorflow_types.infer),
-    "onnx": (ONNX, _infer_onnx),
-}
+def _framework(graph: Graph) -> "tuple[Extra, Inference] | None":
+    from ..runtime.frameworks import tensorflow_types  # Imported lazily, to start without NumPy.
+    from ..runtime.frameworks.extras import ONNX, TENSORFLOW
+
+    by_dialect = {"tensorflow": (TENSORFLOW, tensorflow_types.infer), "onnx": (ONNX, _infer_onnx)}
+    return by_dialect.get(graph.info.dialect)
 
 
 def can_infer(graph: Graph) -> bool:
-    return graph.info.dialect in _BY_DIALECT and _BY_DIALECT[graph.info.dialect][0].is_installed
+    return (framework := _framework(graph)) is not None and framework[0].is_installed
 
 
 def why_not_inferred(graph: Graph) -> str:
     """One line, or nothing if `infer_types` can do its work."""
-    if graph.info.dialect not in _BY_DIALECT:
+    if (framework := _framework(graph)) is None:
         return "Shapes are those that the file stores: none are inferred for this dialect."
-    extra = _BY_DIALECT[graph.info.dialect][0]
+    extra, _ = framework
     return "" if extra.is_installed else extra.missing("Inferring shapes")
 
 
 def infer_types(graph: Graph, waiting: Callable[[], None] = lambda: None) -> Types:
     """`types_of(graph)`, with all that the framework adds. Raises PasslensError if the framework fails."""
     types = types_of(graph)
-    if can_infer(graph) and not types.is_inferred:
-        _BY_DIALECT[graph.info.dialect][1](graph, types, waiting)
+    if not types.is_inferred and (framework := _framework(graph)) and framework[0].is_installed:
+        framework[1](graph, types, waiting)
         types.is_inferred = True
     return types

@@ -4,6 +4,8 @@ import re
 
 from ...graph import Node
 
+ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
+"""The `shared_name` that asks for a new resource each time."""
 _DIGEST = re.compile(r"@[0-9a-f]{8}$")
 
 

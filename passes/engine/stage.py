@@ -124,8 +124,8 @@ def _check_edits(graph: Graph) -> None:
         function = node.function
         if function and function not in functions:
             raise Refusal("{} is in {}, which is not a function.", node, function, code="invalid-edit")
-        for src in node.producers():
-            if src not in nodes or nodes[src].function != function:
+        for src in node.producers() if node.inputs or node.controls else ():
+            if (producer := nodes.get(src)) is None or producer.function != function:
                 template = "{} still reads {}, which is no longer in its graph."
                 raise Refusal(template, node, NodeRef(src), code="invalid-edit")
     for function in functions.values() if moved else ():

@@ -15,7 +15,7 @@ from ...dialects.tensorflow.in_functions import (
     why_top_level_only,
 )
 from ...dialects.tensorflow.ops import builtin_ops, declared_shape
-from ...dialects.tensorflow.storage import storage_name
+from ...dialects.tensorflow.storage import ANONYMOUS, storage_name
 from ...graph import TOP, Graph, Node
 from ...graph.attrs import NO_ATTRS
 from ...graph.devices import normalise
@@ -34,8 +34,6 @@ _VIEWS = frozenset(
     ConjugateTranspose BroadcastTo Tile Pad PadV2 MirrorPad Reverse ReverseV2 Sum Mean Max Min Prod All Any
     GuaranteeConst DebugGradientIdentity""".split()  # noqa: SIM905
 )
-_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
-"""The `shared_name` that asks for a new resource each time."""
 
 # TensorFlow's op table does not flag these as stateful.
 _UNFLAGGED_EFFECTS = frozenset(
@@ -153,7 +151,7 @@ class TensorFlowOps(Ops):
         return node.op == "Abort" or (super().lasts(node) and not node.op.startswith(_FOR_ONE_RUN))
 
     def variable(self, node: Node) -> State | None:
-        if node.op not in kinds.VARIABLE or node.attr("shared_name", "") == _ANONYMOUS:
+        if node.op not in kinds.VARIABLE or node.attr("shared_name", "") == ANONYMOUS:
             return None
         state = self._storage(node)
         if self._ambiguous is None:

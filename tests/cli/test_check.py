@@ -47,3 +47,8 @@ from passlens.cli.main import main
 main(["check", {str(case_path("while_with_cond"))!r}])
 print(sorted({{"numpy", "dash", "networkx"}} & sys.modules.keys()))"""
     assert subprocess.check_output([sys.executable, "-c", program], text=True).endswith("[]\n")
+
+
+def test_nor_does_listing_the_passes_import_numpy():
+    program = "import sys, passlens.passes.engine.registry as r; r.catalogue(); print('numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"

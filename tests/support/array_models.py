@@ -208,6 +208,55 @@ def gathers_backwards(tf, x, n):
     return [tf.gather(x, tf.range(n - 1, -1, -1))]
 
 
+def swaps_through_ops_that_vanish(tf, x, n):
+    def step(i, one, other):
+        return i + 1, tf.reduce_sum(other, []), tf.check_numerics(one, "one")
+
+    return list(tf.while_loop(lambda i, *_: i < n, step, (0, x, x * 3))[1:])
+
+
+def reduces_nothing(tf, x, n):
+    def reduced(row):
+        kept = tf.boolean_mask(row, row > 0.5)
+        ends = [tf.clip_by_value(reduce(kept), -9, 9) for reduce in (tf.reduce_max, tf.reduce_min)]
+        return tf.stack([tf.reduce_sum(kept), tf.reduce_prod(kept), *ends])
+
+    return [tf.map_fn(reduced, x)]
+
+
+def sums_a_shrinking_slice(tf, x, n):
+    def step(i, total):
+        return i - 1, total + tf.reduce_sum(x[:i])
+
+    return [tf.while_loop(lambda i, _: i >= 0, step, (n, 0.0))[1]]
+
+
+def pads_with_minus_one(tf, x, n):
+    ids = tf.range(-2, 3) + n - 3
+    return [tf.one_hot(ids, 3), tf.one_hot(tf.cast(ids, tf.int64), 4, 2.0, -1.0)]
+
+
+def ranks_differ_by_branch(tf, x, n):
+    return [tf.reduce_sum(tf.cond(n > 2, lambda: x, lambda: x[0]))]
+
+
+def takes_an_axis_from_outside(tf, x, n):
+    axis, order = tf.constant(1), tf.constant([1, 0])
+
+    def step(i, total):
+        column = tf.cond(i < 1, lambda: tf.gather(x, 2, axis=axis), lambda: tf.transpose(x, order)[1])
+        return i + 1, total + tf.reduce_sum(column, 0)
+
+    return [tf.while_loop(lambda i, _: i < n, step, (0, 0.0), (n.shape, tf.TensorShape(None)))[1]]
+
+
+def maps_a_growing_prefix(tf, x, n):
+    def step(i, total):
+        return i + 1, total + tf.reduce_sum(tf.map_fn(lambda row: row * total, x[: i + 1]), 0)
+
+    return [tf.while_loop(lambda i, _: i < n, step, (0, tf.ones(3)))[1]]
+
+
 PROGRAMS = [
     bidirectional_rnn,
     map_with_conditional,
@@ -229,4 +278,11 @@ PROGRAMS = [
     swaps_variables,
     divides_long_integers,
     gathers_backwards,
+    swaps_through_ops_that_vanish,
+    reduces_nothing,
+    sums_a_shrinking_slice,
+    pads_with_minus_one,
+    ranks_differ_by_branch,
+    maps_a_growing_prefix,
+    takes_an_axis_from_outside,
 ]

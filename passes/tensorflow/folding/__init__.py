@@ -52,7 +52,10 @@ class TensorFlowSimplifier(Simplifier):
         mend_colocation(self.ctx)
         readers = self.graph.consumers(self.pinned) if self.pinned else ()
         if calls := [reader for reader in readers if callees(self.graph, reader)]:
-            template = "{} is passed to {}, and branches in functions are not folded; run `prepare`, or `lower` first."
+            template = (
+                "{} is passed to {}, and branches in functions are not folded; "
+                "run `prepare`, or `lower` first."
+            )
             self.ctx.report("note", "pinned-into-function", template, self.pinned, calls)
 
 

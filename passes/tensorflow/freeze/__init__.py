@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from ....dialects.ports import input_ports, output_type
 from ....dialects.tensorflow import constant_attrs, kinds
+from ....dialects.tensorflow.storage import ANONYMOUS
 from ....graph import TOP, Edge, Graph, Node, Output
 from ....graph.dtypes import BOOL, RESOURCE, UNKNOWN, DType
 from ....graph.node import RESULT
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     import numpy as np
 
 _ASKS_IF_INITIALIZED = ("VarIsInitializedOp", "IsVariableInitialized")
+_Storage = tuple[str, str]
 
 
 @dataclass
@@ -69,14 +71,13 @@ def _variables(graph: Graph) -> list[Node]:
     return [node for node in graph.all_nodes() if node.op in kinds.VARIABLE]
 
 
-def _storage(variable: Node) -> str:
-    """Nodes that declare the same variable, as one in a function may, have the same `shared_name`."""
+def _storage(variable: Node) -> _Storage:
+    """Equal for nodes that declare the same variable, as one in a function may."""
     shared = variable.attr("shared_name", "")
-    is_anonymous = shared == "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
-    return variable.name if is_anonymous or not shared else shared
+    return variable.attr("container", ""), variable.name if shared in ("", ANONYMOUS) else shared
 
 
-def _stored_values(ctx: Context) -> "Mapping[str, np.ndarray]":
+def _stored_values(ctx: Context) -> "Mapping[_Storage, np.ndarray]":
     from ....runtime.frameworks.checkpoints import variable_values
 
     graph = ctx.before
@@ -91,7 +92,7 @@ def _stored_values(ctx: Context) -> "Mapping[str, np.ndarray]":
 
 
 class _Freezing:
-    def __init__(self, ctx: Context, values: "Mapping[str, np.ndarray]", drop_updates: bool) -> None:
+    def __init__(self, ctx: Context, values: "Mapping[_Storage, np.ndarray]", drop_updates: bool) -> None:
         self.ctx, self.graph, self.values, self.drop_updates = ctx, ctx.graph, values, drop_updates
         self.forwarding, self.observers = Forwarding(self.graph), Observers(self.graph)
         self.flags = training_flags(self.graph)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from ....dialects.effects import EffectLevels, is_functional
+from ....dialects.effects import EffectLevels
 from ....dialects.ports import output_type
 from ....dialects.tensorflow.storage import unique_shared_name
 from ....graph import Node, Output
@@ -69,15 +69,13 @@ class Library:
                 return name
 
     def stateful(self, nodes: Iterable[Node]) -> list[Node]:
-        """Those that weigh more than PURE. Most are known not to by their op alone."""
-        found = []
-        for node in nodes:
-            if node.op in self._pure_ops:
-                continue
+        """Those that are not pure. Most are known to be pure by their op alone."""
+        found, pure = [], self._pure_ops
+        for node in [node for node in nodes if node.op not in pure]:
             if self.levels.of(node) > EffectLevel.PURE:
                 found.append(node)
-            elif not is_functional(self.graph, node):
-                self._pure_ops.add(node.op)
+            elif not self.levels.is_call(node):
+                pure.add(node.op)
         return found
 
     def effects(self, nodes: Iterable[Node]) -> list[Node]:
@@ -126,6 +124,7 @@ class Library:
         template = "A function cannot take a reference, so it declares {} again, by the shared_name ‘{}’."
         caveat = (
             " That name is new: if you import this one file twice into a graph, both will use one variable."
+            " To keep them two, use functionalize{variables=leave}."
         )
         for key, variable in self._redeclared.items():
             if key in self._unnamed or key not in noted:

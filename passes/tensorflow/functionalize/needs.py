@@ -124,8 +124,12 @@ def note_new_needs(library: Library) -> None:
         for member in members:
             together |= masks.get(member, 0)
         for member in members:
-            is_result = member in masks and graph[member].op not in kinds.NEXT_ITERATION
-            if is_result and (more := together & ~masks[member]) and _is_read_at_top(library.graph, member):
+            more = together & ~masks.get(member, together)
+            if (
+                more
+                and graph[member].op not in kinds.NEXT_ITERATION
+                and _is_read_at_top(library.graph, member)
+            ):
                 results.append(member)
                 gained |= more
     if results:

@@ -28,8 +28,8 @@ class Outline:
 
     def _free_name(self, stem: str) -> str:
         """Nodes keep their names as they move in, so a new one avoids those of the source body too."""
-        name, find = stem, self.graph.find
-        while find(name, self.name) or find(name, self.source):
+        name, own, around = stem, self.graph.names(self.name), self.graph.names(self.source)
+        while name in own or name in around:
             self._suffixes[stem] = self._suffixes.get(stem, 0) + 1
             name = f"{stem}_{self._suffixes[stem]}"
         return name
@@ -61,27 +61,23 @@ class Outline:
 
     def take(self, moved: Sequence[int], copied: Sequence[int] = ()) -> dict[int, int]:
         """Bring nodes in, without their control inputs from elsewhere. Returns the id that each has here."""
-        graph, nodes, inside = self.graph, self.graph.by_id, self.inside
+        graph, nodes, inside, body = self.graph, self.graph.by_id, self.inside, self.name
         ids = {node_id: node_id for node_id in moved} | {node_id: graph.fresh_id() for node_id in copied}
         for old_id, new_id in ids.items():
-            _, name, op, inputs, controls, device, attrs, _, origins, *rest = nodes[old_id]
-            if inputs:
-                inputs = self._translated(inputs, ids)
+            _, name, op, inputs, controls, device, attrs, _, origins, slots, ports, types = nodes[old_id]
+            for src, _ in inputs:
+                if ids.get(src) != src:
+                    inputs = tuple([self.translate(source, ids) for source in inputs])
+                    break
             if controls:
                 controls = tuple([ids[src] for src in controls if src in ids])
             origins = origins if new_id == old_id else (old_id,)
-            fields = new_id, name, op, inputs, controls, device, attrs, self.name, origins, *rest
+            fields = new_id, name, op, inputs, controls, device, attrs, body, origins, slots, ports, types
             graph.put(new_id, make(Node, fields))
         for tensor, argument in inside.items() if self._by_value else ():
             if argument.node in self._by_value and tensor.node not in ids:
                 self.library.references.demote_readers(argument.node)
         return ids
-
-    def _translated(self, inputs: tuple[Output, ...], ids: dict[int, int]) -> tuple[Output, ...]:
-        for src, _ in inputs:
-            if ids.get(src) != src:
-                return tuple([self.translate(source, ids) for source in inputs])
-        return inputs
 
     def translate(self, tensor: Output, ids: dict[int, int]) -> Output:
         new_id = ids.get(tensor.node)

@@ -10,6 +10,7 @@ it too, and so gets Switch and Merge back. It is needed because TensorFlow:
    control flow for each set of fetches. The kernel then calls a function that is gone, or another loop's.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -21,7 +22,6 @@ from ....dialects.tensorflow.in_functions import LOWER, hands_over, is_seeded
 from ....graph import TOP, Graph, Narrator, Node
 from ....graph.dialect import EffectLevel
 from ....graph.dtypes import RESOURCE, DType
-from ....graph.functions import callees
 
 _NESTING = kinds.IF | kinds.WHILE | kinds.CASE
 _NESTED = _NESTING | kinds.CONTROL_FLOW
@@ -55,12 +55,14 @@ class Placement:
         graph = self.graph
         control_flow = [node for node in graph.by_id.values() if node.op in _NESTED]
         holders = {node.function for node in control_flow}
-        callers = sorted([node for node in control_flow if node.op in _NESTING])
-        loops = (node for node in callers if node.op in kinds.WHILE)
+        callers: dict[str, list[Node]] = defaultdict(list)
+        for node in sorted([node for node in control_flow if node.op in _NESTING]):
+            callers[node.function].append(node)
+        loops = (node for node in control_flow if node.op in kinds.WHILE)
         renamed = {loop.id for loop in loops if any(ref.name in holders for ref in function_refs(loop))}
         if len(renamed) < 2:  # A lone one gets the same names each time.
             return
-        exposed = [node for node in callers if node.function == TOP]
+        exposed = callers[TOP]
         for node in exposed:
             if node.id in renamed and node.origins and node.op == "While" and not node.attr(LOWER, False):
                 if levels.of(node) is EffectLevel.PURE:
@@ -71,8 +73,7 @@ class Placement:
                     template = "{} holds more control flow and has state, so it is marked for lowering."
                 narrator.step(template, node, kind="mark")
             if node.origins and node.attr(LOWER, False):  # What it holds comes to the top level too.
-                inner = (each for _, name in callees(graph, node) for each in graph.nodes(name))
-                exposed += [each for each in inner if each.op in _NESTING]
+                exposed += [graph[each] for ref in function_refs(node) for each in callers[ref.name]]
 
     def of_caller(
         self, like: Node, functions: Sequence[str], arguments: Sequence[DType]
@@ -104,7 +105,10 @@ class Placement:
             nodes = graph.nodes(name)
             devices.update([node.device for node in nodes])
             for node in [node for node in nodes if node.op in _NESTING]:
-                pending += [callee for _, callee in callees(graph, node) if callee not in pending]
-            follows_state |= bool(self.stateful([n for n in nodes if not n.device and n.op not in _NESTING]))
+                pending += [ref.name for ref in function_refs(node) if ref.name not in pending]
+            if not follows_state:
+                follows_state = bool(
+                    self.stateful([n for n in nodes if not n.device and n.op not in _NESTING])
+                )
         self._needs[function] = Needs(devices, follows_state)
         return self._needs[function]

@@ -15,7 +15,7 @@ from collections.abc import Set
 from typing import Annotated
 
 from ....dialects.tensorflow import kinds
-from ....graph import Output
+from ....graph import Node, Output
 from ....graph.dtypes import UNKNOWN
 from ....graph.wording import NodeRef
 from ...engine import Context, rewrite
@@ -63,6 +63,8 @@ class _Loops:
         self.loose: dict[Frame, list[tuple[int, int]]] = defaultdict(list)
         """The new constants in each frame that have no input, each with a node of that frame."""
         self.left: set[Frame] = set()
+        self.array_accesses: list[Node] = []
+        """In the loops that were converted."""
         self.stuck = self.states.after_illegal_cycles(ctx.graph)
 
     def chosen_loops(self) -> list[Frame]:
@@ -98,6 +100,7 @@ class _Loops:
         for enter in sorted(node for node in self.graph.by_id.values() if node.op in kinds.ENTER):
             if self.frames.of.get(enter.id) not in self.left:
                 ctx.report("warning", "loop-left", "{} is left as it is, because it has no frame.", enter)
+        self.note_lost_gradients()
         self.library.finish()
         note_new_needs(self.library)
 
@@ -121,11 +124,20 @@ class _Loops:
         builder = LoopBuilder(self.library, shape, frame, self.has_counter)
         builder.replace_frame(*(builder.build(parts) if parts else builder.build_rotated()), unwanted)
         self.library.joined.append([end.id for end in shape.ends])
+        self.array_accesses += [node for node in shape.members if node.op in _ARRAY_ACCESSES]
         self.state_of_new.update(dict.fromkeys(builder.added, state))
         if frame.parent in self.members:
             self.members[frame.parent] += builder.added
             beside = shape.enters[0].inputs[0].node
             self.loose[frame.parent] += [(slot.source.id, beside) for slot in builder.bookkeeping]
+
+    def note_lost_gradients(self) -> None:
+        if self.array_accesses:
+            template = (
+                "tf.gradients will fail on a While that uses a TensorArray, as in {}. "
+                "If you will differentiate this graph, run `tensor-lists` first."
+            )
+            self.ctx.report("note", "no-gradient", template, self.array_accesses)
 
     def anchor_constants(self, frame: Frame) -> None:
         """In a frame that stays, a constant needs a control input to be in that frame."""
@@ -216,6 +228,7 @@ class _Loops:
 
 
 _LOOP_OPS = kinds.ENTER | kinds.EXIT | kinds.NEXT_ITERATION | kinds.LOOP_COND
+_ARRAY_ACCESSES = frozenset({"TensorArrayReadV3", "TensorArrayWriteV3"})
 
 
 def _conditions(state: CondState) -> Set[Condition | None]:

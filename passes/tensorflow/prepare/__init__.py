@@ -7,13 +7,14 @@ sequence(
     "Freeze a model, and rewrite its control flow and its lists for TFLite or tf2onnx.",
     "inline-calls",
     "keep-outputs",
-    "sink-flags",
+    "sink-constants",
     "keep-outputs",  # Again, to fold the branches that the flags now decide.
     "check-flags",
     "repair",
     "freeze",
     "tensor-lists",
     "functionalize",
+    "sink-constants",  # Again, into the new functions.
     "dense-lists",
     "legalize",
     "annotate-shapes",

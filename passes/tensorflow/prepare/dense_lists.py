@@ -99,6 +99,8 @@ def _lists(forwarding: Forwarding, shapes: Mapping[Output, Shape]) -> Iterator[_
             ops = [graph[node] for node in sorted(ids)]
             written = [node for node in ops if node.op in _MAKE_FULL or node.op in _ADD] or [start]
             dims = widest(shapes.get(node.out(), Shape(None)).dims for node in written)
+            if dims is None and ops == [start]:  # Only control edges keep it, so it needs no elements.
+                dims = ()
             yield _List(values, ops, start.attr("element_dtype", UNKNOWN), dims)
 
 

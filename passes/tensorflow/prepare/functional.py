@@ -22,11 +22,15 @@ from ...unused_functions import called_functions
 from ..builder import Builder, constant_of
 from ..pivots import beside
 
-_MAY_VANISH = frozenset(
-    {"Identity", "Snapshot", "StopGradient", "EnsureShape", "Cast", "Reshape", "Squeeze", "ExpandDims"}
-    | {"BroadcastTo", "Tile", "Slice", "StridedSlice", "Transpose", "Pad", "Neg", "LogicalNot"}
+_RESHAPING = frozenset(
+    {"Reshape", "ExpandDims", "BroadcastTo", "Tile", "Slice", "StridedSlice", "Transpose", "Pad", "PadV2"}
 )
-_MAY_BE_NEUTRAL = frozenset({"Add", "AddV2", "Sub", "Mul", "RealDiv"})
+"""These may hand on their first input, whatever computes their others."""
+_ALWAYS_COMPUTED = frozenset(
+    {"Tanh", "Sigmoid", "Softmax", "LogSoftmax", "Sin", "Cos", "Square", "Conv2D", "Shape", "Size", "ArgMax"}
+    | {"Less", "LessEqual", "Greater", "GreaterEqual", "MatMul", "TopKV2"}
+)
+_UNIFORM = kinds.CONST | {"Fill", "ZerosLike", "OnesLike"}
 
 
 def case_to_ifs(ctx: Context, case: Node) -> None:
@@ -138,9 +142,11 @@ def _moved_results(graph: Graph, loop: Node) -> list[Node]:
         node = graph[value.node]
         if node.op in kinds.WHILE or node.op == "IdentityN":
             return node.inputs[value.port : value.port + 1]
-        if node.op in _MAY_BE_NEUTRAL:
-            return node.inputs if any(graph[src].op in kinds.CONST for src, _ in node.inputs) else ()
-        return node.inputs[:1] if node.op in _MAY_VANISH else ()
+        if node.op in _RESHAPING:
+            return node.inputs[:1]
+        # Almost any op has constant operands for which it does nothing, and the converter then removes it.
+        varying = [source for source in node.inputs if graph[source.node].op not in _UNIFORM]
+        return varying if len(varying) == 1 and node.op not in _ALWAYS_COMPUTED else ()
 
     variables = {Output(argument) for argument in body.arguments}
     pairs = zip(body.arguments, map(graph.__getitem__, body.results), strict=False)

@@ -11,7 +11,7 @@ from ....dialects.ports import output_type
 from ....dialects.tensorflow import kinds
 from ....dialects.tensorflow.in_functions import LOWER
 from ....graph import TOP, Graph, Node
-from ....graph.dtypes import FLOAT32, INT64, UNKNOWN
+from ....graph.dtypes import FLOAT32, INT32, INT64, UNKNOWN
 from ....graph.naming import unused_name
 from ....graph.problems import Severity
 from ....graph.reach import follow
@@ -19,9 +19,11 @@ from ...engine import Context, rewrite
 from ..builder import Builder
 from ..colocation_names import mend_colocation
 from ..inline_calls import inline_calls
-from . import functional
+from . import empty_tensors, functional
 
 Converter = Annotated[Literal["tflite", "tf2onnx"], "the converter that reads the result"]
+
+_NEVER_NEGATIVE = ("Abs", "ArgMax", "ArgMin")
 
 
 class Workaround(NamedTuple):
@@ -126,6 +128,30 @@ def _gathers_a_range(graph: Graph, node: Node) -> bool:
     return graph[follow(node.inputs[1].node, source, {})].op == "Range"
 
 
+def _may_count_from_the_end(graph: Graph, node: Node) -> bool:
+    if (
+        node.op != "OneHot"
+        or len(node.inputs) != 4
+        or output_type(graph, node.inputs[0]) not in (INT32, INT64)
+    ):
+        return False
+    return graph[node.inputs[0].node].op not in _NEVER_NEGATIVE
+
+
+def _move_past_the_end(ctx: Context, node: Node) -> None:
+    """`depth` gives a row that is all off, as a negative index does. The Abs shows that none is left."""
+    build, (indices, depth, *_) = Builder(ctx.graph, node, ctx.before), node.inputs
+    dtype = output_type(ctx.graph, indices)
+    is_negative = build.op("Less", indices, build.constant(0, dtype))
+    moved = build.op("SelectV2", is_negative, build.cast(depth, dtype), indices)
+    ctx.graph.set_input(node, 0, build.op("Abs", moved))
+
+
+def _count_dimensions(ctx: Context, rank: Node) -> None:
+    build = Builder(ctx.graph, rank, ctx.before)
+    build.become("Size", build.op("Shape", rank.inputs[0]))
+
+
 def _hide_range(ctx: Context, gather: Node) -> None:
     """No valid index is negative, so the Maximum changes nothing."""
     build, indices = Builder(ctx.graph, gather, ctx.before), gather.inputs[1]
@@ -156,6 +182,13 @@ WORKAROUNDS = {
             "may overwrite a variable of {} before it has become the next value of another",
             functional.moves_between_variables,
             functional.copy_moved_results,
+        ),
+        Workaround(
+            "warning",
+            "target-miscompiles",
+            "leaves an older value as the result of {} if its input is empty",
+            empty_tensors.may_reduce_nothing,
+            empty_tensors.choose_neutral_value,
         ),
     ],
     "tf2onnx": [
@@ -203,6 +236,20 @@ WORKAROUNDS = {
             "writes {} so that onnxruntime makes it a slice, which is wrong if its range ends below zero",
             _gathers_a_range,
             _hide_range,
+        ),
+        Workaround(
+            "warning",
+            "target-miscompiles",
+            "counts a negative index of {} from the end, where TensorFlow gives a row that is all off",
+            _may_count_from_the_end,
+            _move_past_the_end,
+        ),
+        Workaround(
+            "warning",
+            "target-may-refuse",
+            "has no op for {}, and can only fold it if the rank is known",
+            lambda graph, node: node.op == "Rank" and len(node.inputs) == 1,
+            _count_dimensions,
         ),
     ],
 }

@@ -76,6 +76,7 @@ NEVER_IN_TFLITE = (
         "Save",
         "Restore",
         "ReadFile",
+        "TruncateMod",
     ),
 )
 """The beginnings of the names of ops that need TensorFlow's own kernels."""

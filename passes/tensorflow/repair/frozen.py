@@ -9,7 +9,7 @@ from ....dialects.tensorflow import constant_attrs, kinds
 from ....graph import Node
 from ....graph.dtypes import INT32, RESOURCE, DType
 from ...engine import Context
-from ..pivots import beside
+from ..pivots import beside, signal_of
 
 _HAND_ON = kinds.ANY_SWITCH | kinds.MERGE | kinds.ENTER | kinds.EXIT | kinds.NEXT_ITERATION | kinds.IDENTITY
 READS_ON_VALUES = {
@@ -73,9 +73,10 @@ def _read_by_value(ctx: Context, read: Node) -> None:
     if op == "GatherV2":
         if len(inputs) != 2:
             return
-        # The axis has to be in the reader's frame; any producer's control edge puts it there.
+        # The axis has to be in the reader's frame and branch, where converters look for it.
+        anchor = signal_of(graph, inputs[1]).id
         axis_attrs = constant_attrs(read.attr("batch_dims", 0), INT32)
-        axis = graph.add(f"{read.name}/axis", "Const", (), [inputs[1].node], attrs=axis_attrs, **beside(read))
+        axis = graph.add(f"{read.name}/axis", "Const", (), [anchor], attrs=axis_attrs, **beside(read))
         inputs, attrs = [*inputs, axis.out()], attrs.updated(Taxis=INT32)
     changed = graph.update(read, op=op, inputs=inputs, attrs=attrs)
     template = "{} gets the variable's value, not its handle, so the {} becomes {}."

@@ -89,6 +89,18 @@ def test_lowering_a_loop_says_that_its_gradient_is_lost_until_it_is_converted_ba
     assert gradient_at_two(applied(graph, "lower functionalize")) == gradient_at_two(graph)
 
 
+def test_a_loop_over_a_tensor_array_says_what_its_gradient_needs():
+    def program(tf, p, x):
+        return tf.identity(tf.foldl(tf.multiply, tf.stack([x, x, x])), "y")
+
+    graph = built(program)
+    result = passlens.run_pipeline(graph, "functionalize")
+    assert "`tensor-lists` first" in messages(result, "no-gradient")[0]
+    with pytest.raises(AssertionError):  # TensorFlow's own, with no message.
+        gradient_at_two(result.graph)
+    assert gradient_at_two(applied(graph, "tensor-lists functionalize")) == 12
+
+
 def test_a_while_in_a_branch_has_its_limit_beside_it():
     converted = applied(fault("loop_cond_loop_grad"), "functionalize")
     loops = [node for node in converted.all_nodes() if node.op in kinds.WHILE]
@@ -133,6 +145,7 @@ def test_a_variable_stays_one_under_a_prefix_and_apart_from_another_model_s():
 def test_two_imports_of_one_file_are_kept_apart_on_request_and_otherwise_warned_of():
     [note] = messages(passlens.run_pipeline(fault("ref_assign"), "functionalize"), "variable-redeclared")
     assert "import this one file twice" in note
+    assert note.endswith("functionalize{variables=leave}.")
     result = passlens.run_pipeline(fault("ref_assign"), "functionalize{variables=leave}")
     assert "`v`, which has no shared_name" in messages(result, "conditional-left")[0]
     assert variables_after_one_write(result.graph, result.graph) == [5, 1]

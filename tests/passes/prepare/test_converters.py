@@ -99,6 +99,9 @@ def test_a_tensorflow_2_saved_model_converts_once_its_flag_is_pinned(tensorflow_
     ("target", "program", "functional"),
     [
         ("tflite", models.swaps_variables, False),
+        ("tflite", models.swaps_through_ops_that_vanish, False),
+        ("tflite", models.sums_a_shrinking_slice, False),
+        ("tf2onnx", models.pads_with_minus_one, False),
         ("tf2onnx", models.divides_negative_integers, False),
         ("tf2onnx", models.selects_around_nan, False),
         ("tf2onnx", models.gathers_backwards, False),

@@ -5,6 +5,7 @@ import passlens
 from passlens.passes.check import problems_of
 from support.array_models import building
 from support.command import command
+from support.converters import CONVERTERS, converted, prepared
 from support.needs import needs_tensorflow
 from support.real_tensorflow import AS_DEPLOYED, run_in_tensorflow, tensorflow
 from support.reference import ROOT
@@ -95,6 +96,37 @@ def test_the_outputs_of_a_graph_that_trains_must_be_named(tmp_path):
     graph = saved(program, tmp_path, True)
     assert passlens.run_pipeline(graph, "freeze").failure.code == "outputs-unknown"
     assert value_of(passlens.run_pipeline(graph, "freeze{outputs=y}").graph, {"x:0": 2}).tolist() == [4, 6]
+
+
+@pytest.mark.parametrize("target", list(CONVERTERS))
+def test_a_lookup_in_a_branch_converts_once_its_resource_is_frozen(target, tmp_path):
+    graph = prepared(saved(reads_in_a_branch_in_a_loop, tmp_path, True), target, ["y:0"])
+    assert converted(graph, target, ["x:0"], ["y:0"])({"x:0": np.array(1, "float32")}) == [13]
+
+
+def test_namesakes_in_two_containers_keep_their_own_values(tmp_path):
+    tf = tensorflow()
+    with building(), tf.Session() as session:
+        variables = {
+            name: tf.raw_ops.VariableV2(
+                shape=[], dtype=tf.float32, container=name, shared_name="v", name=name
+            )
+            for name in "ab"
+        }
+        tf.subtract(*variables.values(), "y")
+        session.run([tf.assign(variables["a"], 5), tf.assign(variables["b"], 2)])
+        tf.train.Saver(variables).save(session, str(tmp_path / "model"))
+    result = passlens.run_pipeline(passlens.load(tmp_path / "model.meta"), "freeze", fetches=["y:0"])
+    assert value_of(result.graph, {}) == 3
+
+
+def test_a_converted_meta_graph_is_saved_as_one_with_its_checkpoint(tmp_path):
+    tf, graph = tensorflow(), saved(reads_in_a_branch_in_a_loop, tmp_path, False)
+    passlens.save(passlens.run_pipeline(graph, "functionalize").graph, tmp_path / "new.meta")
+    with tf.Graph().as_default(), tf.Session() as session:
+        saver = tf.train.import_meta_graph(str(tmp_path / "new.meta"), import_scope="a")
+        saver.restore(session, str(tmp_path / "new"))
+        assert session.run("a/y:0", {"a/x:0": 1}) == 13
 
 
 def test_a_graph_without_its_checkpoint_is_refused(tmp_path):
