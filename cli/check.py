@@ -4,14 +4,14 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from itertools import groupby
 
-from ..formats.loading import load
 from ..graph import Graph, Problem
 from ..graph.wording import counted
-from ..passes.check import SEVERITIES
+from ..passes.check import SEVERITIES, problems_of
 from ..passes.check.catalogue import entry_for
 from ..passes.check.matching import codes_for, findings_for
 from ..passes.check.targets import check, target_behind
 from . import arguments
+from .dumps import Opened, open_graph_or_dumps
 from .terminal import ANSWER_IS_NO, DONE, say, say_json, say_problem
 
 _MOST_OF_A_KIND = 10
@@ -28,18 +28,31 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    graph = load(args.file)
+    stage, graph = _first_broken(open_graph_or_dumps(args.file))
     target = args.target or target_behind(args.error or "", graph)
     problems = check(graph, target=target, fetches=args.fetch)
     shown = problems if args.error is None else findings_for(args.error, graph, problems)
     if args.json:
-        say_json({"problems": [_as_json(graph, problem) for problem in shown]})
+        say_json(
+            {"problems": [_as_json(graph, problem) for problem in shown]}
+            | ({"stage": stage} if stage else {})
+        )
     else:
+        if stage:
+            is_broken = any(problem.severity == "error" for problem in problems)
+            say(f"The first stage with an error is {stage}:" if is_broken else f"The last stage, {stage}:")
         _say_findings(graph, shown)
         if args.error is not None and not shown:
             _say_no_match(args.error)
         _say_totals(problems)
     return ANSWER_IS_NO if any(problem.severity == "error" for problem in problems) else DONE
+
+
+def _first_broken(opened: Opened) -> tuple[str, Graph]:
+    """The first stage that has an error, or else the last."""
+    *earlier, last = opened.graphs
+    broken = (each for each in earlier if any(p.severity == "error" for p in problems_of(each[1])))
+    return next(broken, last)
 
 
 def _as_json(graph: Graph, problem: Problem) -> dict[str, object]:

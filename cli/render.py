@@ -6,7 +6,7 @@ from pathlib import Path
 from ..formats.atomic import write_atomically
 from ..formats.saving import save
 from ..graph import PasslensError
-from ..passes.engine.pipeline import run_pipeline
+from ..passes.engine.pipeline import PipelineResult, run_pipeline
 from ..passes.engine.plugins import load_plugins
 from ..passes.engine.presets import PRESETS
 from ..passes.engine.specs import applicable_specs
@@ -15,6 +15,7 @@ from ..views.export.figures import pipeline_svg
 from ..views.export.standalone import pipeline_scenes, standalone_page
 from ..views.listing import listing_of
 from . import arguments
+from .dumps import open_graph_or_dumps
 from .terminal import ANSWER_IS_NO, DONE, UNUSABLE, say, say_problems, status_after
 
 _SUFFIXES = (".svg", ".html", ".txt", ".dot", ".gv", ".json")
@@ -40,16 +41,21 @@ def run(args: Namespace) -> int:
             f"cannot tell what to write to {args.output}: end its name in {', '.join(_SUFFIXES)}"
         )
     load_plugins(args.plugin)
-    graph = arguments.load_file(args.file)
+    opened = open_graph_or_dumps(args.file)
+    graph = opened.first
+    say_problems(graph.info.problems)
     arguments.protect_input(args.output, args.file, graph.info.path, *args.plugin, force=args.force)
     usual = [str(spec) for spec in applicable_specs(PRESETS["default"].passes, graph)]
-    result = run_pipeline(graph, args.passes or (usual if suffix == ".html" else ()))
+    passes = args.passes or (usual if suffix == ".html" and not opened.stages else ())
+    result = run_pipeline(opened.graphs[-1][1], passes)
     say_problems(problem for problem in result.problems if problem.severity != "note")
     if result.failure and status_after(result.failure) == UNUSABLE:
         return UNUSABLE
     if args.function and args.function not in result.graph.functions:
         raise PasslensError(f"the graph has no function named `{args.function}`")
 
+    asked_for = result.stages if args.passes else ()
+    result = PipelineResult(graph, [*(stage for stage in opened.stages if stage.changes), *result.stages])
     options = ViewOptions(function=args.function, grouping=args.group)
     if suffix == ".svg":
         write_atomically(args.output, pipeline_svg(result, options, args.theme).encode())
@@ -61,5 +67,4 @@ def run(args: Namespace) -> int:
     else:
         save(result.graph, args.output)
     say(f"wrote {args.output}")
-    asked_for = result.stages if args.passes else ()
     return ANSWER_IS_NO if result.failure or any(stage.falls_short for stage in asked_for) else DONE

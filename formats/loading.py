@@ -25,28 +25,31 @@ def load(source: str | os.PathLike[str] | Any) -> Graph:
     if isinstance(source, bytes | bytearray):
         return load_bytes(bytes(source), "graph")
     if isinstance(source, str | os.PathLike):
-        return _the_graph(find_series([source]), Path(source).name)
+        return default_graph(find_series([source]), Path(source).name)
     from .python_objects import object_series
 
     with reading(f"this {type(source).__name__}"):
-        return _the_graph(object_series(source), "graph")
+        return default_graph(object_series(source), "graph")
 
 
 def load_bytes(data: bytes, name: str, path: Path | None = None) -> Graph:
-    return _the_graph(lone_file_series(File.in_memory(data, name, path)), name)
+    return default_graph(lone_file_series(File.in_memory(data, name, path)), name)
 
 
-def _the_graph(series: list[Series], name: str) -> Graph:
+def default_graph(series: list[Series], name: str) -> Graph:
     """Where one file holds several graphs, the default one. Separate files are the user's to choose from."""
     with collector_paused():
         graph = series[0].snapshots[0].load()
     count = sum(len(each.snapshots) for each in series)
     if count == 1:
         return graph
-    is_one_file = all(each.name.startswith(graph.info.name) for each in series)
-    holds_many = any(each.holds_many and each.name == graph.info.format for each in all_formats())
-    if not (is_one_file or holds_many):
+    if not is_one_file(series, graph):
         choices = listed([each.name for each in series])
         raise LoadError(printable(f"{name} holds {count:,} graphs ({choices}); name one of its files"))
     text = f"{name} holds {counted(count - 1, 'more graph')}, which the app lists."
     return remark(graph, Problem("note", "several-graphs", text))
+
+
+def is_one_file(series: list[Series], first: Graph) -> bool:
+    holds_many = any(each.holds_many and each.name == first.info.format for each in all_formats())
+    return holds_many or all(each.name.startswith(first.info.name) for each in series)

@@ -39,7 +39,7 @@ def _is_shape(data: Data) -> bool:
 def _read_text(content: Content, info: GraphInfo) -> list[Series]:
     from .text import parse_module
 
-    return _series(parse_module(decoded(content.data)), info)
+    return _series(parse_module(decoded(content.data).replace("\xa0", " ")), info)
 
 
 def _read_proto(message: str, content: Content, info: GraphInfo) -> list[Series]:

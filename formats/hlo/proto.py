@@ -362,6 +362,10 @@ _SPELLED: dict[str, tuple[str, Callable[[Any], Any]]] = {
         "source_target_pairs",
         lambda pairs: f"{{{_joined(f'{{{each.source},{each.target}}}' for each in pairs)}}}",
     ),
+    "parameter_replication": (
+        "parameter_replication",
+        lambda proto: f"{{{_joined(proto.replicated_at_leaf_buffers).lower()}}}",
+    ),
     "precision_config": ("operand_precision", _precision),
     "frontend_attributes": ("frontend_attributes", _frontend_attributes),
     "output_operand_aliasing": ("output_to_operand_aliasing", _aliasing),
