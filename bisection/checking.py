@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..dialects import dialect_of
-from ..dialects.effects import is_stateful
+from ..dialects.effects import effect_of
 from ..graph import Graph, Narrator, Node
-from ..graph.dialect import PLAIN, Feature
+from ..graph.dialect import PLAIN, EffectLevel, Feature
 from ..graph.functions import reachable_functions
 from ..graph.wording import counted
 from ..passes.verification import verify
@@ -108,7 +108,7 @@ class Checker:
     ) -> Case | Agreement | None:
         """For a large graph with no state: a few stepped runs that between them reach every changed node."""
         dialect = dialect_of(before)
-        is_pure = not any(is_stateful(before, node) for node in before.all_nodes())
+        is_pure = not any(_outlasts_a_run(before, node) for node in before.all_nodes())
         if len(before.by_id) <= LARGE or not is_pure or Feature.EXECUTION not in dialect.features:
             return None
         matched, fetches = aligned(before, after), default_fetches(before)
@@ -179,6 +179,12 @@ class Checker:
 
     def ordinary_example(self, graph: Graph) -> Example:
         return ordinary_example(graph, self.feeds, self.runner)
+
+
+def _outlasts_a_run(graph: Graph, node: Node) -> bool:
+    """Whether it is a variable or has a side effect, so that the outputs do not tell the whole story."""
+    traits = dialect_of(graph).traits(node)
+    return (traits.weight and not traits.constant) or effect_of(graph, node).level == EffectLevel.EFFECT
 
 
 def ordinary_example(graph: Graph, feeds: Mapping[str, Any], runner: Runner) -> Example:

@@ -24,6 +24,7 @@ from ..runtime.verification.verdict import Counterexample
 from .operands import operands_of
 
 _LARGEST = 2**27
+_STEPS, _STEPS_PER_NODE = 50_000, 12
 _MOST_FED = 2**23
 _MOST_FED_IN_ALL = 2**21
 _STYLES = [
@@ -64,7 +65,7 @@ class Example:
             feeds=self.feeds_for(graph),
             fetches=fetches,
             init=tuple(filter(graph.find, self.settings.init)),
-            max_steps=None,
+            max_steps=max(self.settings.max_steps or 0, _STEPS + _STEPS_PER_NODE * len(graph.by_id)),
             probe=replace(probe, labels=labels, largest=_LARGEST, borrows=True),
         )
 

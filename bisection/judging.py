@@ -24,6 +24,7 @@ from .recordings import Runner
 LARGE = 150
 """From this many nodes, stepped runs are slow."""
 
+_UNMEASURED_MARGIN = 10
 _SKIP, _NOT_RUN = 125, (126, 127)
 
 
@@ -106,7 +107,9 @@ class Judge:
             return True
         if len(before.by_id) > LARGE and is_float(old) and error_of(old, new) <= tolerances.of(old.dtype)[0]:
             return False
-        noise = self.runner.record(before, example).noise.outputs.get(name, 0.0)
+        noise = self.runner.record(before, example).noise.outputs.get(name)
+        if noise is None and is_float(old):
+            return error_of(old, new) > _UNMEASURED_MARGIN * tolerances.of(old.dtype)[0]
         return not tolerances.agree(old, new, noise, finite_only=True)
 
 

@@ -10,8 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..dialects import dialect_of
-from ..graph import Graph, Narrator, Output, PasslensError
+from ..graph import Graph, Narrator, Node, Output, PasslensError
+from ..graph.control import Loop
 from ..graph.graph import split_tensor_name
+from ..graph.tensors import to_array
+from ..graph.values import Tensor
 from ..runtime.faults import Fault
 from ..runtime.frameworks.onnx_kernels import can_run_whole, run_whole
 from ..runtime.frameworks.worker import ForeignError
@@ -34,6 +37,7 @@ _MOST_BYTES = 2**30
 _UNITS, _MARGIN = 4, 4
 _PATTERNS = ("up", "down", "random")
 _KEPT = 24
+_MOST_TRIPS = 10_000
 
 
 class Firing(NamedTuple):
@@ -52,6 +56,7 @@ class Noise(NamedTuple):
     """How large a difference rounding explains."""
 
     outputs: dict[str, float]
+    """One that stepped runs did not compute is absent."""
     places: dict[Place, float]
 
 
@@ -99,7 +104,8 @@ class Recording(Observer):
                     noise.places[place] = max(noise.places[place], _spread(old, new))
             if not (isinstance(self.outputs, str) or isinstance(again.outputs, str)):
                 for name, old in self.outputs.items():
-                    noise.outputs[name] = max(noise.outputs[name], _spread(old, again.outputs[name]))
+                    if is_array(old) or isinstance(old, list):
+                        noise.outputs[name] = max(noise.outputs[name], _spread(old, again.outputs[name]))
         return noise
 
 
@@ -148,7 +154,28 @@ def _outputs_of(graph: Graph, result: RunResult) -> Outputs:
 
 def runs_whole(graph: Graph) -> bool:
     """Whether the framework's own runtime can be given the graph, which is faster than stepping."""
-    return graph.info.dialect == "onnx" and not graph.info.fetches and can_run_whole(graph)
+    is_onnx = graph.info.dialect == "onnx" and not graph.info.fetches
+    return (
+        is_onnx and can_run_whole(graph) and not any(_may_not_end(graph, node) for node in graph.all_nodes())
+    )
+
+
+def _may_not_end(graph: Graph, node: Node) -> bool:
+    """Drawn inputs can make such a loop endless, and only a stepped run has a bound."""
+    dialect = dialect_of(graph)
+    loop = dialect.control(graph, node)
+    if not isinstance(loop, Loop) or loop.scanned:
+        return False
+    return (
+        loop.trip_count is None
+        or not dialect.traits(graph[loop.trip_count.node]).constant
+        or _is_huge(dialect.constant_value(graph[loop.trip_count.node]))
+    )
+
+
+def _is_huge(count: Tensor | None) -> bool:
+    """Exporters write a `while` with the largest integer for its trip count."""
+    return count is None or bool(np.any(to_array(count) > _MOST_TRIPS))
 
 
 class Runner:

@@ -96,6 +96,13 @@ def test_the_trip_is_named_and_its_values_are_the_feeds():
     assert found.reproducer.feeds == {"f": 6}
 
 
+def test_a_loop_that_some_inputs_make_endless():
+    text = """g (float x) => (float y) <bool go = {1}, float two = {2}, float most = {50}> {
+        [loop] y = Loop("", go, x) <body = body (int64 i, bool on, float v) => (bool again, float w) {
+            [twice] d = Mul(v, two) [cap] w = Min(d, most) [test] again = Less(w, most) }> }"""
+    assert told(bisect(text, "min-to-left")) == ("differs", ("min-to-left",), ("cap",), "w")
+
+
 def test_two_passes_that_must_meet_are_both_named():
     found = bisect(TOP, "max-to-relu divide-by-reciprocal onnxruntime relu-to-abs")
     assert told(found)[:3] == ("differs", ("max-to-relu", "relu-to-abs"), ("floor",))
