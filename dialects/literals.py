@@ -13,7 +13,8 @@ MOST_ELEMENTS = 8
 _LONGEST_STRING = 40
 _PACKING = {
     "float32": "f", "float64": "d", "bool": "?", "string": "", "int8": "b", "int16": "h", "int32": "i",
-    "int64": "q", "uint8": "B", "uint16": "H", "uint32": "I", "uint64": "Q",
+    "int64": "q", "uint8": "B", "uint16": "H", "uint32": "I", "uint64": "Q", "float16": "H",
+    "bfloat16": "H",
 }  # fmt: skip
 
 
@@ -35,7 +36,9 @@ def small_value(tensor: Tensor | None) -> Any:
         values = list(getattr(tensor.proto, LAYOUTS[dtype][1])[:count])
         zero = {"bool": False, "string": b"", "float32": 0.0, "float64": 0.0}.get(dtype, 0)
         values += [values[-1] if values else zero] * (count - len(values))
-    if dtype == "float32":
+    if dtype in ("float16", "bfloat16"):
+        values = [_half(bits, dtype) for bits in values]
+    if dtype in ("float32", "float16", "bfloat16"):
         values = list(map(_shortest, values))
     if len(dims) == 2:
         return [values[row * dims[1] : (row + 1) * dims[1]] for row in range(dims[0])]
@@ -66,6 +69,11 @@ def literal(value: Any) -> str:
 def attribute_literal(value: Any) -> str:
     """Files hold float attributes in single precision."""
     return literal(_shortest(value) if isinstance(value, float) and abs(value) < 1e38 else value)
+
+
+def _half(bits: int, dtype: str) -> float:
+    stored = struct.pack("<H", bits & 0xFFFF)
+    return (struct.unpack("<e", stored) if dtype == "float16" else struct.unpack("<f", b"\0\0" + stored))[0]
 
 
 def _shortest(value: float) -> float:

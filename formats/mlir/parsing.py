@@ -1,0 +1,73 @@
+"""Hands MLIR to the worker, and words its refusals."""
+
+import re
+from collections.abc import Callable
+from itertools import accumulate
+
+from ...graph import PasslensError, limits
+from ...graph.wording import printable
+from ...runtime.frameworks.extras import XLA
+from ...runtime.frameworks.worker import ForeignError, in_worker
+from ..faults import Unreadable, syntax_error
+from .ir import BYTECODE_MAGIC, Module
+
+GENERIC_FORM = "print it in generic form, with --mlir-print-op-generic"
+
+_LONGEST_CAUSE = 300
+_STRING_OR_COMMENT = re.compile(rb'"(?:[^"\\\n]++|\\.)*+"?|//[^\n]*+|->|[<>]=')
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"{[(<>)]}"))
+_OTHER_SYNTAX = re.compile(r"custom op|not found|unknown|unregistered|dialect", re.IGNORECASE)
+
+
+def parse(
+    data: bytes,
+    file_name: str = "",
+    passes: tuple[str, ...] = (),
+    first_line: int = 1,
+    waiting: Callable[[], None] = lambda: None,
+) -> Module:
+    """`data` starts at `first_line` of its file. Raises Unreadable, or Rejected if there are passes."""
+    if not XLA.is_installed:
+        raise Unreadable(XLA.missing("is MLIR, which"))
+    is_text = not data.startswith(BYTECODE_MAGIC)
+    depths = _depths(data) if is_text else [0]
+    limits.NESTING.check(max(depths), file_name or "the MLIR")
+    try:
+        found = in_worker(XLA, _parse_or_reject, data, file_name, passes, waiting=waiting)
+    except ForeignError as error:
+        if passes:
+            raise
+        raise Unreadable(f"cannot be read as MLIR: {error}") from None
+    if isinstance(found, Module):
+        return found
+    message, line = found
+    cause = printable(" ".join(message.split())[:_LONGEST_CAUSE])
+    if passes:
+        raise PasslensError(cause)
+    if not is_text:
+        raise Unreadable(
+            f"is MLIR bytecode that is damaged, or that jaxlib cannot read ({cause}); {GENERIC_FORM}"
+        )
+    if depths[-1] > 0 and line >= data.rstrip().count(b"\n"):
+        cause = f"it is cut off ({cause})"
+    elif _OTHER_SYNTAX.search(cause):
+        cause = f"{cause}; {GENERIC_FORM}"
+    else:
+        cause = f"{cause}; if another version of MLIR accepts it, {GENERIC_FORM}"
+    raise syntax_error(line + first_line - 1, cause) if line else Unreadable(f"is not valid MLIR: {cause}")
+
+
+def _depths(text: bytes) -> list[int]:
+    """The greatest depth of brackets, and the last. MLIR's parser recurses without a limit."""
+    brackets = _STRING_OR_COMMENT.sub(b"", text).translate(None, _NOT_BRACKETS)
+    steps = [1 if each in b"{[(<" else -1 for each in brackets]
+    return [max(accumulate(steps), default=0), sum(steps)]
+
+
+def _parse_or_reject(data: bytes, file_name: str, passes: tuple[str, ...]) -> Module | tuple[str, int]:
+    from . import bindings  # Only the worker imports jaxlib.
+
+    try:
+        return bindings.parse(data, file_name, passes)
+    except bindings.Rejected as error:
+        return error.args

@@ -1,0 +1,53 @@
+"""Programs from `torch.export`. Only their JSON and their plain weights are read, and never a pickle."""
+
+import io
+import re
+from typing import Any
+
+from ...graph import GraphInfo
+from ..registry import Content, Dumps, Format, register
+from ..series import Series
+from ..sources.files import File
+
+_PROGRAM = re.compile(rb'\s*\{\s*"graph_module"\s*:')
+
+
+def _read_json(content: Content, info: GraphInfo) -> list[Series]:
+    """A program taken out of its archive, or in an archive of the older layout, which pickles all weights."""
+    from .archives import program_series
+
+    return [program_series(content.data, info, lambda name: "not read: it is a pickle, or in another file")]
+
+
+def _read_archives(files: list[File], name: str) -> Dumps:
+    if not any(file.base_name == "archive_format" for file in files):
+        return Dumps([], ())
+    from .archives import read_archives
+
+    return read_archives(files, name)
+
+
+def _read_object(source: Any) -> list[Series] | None:
+    """PyTorch itself writes the archive. It is loaded already, since the program exists."""
+    if not (hasattr(source, "graph_signature") and hasattr(source, "range_constraints")):
+        return None
+    from ..sources.archives import members
+    from .bindings import save
+
+    archive = io.BytesIO()
+    save(source, archive)
+    return _read_archives(members(archive.getvalue(), "the program"), "program").series
+
+
+register(
+    Format(
+        "torch.export",
+        _read_json,
+        "torch.export archive",
+        rank=5,
+        starts_text=_PROGRAM.match,
+        main_file=re.compile(r"serialized_exported_program\.json"),
+        read_dumps=_read_archives,
+        read_object=_read_object,
+    )
+)
