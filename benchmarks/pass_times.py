@@ -1,9 +1,10 @@
 """Each pass alone: beside TensorFlow's C++, its growth with the graph, and the cost of unwatched steps.
 
 Times are CPU seconds in a fresh process, so no analysis is cached from an earlier pass. Runs on a shared
-host differ by a quarter or more, so each time is the best of four, for TensorFlow too.
+host differ by a quarter or more, so each time is the median of three, for TensorFlow too.
 """
 
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -32,7 +33,7 @@ PASSES = {
     "lower": "functionalize",
 }
 MOST_GROWTH = 13
-REPEATS = 4
+REPEATS = 3
 
 _BUILD = """
 import subprocess, sys, tensorflow as tf
@@ -92,12 +93,12 @@ def unwatched_share(name: str) -> float:
         graph = run_stage(graph, spec, watch=count_calls).after
     names = {"ctx": Context(graph), "graph": graph, "node": graph.nodes()[0]}
     typical = 'with ctx.phase("{}", node): ctx.step("{} {}", graph[node], node.in_edges(), kind="x")'
-    return calls * min(timeit.repeat(typical, globals=names, number=1000)) / 1000 / _best("10k", name)
+    return calls * min(timeit.repeat(typical, globals=names, number=1000)) / 1000 / _median("10k", name)
 
 
 @cache
-def _best(size: str, name: str) -> float:
-    return min(in_fresh_process("pass_times", "seconds_of", size, name) for _ in range(REPEATS))
+def _median(size: str, name: str) -> float:
+    return statistics.median(in_fresh_process("pass_times", "seconds_of", size, name) for _ in range(REPEATS))
 
 
 def _beside_tensorflow() -> Iterator[Result]:
@@ -108,9 +109,9 @@ def _beside_tensorflow() -> Iterator[Result]:
         for name, target in BESIDE_TENSORFLOW.items():
             command = [program, unpacked("100k", folder), name]
             runs = (subprocess.check_output(command, stderr=subprocess.DEVNULL) for _ in range(REPEATS))
-            theirs = min(map(float, runs))
-            ratio = _best("100k", name) / theirs
-            ours = f"{_best('100k', name):.2f} s ({ratio:.2f} ×)"
+            theirs = statistics.median(map(float, runs))
+            ratio = _median("100k", name) / theirs
+            ours = f"{_median('100k', name):.2f} s ({ratio:.2f} ×)"
             yield Result(
                 f"`{name}`, 100k", ours, f"TensorFlow {theirs:.2f} s", f"{target} ×", ratio <= target
             )
@@ -119,7 +120,7 @@ def _beside_tensorflow() -> Iterator[Result]:
 def measure() -> Iterator[Result]:
     yield from _beside_tensorflow()
     for name in PASSES:
-        small, large = (_best(size, name) for size in ("10k", "100k"))
+        small, large = (_median(size, name) for size in ("10k", "100k"))
         few, many = (in_fresh_process("pass_times", "bytes_of", size, name) for size in ("10k", "100k"))
         growth = f"time {large / small:.1f} × ({large:.2f} s), memory {many / few:.1f} ×"
         met = max(large / small, many / few) <= MOST_GROWTH

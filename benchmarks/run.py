@@ -18,6 +18,7 @@ NAMES = (
     "classroom",
     "models",
     "uploads",
+    "xla",
 )
 
 
