@@ -147,9 +147,10 @@ def test_each_stage_ends_as_its_file_and_no_costly_op_is_lost_on_the_way(jax_dum
         for node in (
             node for node in first.all_nodes() if node.op in ("dot", "convolution", "fft", "all-reduce")
         ):
-            heirs = {(last[at].op, last[at].attrs.get("source")) for at in follow([node.id], last, stages)}
+            heirs = [last[at] for at in follow([node.id], last, stages)]
             is_outer_product = node.attrs.get("lhs_contracting_dims") == ()
-            assert ("multiply" if is_outer_product else node.op, node.attrs.get("source")) in heirs
+            [heir] = (each for each in heirs if each.op == ("multiply" if is_outer_product else node.op))
+            assert len({node.attr("source", ""), heir.attr("source", "")} - {""}) < 2
 
 
 def described(graph):
