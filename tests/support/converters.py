@@ -62,6 +62,7 @@ def through_tf2onnx(path, inputs, outputs, *, as_command=False):
     options.log_severity_level, options.intra_op_num_threads = 3, 1
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
     taken = [each.name for each in session.get_inputs()]
+    taken += [each.name for each in session.get_overridable_initializers() if each.name in inputs]
     return lambda feeds: session.run(list(outputs), {tensor: feeds[tensor] for tensor in taken})
 
 

@@ -57,6 +57,18 @@ def test_a_model_with_functions_and_lists_converts(program, target):
     assert_converts(prepared(model.graph, target, model.outputs), target, model, **options)
 
 
+@each_target
+def test_an_input_with_a_default_can_still_be_fed(target):
+    def program(tf, x, n):
+        step = tf.placeholder_with_default(1, [], "step")
+        return [tf.while_loop(lambda i, _: i < n, lambda i, total: (i + 1, total + step), (0, 0))[1]]
+
+    model = build(program)
+    feeds = {"n:0": np.array(3, "int32"), "step:0": np.array(5, "int32")}
+    run = converted(prepared(model.graph, target, model.outputs), target, list(feeds), model.outputs)
+    assert run(feeds) == [15]
+
+
 @pytest.fixture(scope="module")
 def tensorflow_2_model(tmp_path_factory):
     """Its variables reach a loop and a branch as resources, through two calls."""
