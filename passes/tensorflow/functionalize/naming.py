@@ -6,9 +6,7 @@ ends in a digest of the graph that it was made from, and two converted models ca
 
 import hashlib
 import re
-from array import array
 from functools import lru_cache
-from itertools import chain
 from operator import attrgetter
 
 from ....dialects.names import chosen_name, function_name
@@ -27,13 +25,13 @@ _LONGEST_CHAIN = 8
 
 def digest_of(graph: Graph, settings: object) -> str:
     """Eight hex digits that depend on the file, on what earlier passes changed, and on `settings`."""
-    nodes, source = graph.all_nodes(), graph.info.graph_def
+    nodes = graph.all_nodes()
     digest = hashlib.sha256(repr((settings, graph.info.wanted(), sorted(graph.functions))).encode())
-    digest.update(b"" if source is None else source.SerializeToString(deterministic=True))
+    digest.update(graph.info.graph_def_digest)
     for field in ("name", "op", "device"):
         digest.update("\0".join(map(attrgetter(field), nodes)).encode(errors="backslashreplace"))
-    digest.update(array("q", chain.from_iterable(chain.from_iterable(map(attrgetter("inputs"), nodes)))))
-    digest.update(array("q", chain.from_iterable(map(attrgetter("controls"), nodes))))
+    for field in ("inputs", "controls"):  # Unlike a string's, the hash of numbers is the same in every run.
+        digest.update(b"%d," % hash(tuple(map(attrgetter(field), nodes))))
     holder = message("NodeDef")()
     changes = holder.attr
     for node in [node for node in nodes if node.op not in _WITH_DERIVED_ATTRS]:
