@@ -13,16 +13,36 @@ _QUIET_PREFIXES = (
     *("HashTable", "LookupTableFind", "LookupTableSize", "Stack", "TensorArray", "TemporaryVariable"),
     *("Random", "TruncatedNormal", "Multinomial", "SampleDistortedBoundingBox", "_Arg"),
 )
-_ACTION_PREFIXES = (
-    *("Assign", "Scatter", "Apply", "SparseApply", "ResourceScatter", "ResourceApply", "ResourceSparseApply"),
-    *("Assert", "Print", "QueueEnqueue", "LookupTableInsert", "WriteFile", "CountUpTo", "ResourceCountUpTo"),
+UPDATE_PREFIXES = (
+    *("Assign", "Scatter", "Apply", "SparseApply", "CountUpTo", "StridedSliceAssign", "LookupTableInsert"),
+    *("ResourceScatter", "ResourceApply", "ResourceSparseApply", "ResourceCountUpTo", "ResourceStridedSlice"),
 )
+"""These write the variables or the table that they are handed, and touch nothing else."""
+_ACTION_PREFIXES = (*UPDATE_PREFIXES, "Assert", "Print", "QueueEnqueue", "WriteFile")
 _ONLY_READS = {
     *("DisableCopyOnRead", "IsVariableInitialized", "IteratorToStringHandle", "LookupTableExportV2"),
     *("LookupTableFindV2", "LookupTableSizeV2", "QueueIsClosedV2", "QueueSizeV2", "ReadVariableOp"),
     *("ResourceGather", "ResourceGatherNd", "VarIsInitializedOp", "VariableShape"),
 }
 _ONLY_MAKE_A_VALUE = {"Multinomial", "TruncatedNormal", "Timestamp", "RestoreV2"}
+
+_VARIES = Effect(EffectLevel.STATEFUL, only_makes_a_value=True)
+UNFLAGGED = {
+    "Abort": Effect(EffectLevel.EFFECT, is_action=True),
+    **dict.fromkeys(("FractionalAvgPool", "FractionalMaxPool", "ReadFile", "MatchingFiles"), _VARIES),
+    **dict.fromkeys(("PyFuncStateless", "Batch", "Unbatch", "UnbatchGrad"), _VARIES),
+}
+"""The op table calls these stateless, so TensorFlow prunes them if they are unread."""
+
+# No flag says which ops share memory with an input.
+IN_PLACE = frozenset({"InplaceAdd", "InplaceSub", "InplaceUpdate", "_ParallelConcatUpdate"})
+"""These overwrite an ordinary tensor, which all its other readers then see."""
+VIEWS = frozenset(
+    """Reshape ExpandDims Squeeze Bitcast Cast EnsureShape Slice StridedSlice Split SplitV Unpack Transpose
+    ConjugateTranspose BroadcastTo Tile Pad PadV2 MirrorPad Reverse ReverseV2 Sum Mean Max Min Prod All Any
+    GuaranteeConst DebugGradientIdentity DebugIdentity""".split()  # noqa: SIM905
+)
+"""These hand on their input's buffer, always or where they have nothing to do."""
 
 
 def op_effect(graph: Graph, op: str) -> Effect:
@@ -34,6 +54,8 @@ def op_effect(graph: Graph, op: str) -> Effect:
 
 @cache
 def _builtin_effect(op: str) -> Effect:
+    if op in UNFLAGGED:
+        return UNFLAGGED[op]
     definition, only_forwards = builtin_ops()[op], op.startswith("Ref")
     return _effect(definition, not only_forwards and any(each.is_ref for each in definition.input_arg))
 

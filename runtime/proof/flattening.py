@@ -216,6 +216,8 @@ class Flattening:
     def _wire_control(self, cell: Cell, control: Branch | Loop | Call) -> None:
         """The node waits for all its inputs, which `start` takes; the node's own cell is its end."""
         node, scope = cell.node, cell.scope
+        if scope.start:
+            self.ops.attributes(node)  # Refuses one that the caller gives, which `control` cannot see.
         start = self.add(Kind.FORWARD, node, scope, cell.inputs, cell.waits)
         cell.inputs = ()
         operands = {value: (start, slot) for slot, value in enumerate(node.inputs)}
@@ -308,15 +310,16 @@ class _LoopCells:
         """Its NEXT is still to be given an input."""
         return self.add(Kind.HEAD, [self.enter(first, is_invariant=False)], (), self.add(Kind.NEXT))
 
-    def initial(self, carried: Carried) -> Source:
+    def initial(self, loop: Loop, carried: Carried) -> Source:
         if carried.initial is None:
             return self.built_in("left out", after=self.start)
-        return self.operands[carried.initial]
+        value = self.operands[carried.initial]
+        return self.built_in("row", inputs=[value], after=self.start) if loop.is_batched else value
 
     def wire(self, loop: Loop) -> None:
         node, clock = self.cell.node, self.clock
         every = [*loop.carried, *([loop.condition] if loop.condition else [])]
-        heads = {carried: self.variable(self.initial(carried)) for carried in every}
+        heads = {carried: self.variable(self.initial(loop, carried)) for carried in every}
         arguments: dict[int, Source] = {carried.argument: (head, 0) for carried, head in heads.items()}
         arguments |= {each.argument: self.enter(self.operands[each.value]) for each in loop.captured}
         is_counted = loop.counter is not None or loop.trip_count is not None or loop.scanned
@@ -324,7 +327,7 @@ class _LoopCells:
         if loop.counter is not None:
             arguments[loop.counter] = counter, 0
         tests: list[Source] = []
-        if loop.condition and loop.condition.initial is not None:
+        if loop.condition:  # ONNX Runtime heeds it even if it has no initial value.
             tests.append((heads[loop.condition], 0))
         if loop.trip_count is not None:
             limit = self.enter(self.operands[loop.trip_count])
@@ -362,3 +365,6 @@ class _LoopCells:
             raise Unprovable("‘{}’ does not give the results that {} takes", loop.body, node)
         self.cell.kind, self.cell.waits = Kind.FORWARD, [self.add(Kind.EXIT, [(ended, 0)])]
         self.cell.inputs = [(self.add(Kind.EXIT, [(last[at], 0)], [ended]), 0) for at in range(len(last))]
+        if loop.is_batched:
+            rows = self.cell.inputs
+            self.cell.inputs = [self.built_in("all rows", inputs=[each], after=self.start) for each in rows]

@@ -22,7 +22,7 @@ from .outcome import Unprovable
 from .terms import ALWAYS, DEAD, NEVER, NOTHING, Arm, Operator, Term, Terms, Token
 
 _REPORT_EVERY = 4096
-_SAME_BUFFER = ("select", "carry", "exit", "port")
+_SAME_BUFFER = ("select", "carry", "exit", "port", "input", "effect")
 _HANDS_ON = frozenset(Kind) - {Kind.OP, Kind.INPUT, Kind.BUILT_IN, Kind.TEST, Kind.PARAMETER, Kind.TRIGGER}
 
 
@@ -174,6 +174,8 @@ class NormalForm:
         node, terms = cell.node, self.terms
         operator, is_effect = self._operator(node)
         if not is_effect and not (cell.detail and self.ops.calls_effects(cell.detail)):
+            if self.references and self.ops.gives_reference(node):
+                raise _unknown_variable(cell)
             term = terms.make(operator, tuple(values))
             if values or not self.ops.is_literal(node):
                 self.work.append((term, cell.guard, cell))
@@ -325,9 +327,11 @@ class NormalForm:
         """The choice, and the way that it always goes, if there is one."""
         key = selector, (ways, is_indexed)
         if key not in self._choices:
-            selector = selector if is_indexed else self._tested(selector)
-            fixed = 0 if ways == 1 else self.folding.way(selector, ways, is_indexed)
-            self._choices[key] = self.terms.choice(selector, ways, is_indexed), fixed
+            tested = selector if is_indexed else self._tested(selector)
+            fixed = 0 if ways == 1 else self.folding.way(tested, ways, is_indexed)
+            if tested != selector and not self.folding.was_computed(tested):
+                fixed = None  # It need not be a scalar, and then its size decides, whatever its elements.
+            self._choices[key] = self.terms.choice(tested, ways, is_indexed), fixed
         return self._choices[key]
 
     def _tested(self, value: Term) -> Term:

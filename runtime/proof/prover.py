@@ -73,7 +73,7 @@ class _Prover:
     def __init__(self, before: Graph, after: Graph, narrator: Narrator) -> None:
         if before.info.dialect != after.info.dialect:
             raise Unprovable("the graphs are of different dialects")
-        if before.info.opsets != after.info.opsets:
+        if any(after.info.opsets.get(domain, was) != was for domain, was in before.info.opsets.items()):
             raise Unprovable("the graphs use different versions of their ops")
         knowledge = _OPS.get(before.info.dialect, Ops)
         self.ops = first = knowledge(before)

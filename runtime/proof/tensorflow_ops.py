@@ -1,12 +1,13 @@
 """What a proof needs to know about TensorFlow's own ops: variables, TensorArrays, stacks and transfers."""
 
 from collections.abc import Hashable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from ...dialects.effects import effect_of
 from ...dialects.ports import input_ports
 from ...dialects.tensorflow import kinds
+from ...dialects.tensorflow.effects import IN_PLACE, UNFLAGGED, UPDATE_PREFIXES, VIEWS
 from ...dialects.tensorflow.in_functions import (
     LOWER,
     hands_over,
@@ -27,29 +28,13 @@ from .outcome import Unprovable
 _ANNOTATIONS = frozenset(
     {"_class", "_output_shapes", "_user_specified_name", "_has_manual_control_dependencies", "_handle_shapes"}
 )
-_SAME_VALUE = frozenset({"Snapshot", "StopGradient", "PreventGradient"})
-# These hand on their input's buffer, always or where they have nothing to do.
-_VIEWS = frozenset(
-    """Reshape ExpandDims Squeeze Bitcast Cast EnsureShape Slice StridedSlice Split SplitV Unpack Transpose
-    ConjugateTranspose BroadcastTo Tile Pad PadV2 MirrorPad Reverse ReverseV2 Sum Mean Max Min Prod All Any
-    GuaranteeConst DebugGradientIdentity""".split()  # noqa: SIM905
-)
 
-# TensorFlow's op table does not flag these as stateful.
-_UNFLAGGED_EFFECTS = frozenset(
-    """Abort FractionalAvgPool FractionalMaxPool ReadFile MatchingFiles ImmutableConst PyFuncStateless
-    InplaceAdd InplaceSub InplaceUpdate _ParallelConcatUpdate SymbolicGradient""".split()  # noqa: SIM905
-)
 _FOR_ONE_RUN = ("TensorArray", "Stack", "TemporaryVariable", "DestroyTemporaryVariable")
 _CREATIONS = frozenset(
     "TensorArray TensorArrayV2 TensorArrayV3 Stack StackV2 TemporaryVariable".split()  # noqa: SIM905
 )
 _ARRAY_READS = tuple(f"TensorArray{verb}" for verb in ("Read", "Gather", "Concat", "Pack", "Size"))
-_UPDATES = (
-    *("Assign", "Scatter", "Apply", "SparseApply", "CountUpTo", "StridedSliceAssign"),
-    *("ResourceScatter", "ResourceApply", "ResourceSparseApply", "ResourceCountUpTo", "ResourceStridedSlice"),
-    *("InitializeTable", "LookupTableImport", "LookupTableInsert"),
-)
+_UPDATES = (*UPDATE_PREFIXES, "InitializeTable", "LookupTableImport", "DestroyTemporaryVariable")
 _REPORTS = ("Assert", "Print", "CheckNumerics")
 _WAITS_FOR_OTHERS = ("Send", "Recv", "PyFunc", "Batch", "Unbatch", "Infeed", "Outfeed", "Nccl")
 
@@ -72,6 +57,10 @@ class TensorFlowOps(Ops):
         if node.op in kinds.PLACEHOLDER:  # An old file means something else by the same shape.
             return node.op, self.attributes(node), declared_shape(self.graph, node)
         if node.op not in self._is_movable:
+            if node.op in IN_PLACE:
+                raise Unprovable("{} overwrites its input, which other nodes may share", node)
+            if node.op == "SymbolicGradient":
+                raise Unprovable("{} takes a gradient, which its function's values do not decide", node)
             self._is_movable[node.op] = not why_top_level_only(self.graph, node._replace(attrs=NO_ATTRS))
         if not self._is_movable[node.op] and why_top_level_only(self.graph, node):
             return *super().key(node), node.function == TOP
@@ -105,7 +94,14 @@ class TensorFlowOps(Ops):
         return node.op in kinds.CONST or node.op == "FakeParam"
 
     def forwards(self, node: Node) -> bool:
-        return node.op in _SAME_VALUE
+        """A Snapshot copies, which shows only if a reference variable can be overwritten under its reader."""
+        if node.op == "Snapshot":
+            return not self._has_references
+        return node.op in ("StopGradient", "PreventGradient")
+
+    @cached_property
+    def _has_references(self) -> bool:
+        return any(map(self.gives_reference, self.graph.by_id.values()))
 
     def only_tests(self, op: Hashable) -> bool:
         return op == "ToBool"
@@ -144,11 +140,8 @@ class TensorFlowOps(Ops):
         node = self.graph.find("init")
         return node if node and node.op == "NoOp" else None
 
-    def is_effect(self, node: Node) -> bool:
-        return node.op in _UNFLAGGED_EFFECTS or super().is_effect(node)
-
     def lasts(self, node: Node) -> bool:
-        return node.op == "Abort" or (super().lasts(node) and not node.op.startswith(_FOR_ONE_RUN))
+        return super().lasts(node) and not node.op.startswith(_FOR_ONE_RUN)
 
     def variable(self, node: Node) -> State | None:
         if node.op not in kinds.VARIABLE or node.attr("shared_name", "") == ANONYMOUS:
@@ -158,6 +151,8 @@ class TensorFlowOps(Ops):
             self._ambiguous = self._find_ambiguous()
         if state in self._ambiguous:
             raise Unprovable("{} and {} may or may not be one variable", *self._ambiguous[state])
+        if node.op == "VarHandleOp" and not node.attr("shared_name", ""):
+            return State(ANY_LASTING.family)  # TensorFlow takes all such handles for one variable.
         return state
 
     def _find_ambiguous(self) -> dict[State, tuple[Node, Node]]:
@@ -201,13 +196,13 @@ class TensorFlowOps(Ops):
             for port, owner in ports
             if port.dtype == RESOURCE or port.argument in references
         )
-        if op.startswith(_UPDATES) or op == "DestroyTemporaryVariable":
+        if op.startswith(_UPDATES):
             return Access(writes=handles)
         if op.startswith(_REPORTS):
             return Access(reads=(ANY_LASTING,), writes=(OUTSIDE,))
         if self._declares(node) and not node.inputs and not self.may_call(node):
             return Access()
-        if self.lasts(node) or op in _UNFLAGGED_EFFECTS:
+        if self.lasts(node) or op in UNFLAGGED:
             may_block = hands_over(node) or any(word in op for word in _WAITS_FOR_OTHERS)
             return Access(writes=(*known, ANY_LASTING, OUTSIDE), may_block=may_block)
         return Access(handles, (State("random", node.id),) * self.keeps_own_state(node))
@@ -230,7 +225,7 @@ class TensorFlowOps(Ops):
         return ports is None or (slot < len(ports) and ports[slot].argument in references)
 
     def may_share_buffer(self, node: Node) -> bool:
-        return node.op in _VIEWS or (node.op in ("AddN", "Pack") and len(node.inputs) == 1)
+        return node.op in VIEWS or (node.op in ("AddN", "Pack") and len(node.inputs) == 1)
 
     def gives_reference(self, node: Node) -> bool:
         return node.op in builtin_ops() and _gives_reference(node.op)

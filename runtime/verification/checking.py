@@ -9,10 +9,13 @@ from ...graph import SILENT, Graph, LimitError, Narrator, Node, PasslensError
 from ...graph.dialect import Feature
 from ...graph.wording import counted
 from ..feeds import resolve_feeds, resolve_fetches
+from ..inputs import node_of
 from ..proof import ASSUMED, Proof, prove
 from ..pruning import is_instantiated, named_outputs
 from ..running import names
+from .scope import nodes_in_scope
 from .subject import Request
+from .surroundings import changed_interface, changed_weights, have_other_checkpoints
 from .testing import compare_by_running
 from .tolerances import Tolerances
 from .verdict import Verdict
@@ -34,13 +37,16 @@ def verify(
     """As `passlens.verify`, but it takes for granted that the rewritten graph is valid."""
     fetches, feeds, tolerances = names(fetches), feeds or {}, Tolerances(rtol, atol)
     refuse_unusable(before, after, fetches, feeds)
-    outputs = () if fetches or before.info.fetches else tuple(named_outputs(before))
-    fetches = fetches or before.info.wanted()
+    fetches = fetches or before.info.fetches
+    if verdict := changed_interface(before, after, has_fetches=bool(fetches)):
+        return verdict
+    fetches = fetches or tuple(named_outputs(before)) or before.info.wanted()
+    request = Request(fetches, feeds, None if init is None else names(init), runs, seed, tolerances, narrator)
+    if have_other_checkpoints(before, after) and (verdict := _by_weights(before, after, request)):
+        return verdict
     proof = prove(before, after, fetches, feeds, narrator)
     if proof.proved:
         return _proved(proof, feeds)
-    fetches = outputs or fetches  # As the user knows them.
-    request = Request(fetches, feeds, None if init is None else names(init), runs, seed, tolerances, narrator)
     verdict = _tested(before, after, request, proof)
     if verdict.outcome == "inconclusive" and not verdict.subjects:
         verdict = replace(verdict, subjects=_mismatched_nodes(before, after, proof))
@@ -82,6 +88,23 @@ def _tested(before: Graph, after: Graph, request: Request, proof: Proof) -> Verd
         return compare_by_running(before, after, request, proof.matched)
     except LimitError as error:
         return Verdict("inconclusive", f"Inconclusive: {error}.")
+
+
+def _by_weights(before: Graph, after: Graph, request: Request) -> Verdict | None:
+    """None if the checkpoints agree on all that is needed. Otherwise only a run can say more."""
+    kept = tuple(name for name in request.fetches if node_of(after, name))
+    try:
+        changed = changed_weights(before, after, nodes_in_scope(after, kept) if kept else after.nodes())
+    except PasslensError as error:
+        return Verdict("inconclusive", f"Inconclusive: the checkpoints differ, but {error}.")
+    if not changed:
+        return None
+    reason = f"the checkpoints give `{changed[0].name}` different values"
+    verdict = _tested(before, after, request._replace(uses_checkpoints=True), Proof(False, reason))
+    if verdict.outcome != "differs":
+        verdict = Verdict("inconclusive", f"Inconclusive: {reason}, though no run showed a difference.")
+    evidence = (("Proof", f"None: {reason}."), *verdict.evidence)
+    return replace(verdict, subjects=(*changed, *verdict.subjects), evidence=evidence)
 
 
 def _mismatched_nodes(before: Graph, after: Graph, proof: Proof) -> tuple[Node, ...]:

@@ -1,11 +1,16 @@
 """What to fetch from each of two graphs, so that their runs can be compared."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from ...dialects import dialect_of
+from ...dialects.effects import effect_of
 from ...dialects.tensorflow import kinds
+from ...dialects.tensorflow.effects import IN_PLACE
 from ...graph import TOP, Graph, Node
+from ...graph.control import Loop
 from ...graph.functions import reachable_functions
+from ...graph.values import AttrPlaceholder
 from ..feeds import resolve_fetches
 from ..plan import site_of
 from ..pruning import is_instantiated, needed_nodes, sinks, value_fetches
@@ -84,6 +89,27 @@ def nodes_in_scope(graph: Graph, fetches: tuple[str, ...]) -> list[Node]:
 
 def ops_without_kernels(graph: Graph, nodes: Iterable[Node]) -> set[str]:
     return {op for op, node in {node.op: node for node in nodes}.items() if not can_compute(graph, node)}
+
+
+def blind_spot(graph: Graph, nodes: list[Node], changed: Collection[int]) -> tuple[Node, str] | None:
+    """A node that does something which runs do not model, so that their agreement says too little."""
+    dialect = dialect_of(graph)
+    for node in nodes:
+        if node.op in IN_PLACE:
+            return node, "overwrites its input"
+        if node.op == "SymbolicGradient":
+            return node, "takes the gradient of a function"
+        if node.op == "Snapshot" and node.id in changed and any(_is_assignment(graph, n) for n in nodes):
+            return node, "copied what may be a variable's own buffer"
+        control = dialect.control(graph, node) if node.function else None
+        is_scan = isinstance(control, Loop) and control.scanned
+        if is_scan and any(isinstance(value, AttrPlaceholder) for value in node.attrs.values()):
+            return node, "takes its axes or directions from the caller of its function"
+    return None
+
+
+def _is_assignment(graph: Graph, node: Node) -> bool:
+    return effect_of(graph, node).is_action and bool(dialect_of(graph).reference_arguments(graph, node))
 
 
 def branches_of(graph: Graph, nodes: list[Node]) -> set[tuple[object, int]]:

@@ -32,6 +32,8 @@ class Request(NamedTuple):
     seed: int
     tolerances: Tolerances
     narrator: Narrator
+    uses_checkpoints: bool = False
+    """Whether each graph's variables hold what its own checkpoint gives them, and not drawn numbers."""
 
 
 def _named_scope(before: Graph, after: Graph, fetches: tuple[str, ...]) -> Scope:
@@ -59,7 +61,8 @@ class Subject:
         self.can_borrow = any(
             can_borrow(g, n) for g, nodes in sides for n in nodes if n.op in self.opaque_ops
         )
-        self.weights = self._frozen_weights()
+        self.weights = variable_values(before) if request.uses_checkpoints else self._frozen_weights()
+        self.new_weights = variable_values(after) if request.uses_checkpoints else self.weights
         self.init = self._default_init() if request.init is None else request.init
         if self.init and not fetches and (rest := sink_scope(self.lineage, self.init)).before:
             self.scope = rest

@@ -26,6 +26,7 @@ from .cases import Case, Cases
 from .inputs import SMALL, Inputs
 from .locating import locate
 from .lost_edges import LostOrder, lost_orderings
+from .scope import blind_spot
 from .stand_ins import StandIns
 from .subject import Request, Subject
 from .trial import ENDLESS_FACTOR, Finding, Setup, Trial
@@ -185,11 +186,10 @@ class _Test:
 
     def trial(self, case: Case, most_steps: int, most_trips: int | None = None) -> tuple[Trial, Finding]:
         subject = self.subject
-        stand_ins = case.style and StandIns(
-            subject.numbers, case.style, case.seed, self.largest, subject.weights
-        )
 
         def settings(graph: Graph, fetches: tuple[str, ...], labels: Mapping[int, str]) -> Settings:
+            weights = subject.weights if graph is subject.before else subject.new_weights
+            stand_ins = case.style and StandIns(subject.numbers, case.style, case.seed, self.largest, weights)
             probe = Probe(labels, self.largest, most_trips, adjust=stand_ins, borrows=self.borrows)
             feeds = self.feeds_for(graph, case)
             return Settings(feeds, fetches, subject.init, case.seed, case.choices, most_steps, probe=probe)
@@ -249,6 +249,10 @@ class _Test:
 
     def conclusion(self) -> Verdict:
         before, after = self.subject.before, self.subject.after
+        if self.edits and (blind := blind_spot(before, self.subject.old_nodes, self.edits.replaced)):
+            node, why = blind
+            words = f"`{node.name}` {why}, which runs do not model"
+            return self.verdict("inconclusive", f"Inconclusive: {words}.", [node])
         if self.was_exhaustive():
             return self.verdict("same", f"Same results in {self.extent()}, and no input is free to vary.")
         if self.doubt:
@@ -379,8 +383,8 @@ class _Retrial:
 
 def _is_repeatable(trial: Trial) -> bool:
     """Whether the feeds alone decided both runs."""
-    probe = trial.before.settings.probe
-    drew = probe and isinstance(probe.adjust, StandIns) and probe.adjust.was_used
+    probes = (trial.before.settings.probe, trial.after.settings.probe)
+    drew = any(probe and isinstance(probe.adjust, StandIns) and probe.adjust.was_used for probe in probes)
     results = (trial.old.result, trial.new.result)
     return not drew and not any(result.effects or result.decisions for result in results)
 

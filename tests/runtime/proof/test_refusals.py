@@ -263,3 +263,49 @@ def test_a_loop_variable_that_a_pinned_branch_leaves_alone_is_no_variable():
         before = random_program(seed, devices=1 + seed % 3, jumps=True).graph
         after = passlens.run_pipeline(before, "pin{tensor=p value=true}").graph
         assert reason(before, after, (), feeds={"p": True}) == ""
+
+
+def test_a_snapshot_of_a_reference_is_no_identity():
+    """In TensorFlow, the Identity's reader sees the update."""
+    copied = graph("v VariableV2", "get Snapshot v", "set AssignAdd v x ^get", "out Neg get ^set")
+    assert reason(copied, copied.fork()) == ""
+    shared = edited(copied, "get", op="Identity")
+    assert reason(copied, shared)
+    assert "own buffer" in passlens.verify(copied, shared, fetches="out").summary
+
+
+@pytest.mark.parametrize("op", ["CheckNumerics", "PlaceholderWithDefault"])
+def test_an_effect_or_an_input_may_hand_on_a_variables_buffer(op):
+    lines = ("v VariableV2", f"get {op} v", "use Neg get", "set Assign v x ^use ^get")
+    ordered = graph(*lines, "out Abs use ^set")
+    assert reason(ordered, ordered.fork()) == ""
+    assert "`set` may not always wait" in reason(ordered, edited(ordered, "set", controls=["get"]))
+
+
+def test_a_value_that_is_overwritten_in_place_may_not_be_shared():
+    before = graph("a Neg x", "b Neg x", "i Const", "u InplaceAdd a i y", "out Abs b ^u", i=0)
+    after = edited(before, "out", inputs=["a"])
+    assert "overwrites its input" in reason(before, after)
+    assert passlens.verify(before, after, fetches="out").outcome == "inconclusive"
+
+
+def test_a_gradient_has_no_normal_form():
+    assert "takes a gradient" in reason(*[graph("out SymbolicGradient x y")] * 2)
+
+
+def test_a_selected_reference_is_not_taken_for_a_value():
+    ordered = graph(*VARIABLE, "r RefSelect y v", "get Neg r ^set", "out Abs get ^set")
+    assert "which variable `r`" in reason(ordered, edited(ordered, "get", controls=[]))
+
+
+def test_handles_without_a_shared_name_may_be_one_variable():
+    lines = ("a VarHandleOp", "b VarHandleOp", "set AssignVariableOp a x", "get ReadVariableOp b ^set")
+    for attrs, is_proved in [({}, False), ({name: {"shared_name": name} for name in "ab"}, True)]:
+        ordered = graph(*lines, "out Abs get ^set", **attrs)
+        assert (reason(ordered, edited(ordered, "get", controls=[])) == "") == is_proved
+
+
+def test_a_vector_of_false_is_true_to_tobool():
+    lines = ("no Const", "none LogicalAnd no p", "c ToBool none")
+    before = graph(*lines, "s Switch x c", "f Neg s", "t Abs s:1", "out Merge f t", no=False, out={"N": 2})
+    assert reason(before, graph(*lines, "out Neg x ^c", no=False))
