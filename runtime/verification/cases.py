@@ -2,6 +2,7 @@
 
 1. `runs` cases on small numbers, of which the first two take the graph's example feeds.
 2. If anything changed: one case for each special value, some with all inputs equal, and some mixtures.
+   Some more have long dimensions or very large integers.
 3. The case that reached the most changes, again, with one input at a time set to another value. Then a
    search for the inputs at which changed nodes have equal operands, and at which untaken branches tip.
 4. If ops have no kernel or changes are still unreached, two runs on opaque inputs, with opposite branches.
@@ -10,7 +11,7 @@
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from itertools import chain, islice
+from itertools import chain, count, islice
 from random import Random
 from typing import Any, NamedTuple
 
@@ -23,7 +24,7 @@ from ..feeds import resolve_feeds
 from .aiming import Target, TieSearch, inputs_behind
 from .comparison import Run
 from .edits import Edits
-from .inputs import SMALL, Inputs, Style, fitted
+from .inputs import SMALL, Inputs, Stretch, Style, fitted
 from .lineage import Lineage
 from .lost_edges import LostOrder, lost_orderings
 from .scope import branches_of
@@ -32,6 +33,8 @@ from .tolerances import is_number
 _EXAMPLE_RUNS = 2
 _EQUAL_VALUES = (0, 1, -2)
 _VARIED_VALUES = (-7, 13, 0, 45, -100)
+_REAL_SIZES = (32, 256)
+"""For a model that refuses small inputs, as most on images and sound do."""
 _SPECIAL_PER_RUN, _VARIATIONS_PER_RUN, _SEARCHES_PER_RUN = 3, 2, 5
 
 
@@ -54,6 +57,7 @@ class Cases:
         self._edits, self._inputs, self._fixed = edits, inputs, fixed
         self._examples = _usable_examples(edits.lineage)
         self._search = TieSearch()
+        self._has_agreed = False
         self._furthest: tuple[tuple[int, int], Case | None] = ((0, 0), None)
         self._seen: dict[Target, None] = {}
         self._detours: dict[tuple[Any, int], Case] = {}
@@ -83,11 +87,22 @@ class Cases:
 
     def _styles(self, runs: int) -> Iterator[Style]:
         """Mixtures come early, since they try many values at once and the budget may end soon."""
-        plan: list[tuple[Any, float]] = [("small", 0)] * runs
-        if self._edits:
-            plan += [("mixed", 0)] * (runs // 2) + [("equal", value) for value in _EQUAL_VALUES]
-            plan += [("focused", value) for value in self._inputs.numbers.special[: _SPECIAL_PER_RUN * runs]]
-        return (Style(number, *choice) for number, choice in enumerate(plan))
+        inputs, number, stretch = self._inputs, count(), None
+        yield from (Style(next(number)) for _ in range(runs))
+        for size in _REAL_SIZES if inputs.have_unknown_sizes else ():
+            if not self._has_agreed:
+                stretch = Stretch(size, "all but the first")
+                yield Style(next(number), stretch=stretch)
+        stretch = stretch if self._has_agreed else None
+        if not self._edits:
+            return
+        plan: list[tuple[Any, float]] = [("mixed", 0)] * (runs // 2)
+        plan += [("equal", value) for value in _EQUAL_VALUES]
+        plan += [("focused", value) for value in inputs.numbers.special[: _SPECIAL_PER_RUN * runs]]
+        plan += [("wide", 0)] * 2 * inputs.have_wide_integers
+        yield from (Style(next(number), *choice, stretch) for choice in plan)
+        for size in inputs.numbers.sizes if inputs.have_unknown_sizes else ():
+            yield from (Style(next(number), stretch=Stretch(size, axes)) for axes in ("first", "last"))
 
     def _variations(self) -> Iterator[Case]:
         """Values drawn all at once seldom both reach a change and are unusual."""
@@ -127,6 +142,7 @@ class Cases:
                 self._detours[branch] = case._replace(choices={**case.choices, **choices})
 
     def note_agreement(self, old: Run) -> None:
+        self._has_agreed = True
         self.covered |= old.result.covered & self.branches
 
     def note_too_long(self, case: Case, old: Run) -> None:

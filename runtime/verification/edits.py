@@ -40,6 +40,13 @@ class Edits:
         replaced = {lineage.original[node_id].id for node_id in self.changed if node_id in lineage.original}
         self.replaced = {node.id: node for node in old_nodes if node.id in replaced or node.id not in kept}
         """Nodes of the original graph that are changed, gone, or no longer run."""
+        same_op = (
+            old.id
+            for new_id in running
+            if (old := lineage.original.get(new_id)) and old.op == self.after[new_id].op
+        )
+        self.gone = self.replaced.keys() - set(same_op)
+        """Those of them that no longer run, or that have become another op."""
         self.lost_actions = {
             node.id: node
             for node in old_nodes
@@ -118,6 +125,30 @@ class Edits:
 
         calls = [n for n in nodes if graph.functions and any(name in bodies for _, name in callees(graph, n))]
         return reach((src for node in (*self.changed.values(), *calls) for src, _ in node.inputs), sources)
+
+    def has_kept_twin(self, gone: Node) -> bool:
+        """Whether a node of the original that computes the same is still there, as after sharing."""
+        kept = (node for node in self._old_nodes if node.op == gone.op and node.id not in self.gone)
+        return any(self._are_alike(gone, node) for node in kept)
+
+    def _are_alike(self, one: Node, other: Node) -> bool:
+        pending, seen = [(one, other)], set()
+        while pending:
+            a, b = pending.pop()
+            if a.id != b.id and (a.id, b.id) not in seen:
+                seen.add((a.id, b.id))
+                is_alike = (a.op, a.attrs, [at for _, at in a.inputs]) == (
+                    b.op,
+                    b.attrs,
+                    [at for _, at in b.inputs],
+                )
+                if not is_alike or self._traits(a).input or (a.is_implicit and not self._traits(a).constant):
+                    return False
+                pending += [
+                    (self.before[x], self.before[y])
+                    for (x, _), (y, _) in zip(a.inputs, b.inputs, strict=True)
+                ]
+        return True
 
     def new_slots(self, merge: Node) -> set[int]:
         """The inputs of a changed Merge that a run must come through: those that are new or changed."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable
+from itertools import islice
 from random import Random
 from typing import Any, Literal, NamedTuple
 
@@ -18,10 +19,23 @@ SMALL = 60
 
 _ALWAYS_TRIED = (0, -1, 1, -7, 13, 0.5, -2.5, 100, -100, 1e4, -1e6, 1e6, 1e-4, -1e-9)
 _NEAREST_CONSTANTS, _MOST_CONSTANTS, _MOST_READ_ELEMENTS = 4, 24, 4096
+_WIDE_INTEGER = 2**53 + 1
+"""No narrower type holds it, or the largest int32 that it is fitted to."""
+_USUAL_SIZE, _LONGEST_STRETCH, _STRETCHES = 8, 4096, 3
 _ENUMERATED_FLAGS = 3
 _MOST_RANK = 32
 _ITEM_BY_ITEM = 64
 _SIZE_RULES = ("equal", "by axis", "distinct", "equal", "one", "by axis")
+
+
+class Stretch(NamedTuple):
+    """A size for some of the unknown dimensions of each input."""
+
+    size: int
+    axes: Literal["first", "last", "all but the first"]
+
+    def covers(self, axis: int, rank: int) -> bool:
+        return {"first": axis == 0, "last": axis == rank - 1}.get(self.axes, axis > 0)
 
 
 class Style(NamedTuple):
@@ -29,9 +43,10 @@ class Style(NamedTuple):
 
     number: int
     """Counts the runs. It decides the boolean flags and the sizes of unknown dimensions."""
-    values: Literal["small", "mixed", "focused", "equal"] = "small"
-    """Small numbers; any special values; mostly `focus`; or nothing but `focus`."""
+    values: Literal["small", "mixed", "focused", "equal", "wide"] = "small"
+    """Small numbers; any special values; mostly `focus`; nothing but `focus`; or some very large integers."""
     focus: float = 0
+    stretch: Stretch | None = None
 
 
 class Input(NamedTuple):
@@ -70,6 +85,11 @@ class Numbers:
         wider = [value for c in nearest for value in (-c, c + 0.5, c - 0.5, 2 * c + 1)]
         self.special = list(dict.fromkeys([*around(nearest), *_ALWAYS_TRIED, *wider, *around(others)]))
         self._small_constants = [value for value in around(constants) if abs(value) <= SMALL]
+        lengths = (
+            abs(c) for c in constants if isinstance(c, int) and _USUAL_SIZE <= abs(c) <= _LONGEST_STRETCH
+        )
+        self.sizes = [length + 1 for length in islice(lengths, _STRETCHES)]
+        """Just past the integers that may bound a dimension, such as the end of a slice."""
 
     def array(self, kind: np.dtype[Any], shape: tuple[int, ...], style: Style, random: Random) -> Any:
         count = math.prod(shape)
@@ -84,6 +104,8 @@ class Numbers:
             return random.random() < 0.5
         if style.values == "equal" or (style.values == "focused" and random.random() < 0.5):
             return style.focus
+        if style.values == "wide" and kind.kind != "f" and random.random() < 0.7:
+            return _WIDE_INTEGER
         if style.values == "mixed" and random.random() < 0.6:
             return random.choice(self.special)
         if self._small_constants and random.random() < 0.25:
@@ -130,9 +152,17 @@ class Inputs:
         self.kept_small: set[str] = set()
         """Inputs that get no large values, since those made a loop too long."""
 
+    @property
+    def have_unknown_sizes(self) -> bool:
+        return any(not isinstance(size, int) for each in self.by_tensor.values() for size in each.dims or ())
+
+    @property
+    def have_wide_integers(self) -> bool:
+        return any(each.kind.kind in "iu" and each.kind.itemsize > 2 for each in self.by_tensor.values())
+
     def draw(self, style: Style, random: Random) -> dict[str, Any]:
         """By tensor name. The first eight runs try every setting of the first three flags."""
-        feeds, flags, number, sizes = {}, 0, style.number, Sizes(style.number)
+        feeds, flags, number, sizes = {}, 0, style.number, Sizes(style.number, style.stretch)
         for name, (node, kind, dims) in self.by_tensor.items():
             shape = sizes.shape(dims, kind)
             has_default = bool(node.inputs)
@@ -159,7 +189,8 @@ class Sizes:
     turns: all equal, one size for each axis, all distinct, and all 1. A named dimension has one size.
     """
 
-    def __init__(self, number: int) -> None:
+    def __init__(self, number: int, stretch: Stretch | None = None) -> None:
+        self._stretch = stretch
         self._number, self._rule = number, _SIZE_RULES[number % len(_SIZE_RULES)]
         self._named: dict[str, int] = {}
         self._chosen = 0
@@ -167,12 +198,14 @@ class Sizes:
     def shape(self, dims: tuple[Dimension, ...] | None, kind: np.dtype[Any]) -> tuple[int, ...]:
         if dims is None:  # Usually a scalar.
             dims = (None, None) if kind.kind == "f" and self._number % 6 == 5 else ()
-        return tuple(self._size(dimension, axis) for axis, dimension in enumerate(dims))
+        return tuple(self._size(dimension, axis, len(dims)) for axis, dimension in enumerate(dims))
 
-    def _size(self, dimension: Dimension, axis: int) -> int:
+    def _size(self, dimension: Dimension, axis: int, rank: int) -> int:
         if isinstance(dimension, int):
             return dimension
         self._chosen += 1
         by_rule = {"equal": 2 + self._number % 4, "by axis": 2 + axis, "distinct": 2 + self._chosen % 7}
         size = by_rule.get(self._rule, 1)
+        if self._stretch:
+            size = self._stretch.size if self._stretch.covers(axis, rank) else 2
         return self._named.setdefault(dimension, size) if dimension else size

@@ -91,7 +91,7 @@ def ops_without_kernels(graph: Graph, nodes: Iterable[Node]) -> set[str]:
     return {op for op, node in {node.op: node for node in nodes}.items() if not can_compute(graph, node)}
 
 
-def blind_spot(graph: Graph, nodes: list[Node], changed: Collection[int]) -> tuple[Node, str] | None:
+def blind_spot(graph: Graph, nodes: list[Node], gone: Collection[int]) -> tuple[Node, str] | None:
     """A node that does something which runs do not model, so that their agreement says too little."""
     dialect = dialect_of(graph)
     for node in nodes:
@@ -99,8 +99,10 @@ def blind_spot(graph: Graph, nodes: list[Node], changed: Collection[int]) -> tup
             return node, "overwrites its input"
         if node.op == "SymbolicGradient":
             return node, "takes the gradient of a function"
-        if node.op == "Snapshot" and node.id in changed and any(_is_assignment(graph, n) for n in nodes):
+        if node.op == "Snapshot" and node.id in gone and any(_is_assignment(graph, n) for n in nodes):
             return node, "copied what may be a variable's own buffer"
+        if node.op.startswith("CheckNumerics") and node.id in gone:
+            return node, "guarded against NaN and infinity"
         control = dialect.control(graph, node) if node.function else None
         is_scan = isinstance(control, Loop) and control.scanned
         if is_scan and any(isinstance(value, AttrPlaceholder) for value in node.attrs.values()):

@@ -1,8 +1,9 @@
 """Runs two graphs on the same inputs, several times, and weighs what the runs show.
 
 1. One run in which numbers, errors or side effects differ settles it.
-2. Otherwise it is inconclusive if a run left a doubt, if no agreeing run reached a changed node, or if a
-   changed node differs from its counterpart on operands that no run gave it.
+2. Otherwise it is inconclusive if a run left a doubt, if no agreeing run reached a changed node, if a
+   changed node differs from its counterpart on operands that no run gave it, or if a test is gone that no
+   run tipped.
 3. An inconclusive test of ops that have no kernel here is repeated with the framework's, if it is installed.
 
 Work is bounded. A loop whose test is seen to approach its bound runs to its end if the budget allows. Any
@@ -31,6 +32,7 @@ from .stand_ins import StandIns
 from .subject import Request, Subject
 from .trial import ENDLESS_FACTOR, Finding, Setup, Trial
 from .verdict import Counterexample, Outcome, Verdict
+from .watching import Test
 
 _RUN_FIRINGS, _RUN_FIRINGS_PER_NODE, _LONG_RUN_FIRINGS = 5_000, 12, 1_000_000
 _TOTAL_FIRINGS, _TOTAL_WITH_LONG_RUNS, _TOTAL_WHEN_BORROWING = 500_000, 2_000_000, 40_000
@@ -109,6 +111,8 @@ class _Test:
         self.unreached_actions = set(self.edits.lost_actions)
         self.operands: dict[int, Any] = {}
         """What each term and its counterpart read in some run."""
+        self.gone_tests: dict[int, Test] = {}
+        self.has_new_test = False
 
     def run(self) -> Verdict:
         cases = self.cases.generate(self.request.runs, self.request.seed, self.wants_opaque_inputs)
@@ -133,7 +137,7 @@ class _Test:
         return self.conclusion()
 
     def wants_opaque_inputs(self) -> bool:
-        is_uncovered = self.cases.covered < self.cases.branches
+        is_uncovered = self.cases.covered < self.cases.branches and not self.borrows
         return bool(self.subject.opaque_ops) and bool(is_uncovered or self.unreached or not self.agreed)
 
     def refused_feeds(self, case: Case) -> str:
@@ -241,6 +245,11 @@ class _Test:
                 if not self.unreached[node_id]:
                     del self.unreached[node_id]
         self.unreached_actions -= old.reached.keys()
+        self.has_new_test |= bool(new.tests)
+        for node_id in old.tests.keys() & self.edits.gone:
+            test = self.gone_tests.setdefault(node_id, Test())
+            test.answers |= old.tests[node_id].answers
+            test.operands |= old.tests[node_id].operands
         for place, (value, *_) in new.terms.items():
             if place in old.terms:
                 self.operands.setdefault(value.node, (old.terms[place][0].operands, value.operands))
@@ -249,7 +258,7 @@ class _Test:
 
     def conclusion(self) -> Verdict:
         before, after = self.subject.before, self.subject.after
-        if self.edits and (blind := blind_spot(before, self.subject.old_nodes, self.edits.replaced)):
+        if self.edits and (blind := blind_spot(before, self.subject.old_nodes, self.edits.gone)):
             node, why = blind
             words = f"`{node.name}` {why}, which runs do not model"
             return self.verdict("inconclusive", f"Inconclusive: {words}.", [node])
@@ -284,7 +293,17 @@ class _Test:
             ):
                 words = f"a changed node differs on values that no run gave it: `{node.name}` on {given}"
                 return self.verdict("inconclusive", f"Inconclusive: {words}.", [node])
+        if untipped := self.untipped_tests():
+            words = f"the rewrite drops a test that came out the same way in every run: {_listed(untipped)}"
+            return self.verdict("inconclusive", f"Inconclusive: {words}.", untipped)
         return self.verdict("same", f"Same results in {self.extent()}.")
+
+    def untipped_tests(self) -> list[Node]:
+        """A dropped guard matters just when it tips. One whose operands never varied was a constant."""
+        tests = {} if self.has_new_test else self.gone_tests
+        steady = (at for at, test in tests.items() if len(test.answers) == 1 and len(test.operands) > 1)
+        nodes = map(self.subject.before.__getitem__, steady)
+        return [node for node in nodes if not self.edits.has_kept_twin(node)]
 
     def was_exhaustive(self) -> bool:
         """Whether one run is all that the graphs can do, and their outputs agreed in it."""

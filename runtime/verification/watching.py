@@ -9,7 +9,7 @@ import numpy as np
 from ...graph.node import RESULT
 from ..observer import Observer
 from ..tokens import Task, trips
-from ..values import DEAD, Value, dereferenced
+from ..values import DEAD, Value, dereferenced, fingerprint, is_array
 from .tolerances import is_float, is_number
 
 _KEPT_FIRINGS = 64
@@ -41,6 +41,15 @@ class Gap:
     firings: int = 0
 
 
+@dataclass
+class Test:
+    """What a node such as a comparison answered, and to what."""
+
+    answers: set[bool] = field(default_factory=set)
+    operands: set[bytes] = field(default_factory=set)
+    """Fingerprints, of which two are enough."""
+
+
 class Watch(Observer):
     def __init__(self, watched: Watched, labels: Mapping[int, str]) -> None:
         self._watched, self._labels = watched, labels
@@ -53,6 +62,8 @@ class Watch(Observer):
         self.terms: dict[tuple[str, tuple[int, ...]], list[TermValue]] = {}
         """By label and iteration."""
         self.gaps: dict[int, Gap] = {}
+        self.tests: dict[int, Test] = {}
+        """The changed nodes that made booleans from numbers."""
 
     def fired(self, task: Task) -> None:
         node_id = task.actor.node.id
@@ -70,6 +81,8 @@ class Watch(Observer):
                 )
             if task.outputs and is_float(task.outputs[0]):
                 self.rounding.add(node_id)
+            elif task.outputs and is_array(task.outputs[0]) and task.outputs[0].dtype == bool:
+                self._note_test(node_id, task.outputs[0], [*map(dereferenced, task.inputs)])
         if node_id in self._watched.terms and task.outputs:
             self._note_term(node_id, task, task.outputs[:1] if task.actor.is_merge else task.outputs)
         if node_id in self._watched.comparisons and len(task.inputs) == 2:
@@ -80,6 +93,14 @@ class Watch(Observer):
         if self._kept[node_id] <= _KEPT_FIRINGS and (label := self._labels.get(node_id)):
             value = TermValue(node_id, [*map(dereferenced, task.inputs)], [*map(dereferenced, results)])
             self.terms.setdefault((label, trips(task.iteration.tag)), []).append(value)
+
+    def _note_test(self, node_id: int, answer: Value, operands: list[Value]) -> None:
+        if operands and all(map(is_number, operands)):
+            test = self.tests.setdefault(node_id, Test())
+            if len(test.answers) < 2 and answer.size:
+                test.answers.update((bool(answer.any()), bool(answer.all())))
+            if len(test.operands) < 2:
+                test.operands.add(b"".join(map(fingerprint, operands)))
 
     def _note_gap(self, node_id: int, a: Value, b: Value) -> None:
         if not (is_number(a) and is_number(b) and a.size and b.size):

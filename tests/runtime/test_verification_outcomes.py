@@ -181,3 +181,66 @@ def test_grappler_gets_no_red_cross(case):
     assert passlens.diff(load_case(case), optimized)
     verdict = verify(graph, optimized, fetches=fetches)
     assert verdict.outcome != "differs", verdict.summary
+
+
+def test_a_dimension_is_drawn_past_a_constant_that_may_bound_it():
+    cut, whole = program("out Identity x", shape=(-1,)), program("out Identity x", shape=(-1,))
+    begin, end, step = (
+        cut.add("c", "Const", attrs={"dtype": I32, "value": from_array([at], I32)}).out() for at in (0, 40, 1)
+    )
+    sliced = cut.add(
+        "cut", "StridedSlice", [cut.tensor("x"), begin, end, step], attrs={"T": F32, "Index": I32}
+    )
+    cut.set_input(cut.find("out"), 0, sliced.out())
+    assert "was float32[40], and is now float32[41]" in verify(cut, whole, fetches="out").summary
+
+
+@pytest.mark.parametrize(("wide", "narrow"), [(dtypes.INT64, I32), (I32, F32)])
+def test_a_cast_that_loses_large_integers_is_found(wide, narrow):
+    before = program("a Cast x; out Cast a", wide)
+    before.update(before.find("a"), attrs={"SrcT": wide, "DstT": narrow})
+    before.update(before.find("out"), attrs={"SrcT": narrow, "DstT": wide})
+    assert verify(before, program("out Identity x", wide), fetches="out").outcome == "differs"
+
+
+@pytest.mark.parametrize(
+    ("guarded", "node"),
+    [
+        ("p IsFinite x; out SelectV2 p x 0", "p"),
+        ("t Tanh x; p Less t 2; out SelectV2 p x 0", "p"),
+        ("a CheckNumerics x; out Identity a", "a"),
+    ],
+)
+def test_a_dropped_guard_that_no_run_tipped_is_inconclusive(guarded, node):
+    verdict = judge(guarded, "out Identity x")
+    assert (verdict.outcome, verdict.nodes) == ("inconclusive", (node,))
+
+
+def test_a_test_that_is_shared_or_constant_may_go():
+    twice = "p IsFinite x; q IsFinite x; a SelectV2 p x 0; b SelectV2 q x 1; m Mul a 2; out Sub m b"
+    once = "p IsFinite x; a SelectV2 p x 0; b SelectV2 p x 1; m AddV2 a a; out Sub m b"
+    assert judge(twice, once).outcome == "same"
+    assert judge("p Less 1 2; out SelectV2 p x 0", "out Identity x").outcome == "same"
+
+
+def onnx_model(path, body):
+    parser = pytest.importorskip("onnx.parser")
+    text = f'<ir_version: 8, opset_import: ["" : 17]> g (float[N, 1, L] x) => (float[?, ?, ?] y) {{ {body} }}'
+    path.write_bytes(parser.parse_model(text).SerializeToString())
+    return passlens.load(path)
+
+
+@pytest.mark.borrows
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("t = Dropout(x) y = Neg(t)", "y = Neg(x)"),
+        ("r = Relu(x) t = Relu(r) y = Conv(t, w)", "t = Relu(x) y = Conv(t, w)"),
+    ],
+    ids=["dropout", "refuses short inputs"],
+)
+def test_a_right_onnx_rewrite_is_the_same(tmp_path, before, after):
+    weights = f"w = Constant<value = float[1, 1, 20] {{{', '.join('1' * 20)}}}>() "
+    models = (onnx_model(tmp_path / f"{at}.onnx", weights + each) for at, each in enumerate((before, after)))
+    verdict = verify(*models)
+    assert verdict.outcome == "same", verdict.summary
