@@ -1,7 +1,8 @@
 """Checks one step of a pipeline, run whole: by fast runs where those settle it, or else by verification."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 
 from ..dialects import dialect_of
 from ..dialects.effects import effect_of
-from ..graph import Graph, Narrator, Node
+from ..graph import Graph, Narrator, Node, PasslensError
 from ..graph.dialect import PLAIN, EffectLevel, Feature
 from ..graph.functions import reachable_functions
 from ..graph.wording import counted
@@ -26,7 +27,8 @@ from .pipeline import Failure, Pipeline, Step
 from .recordings import Recording, Runner, runs_whole
 
 _MOST_STEERED, _MOST_STEPPED, _MOST_TUNED, _FEWEST_RUNS = 120, 24, 81, 4
-_LARGEST_TRIED, _GROWTH, _STEPS_PER_NODE = 2**18, 64, 50
+_LARGEST_TRIED, _GROWTH = 2**18, 64
+_STEPS, _STEPS_PER_NODE = 5_000, 12
 
 
 class Case(NamedTuple):
@@ -128,22 +130,11 @@ class Checker:
         return self.agreement(before, after, examples, "every changed node")
 
     def covering(self, graph: Graph, wanted: set[int], feeds: dict[str, Any]) -> tuple[Example, ...]:
-        """Examples that run all of `wanted`, or none. A huge value or a long loop rules one out."""
-        forms = [form for each in islice(draws(graph, feeds), _FEWEST_RUNS) for form in each[::2]]
-        tried = [
-            *islice(tuned(forms[1], feeds), _MOST_TUNED),
-            *forms,
-            *islice(steered(graph, forms[0], feeds), _MOST_STEPPED),
-        ]
-        weights = (dialect_of(graph).constant_value(node) for node in graph.all_nodes())
-        largest = max([_LARGEST_TRIED, *(math.prod(each.shape.dims or ()) for each in weights if each)])
-        chosen, left, steps = [], set(wanted), _STEPS_PER_NODE * len(graph.by_id)
-        for example in tried:
-            settings = replace(example.settings_for(graph, default_fetches(graph)), max_steps=steps)
-            fed = sum(map(np.size, example.feeds.values()))
-            run = Recording(graph, settings, self.narrator, max(largest, _GROWTH * fed))
+        """Examples that run all of `wanted`, or none."""
+        chosen, left = [], set(wanted)
+        for example, run in _modest_runs(graph, feeds, self.narrator):
             reached = left & {firing.node for firing in run.firings}
-            if not isinstance(run.outputs, str) and (reached or len(chosen) < _FEWEST_RUNS):
+            if reached or len(chosen) < _FEWEST_RUNS:
                 chosen.append(example)
                 left -= reached
             if not left and len(chosen) >= _FEWEST_RUNS:
@@ -181,6 +172,25 @@ class Checker:
         return ordinary_example(graph, self.feeds, self.runner)
 
 
+def _modest_runs(
+    graph: Graph, feeds: Mapping[str, Any], narrator: Narrator
+) -> Iterator[tuple[Example, Recording]]:
+    """Stepped runs that end well. Drawn sizes and scales can explode, so a huge value stops one."""
+    forms = [form for each in islice(draws(graph, feeds), _FEWEST_RUNS) for form in each[::2]]
+    knobs = islice(tuned(forms[1], feeds), _MOST_TUNED) if len(graph.by_id) > LARGE else ()
+    weights = (dialect_of(graph).constant_value(node) for node in graph.all_nodes())
+    largest = max([_LARGEST_TRIED, *(math.prod(each.shape.dims or ()) for each in weights if each)])
+    fetches = default_fetches(graph, keeps_variables=bool(graph.info.checkpoint))
+    for example in [*knobs, *forms, *islice(steered(graph, forms[0], feeds), _MOST_STEPPED)]:
+        fed = sum(map(np.size, example.feeds.values()))
+        settings = replace(
+            example.settings_for(graph, fetches), max_steps=_STEPS_PER_NODE * len(graph.by_id) + _STEPS
+        )
+        run = Recording(graph, settings, narrator, max(largest, _GROWTH * fed))
+        if not isinstance(run.outputs, str):
+            yield example, run
+
+
 def _outlasts_a_run(graph: Graph, node: Node) -> bool:
     """Whether it is a variable or has a side effect, so that the outputs do not tell the whole story."""
     traits = dialect_of(graph).traits(node)
@@ -192,7 +202,12 @@ def ordinary_example(graph: Graph, feeds: Mapping[str, Any], runner: Runner) -> 
     if Feature.EXECUTION not in dialect_of(graph).features:
         return Example({})
     drawn = list(islice(draws(graph, feeds), 3))
-    return next((found for each in drawn for found in runner.usable(graph, [each])), drawn[0][0])
+    if runs_whole(graph):
+        return next(iter(runner.usable(graph, drawn)), drawn[0][0])
+    with suppress(PasslensError):
+        for example, _ in _modest_runs(graph, feeds, runner.narrator):
+            return example
+    return drawn[0][0]
 
 
 def assumed(graph: Graph, step: Step) -> Graph:

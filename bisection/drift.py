@@ -29,8 +29,9 @@ from .recordings import Outputs, Place, Recording, Runner
 
 def error_of(old: Value, new: Value) -> float:
     """The largest difference, over the largest old magnitude. Infinite for another shape or a new NaN."""
-    if isinstance(old, list) and isinstance(new, list):
-        return max(map(error_of, old, new), default=0.0) if len(old) == len(new) else math.inf
+    if isinstance(old, list):
+        is_alike = isinstance(new, list) and len(old) == len(new)
+        return max(map(error_of, old, new), default=0.0) if is_alike else math.inf
     if old is new or not (is_array(old) and is_array(new)):
         return 0.0
     if old.shape != new.shape:

@@ -34,7 +34,7 @@ _STYLES = [
 ]
 _MOST_SPECIAL, _MOST_BEHIND, _MOST_CONSTANTS = 26, 40, 4
 _IMAGE_SIZE = 32
-_KNOB_VALUES, _LARGEST_KNOB = (0.5, 0, 16), 4
+_KNOB_VALUES, _LARGEST_KNOB = (16, 0.5, 0), 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +124,7 @@ def steered(graph: Graph, base: Example, fixed: Collection[str]) -> Iterator[Exa
 
 
 def tuned(base: Example, fixed: Collection[str]) -> Iterator[Example]:
-    """`base`, with its few-element floats as ratios, zeros and sizes: they are thresholds and the like."""
+    """`base`, with its few-element floats as sizes, ratios and zeros: they are thresholds and the like."""
     floats = (name for name, value in base.feeds.items() if is_float(value) and name not in fixed)
     knobs = [name for name in floats if base.feeds[name].size <= _LARGEST_KNOB]
     for values in product(_KNOB_VALUES, repeat=len(knobs)) if knobs else ():

@@ -110,8 +110,8 @@ class Recording(Observer):
 
 
 def _spread(old: Value, new: Value) -> float:
-    if isinstance(old, list) and isinstance(new, list):
-        return max(map(_spread, old, new), default=0.0)
+    if isinstance(old, list):
+        return max(map(_spread, old, new if isinstance(new, list) else []), default=0.0)
     if old is new or not (is_array(old) and is_array(new)) or old.shape != new.shape or old.dtype == object:
         return 0.0
     moved = float(np.nan_to_num(distance(old, new), posinf=0).max(initial=0))

@@ -89,7 +89,9 @@ def _optimize(model: bytes, level: str, off: frozenset[str]) -> bytes:
     config.graph_options.rewrite_options.min_graph_nodes = -1
     for field, value in map(_SWITCHES.__getitem__, off):
         setattr(config.graph_options.rewrite_options, field, value)
-    result = tf_optimizer.OptimizeGraph(config, meta_graph_pb2.MetaGraphDef.FromString(model), verbose=False)
+    result: Proto = tf_optimizer.OptimizeGraph(
+        config, meta_graph_pb2.MetaGraphDef.FromString(model), verbose=False
+    )
     return result.SerializeToString(deterministic=True)
 
 

@@ -192,7 +192,7 @@ def _run_slim(model: bytes, level: str, off: frozenset[str]) -> bytes:
     import onnx
     import onnxslim
 
-    skipped = sorted(off)
+    skipped: Any = sorted(off)
     slimmed: Any = onnxslim.slim(
         onnx.load_from_string(model), skip_optimizations=skipped, skip_fusion_patterns=skipped
     )
