@@ -20,6 +20,7 @@ from ...graph.functions import reachable_functions
 from ...graph.node import ARGUMENT, RESULT
 from ...graph.values import Shape, Tensor
 from .extras import TENSORFLOW
+from .tensorflow_allowed import ALLOWED_OPS
 from .worker import in_worker
 
 Dims = tuple[int, ...] | None
@@ -177,7 +178,9 @@ class _Inference:
         if step.op and not any(isinstance(value, _List) for value in inputs):
             attrs = dict(self.tf.compat.v1.NodeDef.FromString(step.attrs).attr)
             try:
-                return list(self.scratch.create_op(step.op, inputs, attrs=attrs).outputs)
+                outputs = list(self.scratch.create_op(step.op, inputs, attrs=attrs).outputs)
+                may_run = step.op in ALLOWED_OPS or step.op in kinds.CONST
+                return outputs if may_run else list(map(self.without_value, outputs))
             except (ValueError, TypeError, self.tf.errors.OpError):
                 pass  # An unknown op, or shapes that do not fit, perhaps in a branch that is never taken.
         return [self.unknown(dtype, None) for dtype, _ in step.outputs]
@@ -266,6 +269,11 @@ class _Inference:
             return value
         dims = narrowest(self.dims(value), declared)
         return value if dims == self.dims(value) else self.unknown(value.dtype, dims)
+
+    def without_value(self, tensor: Any) -> Any:
+        """TensorFlow runs any op that it calls stateless, if a later shape needs its value."""
+        is_handle = tensor.dtype == self.tf.resource
+        return tensor if is_handle else self.unknown(tensor.dtype.base_dtype, self.dims(tensor))
 
     def unknown(self, dtype: Any, dims: Dims) -> Any:
         with self.scratch.as_default():

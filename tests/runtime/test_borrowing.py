@@ -12,10 +12,12 @@ from passlens.dialects.effects import is_stateful
 from passlens.dialects.tensorflow.ops import builtin_ops
 from passlens.graph import dtypes
 from passlens.graph.tensors import from_array
+from passlens.passes.type_inference import infer_types
 from passlens.runtime import borrowing
 from passlens.runtime.frameworks import extras, tensorflow_kernels, worker
 from passlens.runtime.frameworks.checkpoints import variable_values
 from passlens.runtime.frameworks.tensorflow_allowed import ALLOWED_OPS
+from passlens.runtime.frameworks.tensorflow_shapes import infer_shapes
 from support.command import command
 from support.needs import load_public, needs_tensorflow
 from support.real_tensorflow import run_in_tensorflow, tensorflow
@@ -224,6 +226,21 @@ def test_a_graph_touches_nothing_when_opened_run_or_verified(tmp_path, monkeypat
     changed.set_input(graph.find("read"), 0, graph.tensor("pattern"))
     assert passlens.verify(graph, changed).outcome != "same"  # Unproved, so that it runs both.
     assert [path.name for path in folder.iterdir()] == ["secret"]
+
+
+@needs_tensorflow
+@pytest.mark.parametrize("infer", [infer_shapes, infer_types])
+def test_inferring_shapes_runs_no_op_that_touches_a_file(tmp_path, infer):
+    """TensorFlow works out the value of a shape operand, if it can."""
+    graph = valued(
+        *("x Const", "size Const", "debug DebugIdentity size", "y Reshape x debug"),
+        x=1.0,
+        size={"dtype": dtypes.INT32, "value": from_array([1], dtypes.INT32)},
+        debug={"T": dtypes.INT32, "tensor_name": "size:0", "debug_urls": (f"file://{tmp_path}/debug",)},
+        y=FLOAT | {"Tshape": dtypes.INT32},
+    )
+    infer(graph)
+    assert not list(tmp_path.iterdir())
 
 
 def test_only_allowed_ops_and_declared_attributes_reach_tensorflow():
