@@ -65,6 +65,11 @@ def inline(ctx: Context, node: Node, call: Call, callers: Counter[str]) -> dict[
         for node_id in signature:
             graph.remove(node_id)
         graph.put_function(function.name, None)
+    for port, name in enumerate(node.output_names[: len(results)]):
+        if _is_fetched_value(graph, node, name):
+            op, attrs = dialect_of(graph).identity_op(output_type(graph, results[port]))
+            copy = graph.add(name, op, [results[port]], attrs=attrs, origins=[node.id])
+            results[port] = graph.update(copy, output_names=(name,)).out()
     if _is_wanted(graph, node):
         op, attrs = dialect_of(graph).identity_op(output_type(graph, results[0]))
         graph.update(node, op=op, inputs=results, attrs=attrs)
@@ -74,7 +79,16 @@ def inline(ctx: Context, node: Node, call: Call, callers: Counter[str]) -> dict[
     return ids
 
 
+def _is_fetched_value(graph: Graph, node: Node, name: str) -> bool:
+    """Whether a value of the node is fetched by its own name, and no output of the graph keeps that."""
+    if not graph.info.names_values or node.function or name not in graph.info.fetches:
+        return False
+    return all(each.op != RESULT or each.attr("name", "") != name for each in graph.consumers(node))
+
+
 def _is_wanted(graph: Graph, node: Node) -> bool:
-    names = (tensor.partition(":")[0] if not graph.find(tensor) else tensor for tensor in graph.info.wanted())
+    """Whether it is fetched by the node's name."""
+    wanted = (each for each in graph.info.wanted() if each not in node.output_names)
+    names = (tensor.partition(":")[0] if not graph.find(tensor) else tensor for tensor in wanted)
     is_output = any(reader.op == RESULT for reader in graph.consumers(node))  # Which keeps the name.
     return not node.function and not is_output and node.name in names

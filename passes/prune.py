@@ -31,11 +31,12 @@ def prune(
 ) -> None:
     """Keep only what the chosen outputs need, and fold the branches whose predicate is a constant."""
     graph = ctx.graph
-    wanted = outputs or graph.info.wanted() or tuple(node.name for node in result_nodes(graph))
+    results = [] if outputs or graph.info.fetches else result_nodes(graph)
+    wanted = outputs or graph.info.wanted() or tuple(node.name for node in results)
     if not wanted:
         raise PasslensError("`prune` needs to know the outputs: write prune{outputs=a,b}, or give --fetch")
     simplifier = simplifier_for(ctx)
-    roots = simplifier.roots(wanted)
+    roots = [node.id for node in results] or simplifier.roots(wanted)
     _keep_ancestors(simplifier, roots)
     if simplifier.fold(wanted):
         _keep_ancestors(simplifier, roots)

@@ -207,7 +207,9 @@ class _Body:
 
     def result(self, value: Proto) -> int:
         name, value_type = as_text(value.name), read_type(value.type)
-        node_name = unused_name(f"{name}_result" if name in self.names else name, self.names)
+        node_name = unused_name(stem := f"{name}_result" if name in self.names else name, self.names)
+        while node_name != name and node_name in self.producers:  # It would be taken for that value.
+            node_name = unused_name(stem, self.names)
         if self.function == TOP:
             self.model.results[name] = node_name
         attrs = self.stored({**declared(value_type), "name": name}, value)

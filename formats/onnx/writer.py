@@ -15,7 +15,7 @@ from ...dialects.types import types_of
 from ...graph import TOP, Graph, Node, Output, PasslensError, limits
 from ...graph.node import ARGUMENT, RESULT
 from ...graph.schema import Proto
-from ...graph.types import UNKNOWN_TYPE, Type
+from ...graph.types import UNKNOWN_TYPE, TensorType, Type
 from ...graph.values import FunctionRef, Tensor
 from ..atomic import Drafts
 from ..protobuf.foreign_schemas import onnx_message
@@ -29,6 +29,7 @@ from .values import read_type, tensor_value, write_attribute, write_tensor, writ
 NODE_MARK = "passlens#"
 
 _LARGEST_IN_SKELETON = 1024
+_FIRST_OPSET_WITH_ANY_CONSTANT = 9
 _GRAPH_CONTENTS = ("node", "input", "output", "initializer", "sparse_initializer", "value_info")
 
 
@@ -85,6 +86,8 @@ def _stored_model(graph: Graph) -> StoredModel:
 
 
 def _external_tensors(model: Proto) -> Iterator[Proto]:
+    defaults = [default for function in model.functions for default in function.attribute_proto]
+    yield from (tensor for each in defaults for tensor in (each.t, *each.tensors) if tensor.external_data)
     bodies = [model.graph, *model.functions]
     for body in bodies:
         tensors, sparse = (list(getattr(body, field, ())) for field in ("initializer", "sparse_initializer"))
@@ -134,7 +137,10 @@ class _Writer:
             self.value_info(node, name_of(node.out()), proto.input.add())
         self.initializers([node for node in arguments if "value" in node.attrs], source, proto)
         for node in _in_order(nodes):
-            self.node(node, [name_of(value) for value in node.inputs], proto.node.add())
+            if self.must_be_initializer(node):
+                self.new_initializer(node, node.attrs["value"], proto)
+            else:
+                self.node(node, [name_of(value) for value in node.inputs], proto.node.add())
         results = (
             map(graph.__getitem__, signature.results) if signature else (n for n in nodes if n.op == RESULT)
         )
@@ -148,6 +154,19 @@ class _Writer:
     def is_input(self, argument: Node) -> bool:
         stored = stored_in_place(argument)
         return "value" not in argument.attrs or (stored is not None and stored.proto is not None)
+
+    def must_be_initializer(self, node: Node) -> bool:
+        """In the oldest opsets a Constant holds only floats."""
+        is_old = self.graph.info.opsets.get("", math.inf) < _FIRST_OPSET_WITH_ANY_CONSTANT
+        is_new = node.op == "Constant" and node.function == TOP and node.attrs.foreign is None
+        return is_old and is_new and isinstance(node.attrs.get("value"), Tensor)
+
+    def new_initializer(self, node: Node, value: Tensor, proto: Proto) -> None:
+        name, tensor = self.names[node.out()], proto.initializer.add()
+        write_tensor(value, tensor)
+        tensor.name = name
+        if self.stored.proto.ir_version < FIRST_IR_WITH_FREE_INITIALIZERS:
+            write_type(TensorType.of(value.dtype, value.shape), proto.input.add(name=name).type)
 
     def initializers(self, nodes: list[Node], source: Proto, proto: Proto) -> None:
         """In the order of the file. Where there can be no new initializer, it is a Constant."""
@@ -224,6 +243,9 @@ class _Writer:
             if name not in node.attrs or name in MARKERS:
                 continue
             value, old = node.attrs[name], read.get(name)
+            if old is not None and len(read) < len(source.attribute) and stored.attrs.get(name) is value:
+                # A faulty file repeats an attribute, and the checker has to see that.
+                proto.attribute.extend([each for each in source.attribute if each.name == name][:-1])
             refs = [
                 each
                 for each in (value if isinstance(value, tuple) else [value])

@@ -57,8 +57,15 @@ def _obstacle(graph: Graph, node: Node, call: Call) -> str:
     for domain, version in _opsets(graph, node.op).items():
         if (own := graph.info.opsets.get(domain, version)) != version:
             return f"that takes version {version} of ‘{domain or 'ai.onnx'}’, and the model {own}"
-    if any(isinstance(value, FunctionRef) for value in node.attrs.values()):
+    given = _given_attributes(graph, node)
+    if any(isinstance(value, FunctionRef) for value in given.values()):
         return "it passes a subgraph"
+    passed = getattr(getattr(node.attrs.foreign, "proto", None), "attribute", ())
+    for each in (*graph.info.model.local_functions[node.op].attribute_proto, *passed):
+        value = given.get(each.name)  # A type, a sparse tensor or a missing one is only described, in text.
+        is_text = any(isinstance(item, str) for item in (value if isinstance(value, tuple) else [value]))
+        if is_text and each.type not in (each.STRING, each.STRINGS):
+            return f"its attribute `{each.name}` cannot be copied"
     return obstacle_to_inlining(graph, node, call)
 
 
@@ -68,13 +75,18 @@ def _opsets(graph: Graph, function: str) -> dict[str, int]:
     return opsets_of(graph.info.model.local_functions[function])
 
 
-def _bound_copy(graph: Graph, call: Node, taken: dict[str, int]) -> str:
-    """A copy of the callee and its subgraphs for this one call. Returns its name."""
+def _given_attributes(graph: Graph, call: Node) -> dict[str, Any]:
     from ...formats.onnx.values import attribute_value
 
     defaults = graph.info.model.local_functions[call.op].attribute_proto
-    given = {each.name: attribute_value(each, lambda *_: FunctionRef("")) for each in defaults}
-    given |= {name: value for name, value in call.attrs.items() if name != DOMAIN}
+    external = graph.info.model.external
+    given = {each.name: attribute_value(each, lambda *_: FunctionRef(""), external) for each in defaults}
+    return given | {name: value for name, value in call.attrs.items() if name != DOMAIN}
+
+
+def _bound_copy(graph: Graph, call: Node, taken: dict[str, int]) -> str:
+    """A copy of the callee and its subgraphs for this one call. Returns its name."""
+    given = _given_attributes(graph, call)
     copies = [(call.op, unused_name(call.name, taken))]
 
     def bound(value: Any) -> Any:

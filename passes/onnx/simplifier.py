@@ -1,25 +1,68 @@
 """`pin` and `prune` for ONNX: shapes decide Ifs too, and a subgraph loses the values that nothing needs."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from ...dialects import dialect_of
 from ...dialects.effects import EffectLevels
+from ...dialects.types import types_of
 from ...graph import Node, Output
 from ...graph.control import Branch, Loop
 from ...graph.dialect import EffectLevel
+from ...graph.naming import unused_name
+from ...graph.types import TensorType, Type
 from ...graph.wording import counted, refs
 from ..inlining import caller_counts
 from ..pin.simplifier import SIMPLIFIERS, Simplifier
+from ..type_inference import infer_types
 from .scopes import captures, subgraphs
 
 T = TypeVar("T")
 
+_FIRST_OPSET_WITHOUT_VARIABLES = 11
+"""Before it, a Loop has to carry at least one."""
 _PER_STACKED_OUTPUT = ("scan_output_axes", "scan_output_directions")
 
 
 @SIMPLIFIERS.register("onnx")
 class OnnxSimplifier(Simplifier):
+    def type_of(self, value: Output) -> TensorType:
+        """Few files store the types of inner values."""
+        stored = super().type_of(value)
+        if stored.dtype and stored.dims is not None:
+            return stored
+        inferred = self._inferred_type(value)
+        return inferred if isinstance(inferred, TensorType) else stored
+
+    def _inferred_type(self, value: Output) -> Type:
+        return (types_of if self.graph.info.model is None else infer_types)(self.graph).of(value)
+
+    def roots(self, wanted: Sequence[str]) -> list[int]:
+        """ONNX's checker wants each output of a model to have an element type and a rank."""
+        graph, roots = self.graph, super().roots(wanted)
+        added = [graph[each] for each in roots if each not in self.ctx.before]
+        for node, found in [(node, self._inferred_type(node.inputs[0])) for node in added]:
+            graph.update(node, types=(found,))
+            if isinstance(found, TensorType) and not (found.dtype and found.dims is not None):
+                template = "The new output {} is only known to be {}, and ONNX's checker will ask for more."
+                self.ctx.report("warning", "not-checked", template, node, str(found))
+        return roots
+
+    def fold(self, fetches: Iterable[str], keep_effects: bool = True) -> bool:
+        if folded := super().fold(fetches, keep_effects):
+            self._rename_moved_values()
+        return folded
+
+    def _rename_moved_values(self) -> None:
+        """A branch may have used a name that the top level has too, by which the user knows that value."""
+        graph, before = self.graph, self.ctx.before
+        moved = {n.id for n in graph.nodes() if n in before and before[n].function != n.function}
+        taken = {name: 0 for node in graph.nodes() if node.id not in moved for name in node.output_names}
+        for node in map(graph.__getitem__, sorted(moved)):
+            names = tuple(name and unused_name(name, taken) for name in node.output_names)
+            graph.update(node, output_names=names)
+
     def selector_values(self) -> Callable[[Node, Output], Any]:
         from ...runtime.frameworks.extras import ONNX
         from ...runtime.frameworks.onnx_inspection import inference_of
@@ -54,6 +97,9 @@ class OnnxSimplifier(Simplifier):
             slots = set()
         elif isinstance(control, Loop) and len(node.inputs) == len(graph.functions[control.body].arguments):
             idle = self._idle_variables(control, read)
+            is_old = graph.info.opsets.get("", math.inf) < _FIRST_OPSET_WITHOUT_VARIABLES
+            if is_old and node.op == "Loop" and len(idle) == len(control.carried):
+                idle = self._idle_variables(control, read | {0})
             unread = [*idle, *(each for each in control.stacked if each.output not in read)]
             ports, results = {each.output or 0 for each in unread}, {each.result for each in unread}
             slots = {each.argument for each in idle}

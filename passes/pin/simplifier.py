@@ -10,13 +10,14 @@ from typing import Any
 
 from ...dialects import dialect_of
 from ...dialects.effects import EffectLevels
-from ...dialects.ports import existing_output, output_type
+from ...dialects.ports import existing_output, known_shape, output_type
 from ...dialects.sources import sources_of
 from ...graph import TOP, Graph, Node, Output
 from ...graph.control import Branch
 from ...graph.dialect import EffectLevel
 from ...graph.node import RESULT
 from ...graph.reach import reach
+from ...graph.types import TensorType
 from ...graph.wording import counted
 from ..engine import Context
 from ..engine.by_dialect import ByDialect
@@ -30,11 +31,14 @@ class Simplifier:
     def __init__(self, ctx: Context) -> None:
         self.ctx, self.graph = ctx, ctx.graph
 
+    def type_of(self, value: Output) -> TensorType:
+        return TensorType.of(output_type(self.graph, value), known_shape(self.graph, value))
+
     def make_constant(self, tensor: Output, value: Any, text: str) -> Node:
         """Have the readers of `tensor` take `value`, which the user spelled as `text`."""
         graph, node = self.graph, self.graph[tensor.node]
         dialect = dialect_of(graph)
-        op, attrs = dialect.constant_op(value, output_type(graph, tensor))
+        op, attrs = dialect.constant_op(value, self.type_of(tensor).dtype)
         if node.function == TOP and (dialect.traits(node).input or dialect.traits(node).constant):
             constant = graph.update(node, op=op, inputs=(), attrs=attrs)
         else:

@@ -5,6 +5,7 @@ So a shape can decide an If, and the branch taken the next shape. Only the types
 believed, since those stored for other values may be stale.
 """
 
+import copy
 import math
 import re
 import warnings
@@ -22,6 +23,8 @@ from .extras import ONNX
 from .worker import in_worker
 
 _MOST_ELEMENTS = 256
+_MOST_WIDENINGS = 4
+"""The last attempt at a loop knows no shapes of its variables."""
 _UNKNOWN = -1_234_567_891
 """Stands for an unknown size among known ones, for as long as ops only move it."""
 _MOVING = {"Concat", "Gather", "Identity", "Reshape", "Slice", "Squeeze", "Unsqueeze"}
@@ -77,6 +80,9 @@ def _infer(data: bytes) -> Inference:
 
     model, found = onnx.load_from_string(data), Inference()
     with warnings.catch_warnings(action="ignore"):
+        for dim in (dim for each in model.graph.input for dim in each.type.tensor_type.shape.dim):
+            if dim.dim_value < 0:  # Some exporters' word for unknown, which ONNX would do sums with.
+                dim.ClearField("dim_value")
         fed = [_Fact(each.type) for each in model.graph.input]
         _Walk(model, model.opset_import, found).graph(model.graph, ChainMap(), fed)
         for function in model.functions:
@@ -149,7 +155,10 @@ class _Walk:
                 inputs[0],
                 [self.graph(subgraphs[f"{r}_branch"], scope, []) for r in ("else", "then")],
             )
-        if subgraphs:  # Each trip may give a variable another shape.
+        is_loop = node.op_type == "Loop" or (node.op_type == "Scan" and self.versions.get("", 0) > 8)
+        if is_plain and is_loop and "body" in subgraphs:
+            return self.loop(node, subgraphs["body"], inputs, scope)
+        if subgraphs:
             for graph in subgraphs.values():
                 self.graph(graph, scope, [_Fact(_without_shape(each.type)) for each in graph.input])
             return []
@@ -169,11 +178,52 @@ class _Walk:
     def branch(self, node_id: int | None, test: _Fact, arms: list[list[_Fact]]) -> list[_Fact]:
         is_known = test.value is not None and test.value.size == 1 and test.value.dtype == bool
         decision = Decision(test.value.item(), test.is_by_shape) if is_known else None
-        if node_id is not None and self.found.decisions.setdefault(node_id, decision) != decision:
-            self.found.decisions[node_id] = None  # Two nodes share the subgraph that it is in.
+        if node_id is not None:
+            self.decide(node_id, decision)
         if decision:
             return arms[decision.value]
         return [_Fact(_common_type(a.type, b.type)) for a, b in zip(*arms, strict=False)]
+
+    def loop(self, node: Proto, body: Proto, inputs: list[_Fact], scope: _Scope) -> list[_Fact]:
+        """The variables' types are widened until the body gives back what it takes."""
+        attributes = {each.name: each for each in node.attribute}
+        kinds = [_without_shape(each.type) for each in body.input]
+        if node.op_type == "Loop":
+            first, count, first_result = 2, max(0, len(kinds) - 2), 1
+            if kinds and _sizes(body.input[0].type) == []:
+                kinds[0] = body.input[0].type
+        else:
+            scanned = attributes["num_scan_inputs"].i if "num_scan_inputs" in attributes else 0
+            first, count, first_result = 0, max(0, len(kinds) - scanned), 0
+            axes = attributes["scan_input_axes"].ints if "scan_input_axes" in attributes else [0] * len(kinds)
+            for at, axis in zip(range(count, min(len(kinds), len(inputs))), axes, strict=False):
+                kinds[at] = _without_axis(inputs[at].type, axis) or kinds[at]
+        declared = kinds[first : first + count]
+        variables = [each.type for each in (*inputs, *[_NOTHING] * len(kinds))][first : first + count]
+        for attempts_left in reversed(range(_MOST_WIDENINGS)):
+            variables = [
+                kind if attempts_left and kind else plain
+                for kind, plain in zip(variables, declared, strict=True)
+            ]
+            kinds[first : first + count] = variables
+            walk = _Walk(self.model, self.opsets, Inference())
+            results = [*walk.graph(body, scope, list(map(_Fact, kinds))), *[_NOTHING] * len(kinds)]
+            widened = [
+                _common_type(kind, each.type) or plain
+                for kind, each, plain in zip(variables, results[first_result:], declared, strict=False)
+            ]
+            if widened == variables or not attempts_left:
+                break
+            variables = widened
+        self.found.types |= walk.found.types
+        for node_id, decision in walk.found.decisions.items():
+            self.decide(node_id, decision)
+        stacked = results[first_result + count : len(body.output)]
+        return [_Fact(kind) for kind in (*variables, *(_stacked_type(each.type) for each in stacked))]
+
+    def decide(self, node_id: int, decision: Decision | None) -> None:
+        if self.found.decisions.setdefault(node_id, decision) != decision:
+            self.found.decisions[node_id] = None  # Two nodes share the subgraph that it is in.
 
     def types(self, node: Proto, inputs: list[_Fact]) -> list[Proto]:
         import onnx
@@ -251,6 +301,22 @@ def _without_shape(kind: Proto) -> Proto:
     if kind is None or not kind.tensor_type.elem_type:
         return None
     return type(kind)(tensor_type={"elem_type": kind.tensor_type.elem_type})
+
+
+def _without_axis(kind: Proto, axis: int) -> Proto:
+    if not (sizes := _sizes(kind)) or not -len(sizes) <= axis < len(sizes):
+        return None
+    kind = copy.deepcopy(kind)
+    del kind.tensor_type.shape.dim[axis]
+    return kind
+
+
+def _stacked_type(kind: Proto) -> Proto:
+    """Only its rank, since after no trips each runtime makes up the sizes."""
+    stacked, sizes = _without_shape(kind), _sizes(kind)
+    for _ in range(0 if stacked is None or sizes is None else len(sizes) + 1):
+        stacked.tensor_type.shape.dim.add()
+    return stacked
 
 
 def _common_type(a: Proto, b: Proto) -> Proto:
