@@ -102,7 +102,7 @@ def onnx_loop() -> Graph:
 def onnx_if() -> Graph:
     return parsed("""
         <ir_version: 8, opset_import: ["" : 17, "local" : 1]>
-        loudness (float[samples] audio, int64 rate) => (float level) {
+        loudness (float[samples] audio, int64 rate) => (float level) <bool is_native> {
             native = Constant<value_int = 16000>()
             [Equal] is_native = Equal(rate, native)
             [If] level = If(is_native) <

@@ -11,7 +11,12 @@ sys.path.append(str(ROOT / "tests"))
 from support.browser import CHROMIUM, FLAGS, App, serving  # noqa: E402
 
 SCREENS = {
-    "listing": {"graph": "sample:branch_in_loop", "stage": "cond-states", "code": "before", "detail": "model"},
+    "listing": {
+        "graph": "sample:branch_in_loop",
+        "stage": "cond-states",
+        "code": "before",
+        "detail": "model",
+    },
     "split": {"graph": "sample:tour", "stage": "split", "right": 1},
     "stepping": {"graph": "sample:swapping_variables", "stage": "loops", "step": 24},
 }

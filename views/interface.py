@@ -171,6 +171,10 @@ def _likely_outputs(graph: Graph, ends: list[Node]) -> tuple[list[Endpoint], tup
     return outermost_first, tuple(node.id for node in ends if node.id not in likely)
 
 
+def _ops(graph: Graph) -> set[str]:
+    return {node.op for node in graph.by_id.values()}
+
+
 def _last(nodes: list[Node]) -> list[Node]:
     """A node that a pass made stands where its origins stood."""
     return sorted(nodes, key=lambda node: min(node.origins, default=node.id))[-_FEW_OUTPUTS:]
@@ -179,7 +183,8 @@ def _last(nodes: list[Node]) -> list[Node]:
 def _is_named_by_hand(graph: Graph, node: Node) -> bool:
     """Even a dull name counts, as in `loss/value`, unless it is the op's own or a pass left it on a copy."""
     if dialect_of(graph).traits(node).forwards:
-        return bool(chosen_name(graph, node))
+        stem = node.name.rpartition("/")[2].rstrip("_0123456789")
+        return bool(chosen_name(graph, node)) and stem not in graph.cached(_ops)
     name, op = (_DECORATION.sub("", text).lower() for text in (node.name.rpartition("/")[2], node.op))
     return name not in op and op not in name
 

@@ -10,7 +10,8 @@ export class Moment {
   constructor(model, data) {
     this.data = data;
     this.focusBoxes = model.boxesOfAll(data.focusNodes ?? []);
-    this.focusLinks = new Set((data.focusEdges ?? []).flatMap((edge) => model.linksFor(edge)));
+    const links = (data.focusEdges ?? []).flatMap((edge) => model.linksFor(edge));
+    this.focusLinks = new Set(links.filter((link) => link.path)); // The others would cut across the nodes.
     this.breakpoints = model.boxesOfAll(data.breakpoints ?? []);
     if (data.absentNodes?.length || data.absentEdges?.length) this.#findAbsent(model);
   }

@@ -17,13 +17,13 @@ from ...passes.engine.stage import Stage
 from ...teaching.samples import SAMPLES
 from ...views.debugger.timeline import Timeline, is_number
 from ...views.drawing.picture import Picture, ViewOptions
+from ...views.grouping.endpoints import LARGE
 from ...views.neighbourhood import isolate
 from ...views.provenance import follow
 from .ids import parse_ids
 from .workspace import Source, Workspace, current_workspace
 
 _MOST_NODES_READ_AHEAD = 500_000
-LARGE = 8000
 GROUPINGS = {"control": "Control structure", "device": "Device", "scope": "Name scope"}
 
 

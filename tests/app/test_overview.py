@@ -5,12 +5,14 @@ import re
 import pytest
 from plotly.io.json import to_json_plotly
 
+from passlens import PasslensError
 from passlens.components.shell import extensions
 from passlens.components.shell.dash_app import import_components
 from passlens.components.shell.view import View
 from passlens.components.shell.workspace import Workspace
 from passlens.passes.control import control_structures
 from passlens.passes.engine.presets import PRESETS
+from passlens.runtime.frameworks import extras
 from passlens.teaching.samples import SAMPLES
 from passlens.views.drawing.picture import draw_graph
 from passlens.views.interface import interface_of
@@ -83,7 +85,9 @@ def test_the_likely_outputs_are_not_values_inside_a_branch():
     assert [each.name for each in outputs[:2]] == ["Identity", "Identity_1"]
 
 
-@pytest.mark.parametrize("name", ["rexgym_ppo_walk.meta.gz", "tfnet_vd_cnn.meta.gz", "silero_vad_16k.onnx.gz"])
+@pytest.mark.parametrize(
+    "name", ["rexgym_ppo_walk.meta.gz", "tfnet_vd_cnn.meta.gz", "silero_vad_16k.onnx.gz"]
+)
 def test_the_boxes_count_no_more_than_the_model_has(name):
     graph = load_public(name)
     details = [box["texts"][-1][0] for box in draw_graph(graph).data["boxes"] if box["kind"] == "folded"]
@@ -100,3 +104,13 @@ def test_a_conversion_ends_on_the_original_beside_the_result():
     original, converted = view.mode.panes(view)
     assert (original.title, converted.title) == ("Original", "Converted")
     assert "Power" in original.graph.functions and "Power" not in converted.graph.functions
+
+
+def test_without_the_extra_the_onnx_samples_work_or_name_it(monkeypatch):
+    monkeypatch.setenv("PASSLENS_BORROW", "1")
+    monkeypatch.setattr(extras, "_can_import", lambda module: False)
+    view = View({"graph": "sample:onnx_if", "stage": "end"}, Workspace())
+    assert sorted(node.op for node in view.graph.nodes() if not node.is_implicit) == ["Mul", "ReduceMean"]
+    assert "passlens[onnx]" in rendered("run", view.but(graph="sample:onnx_loop", mode="run"))
+    with pytest.raises(PasslensError, match=r"pip install"):
+        _ = view.but(passes="onnxruntime").stage

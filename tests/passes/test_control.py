@@ -117,3 +117,8 @@ def test_analyze_lists_what_is_in_functions_and_claims_no_absence():
     assert "none" not in outcome.out
     (found,) = command("analyze", case_path("tf2_case"), "--json").json["control"]
     assert (list(found), found["kind"], found["depth"]) == (["kind", "name", "test", "depth"], "if", 0)
+
+
+def test_a_step_spells_a_condition_as_code():
+    sentences = [step.text for step in passlens.trace(load_sample("branch_in_loop"), "cond-states")]
+    assert any("is live only when n % 2 == 0" in text for text in sentences)
