@@ -10,6 +10,7 @@ NAMES = (
     "launch",
     "pass_times",
     "shapes",
+    "pictures",
     "files",
     "interaction",
     "executor",

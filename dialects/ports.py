@@ -1,8 +1,9 @@
 """The number, names and types of a node's ports, in any dialect."""
 
 from ..graph import TOP, Graph, Node, Output, PasslensError
+from ..graph.control import Branch
 from ..graph.dialect import Port
-from ..graph.dtypes import UNKNOWN, DType
+from ..graph.dtypes import BOOL, UNKNOWN, DType
 from ..graph.node import ARGUMENT, CONTROL_RESULT, RESULT
 from ..graph.types import TensorType
 from ..graph.values import Shape
@@ -62,6 +63,9 @@ def output_type(graph: Graph, output: Output) -> DType:
             expected = input_ports(graph, graph[edge.dst]) or ()
             if edge.dst_port < len(expected) and expected[edge.dst_port].dtype:
                 return expected[edge.dst_port].dtype
+            branch = dialect_of(graph).control(graph, graph[edge.dst]) if not expected else None
+            if isinstance(branch, Branch) and branch.selector == output and not branch.is_indexed:
+                return BOOL
     return UNKNOWN
 
 
