@@ -27,7 +27,7 @@ from .pipeline import Failure, Pipeline, Step
 from .recordings import Recording, Runner, runs_whole
 
 _MOST_STEERED, _MOST_STEPPED, _MOST_TUNED, _FEWEST_RUNS = 120, 24, 81, 4
-_LARGEST_TRIED, _GROWTH = 2**18, 64
+_LARGEST_TRIED, _GROWTH = 2**20, 64
 _STEPS, _STEPS_PER_NODE = 5_000, 12
 
 
