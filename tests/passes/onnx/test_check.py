@@ -85,6 +85,12 @@ def test_what_the_tools_reject_is_found_on_its_node_and_by_their_words(code):
     assert any(code in codes_for(message) for message in complaints(graph)), complaints(graph)
 
 
+def test_a_repeated_attribute_is_not_hidden_from_the_checker():
+    model = onnx.parser.parse_model(HEAD + "{ [leaky] y = LeakyRelu<alpha = 0.5, alpha = 0.25>(x) }")
+    [problem] = check(passlens.load(model))
+    assert problem.code == "onnx-checker" and "'alpha' appeared multiple times" in problem.message
+
+
 def test_branches_of_two_ranks_are_a_warning_with_the_test_that_decides():
     graph = reported("onnx_branch_ranks_differ")
     warning, note = check(graph)
