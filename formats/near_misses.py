@@ -9,7 +9,7 @@ from .protobuf import wire
 from .registry import format_titles
 
 _EXPORT_KERAS = "load it in Keras, call model.export(FOLDER), and open that folder"
-_EXPORT_TORCH = "export the model with torch.onnx.export, and open the .onnx file"
+_EXPORT_TORCH = "export the model with torch.export.save or torch.onnx.export, and open that file"
 _OPEN_META = "which has no graph; open the .meta file or the SavedModel folder that goes with it"
 _NO_GRAPH = "which has no graph; open the model that it belongs to"
 KERAS_JSON = f"is a Keras layer description, not a graph of ops; {_EXPORT_KERAS}"

@@ -221,7 +221,7 @@ def _shape(proto: Proto, depth: int = 0) -> Shape:
 
 def _literal(proto: Proto, shape: Shape) -> _Attrs:
     tensor = None
-    if shape.element in PACKING:
+    if shape.element in PACKING and len(proto.shape.dimensions) == len(getattr(shape.types[0], "dims", ())):
         stored = getattr(proto, f"{shape.element}s")
         content = stored if isinstance(stored, bytes) else packed(shape.element, list(stored))
         tensor = tensor_of(shape, _in_row_major_order(content, proto.shape))

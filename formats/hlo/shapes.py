@@ -13,6 +13,7 @@ from ...graph.values import Tensor
 from ..faults import excerpt
 
 DEEPEST_TUPLE = 32
+_MOST_DIMENSIONS = 256
 COMMENT = r"/\*(?:[^*]++|\*(?!/))*+\*/"
 _ARRAY = r"([a-z][a-z0-9]*+)\[([\d,<=?\s]*+)\](?:\{\}| ?\{[\d:](?:[^{}]++|\{[^{}]*+\})*+\})?"
 ARRAY = re.compile(rf"(?<![\w.%-])(?:b\()?{_ARRAY}", re.ASCII)
@@ -66,6 +67,8 @@ def tuple_shape(items: list[Shape]) -> Shape:
 @lru_cache(maxsize=4096)
 def array_shape(text: str, element: str, sizes: str) -> Shape:
     """A dynamic size, bounded or not, is an unknown one in the type."""
+    if sizes.count(",") >= _MOST_DIMENSIONS:
+        raise Malformed(f"a shape is past the limit of {_MOST_DIMENSIONS} dimensions")
     matches = [_SIZE.fullmatch(size) for size in sizes.split(",")] if sizes.strip() else []
     dims = tuple(int(match[1]) if match[1] else None for match in matches if match)
     if len(dims) < len(matches):

@@ -149,6 +149,7 @@ def test_a_dump_cut_anywhere_is_refused_as_cut():
     [
         (["x = f32[] parameter(0)", "y = f32[] add(x x)"], "line 4: expected the name of an operand"),
         (["x = f32[] parameter(a)"], "line 3: parameter x has no number"),
+        ([f"x = f32[{'9,' * 10**5}9] constant(1)"], "limit of 256 dimensions"),
         (["x = 12 iota()"], "line 3: expected a shape"),
         (["x = f32[] iota(), a={(})"], r"line 3: expected `\)`"),
         (["x = f32[] iota()", "y = f32[] get-tuple-element(x), index=0"], "y takes element 0 of f32"),
