@@ -89,7 +89,7 @@ def _as_tensor(array: Any) -> Tensor | None:
 
 def _is_variable(graph: Graph, node: Node) -> bool:
     traits = dialect_of(graph).traits(node)
-    return traits.weight and not traits.constant and node.function == TOP
+    return traits.weight and not (traits.constant or "value" in node.attrs) and node.function == TOP
 
 
 def _named(nodes: list[Node], kind: str) -> str:
