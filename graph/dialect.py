@@ -148,6 +148,12 @@ class Dialect:
     """Its compiler renumbers nodes and clones them between functions, so `diff` also matches by value."""
     is_only_read: bool = False
     """Too little is known of what its ops compute to say that two graphs agree, or that they differ."""
+    tests_by_shape: bool = False
+    """A predicate that is no scalar is true if it has any elements, whatever they are."""
+    omits_arguments: bool = True
+    """A call may leave out its last arguments, which are then absent."""
+    widens_narrow_types: bool = False
+    """Its kernels here take a type that NumPy lacks, such as bfloat16, as one that it has."""
     never_rounds: Collection[str] = ()
     """The ops that only move, compare or choose among floats."""
     arithmetic: Mapping[str, Callable[..., Any]] = {}
