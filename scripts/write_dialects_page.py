@@ -23,7 +23,7 @@ def page() -> str:
     dialects = list(all_dialects().values())
     rows = {
         "Run": [Feature.EXECUTION in each.features for each in dialects],
-        "Save in the framework's format": [
+        "Save as GraphDef or ONNX": [
             any(each.name in (writer.dialects or ()) for writer in all_writers()) for each in dialects
         ],
     }

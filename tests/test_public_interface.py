@@ -12,7 +12,7 @@ from support.reference import ROOT
 
 SIGNATURES = {
     "analysis": "name",
-    "bisect": "",
+    "bisect": "source passes fetches feeds",
     "check": "graph target fetches",
     "diff": "old new types",
     "graphdef_pass": "name",
@@ -43,6 +43,7 @@ FLAGS = {
     "": "--pass --plugin --host --port --no-browser --lessons --version",
     "analyze": "--json --types",
     "apply": "--pass --plugin --output --force --split --fetch --feed --feeds --verify",
+    "bisect": "--pass --plugin --output --test --json",
     "check": "--json --fetch --error --target",
     "compile": "--output --functional",
     "diff": "--json --types",
