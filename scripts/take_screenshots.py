@@ -10,6 +10,7 @@ sys.path.append(str(ROOT / "tests"))
 
 from support.browser import CHROMIUM, FLAGS, App, serving  # noqa: E402
 
+FAULTY_MODEL = ROOT / "tests" / "faults" / "optimizers" / "integer_reciprocal" / "model.onnx"
 SCREENS = {
     "listing": {
         "graph": "sample:branch_in_loop",
@@ -28,3 +29,8 @@ if __name__ == "__main__":
         for name, state in SCREENS.items():
             app.open(**state).page.wait_for_function("!document.querySelector('[data-verdict=pending]')")
             app.settle().page.screenshot(path=ROOT / "docs" / "images" / f"{name}.png")
+        with serving(FAULTY_MODEL, "-p", "onnxruntime") as own_url:
+            app.open(own_url).click("text=Find the culprit").page.wait_for_selector("#drift-chart .point")
+            app.page.wait_for_function("!document.querySelector('[data-verdict=pending]')")
+            app.settle().page.screenshot(path=ROOT / "docs" / "images" / "culprit.png")
+            app.page.goto("about:blank")

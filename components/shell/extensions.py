@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from .view import Mode, PaneSpec, View, modes, source_kinds  # noqa: F401
+from .view import Mode, View, modes, source_kinds
 
 if TYPE_CHECKING:
     from dash import Dash

@@ -3,6 +3,7 @@
 import runpy
 import shlex
 import sys
+from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -12,13 +13,16 @@ import passlens
 from passlens import PasslensError
 from passlens.bisection.drift import aligned, drift_between
 from passlens.bisection.examples import Example
+from passlens.bisection.pipeline import steps_of
 from passlens.bisection.recordings import Runner
 from passlens.bisection.shrinking import minimized, size_of
 from passlens.graph import SILENT
 from passlens.passes.engine.plugins import load_plugins
 from passlens.passes.engine.registry import catalogue
+from passlens.passes.engine.specs import parse_pipeline
 from passlens.teaching.compiler import compile_program
 from support.command import command
+from support.needs import needs_tensorflow
 from support.reference import ROOT
 
 pytestmark = pytest.mark.borrows
@@ -133,6 +137,16 @@ def test_a_tensorflow_loop(passes, tmp_path):
     assert size_of(found.reproducer.graph) == 1
     with pytest.raises(AssertionError, match="Differs"):
         runpy.run_path(str(found.save(tmp_path / "small.pbtxt")[2]))
+
+
+@needs_tensorflow
+def test_the_script_for_grappler_needs_only_tensorflow(tmp_path):
+    """No fault of Grappler's is at hand, so it is blamed for another's, and the script clears it."""
+    found = passlens.bisect(compile_program(PROGRAM).graph, "swap-sub")
+    (step,) = steps_of((), parse_pipeline("grappler{skip=remapper}"))
+    script = replace(found, parts=tuple(step.parts[-1:])).save(tmp_path / "small.pbtxt")[2]
+    assert "passlens" not in script.read_text()
+    assert runpy.run_path(str(script))["got"] == [found.reproducer.fault.expected]
 
 
 def test_dumps(tmp_path):
