@@ -80,7 +80,7 @@ def _report(stage: Stage) -> None:
     if functions := sum(old is None for old, _ in changes.functions.values()):
         size += f", {counted(functions, 'new function')}"
     outcome = "failed" if stage.failure else size if changes else "no change"
-    say(f"{stage.spec}: {outcome} ({stage.seconds * 1000:,.0f} ms)")
+    say(f"{stage.name if stage.spec.whole else stage.spec}: {outcome} ({stage.seconds * 1000:,.0f} ms)")
     say_problems(problem for problem in stage.problems if problem is not stage.failure)
     if stage.failure:
         say_problem(stage.failure, sys.stderr)

@@ -37,7 +37,7 @@ def op_spelling(node: Node) -> Spelling:
 
 def _list(operands: dict[int, Operand], written: object) -> tuple[str | Operand, ...]:
     """A list with some values in it. The attribute of its name has the rest."""
-    rest = dict(enumerate(map(attribute_literal, written))) if isinstance(written, tuple) else {}
+    rest = dict(enumerate(printable(str(each)) for each in written)) if isinstance(written, tuple) else {}
     return listed("[", [item for _, item in sorted((rest | operands).items())], "]")
 
 

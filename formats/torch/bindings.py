@@ -2,7 +2,7 @@
 
 from typing import IO, Any
 
-from ..faults import Unreadable, excerpt
+from ..faults import Unreadable
 
 
 def save(program: Any, archive: IO[bytes]) -> None:
@@ -11,4 +11,5 @@ def save(program: Any, archive: IO[bytes]) -> None:
     try:
         torch.export.save(program, archive)
     except Exception as error:
-        raise Unreadable(f"cannot be saved by torch.export.save ({excerpt(error)})") from error
+        cause = str(error).strip().partition("\n")[0][:200]
+        raise Unreadable(f"cannot be read, because torch.export.save fails on it: {cause}") from error

@@ -239,8 +239,7 @@ class _Body:
                 if is_operand or isinstance(item, _Name):
                     read[f"{label}[{index}]" if is_list else label] = item
             if not is_operand and not (items and all(isinstance(each, _Name) for each in items)):
-                rest = tuple(None if isinstance(each, _Name) else literal(*each) for each in items)
-                attrs[label] = rest if kind in _LISTS else rest[0]
+                attrs[label] = tuple(map(_spelled, items)) if kind in _LISTS else literal(*items[0])
         return read
 
 
@@ -292,6 +291,11 @@ def _items(argument: Json) -> list[Any]:
     if kind in _LISTS:
         return [item for each in value for item in _items({_LISTS[kind]: each})]
     return [(kind, value)]
+
+
+def _spelled(item: Any) -> str:
+    """An item of a list that may also hold values, which are left blank."""
+    return "" if isinstance(item, _Name) else "None" if item[0] == "as_none" else str(item[1])
 
 
 def _op_of(target: str) -> tuple[str, str]:

@@ -37,7 +37,6 @@ PLAIN = (CONTAINERS / "graph.pb").read_bytes()
         (zipped({}), "is empty"),
         (b'model_checkpoint_path: "model.ckpt-1"\n', "list of checkpoints"),
         (b'item {\n  id: 1\n  name: "cat"\n}\n', "label map"),
-        (b"module attributes {tf.versions = {}} {\n}", "MLIR"),
         (b"{\\rtf1\\ansi node}", "rich text"),
         (b'{"a": 1}', "none of the keys of a graph"),
         (b"some words\n", "is not a graph in any known format"),

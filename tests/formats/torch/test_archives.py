@@ -2,8 +2,10 @@
 
 import json
 import random
+import sys
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -47,7 +49,8 @@ def test_every_op_is_a_node_and_every_input_is_found(path):
     nodes = [node for node in graph.all_nodes() if not node.is_implicit and node.op != "constant"]
     assert len(nodes) == members(path.stem)[MODEL].count(b'"target"')
     assert [problem for problem in passlens.check(graph) if problem.severity != "note"] == []
-    assert not passlens.diff(graph, passlens.load(path))
+    difference = passlens.diff(graph, passlens.load(path))
+    assert not difference and not difference.not_compared
 
 
 @pytest.mark.parametrize(
@@ -178,6 +181,15 @@ def test_other_layouts(tmp_path):
         {"serialized_exported_program.json": found[MODEL], "serialized_state_dict.pt": b"\x80\x02"}
     )
     assert read(older).total_size() == read(found[MODEL]).total_size() == load("gate").total_size()
+
+
+def test_an_exported_program_in_python_is_saved_by_pytorch(monkeypatch):
+    def save(program, archive):
+        archive.write(program.archive.read_bytes())
+
+    monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(export=SimpleNamespace(save=save)))
+    program = SimpleNamespace(graph_signature=None, range_constraints={}, archive=ARCHIVES / "gate.pt2")
+    assert not passlens.diff(passlens.load(program), load("gate"))
 
 
 def test_refusals():
