@@ -39,7 +39,7 @@ _COMPARE, _CONVERT, _DIVIDE, _NOT = (ops.hlo(name) for name in ("compare", "conv
 _NEGATE, _TUPLE_ITEM = {*ops.hlo("negate"), "arith.negf"}, ops.hlo("get_tuple_element")
 _REDUCE = ops.hlo("reduce")
 _REDUCTIONS = {"add": ("sum", 0), "multiply": ("prod", 1), "maximum": ("max", -inf), "minimum": ("min", inf)}
-_FAMILIAR = re.compile(r"^(?:stablehlo|mhlo|chlo|arith|math|loop)\.")
+_FAMILIAR = re.compile(r"^(?:stablehlo|mhlo|chlo|arith|math)\.")
 _DEFAULT = re.compile(r"#arith\.\w+<none>|DEFAULT")
 _STRUCT = re.compile(r"#\w+\.\w+<(\w+ = \[[\d, ]*\](?:, \w+ = (?:\[[\d, ]*\]|\d+))*)>")
 _CONSTANT_MAP = re.compile(r"affine_map<\(\) -> \((-?\d+)\)>")
@@ -76,8 +76,11 @@ def op_spelling(graph: Graph, node: Node) -> Spelling:
             return Spelling(
                 (attribute_literal(node.attrs["cases"]), ".index(", Operand(0), ")"), Precedence.ATOM
             )
-    if op == ops.RANGE and not count and (bounds := _constant_bounds(node)):
-        return call("range", 0, *bounds)
+    if op == ops.RANGE:
+        if not count and (bounds := _constant_bounds(node)):
+            return call("range", 0, *bounds)
+        if count == 3 and len(node.types) == 1 and {ops.SOURCE, ops.PATH}.issuperset(node.attrs):
+            return call("range", 3)
     return _as_call(node)
 
 

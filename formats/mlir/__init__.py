@@ -6,19 +6,19 @@ from functools import partial
 from typing import Any
 
 from ...graph import Graph, GraphInfo
-from ..faults import reading
+from ..faults import Unreadable, reading
 from ..registry import Content, Dumps, Format, register
 from ..series import Series
 from ..sources.files import HEAD_BYTES, File
 from .ir import BYTECODE_MAGIC
 
 _START = re.compile(
-    rb"(?:\s|//[^\n]*+)*+(?:"
+    rb"(?:\s|//[^\r\n]*+|\x1b\[[\d;]*+m|\xc2\xa0)*+(?:"
     rb"(?:builtin\.)?module\s*+(?:[@{]|attributes\b)|[a-z_]+\.(?:func|module|graph)\s+(?:\w+\s+)*+[@#]"
     rb'|[#!][A-Za-z_][\w$.-]*+ = (?:[#!{\["]|[a-z_]+[<(])|(?:%[\w$.:, %-]++=\s*+)?"\w+\.[\w.]+"\s*+\('
     rb"|%[\w$.:, %-]++=\s*+\w+\.\w|(?:memref\.global|sdy\.mesh|ml_program\.global)\s)"
 )
-_SPLIT = re.compile(rb"^// -----[ \t\r]*$", re.MULTILINE)
+_SPLIT = re.compile(rb"^// -----[ \t]*$", re.MULTILINE)
 
 
 def _is_log(text: bytes) -> bool:
@@ -27,15 +27,20 @@ def _is_log(text: bytes) -> bool:
 
 def _read(content: Content, info: GraphInfo) -> list[Series]:
     """A test file of MLIR's holds several modules, with `// -----` between them."""
-    parts = _SPLIT.split(content.data) if content.is_text else [content.data]
+    from .parsing import cleaned
+
+    parts = _SPLIT.split(cleaned(content.data)) if content.is_text else [content.data]
     found, lines = [], 0
     for part in parts:
         if len(parts) == 1 or _START.match(part):
             found.append((lines, part))
         lines += part.count(b"\n")
+    if not found:
+        raise Unreadable("has no MLIR between its `// -----` lines")
     name = content.file.base_name
     if len(found) == 1:
-        graph = _graph(*found[0], name, info)
+        [(lines, part)] = found
+        graph = _graph(lines, part, name, info)
         return [Series.single(info.name, lambda: graph)]
     return [
         Series.single(f"{info.name}, line {lines + 1}", partial(_graph, lines, part, name, info))

@@ -29,7 +29,9 @@ _DTYPES = {
     **{f"ui{bits}": f"uint{bits}" for bits in (2, 4, 8, 16, 32, 64)},
 }  # fmt: skip
 _DECODED = re.compile(r"bool|b?float(16|32|64)|complex\d+|u?int(8|16|32|64)")
-_RETURNS = re.compile(r".*\.(\w*return|yield|fetch|output|terminator)(_v\d+)?|scf\.condition", re.IGNORECASE)
+_RETURNS = re.compile(
+    r".*\.(\w*return|yield|fetch|output|terminator)(_v\d+)?|scf\.(condition|reduce)", re.IGNORECASE
+)
 _ENUM = re.compile(r"#\w+<\w+ (\w+)>")
 _RESULT_NAME = re.compile(rb"%([\w$.-]+)(?::\d+)?\s*=\s*$")
 _ARGUMENT_NAME = re.compile(rb"%([\w$.-]+)")

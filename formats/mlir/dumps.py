@@ -10,23 +10,23 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from ...graph import Graph, GraphInfo, Problem
+from ...graph import Graph, GraphInfo, Problem, limits
 from ...graph.cache import Footprint
 from ..faults import Unreadable, reading, with_problems
 from ..registry import Dumps
 from ..series import Series, Snapshot
 from ..sources.files import File
 from .ir import Module
-from .parsing import parse
+from .parsing import cleaned, parse
 from .reader import Origin, read_mlir
 
-HEADER = re.compile(rb"// (?:-----//|\*\*\*) IR Dump (Before|After) ([^\n]{0,2000})")
+HEADER = re.compile(rb"// (?:-----//|\*\*\*) IR Dump (Before|After) ([^\n]{0,2000})[^\n]*+")
 
 _ARGUMENT = re.compile(r"\(([\w.-]+)\)|: ([\w.-]+)")
 _SCOPE = re.compile(r"\('[\w.]+' operation(?:: @(.+))?\)")
 _ALIASES = rb"(?:[ \t\r]*+\n|[#!][\w$.-]++ = [^\n]*+\n?|//[^\n]*+\n)*+"
 _FIRST_LINE = re.compile(_ALIASES + rb"([^\n]*+)\n?")
-_LAST_LINE = re.compile(rb"^\}[^\n]*+(?<!\{)(?<!\{\r)\n?", re.MULTILINE)
+_LAST_LINE = re.compile(rb"^\}[^\n]*+(?<!\{)\n?", re.MULTILINE)
 _TRAILER = re.compile(_ALIASES + rb"(?:\{-#.*?#-\})?", re.DOTALL)
 _NAME = rb'("(?:[^"\\\n]|\\.)*+"|[\w$.-]+)'
 _FUNCTION = re.compile(rb'[\w.]*func\b[^@\n]*@%s|"[\w.]*func"[^\n]*?sym_name = %s' % (_NAME, _NAME))
@@ -34,7 +34,8 @@ _MODULE = re.compile(
     rb'(?:builtin\.)?module\b(?: @%s)?|"builtin\.module"\(\)(?: <\{sym_name = %s)?' % (_NAME, _NAME)
 )
 _CALL = re.compile(
-    rb'(?:[ .]call |"func\.call"[^\n@]*+)@%s[^\n]*? : (\([^\n]*?)(?: loc\([^\n]*)?\r?$' % _NAME, re.M
+    rb'^(?=[^\n@]*?(?:[ .]call @|"func\.call"))[^\n@]*+@(?>%s).*? : (\(.*?)(?: loc\(.*)?$' % _NAME,
+    re.MULTILINE,
 )
 _TREE_FILE = re.compile(r"((?:\d{1,10}_)+)[^/]*\.mlir(?:\.gz)?")
 _TREE_ROOT = re.compile(r"(?:.*?/)??builtin_module_[^/]*")
@@ -54,7 +55,9 @@ class Dump(NamedTuple):
 
 
 def read_log(text: bytes, info: GraphInfo) -> list[Series]:
-    return _sequences(list(_dumps_in(text, info.name)), info)
+    if not (dumps := list(_dumps_in(text, info.name))):
+        raise Unreadable("is a log of MLIR's passes with no dump in it")
+    return _sequences(dumps, info)
 
 
 def read_trees(files: list[File], folder_name: str) -> Dumps:
@@ -67,14 +70,16 @@ def read_trees(files: list[File], folder_name: str) -> Dumps:
             trees.setdefault(root[0] if root else "", []).append((counts, file.name, file))
     series = []
     for root, found in trees.items():
+        limits.UNPACKED_BYTES.check(sum(file.size for _, _, file in found), root or folder_name)
         dumps = [dump for _, name, file in sorted(found) for dump in _dumps_in(file.read(), name)]
         series += _sequences(dumps, GraphInfo(root or folder_name or "MLIR dumps"))
     return Dumps(series, {file for found in trees.values() for _, _, file in found})
 
 
 def _dumps_in(text: bytes, file_name: str) -> Iterator[Dump]:
+    text = cleaned(text)
     headers, line, position = list(HEADER.finditer(text)), 1, 0
-    for header, end in zip(headers, [*(each.start() for each in headers[1:]), len(text)], strict=True):
+    for header, end in zip(headers, [*(each.start() for each in headers[1:]), len(text)], strict=False):
         line, position = line + text.count(b"\n", position, header.end()), header.end()
         first, body = _one_op(text[header.end() : end])
         function, module = (_symbol(pattern.match(first.strip())) for pattern in (_FUNCTION, _MODULE))
@@ -122,9 +127,19 @@ class _Sequence:
         self.whole = lru_cache(maxsize=1)(self._parse)
 
     def series(self, name: str) -> Series:
-        return Series(
-            name, tuple(Snapshot(d.title, partial(self.graph, at)) for at, d in enumerate(self.dumps))
-        )
+        snapshots: list[Snapshot] = []
+        latest: dict[
+            str | None, bytes
+        ] = {}  # Of each function since the last module; or of that, if it is last.
+        for at, dump in enumerate(self.dumps):
+            is_repeat = latest.get(dump.function) == dump.text
+            snapshots.append(
+                Snapshot(dump.title, partial(self.graph, at), is_repeat=partial(bool, is_repeat))
+            )
+            if dump.function is None or None in latest:
+                latest.clear()
+            latest[dump.function] = dump.text
+        return Series(name, tuple(snapshots))
 
     def graph(self, at: int) -> Graph:
         dump = self.dumps[at]

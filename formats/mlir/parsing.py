@@ -16,7 +16,15 @@ GENERIC_FORM = "print it in generic form, with --mlir-print-op-generic"
 _LONGEST_CAUSE = 300
 _STRING_OR_COMMENT = re.compile(rb'"(?:[^"\\\n]++|\\.)*+"?|//[^\n]*+|->|[<>]=')
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"{[(<>)]}"))
+_STEPS = bytes.maketrans(b"{[(<>)]}", b"\x01" * 4 + b"\xff" * 4)
+_COLOUR = re.compile(rb"\x1b\[[\d;]*+m")
+_HARD_SPACE = "\N{NO-BREAK SPACE}".encode()
 _OTHER_SYNTAX = re.compile(r"custom op|not found|unknown|unregistered|dialect", re.IGNORECASE)
+
+
+def cleaned(text: bytes) -> bytes:
+    """Without what terminals, editors and web pages add. MLIR itself prints none of it, even in a string."""
+    return _COLOUR.sub(b"", text).replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(_HARD_SPACE, b" ")
 
 
 def parse(
@@ -59,8 +67,7 @@ def parse(
 
 def _depths(text: bytes) -> list[int]:
     """The greatest depth of brackets, and the last. MLIR's parser recurses without a limit."""
-    brackets = _STRING_OR_COMMENT.sub(b"", text).translate(None, _NOT_BRACKETS)
-    steps = [1 if each in b"{[(<" else -1 for each in brackets]
+    steps = memoryview(_STRING_OR_COMMENT.sub(b"", text).translate(_STEPS, _NOT_BRACKETS)).cast("b")
     return [max(accumulate(steps), default=0), sum(steps)]
 
 

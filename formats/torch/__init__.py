@@ -2,9 +2,11 @@
 
 import io
 import re
+import sys
 from typing import Any
 
 from ...graph import GraphInfo
+from ..faults import Unreadable
 from ..registry import Content, Dumps, Format, register
 from ..series import Series
 from ..sources.files import File
@@ -32,10 +34,13 @@ def _read_object(source: Any) -> list[Series] | None:
     if not (hasattr(source, "graph_signature") and hasattr(source, "range_constraints")):
         return None
     from ..sources.archives import members
-    from .bindings import save
 
     archive = io.BytesIO()
-    save(source, archive)
+    try:
+        sys.modules["torch"].export.save(source, archive)
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0][:200]
+        raise Unreadable(f"cannot be read, because torch.export.save fails on it: {cause}") from error
     return _read_archives(members(archive.getvalue(), "the program"), "program").series
 
 

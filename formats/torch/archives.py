@@ -23,9 +23,8 @@ _MODEL = re.compile(r"models/([^/]+)\.json")
 def read_archives(files: list[File], name: str) -> Dumps:
     """A folder may hold several that were unpacked, and each may hold several programs."""
     series, taken = [], []
-    for mark in (
-        file for file in files if file.base_name == "archive_format" and file.head().strip() == b"pt2"
-    ):
+    marks = [file for file in files if file.base_name == "archive_format" and file.head().strip() == b"pt2"]
+    for mark in marks:
         root = mark.name.removesuffix(mark.base_name)
         members = {file.name.removeprefix(root): file for file in files if file.name.startswith(root)}
         models = [match[1] for match in map(_MODEL.fullmatch, members) if match]
@@ -37,7 +36,12 @@ def read_archives(files: list[File], name: str) -> Dumps:
             )
         footprint = Footprint(sum(file.size for file in members.values()))
         for model in models:
-            title = " ".join(filter(None, (name, mark.folder, model if len(models) > 1 else ""))) or model
+            title = (
+                " ".join(
+                    filter(None, (name, mark.folder * (len(marks) > 1), model if len(models) > 1 else ""))
+                )
+                or model
+            )
             info = GraphInfo(title, footprint=footprint)
             series.append(
                 program_series(members[f"models/{model}.json"].read(), info, _weights(members, model))

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from ...graph import PasslensError, limits
@@ -60,6 +60,7 @@ def _size(size: Mapping[str, Any]) -> Dimension:
     return int(value) if kind == "as_int" else symbolic_size(value["expr_str"])
 
 
+@lru_cache(maxsize=1024)
 def symbolic_size(text: str) -> str | None:
     """`4*s0` for SymPy's `Mul(Integer(4), Symbol('s0'))`. It is never evaluated."""
     if len(text) > _LONGEST_SIZE:

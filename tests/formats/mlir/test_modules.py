@@ -2,6 +2,7 @@
 
 import io
 import random
+import re
 from pathlib import Path
 
 import numpy as np
@@ -118,6 +119,31 @@ def test_the_listing_of_scf_computes_what_the_file_does(tmp_path):
     assert scope["main"](5, 1.0, True, buffer) == (16.0, 1.0, 128, 676, 128)
     assert buffer == [1.0, 16.0, 3.0, 16.0, 5.0]
     assert scope["main"](3, 8.0, False, buffer) == (8.0, 0.5, 128, 676, 100)
+
+
+def test_the_other_loops_and_branches(tmp_path):
+    (tmp_path / "f.mlir").write_text("""
+    func.func @main(%p: tensor<i1>, %x: tensor<f32>, %n: index, %m: memref<4x4xf32>, %v: f32) -> tensor<f32> {
+      %c1 = arith.constant 1 : index
+      scf.parallel (%i, %j) = (%c1, %c1) to (%n, %n) step (%c1, %c1) {
+        memref.store %v, %m[%i, %j] : memref<4x4xf32>
+      }
+      affine.if affine_set<()[s0] : (s0 - 2 >= 0)>()[%n] {
+        affine.store %v, %m[0, 0] : memref<4x4xf32>
+      }
+      %0 = "stablehlo.if"(%p) ({
+        %1 = stablehlo.negate %x : tensor<f32>
+        stablehlo.return %1 : tensor<f32>
+      }, {
+        %1 = stablehlo.abs %x : tensor<f32>
+        stablehlo.return %1 : tensor<f32>
+      }) : (tensor<i1>) -> tensor<f32>
+      return %0 : tensor<f32>
+    }""")
+    assert [kind for kind, _, _ in control(passlens.load(tmp_path / "f.mlir"))] == ["loop", "if", "if"]
+    text = listing(tmp_path / "f.mlir", tmp_path)
+    assert "for i, j in zip(" in text and "memref.store(v, m, i, j)" in text and "reduce" not in text
+    assert re.search(r"if p:\s+\w+ = -x\s+else:\s+\w+ = abs\(x\)", text)
 
 
 UNKNOWN = """

@@ -1,5 +1,6 @@
 """Logs and trees of dumps, which files/write_dumps.py wrote, and the pass `mlir`."""
 
+import random
 from collections import Counter
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from passlens.formats.sources.finding import find_series
 from passlens.passes.dumps.sequences import open_sequences
 from passlens.passes.engine.specs import parse_pipeline
 from passlens.passes.engine.stage import run_stage
+from support.command import command
 
 pytest.importorskip("jaxlib")
 
@@ -87,6 +89,42 @@ def test_a_log_with_other_output_an_unknown_op_and_a_cut_end(tmp_path):
         series.snapshots[1].load()
     with pytest.raises(passlens.LoadError, match="cut off"):
         series.snapshots[3].load()
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("\n", "\r"), ("\n", "\r\n"), ("  %", "\xa0\xa0%"), ("// -", "\x1b[0;1m// -")], ids=repr
+)
+def test_a_log_as_terminals_and_editors_save_it(old, new, tmp_path):
+    (tmp_path / "log").write_bytes((FILES / "after_all.log").read_text().replace(old, new).encode())
+    assert sizes(tmp_path / "log") == LOGGED
+
+
+def test_damaged_logs_are_read_or_refused(tmp_path):
+    rng, outcomes = random.Random(0), set()
+    for _ in range(30):
+        text = (FILES / rng.choice(["after_all.log", "generic.log", "module_scope.log"])).read_bytes()
+        for _ in range(4):
+            at = rng.randrange(len(text))
+            junk = rng.choice([b"", b"\n", b"{", b"}", b'"', b"@", b"\xff", b"// -----// IR Dump After "])
+            text = text[:at] + junk + text[at + rng.choice([0, 1, 30, 300]) :]
+        (tmp_path / "log").write_bytes(text)
+        outcome = command("analyze", tmp_path / "log", "--json")
+        assert "Traceback" not in outcome.err and "cannot be read as MLIR" not in outcome.err
+        outcomes.add(outcome.status)
+    assert 0 in outcomes
+
+
+def test_analyze_lists_the_stages_of_a_log():
+    found = command("analyze", FILES / "module_scope.log", "--json").json["stages"]
+    assert [(each["name"], each["removed"]) for each in found[1:3]] == [
+        ("cse @main", 1),
+        ("canonicalize @main", 0),
+    ]
+
+
+def test_apply_names_each_stage(tmp_path):
+    out = command("apply", REDUNDANT, "-p", "mlir{pipeline=cse,inline}", "-o", tmp_path / "out.json").out
+    assert [line.partition(":")[0] for line in out.splitlines()[:2]] == ["mlir/cse", "mlir/inline"]
 
 
 def test_each_pass_is_a_stage():
