@@ -5,6 +5,7 @@ dumped. Until a whole module has been dumped, each function stands as it was fir
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -128,15 +129,14 @@ class _Sequence:
 
     def series(self, name: str) -> Series:
         snapshots: list[Snapshot] = []
-        latest: dict[
-            str | None, bytes
-        ] = {}  # Of each function since the last module; or of that, if it is last.
+        uses: Counter[str] = Counter()
+        latest: dict[str | None, bytes] = {}
         for at, dump in enumerate(self.dumps):
-            is_repeat = latest.get(dump.function) == dump.text
-            snapshots.append(
-                Snapshot(dump.title, partial(self.graph, at), is_repeat=partial(bool, is_repeat))
-            )
-            if dump.function is None or None in latest:
+            uses[dump.title] += 1  # `@f_1` would pass for another function.
+            title = dump.title if uses[dump.title] == 1 else f"{dump.title} ({uses[dump.title]})"
+            is_repeat = partial(bool, latest.get(dump.function) == dump.text)
+            snapshots.append(Snapshot(title, partial(self.graph, at), is_repeat=is_repeat))
+            if dump.function is None or None in latest:  # A module and its functions outdate each other.
                 latest.clear()
             latest[dump.function] = dump.text
         return Series(name, tuple(snapshots))

@@ -12,7 +12,6 @@ def test_a_dropped_log_of_mlir_is_a_pipeline(app):
     expect(app.page.locator(".stages .stage-name").first).to_have_text("before cse @main")
     app.click(".stage-button:has-text('cse @main') >> nth=1")
     assert "1 removed" in " ".join(app.legend("before"))
-    app.page.screenshot(path="/tmp/ml/log.png")
 
 
 def test_a_dropped_pt2_has_its_modules_and_source_lines(app):

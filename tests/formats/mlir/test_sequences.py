@@ -37,11 +37,11 @@ LOGGED = [
     ("canonicalize @main", 7),
     ("cse @square", 7),
     ("canonicalize @square", 5),
-    ("canonicalize @square", 5),
-    ("canonicalize @main", 5),
-    ("canonicalize @main", 5),
+    ("canonicalize @square (2)", 5),
+    ("canonicalize @main (2)", 5),
+    ("canonicalize @main (3)", 5),
     ("inline", 4),
-    ("cse @main", 3),
+    ("cse @main (2)", 3),
     ("symbol-dce", 3),
 ]
 
