@@ -11,6 +11,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from ..dialects import dialect_of
 from ..dialects.ports import known_shape, output_type
 from ..graph import Output, limits
 from ..graph.control import Branch, Call, Loop, Scanned, Stacked
@@ -101,13 +102,9 @@ def _call(state: State, task: Task, control: Call, inputs: Inputs) -> Program:
     operands = [inputs[each] for each in control.operands]
     if control.function and control.function not in state.graph.functions:
         return opaque_outputs(state, task, operands)  # Dumps often leave the library out.
-    if control.function and not _is_tensorflow(state):  # Optional arguments at the end may be left out.
+    if control.function and dialect_of(state.graph).omits_arguments:
         operands += [ABSENT] * (len(state.graph.functions[control.function].arguments) - len(operands))
     return (yield Request(control.function, operands))
-
-
-def _is_tensorflow(state: State) -> bool:
-    return state.graph.info.dialect == "tensorflow"
 
 
 def _branch(state: State, task: Task, control: Branch, inputs: Inputs) -> Program:
@@ -126,8 +123,7 @@ def _branch(state: State, task: Task, control: Branch, inputs: Inputs) -> Progra
 
 
 def _truth(state: State, value: Value) -> Value:
-    """Where TensorFlow takes any tensor that has elements to be true, other dialects read the one element."""
-    is_single = is_array(value) and value.size == 1 and not _is_tensorflow(state)
+    is_single = is_array(value) and value.size == 1 and not dialect_of(state.graph).tests_by_shape
     return truthiness(value.reshape(()) if is_single else value)
 
 
@@ -180,17 +176,24 @@ def _loop(state: State, task: Task, loop: Loop, inputs: Inputs) -> Program:
 
 def _batch_of_loops(state: State, task: Task, loop: Loop, inputs: Inputs) -> Program:
     """One loop for each row of the operands. Stacked results are padded to the length of what is scanned."""
-    operands = [
-        *(each.initial for each in loop.carried),
-        *(each.value for each in loop.scanned),
-        loop.trip_count,
-    ]
-    batched = {each: inputs[each] for each in operands if each is not None}
+    batched: dict[Output, Value] = {}
+
+    def by_row(operand: Output) -> Output:
+        """A key for this one use, since the same value may also be captured whole, or cut short."""
+        key = Output(-1, len(batched))
+        batched[key] = inputs[operand]
+        return key
+
+    loop = loop._replace(
+        carried=tuple(each._replace(initial=each.initial and by_row(each.initial)) for each in loop.carried),
+        scanned=tuple(each._replace(value=by_row(each.value)) for each in loop.scanned),
+        trip_count=loop.trip_count and by_row(loop.trip_count),
+    )
     if not all(is_array(value) and value.ndim and len(value) for value in batched.values()):
         return opaque_outputs(state, task, list(inputs.values()))
     if len(sizes := {len(value) for value in batched.values()}) != 1 or not loop.scanned:
         raise invalid(f"The inputs of `{task.actor.node.name}` differ in batch size.", task.actor.node)
-    length = cast(int, _length(task, inputs[loop.scanned[0].value], loop.scanned[0]))
+    length = cast(int, _length(task, batched[loop.scanned[0].value], loop.scanned[0]))
     single = loop._replace(
         scanned=tuple(each._replace(axis=0) for each in loop.scanned),
         stacked=tuple(each._replace(axis=0) for each in loop.stacked),

@@ -86,8 +86,7 @@ def _converted(graph: Graph, tensor: Output, name: str, value: Any) -> Value:
 
 
 def _array(graph: Graph, name: str, value: Any, dtype: DType, shape: Shape) -> Value:
-    """TensorFlow's kernels here take bfloat16 as float32. ONNX's take each narrow type as it is."""
-    narrow = getattr(ml_dtypes, str(dtype), None) if graph.info.dialect != "tensorflow" else None
+    narrow = None if dialect_of(graph).widens_narrow_types else getattr(ml_dtypes, str(dtype), None)
     array = as_type(value, dtype) if narrow is None else _as_narrow_type(value, narrow)
     if array is None:
         shown = repr(value) if len(repr(value)) < 60 else repr(value)[:57] + "..."

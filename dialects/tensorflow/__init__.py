@@ -36,6 +36,7 @@ class TensorFlow(Dialect):
         ("shared_name", "debug_name"),
         ("_output_shapes", "_input_shapes", "_handle_dtypes", "_handle_shapes"),
     )
+    tests_by_shape, omits_arguments, widens_narrow_types = True, False, True
     never_rounds, arithmetic = NEVER_ROUNDS, ARITHMETIC
     op_traits = trait_table(
         **kinds.TOKEN_FLOW_TRAITS,

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...dialects import dialect_of
-from ...dialects.onnx.markers import DOMAIN, OUT_OF_ORDER
+from ...dialects.onnx.markers import DOMAIN, MARKERS
 from ...graph import Graph, Node, PasslensError
 from ...graph.node import ARGUMENT
 from ...graph.schema import Proto
@@ -95,7 +95,7 @@ def _node_proto(graph: Graph, node: Node) -> Proto:
     read = {each.name: each for each in getattr(getattr(stored, "proto", None), "attribute", ())}
     for name, value in node.attrs.items():
         old = read.get(name)
-        if name in (DOMAIN, OUT_OF_ORDER):
+        if name in MARKERS:
             continue
         if old is not None and stored.attrs.get(name) is value:
             proto.attribute.append(old)

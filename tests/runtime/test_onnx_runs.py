@@ -119,6 +119,12 @@ def test_a_local_function_takes_its_callers_attributes():
     assert_gives(model, {"x": [-4, 1]}, [np.float32([-2, 1]), np.float32([-1, 1])])
 
 
+def test_a_node_that_repeats_a_name_is_handed_over_with_only_its_own_attributes():
+    text = "g (float[1] x) => (float[1] y) { [same] t = Neg(x) [same] y = Abs(t) }"
+    graph = passlens.load(onnx.parser.parse_model('<ir_version: 9, opset_import: ["": 18]> ' + text))
+    assert not onnx_kernels._node_proto(graph, graph.find("same_1")).attribute
+
+
 def test_the_old_scan_runs_once_for_each_row_of_its_batch():
     model = parsed(
         """main (int64[2] lengths, float[2,2] s, float[2,3,2] x) => (float[2,2] last, float[2,3,2] all) {
@@ -133,6 +139,17 @@ def test_the_old_scan_runs_once_for_each_row_of_its_batch():
         "x": np.arange(12, dtype="f").reshape(2, 3, 2),
     }
     assert_gives(model, feeds, in_onnxruntime(model, feeds))
+
+
+def test_the_old_scan_captures_the_whole_of_a_value_that_it_also_carries():
+    model = onnx.parser.parse_model(
+        """<ir_version: 3, opset_import: ["": 8]> g (float[2,1] s, float[2,3,1] xs) => (float[2,1] y) {
+        y = Scan("", s, xs) <num_scan_inputs = 1, body = b (float[1] v, float[1] x) => (float[1] w) {
+            all = ReduceSum<axes = [0], keepdims = 0>(s) more = Mul(all, x) w = Add(v, more) }> }"""
+    )
+    feeds = {"s": np.float32([[1], [10]]), "xs": np.ones((2, 3, 1), "float32")}
+    [value] = passlens.run(passlens.load(model), feeds=feeds).values.values()
+    assert value.tolist() == [[34], [43]]
 
 
 def test_errors_fail_the_run_and_random_ops_are_opaque():
