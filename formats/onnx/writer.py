@@ -237,15 +237,16 @@ class _Writer:
 
     def attributes(self, node: Node, inputs: list[str], source: Proto, proto: Proto) -> int:
         """Returns how many of the inputs are the node's own, and not captured by its subgraphs."""
-        read = {each.name: each for each in (() if source is None else source.attribute)}
+        listed = () if source is None else source.attribute
+        read = {each.name: each for each in listed}
         stored, own_count = node.attrs.foreign, len(inputs)
         for name in dict.fromkeys([*read, *node.attrs]):
             if name not in node.attrs or name in MARKERS:
                 continue
             value, old = node.attrs[name], read.get(name)
-            if old is not None and len(read) < len(source.attribute) and stored.attrs.get(name) is value:
+            if old is not None and len(read) < len(listed) and stored.attrs.get(name) is value:
                 # A faulty file repeats an attribute, and the checker has to see that.
-                proto.attribute.extend([each for each in source.attribute if each.name == name][:-1])
+                proto.attribute.extend([each for each in listed if each.name == name][:-1])
             refs = [
                 each
                 for each in (value if isinstance(value, tuple) else [value])

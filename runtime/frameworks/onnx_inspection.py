@@ -23,7 +23,7 @@ from .extras import ONNX
 from .worker import in_worker
 
 _MOST_ELEMENTS = 256
-_MOST_WIDENINGS = 4
+_MOST_WIDENINGS = 3
 """The last attempt at a loop knows no shapes of its variables."""
 _UNKNOWN = -1_234_567_891
 """Stands for an unknown size among known ones, for as long as ops only move it."""
@@ -176,8 +176,9 @@ class _Walk:
         ]
 
     def branch(self, node_id: int | None, test: _Fact, arms: list[list[_Fact]]) -> list[_Fact]:
-        is_known = test.value is not None and test.value.size == 1 and test.value.dtype == bool
-        decision = Decision(test.value.item(), test.is_by_shape) if is_known else None
+        decision = None
+        if test.value is not None and test.value.size == 1 and test.value.dtype == bool:
+            decision = Decision(test.value.item(), test.is_by_shape)
         if node_id is not None:
             self.decide(node_id, decision)
         if decision:
@@ -200,7 +201,8 @@ class _Walk:
                 kinds[at] = _without_axis(inputs[at].type, axis) or kinds[at]
         declared = kinds[first : first + count]
         variables = [each.type for each in (*inputs, *[_NOTHING] * len(kinds))][first : first + count]
-        for attempts_left in reversed(range(_MOST_WIDENINGS)):
+        attempts_left = _MOST_WIDENINGS
+        while True:
             variables = [
                 kind if attempts_left and kind else plain
                 for kind, plain in zip(variables, declared, strict=True)
@@ -214,7 +216,7 @@ class _Walk:
             ]
             if widened == variables or not attempts_left:
                 break
-            variables = widened
+            variables, attempts_left = widened, attempts_left - 1
         self.found.types |= walk.found.types
         for node_id, decision in walk.found.decisions.items():
             self.decide(node_id, decision)
@@ -314,8 +316,9 @@ def _without_axis(kind: Proto, axis: int) -> Proto:
 def _stacked_type(kind: Proto) -> Proto:
     """Only its rank, since after no trips each runtime makes up the sizes."""
     stacked, sizes = _without_shape(kind), _sizes(kind)
-    for _ in range(0 if stacked is None or sizes is None else len(sizes) + 1):
-        stacked.tensor_type.shape.dim.add()
+    if stacked is not None and sizes is not None:
+        for _ in range(len(sizes) + 1):
+            stacked.tensor_type.shape.dim.add()
     return stacked
 
 

@@ -272,8 +272,8 @@ class _Inference:
 
     def without_value(self, tensor: Any) -> Any:
         """TensorFlow runs any op that it calls stateless, if a later shape needs its value."""
-        is_handle = tensor.dtype == self.tf.resource
-        return tensor if is_handle else self.unknown(tensor.dtype.base_dtype, self.dims(tensor))
+        is_state = tensor.dtype == self.tf.resource or tensor.dtype != tensor.dtype.base_dtype
+        return tensor if is_state else self.unknown(tensor.dtype, self.dims(tensor))
 
     def unknown(self, dtype: Any, dims: Dims) -> Any:
         with self.scratch.as_default():

@@ -283,7 +283,7 @@ def test_old_opsets_get_only_what_they_allow(ir_version, opset):
     assert list(rewritten(graph, f"{PIN} prune").info.signatures[0].inputs) == ["n", "x"]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("PASSLENS_ONNX_SEEDS", "6"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("PASSLENS_FUZZ_CASES", "6"))))
 def test_random_programs_keep_their_results(seed):
     """Each runs in a function, with some of its tests replaced by an input and one of its sums cut off."""
     model, choices = random_model(seed), random.Random(seed)
