@@ -71,7 +71,7 @@ def stage_rows(opened: Opened) -> list[dict[str, Any]]:
 def say_stages(opened: Opened) -> None:
     rows, group = stage_rows(opened), ""
     width = max(len(row["name"]) for row in rows)
-    say(f"  {'Stage':{width}}    nodes    added  removed  changed")
+    say(f"  {'stage':{width}}    nodes    added  removed  changed")
     for row, stage in zip(rows, (None, *opened.stages), strict=True):
         if stage and stage.spec.definition.is_quiet and not stage.changes:
             continue

@@ -82,10 +82,8 @@ def _read_object(source: Any) -> list[Series] | None:
         raise Unreadable("is a jitted function, which has no graph yet; pass its lower(...)")
     if not hasattr(source, "as_serialized_hlo_module_proto"):
         return None
-    name, data = (
-        source.name() if callable(source.name) else source.name,
-        source.as_serialized_hlo_module_proto(),
-    )
+    name = str(source.name() if callable(source.name) else source.name)
+    data = source.as_serialized_hlo_module_proto()
     return _read_proto(
         "HloModuleProto", Content(data, False, File.in_memory(data, name)), GraphInfo(name, "HLO")
     )
