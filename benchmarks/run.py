@@ -11,6 +11,7 @@ NAMES = (
     "pass_times",
     "shapes",
     "pictures",
+    "culprits",
     "files",
     "interaction",
     "executor",

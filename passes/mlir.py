@@ -11,6 +11,7 @@ from functools import partial
 from typing import Annotated
 
 from ..graph import PasslensError
+from .diff.difference import diff_graphs
 from .dumps.become import become
 from .engine import Context, Refusal, rewrite
 from .engine.registry import Pass
@@ -77,11 +78,11 @@ def _expand(whole: Pass, pipeline: str) -> tuple[Pass, ...]:
             f"{whole.name}/{name}",
             "rewrite",
             f"MLIR's pass `{text}`.",
-            partial(_run, text),
+            partial(_run, text, not position),
             {},
             whole.dialects,
         )
-        for name, text in _passes_in(pipeline)
+        for position, (name, text) in enumerate(_passes_in(pipeline))
     ]
     if not 0 < len(stages) <= _MOST_PASSES:
         raise PasslensError(f"an MLIR pipeline must have from 1 to {_MOST_PASSES} passes")
@@ -128,7 +129,7 @@ def _checked(name: str, options: list[str]) -> str:
     return f"{name}{{{' '.join(options)}}}" if options else name
 
 
-def _run(text: str, ctx: Context) -> None:
+def _run(text: str, is_first: bool, ctx: Context) -> None:
     """From the file again, with the earlier passes: a pass may make ops that jaxlib cannot parse."""
     from ..formats.mlir.parsing import parse
     from ..formats.mlir.reader import Origin, read_mlir
@@ -140,6 +141,11 @@ def _run(text: str, ctx: Context) -> None:
         raise Refusal(
             "MLIR's passes need a whole module, as MLIR's own text or bytecode.", code="tool-failed"
         )
+    if is_first:
+        as_read = parse(info.model.data, info.model.file_name, info.model.passes)
+        if diff_graphs(ctx.before, read_mlir(as_read, info, info.model)):
+            template = "MLIR's passes start from the file, so they would lose an earlier pass's edits."
+            raise Refusal(template, code="tool-failed")
     origin = info.model._replace(passes=(*info.model.passes, text))
     try:
         module = parse(origin.data, origin.file_name, origin.passes, waiting=lambda: ctx.progress(0, 1))

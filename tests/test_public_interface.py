@@ -65,6 +65,7 @@ PASS_OPTIONS = {
     "pin": "tensor value function keep_effects dim",
     "place": "move default follow strict",
     "prepare": "target outputs drop_updates",
+    "mlir": "pipeline",
     "prune": "outputs",
     "onnxruntime": "level passes skip",
     **dict.fromkeys(["grappler", "onnxoptimizer", "onnxscript", "onnxslim"], "passes skip"),

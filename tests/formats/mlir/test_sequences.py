@@ -190,3 +190,10 @@ def test_jaxlib_has_every_listed_pass_and_option():
         for name, options in ALLOWED.items():
             printed = str(passmanager.PassManager.parse(f"any({name})"))
             assert all(f"{option}=" in printed for option in options if option not in lists), printed
+
+
+def test_an_earlier_edit_is_refused_and_not_lost():
+    graph = passlens.load(REDUNDANT).fork()
+    assert passlens.run_pipeline(graph, "mlir{pipeline=cse} mlir").failure is None
+    graph.add("mine", "test.op")
+    assert "lose an earlier pass's edits" in passlens.run_pipeline(graph, "mlir").failure.message
