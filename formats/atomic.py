@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -48,7 +48,7 @@ class Drafts:
         with _failing_to("read", source), source.open("rb"):  # So that the right file is blamed.
             self._draft(path, lambda draft: shutil.copyfile(source, draft))
 
-    def stream(self, path: PathLike, open_source: Callable[[], IO[bytes]]) -> None:
+    def stream(self, path: PathLike, open_source: Callable[[], AbstractContextManager[IO[bytes]]]) -> None:
         def fill(draft: Path) -> None:
             with open_source() as source, draft.open("wb") as target:
                 shutil.copyfileobj(source, target)
