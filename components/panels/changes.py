@@ -216,6 +216,8 @@ def _brings_into_view(stage: Stage, group: ChangeGroup) -> dict[str, Any]:
 def _no_change(view: View, stage: Stage) -> html.P:
     """Some passes do little until they are told what to work on, so this leads to their options."""
     position = view.stage_number - 1 - len(view.source.stages)
+    if position < 0 and stage.problems:  # Two files may differ outside their graphs, as in a checkpoint.
+        return hint("No node changes in this stage, but see below.")
     if position < 0 or not stage.spec.definition.options:
         return hint("Nothing changes in this stage.")
     return hint("Nothing changes with these ", link("options", goes(dialog=f"options:{position}")), ".")

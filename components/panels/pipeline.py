@@ -189,7 +189,8 @@ def _outcome(stage: Stage) -> html.Span:
     marks = [html.Span(f"{sign}{_short(n)}", className=style) for sign, n, _, style in amounts if n]
     words = [f"{counted(n, 'node')} {verb}" for _, n, verb, _ in amounts if n]
     if not marks:
-        found = tally(stage)
+        notes = sum(problem.severity == "note" for problem in stage.problems)
+        found = tally(stage) or (counted(notes, "note") if notes else "")
         marks, words = [html.Span(found or "no change")], [found or "No node changed"]
     if serious := [problem for problem in stage.problems if problem.severity != "note"]:
         marks.append(html.Span(f"⚠{len(serious)}", className=f"{serious[0].severity}-mark"))
