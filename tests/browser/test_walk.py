@@ -75,7 +75,7 @@ def test_selection_folding_legends_and_the_list_of_changes(app):
     merge = load_sample("tour").find("while/Merge_x").id
     app.open().click_box(merge, "before")
     expect(app.page.locator("#panel-inspector")).to_contain_text("while/NextIteration_x")
-    app.click("#pane-after .pane-legend button:has-text('SCC')")
+    app.click("#pane-after .pane-legend button:has-text('1x')")
     expect(app.page.locator(".node-title")).to_have_text("9 nodes")
 
     fold = "#pane-after .pane-outline li[data-group]:has-text('while') > button:nth-of-type(2)"
