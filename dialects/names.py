@@ -335,7 +335,7 @@ def _past_copies(graph: Graph, value: Output) -> Output:
     value = sources.origin(value)
     for _ in range(_MOST_COPIES):
         node = graph[value.node]
-        spelling = node.types and len(node.inputs) == 1 and sources.dialect.spelling(graph, node)
+        spelling = sources.dialect.spelling(graph, node) if node.types and len(node.inputs) == 1 else None
         if not (spelling and spelling.keeps_value and node.types[0] in graph[node.inputs[0].node].types):
             break
         value = sources.origin(node.inputs[0])

@@ -121,7 +121,12 @@ def test_the_diff_shows_what_a_pass_did():
     assert [row.before for row in rows if row.before is not None] == list(range(len(old.lines)))
     assert [row.after for row in rows if row.after is not None] == list(range(len(new.lines)))
     assert "x = -x" in [old.lines[row.before].code for row in rows if row.mark == "-"]
-    assert [new.lines[row.after].code for row in rows if row.mark == ">"] == ["if q:", "x = x * y", "else:", "x = x + y"]
+    assert [new.lines[row.after].code for row in rows if row.mark == ">"] == [
+        "if q:",
+        "x = x * y",
+        "else:",
+        "x = x + y",
+    ]
 
 
 def test_the_diff_marks_a_change_that_the_code_does_not_show():
