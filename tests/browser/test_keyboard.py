@@ -52,7 +52,9 @@ def test_the_step_of_a_plugin_that_changes_the_result_is_found(app, tmp_path):
         expect(app.page.locator("#panel-dialog .primary")).to_be_visible()
         press_until(app, "Tab", "#panel-dialog .primary").press("Enter")
         expect(app.page.get_by_role("dialog")).to_have_count(0)
-        press_until(press_until(app, "r", "#dock-main"), "Tab", "[title^='The step that brings']").press("Enter")
+        press_until(press_until(app, "r", "#dock-main"), "Tab", "[title^='The step that brings']").press(
+            "Enter"
+        )
         expect(app.page.locator("#step-sentence")).to_contain_text("Swapped the operands of cond/Sub")
         app.page.goto("about:blank")
 
