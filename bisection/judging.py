@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ..formats.registry import writers_for
-from ..formats.saving import to_bytes
+from ..formats.writing import to_bytes
 from ..graph import Graph, PasslensError
 from ..passes.verification import new_faults, verify
 from ..runtime.array_files import npz_bytes

@@ -5,11 +5,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..graph import Graph, Narrator, PasslensError
+from ..isolation.worker import ForeignError
 from ..passes.engine import Assumptions
 from ..passes.engine.specs import PassSpec
 from ..passes.engine.stage import run_stage
 from ..passes.foreign.stages import LOAD, ToolRun, ToolStage
-from ..runtime.frameworks.worker import ForeignError
 
 _KEPT_RESULTS = 6
 

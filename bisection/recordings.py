@@ -15,9 +15,9 @@ from ..graph.control import Loop
 from ..graph.graph import split_tensor_name
 from ..graph.tensors import to_array
 from ..graph.values import Tensor
+from ..isolation.worker import ForeignError
 from ..runtime.faults import Fault
 from ..runtime.frameworks.onnx_kernels import can_run_whole, run_whole
-from ..runtime.frameworks.worker import ForeignError
 from ..runtime.observer import Observer
 from ..runtime.pruning import default_fetches
 from ..runtime.running import RunResult, execute

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from ..formats.atomic import writing
-from ..formats.saving import to_bytes
+from ..formats.writing import to_bytes
 from ..graph import Graph, PasslensError
 from ..graph.tensors import to_array
 from ..graph.values import Tensor

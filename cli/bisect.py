@@ -7,7 +7,7 @@ from pathlib import Path
 from ..bisection.report import paths_for
 from ..bisection.search import find_culprit
 from ..bisection.shrinking import size_of
-from ..formats.saving import writer_for
+from ..formats.writing import writer_for
 from ..graph import PasslensError
 from ..graph.wording import counted
 from ..passes.dumps.sequences import open_sequences

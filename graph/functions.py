@@ -24,7 +24,9 @@ def add_result(
     graph: Graph, function: str, name: str, value: Output, dtype: DType, origins: Iterable[int] = ()
 ) -> Node:
     """The node for one result. List it in the function's `results`."""
-    return graph.add(name, RESULT, (value,), attrs=_of_result(dtype, name), function=function, origins=origins)
+    return graph.add(
+        name, RESULT, (value,), attrs=_of_result(dtype, name), function=function, origins=origins
+    )
 
 
 @lru_cache(maxsize=4096)

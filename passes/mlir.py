@@ -133,7 +133,7 @@ def _run(text: str, is_first: bool, ctx: Context) -> None:
     """From the file again, with the earlier passes: a pass may make ops that jaxlib cannot parse."""
     from ..formats.mlir.parsing import parse
     from ..formats.mlir.reader import Origin, read_mlir
-    from ..runtime.frameworks.extras import XLA
+    from ..isolation.extras import XLA
 
     XLA.require("The pass `mlir`")
     info = ctx.before.info

@@ -7,7 +7,7 @@ from ..dialects.types import Types, types_of
 from ..graph import Graph
 
 if TYPE_CHECKING:
-    from ..runtime.frameworks.extras import Extra
+    from ..isolation.extras import Extra
 
 Inference = Callable[[Graph, Types, Callable[[], None]], None]
 
@@ -19,8 +19,8 @@ def _infer_onnx(graph: Graph, types: Types, waiting: Callable[[], None]) -> None
 
 
 def _framework(graph: Graph) -> "tuple[Extra, Inference] | None":
+    from ..isolation.extras import ONNX, TENSORFLOW
     from ..runtime.frameworks import tensorflow_types  # Imported lazily, to start without NumPy.
-    from ..runtime.frameworks.extras import ONNX, TENSORFLOW
 
     by_dialect = {"tensorflow": (TENSORFLOW, tensorflow_types.infer), "onnx": (ONNX, _infer_onnx)}
     return by_dialect.get(graph.info.dialect)

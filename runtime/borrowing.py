@@ -13,8 +13,8 @@ import numpy as np
 from ..graph import Graph, Node, PasslensError, Problem
 from ..graph.values import AttrPlaceholder
 from ..graph.wording import plain, spell
+from ..isolation.extras import ONNX, TENSORFLOW, Extra
 from .frameworks import onnx_kernels, tensorflow_kernels
-from .frameworks.extras import ONNX, TENSORFLOW, Extra
 from .tokens import Task
 
 Kernel = Callable[[Sequence[Any], Callable[[], None]], list[Any]]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..graph import LimitError
+from ..isolation.worker import ForeignError, NoKernel
 from .faults import Fault
-from .frameworks.worker import ForeignError, NoKernel
 from .kernels import LARGEST, TooLarge, Unsupported
 from .kernels.plumbing import kernel_by_traits
 from .opaque import opaque_outputs

@@ -7,7 +7,19 @@ import pytest
 
 from support.reference import ROOT, case_path
 
-LAYERS = ["graph", "dialects", "formats", "runtime", "passes", "bisection", "teaching", "views", "components", "cli"]
+LAYERS = [
+    "graph",
+    "isolation",
+    "dialects",
+    "formats",
+    "runtime",
+    "passes",
+    "bisection",
+    "teaching",
+    "views",
+    "components",
+    "cli",
+]
 FRAMEWORKS = {"tensorflow", "onnxruntime", "jax", "jaxlib", "torch"}
 WEB = {"dash", "dash_mantine_components", "flask", "waitress", "werkzeug"}
 

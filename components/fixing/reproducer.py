@@ -4,7 +4,7 @@ import dash_mantine_components as dmc
 from flask import Response
 
 from ...formats.registry import writers_for
-from ...formats.saving import to_bytes
+from ...formats.writing import to_bytes
 from ...passes.tensorflow.reproducer import reproducer
 from ..panels.export import selected_ids
 from ..panels.saving import file_stem, included_stages

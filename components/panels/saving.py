@@ -9,8 +9,8 @@ from flask import Response
 
 from ...dialects import dialect_of
 from ...formats.registry import writers_for
-from ...formats.saving import to_bytes
 from ...formats.tensorflow.container_writer import container_kind, download, export_notes
+from ...formats.writing import to_bytes
 from ...graph import Graph, Problem
 from ...graph.wording import counted, printable
 from ...passes.engine.presets import PRESETS, Preset, final_preset

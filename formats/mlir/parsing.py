@@ -6,8 +6,8 @@ from itertools import accumulate
 
 from ...graph import PasslensError, limits
 from ...graph.wording import printable
-from ...runtime.frameworks.extras import XLA
-from ...runtime.frameworks.worker import ForeignError, in_worker
+from ...isolation.extras import XLA
+from ...isolation.worker import ForeignError, in_worker
 from ..faults import Unreadable, syntax_error
 from .ir import BYTECODE_MAGIC, Module
 

@@ -10,8 +10,8 @@ from ...graph import Graph, PasslensError, Problem
 from ...graph.schema import Proto
 from ..atomic import Drafts
 from ..protobuf.serializing import serialize
-from ..saving import draft_graph, writer_for
 from ..sources.files import files_under
+from ..writing import draft_graph, writer_for
 from .containers import SAVED_MODEL_FILE, chosen_meta_graph
 from .meta_graph_writer import is_frozen, rewrite_meta_graph
 

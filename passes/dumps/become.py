@@ -188,6 +188,10 @@ class _Editor:
             self.rename(node, self.with_new_callees(node))
 
     def rename(self, old: Node, new: Node) -> None:
+        """Another dtype is left to the second stage, which changes the ops and weights that give it."""
+        dtypes = ([getattr(each, "dtype", None) for each in node.types] for node in (old, new))
+        if any(a and b and a != b for a, b in zip(*dtypes, strict=False)):
+            new = new._replace(types=old.types)
         if differing_fields(old, new):
             self.graph.put(old.id, new)
             self.narrate(old, new, "")

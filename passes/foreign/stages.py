@@ -143,7 +143,7 @@ class _Results:
         return True
 
     def _digest(self, count: int, waiting: Callable[[], Any]) -> bytes:
-        from ...runtime.frameworks.worker import ForeignError
+        from ...isolation.worker import ForeignError
 
         if count not in self._digests:
             optimizer = self.run.optimizer

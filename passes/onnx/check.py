@@ -185,7 +185,7 @@ def stale_types(graph: Graph) -> Iterator[Problem]:
 
 
 def onnx_findings(graph: Graph) -> Iterator[Problem]:
-    from ...runtime.frameworks.extras import ONNX
+    from ...isolation.extras import ONNX
     from ...runtime.frameworks.onnx_inspection import inference_of, rejection_of
 
     if not ONNX.is_installed:
@@ -239,7 +239,7 @@ def _measures_behind(graph: Graph, node: Node) -> list[Node]:
 
 def for_tensorrt(graph: Graph) -> Iterator[Problem]:
     """From its error messages: both branches must give one shape, and a loop keep each one."""
-    from ...runtime.frameworks.extras import ONNX
+    from ...isolation.extras import ONNX
     from ..type_inference import infer_types
 
     if not ONNX.is_installed:

@@ -64,7 +64,7 @@ class OnnxSimplifier(Simplifier):
             graph.update(node, output_names=names)
 
     def selector_values(self) -> Callable[[Node, Output], Any]:
-        from ...runtime.frameworks.extras import ONNX
+        from ...isolation.extras import ONNX
         from ...runtime.frameworks.onnx_inspection import inference_of
 
         by_constants = super().selector_values()

@@ -31,7 +31,9 @@ class Builder:
         self.graph, self.node = graph, graph[node]
         # A constant is in a frame only by a control edge. An invariant's Enter would be the worst source.
         sources = sorted(self.node.producers(), key=lambda src: graph[src].op not in kinds.ENTER)
-        is_framed = (frame := frames_of(frames_from).of.get(node.id)) and frame.parent if frames_from else None
+        is_framed = (
+            (frame := frames_of(frames_from).of.get(node.id)) and frame.parent if frames_from else None
+        )
         self._anchors = sources[-1:] if is_framed else []
 
     def constant(self, value: Any, dtype: DType = INT32) -> Output:

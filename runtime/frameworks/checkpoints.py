@@ -18,8 +18,8 @@ from ...graph.dtypes import DType
 from ...graph.info import Checkpoint
 from ...graph.node import ARGUMENT
 from ...graph.tensors import numpy_type, to_array
-from .extras import TENSORFLOW
-from .worker import ForeignError, in_worker
+from ...isolation.extras import TENSORFLOW
+from ...isolation.worker import ForeignError, in_worker
 
 Arrays = Mapping[str, np.ndarray]
 

@@ -19,8 +19,8 @@ from ...formats.onnx.writer import NODE_MARK, to_skeleton
 from ...graph import Graph, Output
 from ...graph.schema import Proto
 from ...graph.types import Type
-from .extras import ONNX
-from .worker import in_worker
+from ...isolation.extras import ONNX
+from ...isolation.worker import in_worker
 
 _MOST_ELEMENTS = 256
 _MOST_WIDENINGS = 3

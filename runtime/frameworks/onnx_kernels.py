@@ -16,8 +16,8 @@ from ...graph import Graph, Node, PasslensError
 from ...graph.node import ARGUMENT
 from ...graph.schema import Proto
 from ...graph.values import FunctionRef, Tensor
-from .extras import ONNX
-from .worker import ForeignError, NoKernel, in_worker
+from ...isolation.extras import ONNX
+from ...isolation.worker import ForeignError, NoKernel, in_worker
 
 _STANDARD_DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
 # What ONNX Runtime's optimizers make. Its domain also has ops that load files, such as EPContext.

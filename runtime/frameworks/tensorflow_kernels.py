@@ -17,9 +17,9 @@ from ...graph.dtypes import DType
 from ...graph.schema import message
 from ...graph.tensors import numpy_type
 from ...graph.values import Shape, structure
-from .extras import TENSORFLOW
+from ...isolation.extras import TENSORFLOW
+from ...isolation.worker import ForeignError, NoKernel, in_worker
 from .tensorflow_allowed import ALLOWED_OPS
-from .worker import ForeignError, NoKernel, in_worker
 
 _KEPT_SESSIONS = 512
 _LONGEST_CAUSE = 400

@@ -19,9 +19,9 @@ from ...graph.dtypes import RESOURCE, STRING, VARIANT
 from ...graph.functions import reachable_functions
 from ...graph.node import ARGUMENT, RESULT
 from ...graph.values import Shape, Tensor
-from .extras import TENSORFLOW
+from ...isolation.extras import TENSORFLOW
+from ...isolation.worker import in_worker
 from .tensorflow_allowed import ALLOWED_OPS
-from .worker import in_worker
 
 Dims = tuple[int, ...] | None
 """As in `Shape`."""

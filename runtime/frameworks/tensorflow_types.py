@@ -19,8 +19,8 @@ from ...graph.dtypes import FLOAT32, STRING, UNKNOWN
 from ...graph.schema import Proto, message
 from ...graph.types import TensorType, Type
 from ...graph.values import AttrPlaceholder, encode
-from .extras import TENSORFLOW
-from .worker import in_worker
+from ...isolation.extras import TENSORFLOW
+from ...isolation.worker import in_worker
 
 _MOST_ROUNDS = 12
 _LARGEST_CONSTANT = 128

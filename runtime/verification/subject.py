@@ -8,10 +8,10 @@ from ...dialects.types import types_of
 from ...graph import TOP, Graph, Narrator, Node
 from ...graph.dtypes import BOOL
 from ...graph.reach import reach
+from ...isolation.extras import TENSORFLOW
 from ..borrowing import can_borrow
 from ..feeds import fetched_node, resolve_feeds
 from ..frameworks.checkpoints import variable_values
-from ..frameworks.extras import TENSORFLOW
 from ..inputs import node_of
 from ..pruning import named_outputs
 from ..survey import survey_of

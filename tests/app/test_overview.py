@@ -10,9 +10,9 @@ from passlens.components.shell import extensions
 from passlens.components.shell.dash_app import import_components
 from passlens.components.shell.view import View
 from passlens.components.shell.workspace import Workspace
+from passlens.isolation import extras
 from passlens.passes.control import control_structures
 from passlens.passes.engine.presets import PRESETS
-from passlens.runtime.frameworks import extras
 from passlens.teaching.samples import SAMPLES
 from passlens.views.drawing.picture import draw_graph
 from passlens.views.interface import interface_of

@@ -7,8 +7,8 @@ import sys
 import pytest
 
 import passlens
-from passlens.formats.saving import to_bytes
 from passlens.formats.sources.finding import find_series
+from passlens.formats.writing import to_bytes
 from passlens.graph import LimitError, LoadError, limits
 from support.files import CONTAINERS, DOT, GE_PROTO, PBTXT, read, refusal, zipped
 from support.reference import ROOT

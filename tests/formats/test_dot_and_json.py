@@ -13,8 +13,8 @@ from passlens.formats.dot.parser import parse_dot
 from passlens.formats.dot.writer import to_dot
 from passlens.formats.node_link.networkx_graphs import to_networkx
 from passlens.formats.node_link.writer import to_node_link
-from passlens.formats.saving import to_bytes
 from passlens.formats.tensorflow.graphdef_writer import to_graph_def
+from passlens.formats.writing import to_bytes
 from passlens.graph import Graph
 from passlens.graph.dtypes import BOOL, FLOAT32, INT32, DType
 from passlens.graph.tensors import from_array, to_array

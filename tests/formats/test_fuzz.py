@@ -13,7 +13,7 @@ from google.protobuf import json_format
 
 from passlens import PasslensError
 from passlens.formats.protobuf.serializing import serialize
-from passlens.formats.saving import to_bytes
+from passlens.formats.writing import to_bytes
 from passlens.passes.diff import diff
 from support.files import CONTAINERS, DOT, GE_ONNX, GE_PROTO, PBTXT, event_file, read, tarred, zipped
 

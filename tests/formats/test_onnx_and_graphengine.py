@@ -5,7 +5,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 import passlens
 from passlens import PasslensError
-from passlens.formats.saving import to_bytes
+from passlens.formats.writing import to_bytes
 from passlens.graph.dtypes import INT32
 from passlens.graph.functions import callees
 from passlens.graph.node import MISSING, OMITTED

@@ -10,7 +10,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 import passlens
 from passlens import LoadError, PasslensError
-from passlens.formats.saving import to_bytes
+from passlens.formats.writing import to_bytes
 from passlens.graph.tensors import to_array
 from support.command import command
 from support.needs import corpus_path

@@ -5,8 +5,8 @@ from google.protobuf import text_format
 
 import passlens
 from passlens.formats.protobuf import wire
-from passlens.formats.saving import to_bytes
 from passlens.formats.tensorflow.graphdef_writer import to_graph_def
+from passlens.formats.writing import to_bytes
 from passlens.graph import Output
 from passlens.graph.schema import message
 from support.files import PBTXT, pbtxt, read, remarks, wiring

@@ -8,7 +8,7 @@ from google.protobuf import text_format
 
 from passlens.formats.protobuf.parsing import parse_text
 from passlens.formats.protobuf.text_writer import to_text
-from passlens.formats.saving import to_bytes
+from passlens.formats.writing import to_bytes
 from passlens.graph import LimitError
 from passlens.graph.schema import message
 from support.files import CONTAINERS, DOT, PBTXT, read, refusal, wiring

@@ -8,7 +8,7 @@ import pytest
 import passlens
 from passlens.graph.tensors import to_array
 from passlens.graph.values import Shape
-from passlens.runtime.frameworks.extras import Extra
+from passlens.isolation.extras import Extra
 from support.command import command
 from support.needs import needs_tensorflow
 from support.real_tensorflow import tensorflow

@@ -3,7 +3,7 @@ import os
 import pytest
 
 import passlens
-from passlens.formats.saving import to_bytes
+from passlens.formats.writing import to_bytes
 from passlens.graph.changes import differing_fields
 from passlens.graph.replay import Replay
 from passlens.graph.values import FunctionRef
@@ -214,3 +214,11 @@ def test_a_node_that_really_changed_takes_new_names_first_too():
     names, rest = run_all(old, compare_with(graph("f_2", "y", "/cpu:1")))
     assert names.after[gone].attrs["branches"] == (FunctionRef("f_2"),)
     assert [differing_fields(*pair) for pair in rest.changes.changed.values()] == [["device"], ["device"]]
+
+
+def test_matching_names_keeps_a_model_valid_beside_one_of_another_precision():
+    text = """<ir_version: 9, opset_import: ["": 18]> g (float[2] x) => (float[2] y) <float[2] t>
+        { t = Neg(x) y = Abs(t) }"""
+    old, new = (passlens.load(text.replace("float", kind).encode()) for kind in ("float", "float16"))
+    names, _ = run_all(old, compare_with(new))
+    assert passlens.check(names.after) == []

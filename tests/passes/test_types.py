@@ -7,8 +7,8 @@ from passlens.graph import Graph
 from passlens.graph.dtypes import FLOAT32, STRING
 from passlens.graph.tensors import from_array
 from passlens.graph.values import Shape
+from passlens.isolation.extras import TENSORFLOW
 from passlens.passes.type_inference import infer_types
-from passlens.runtime.frameworks.extras import TENSORFLOW
 from passlens.teaching.compiler import compile_program
 from passlens.views.search import search
 from support.command import command

@@ -12,9 +12,10 @@ from passlens.dialects.effects import is_stateful
 from passlens.dialects.tensorflow.ops import builtin_ops
 from passlens.graph import dtypes
 from passlens.graph.tensors import from_array
+from passlens.isolation import extras, worker
 from passlens.passes.type_inference import infer_types
 from passlens.runtime import borrowing
-from passlens.runtime.frameworks import extras, tensorflow_kernels, worker
+from passlens.runtime.frameworks import tensorflow_kernels
 from passlens.runtime.frameworks.checkpoints import variable_values
 from passlens.runtime.frameworks.tensorflow_allowed import ALLOWED_OPS
 from passlens.runtime.frameworks.tensorflow_shapes import infer_shapes

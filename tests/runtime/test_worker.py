@@ -7,8 +7,8 @@ import time
 import pytest
 
 from passlens.graph import Cancelled, limits
-from passlens.runtime.frameworks.extras import Extra, MissingExtra
-from passlens.runtime.frameworks.worker import ForeignError, WorkerCrash, in_worker
+from passlens.isolation.extras import Extra, MissingExtra
+from passlens.isolation.worker import ForeignError, WorkerCrash, in_worker
 
 PYTHON = Extra("test", "Python", "json")
 
@@ -65,8 +65,8 @@ def test_a_missing_extra_gives_its_install_command():
 def test_a_script_is_not_run_again(tmp_path):
     script = tmp_path / "script.py"
     script.write_text("""
-from passlens.runtime.frameworks.extras import Extra
-from passlens.runtime.frameworks.worker import in_worker
+from passlens.isolation.extras import Extra
+from passlens.isolation.worker import in_worker
 with open(__file__ + ".log", "a") as log: log.write("ran")
 print(in_worker(Extra("test", "Python", "json"), abs, -3))
 """)

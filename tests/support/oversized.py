@@ -5,7 +5,7 @@ import struct
 import tarfile
 
 from passlens.formats.protobuf import wire
-from passlens.formats.saving import to_bytes
+from passlens.formats.writing import to_bytes
 from passlens.graph import Function
 from passlens.graph.dtypes import FLOAT32, INT32
 from passlens.graph.functions import add_argument, add_result

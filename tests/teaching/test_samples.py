@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import passlens
-from passlens.formats.saving import to_bytes
 from passlens.formats.tensorflow.graphdef_writer import to_graph_def
+from passlens.formats.writing import to_bytes
 from passlens.passes.check import problems_of
 from passlens.passes.engine.presets import PRESETS
 from passlens.runtime import run

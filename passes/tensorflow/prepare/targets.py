@@ -276,7 +276,7 @@ def _for_tfjs(graph: Graph) -> Iterator[Problem]:
 
 
 def _for_tensorrt(graph: Graph) -> Iterator[Problem]:
-    from ....runtime.frameworks.extras import TENSORFLOW
+    from ....isolation.extras import TENSORFLOW
     from ....runtime.frameworks.tensorflow_shapes import infer_shapes
 
     yield from _for_tf2onnx(graph, "tf2onnx, on the way to TensorRT,")

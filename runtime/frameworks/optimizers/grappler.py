@@ -10,7 +10,7 @@ from ....graph.dialect import PLAIN
 from ....graph.dtypes import RESOURCE, VARIANT
 from ....graph.graph import split_tensor_name
 from ....graph.schema import Proto, message
-from ..extras import TENSORFLOW
+from ....isolation.extras import TENSORFLOW
 from ..tensorflow_allowed import ALLOWED_OPS
 from .optimizer import Optimizer, ToolPass, Usage
 

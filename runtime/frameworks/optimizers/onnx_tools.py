@@ -10,7 +10,7 @@ from typing import Any
 from unittest.mock import patch
 
 from ....graph import Graph
-from ..extras import ONNX, Extra
+from ....isolation.extras import ONNX, Extra
 from . import onnx_usage
 from .optimizer import Optimizer, Package, ToolPass, Usage
 
@@ -26,7 +26,7 @@ _PROBE = '<ir_version: 8, opset_import: ["": 17]> probe (float[1] x) => (float[1
 
 
 def encode_onnx(graph: Graph) -> bytes:
-    from ....formats.saving import to_bytes
+    from ....formats.writing import to_bytes
 
     return to_bytes(graph, ".onnx")
 

@@ -5,8 +5,8 @@ from functools import cache
 from typing import NamedTuple
 
 from ....graph import Graph
-from ..extras import Extra
-from ..worker import in_worker
+from ....isolation.extras import Extra
+from ....isolation.worker import in_worker
 
 
 class Package(Extra):

@@ -14,8 +14,8 @@ from passlens.formats.sources.finding import find_series
 from passlens.graph import limits
 from passlens.graph.errors import LimitError
 from passlens.graph.tensors import to_array
+from passlens.isolation import extras
 from passlens.passes.control.structures import control_structures
-from passlens.runtime.frameworks import extras
 from support.command import command
 from support.files import read, refusal
 

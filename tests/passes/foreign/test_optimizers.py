@@ -6,7 +6,7 @@ import pytest
 
 import passlens
 from passlens import PasslensError
-from passlens.formats.saving import to_bytes
+from passlens.formats.writing import to_bytes
 from passlens.passes.engine.specs import parse_pipeline
 from passlens.runtime.frameworks.optimizers import Optimizer
 from support.needs import needs_tensorflow

@@ -7,10 +7,10 @@ import onnxruntime
 import pytest
 
 import passlens
-from passlens.formats.saving import to_bytes
+from passlens.formats.writing import to_bytes
+from passlens.isolation.extras import Extra
 from passlens.passes.check.matching import codes_for
 from passlens.passes.check.targets import check
-from passlens.runtime.frameworks.extras import Extra
 from support.reference import ROOT
 
 REPORTS = ROOT / "tests/faults/reports"

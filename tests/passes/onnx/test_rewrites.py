@@ -9,7 +9,7 @@ import onnxruntime
 import pytest
 
 import passlens
-from passlens.formats.saving import to_bytes
+from passlens.formats.writing import to_bytes
 from support.needs import load_public
 from support.onnx_suite import random_model
 

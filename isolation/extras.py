@@ -4,7 +4,7 @@ import importlib.util
 from functools import cache
 from typing import NamedTuple
 
-from ...graph import PasslensError
+from ..graph import PasslensError
 
 
 class MissingExtra(PasslensError):

@@ -19,8 +19,8 @@ import weakref
 from collections.abc import Callable
 from typing import IO, Any, TypeVar
 
-from ...graph import PasslensError, limits
-from ...graph.wording import printable
+from ..graph import PasslensError, limits
+from ..graph.wording import printable
 from .extras import Extra
 
 T = TypeVar("T")
