@@ -10,7 +10,7 @@ from .engine.by_dialect import ByDialect
 REPAIRS: ByDialect[Callable[[Context], None]] = ByDialect(lambda ctx: None)
 
 
-@rewrite("repair", dialects=("tensorflow", "onnx"), is_fix=True)
+@rewrite("repair", dialects=("tensorflow", "onnx"), is_fix=True, works_unaided=lambda graph: True)
 def repair(ctx: Context) -> None:
     """Repair the faults that have only one possible fix, such as those that freezing and hand edits leave."""
     REPAIRS.of(ctx.graph)(ctx)

@@ -14,8 +14,8 @@ INTRODUCTION = """\
 
 <!-- Made by scripts/write_dialects_page.py from the registries. -->
 
-Every dialect can be drawn, listed, searched and compared. A pass that does not apply to a graph is not offered
-in the app. If you name one, an analysis says so and the pipeline goes on, and a rewrite fails.
+Every dialect can be drawn, listed, searched and compared. A pass that does not apply to a graph is not
+offered in the app. If you name one, an analysis says so and the pipeline goes on, and a rewrite fails.
 """
 
 

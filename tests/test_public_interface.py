@@ -62,7 +62,7 @@ PASS_OPTIONS = {
     "check-delivery": "feed init runs budget",
     "partition": "move default follow strict control_loops",
     "patterns": "size budget functions",
-    "pin": "tensor value function keep_effects dim",
+    "pin": "tensor value function keep_effects dim shape",
     "place": "move default follow strict",
     "prepare": "target outputs drop_updates",
     "mlir": "pipeline",

@@ -50,6 +50,8 @@ class Pass:
     """Takes the pass's options, for a rewrite that is meant to change what a graph computes."""
     is_fix: bool = False
     """It mends the model, so it stays in front when the user chooses another preset."""
+    works_unaided: Callable[[Graph], bool] = lambda graph: False
+    """Whether it can mend this graph with no options, and so be offered as one button."""
     expand: "Callable[..., tuple[Pass, ...]] | None" = None
     """Takes this pass and its options, and gives the stages that run in its place."""
     is_quiet: bool = False

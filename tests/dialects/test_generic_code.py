@@ -34,7 +34,7 @@ def strings_in(tree):
 
 
 def ops_named(tree):
-    """Some ops, such as Size and Copy, are also words that a label may use in a call, or the names of types."""
+    """Some ops, such as Size and Shape, are also the words of labels in calls, or the names of types."""
     calls = (each for each in ast.walk(tree) if isinstance(each, ast.Call))
     labels = {
         id(argument)

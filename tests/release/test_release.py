@@ -1,4 +1,4 @@
-"""What users wrote and stored with a release goes on working. Each folder is one release, and never changes."""
+"""What users wrote and stored with a release goes on working. A release's folder never changes."""
 
 import shutil
 import subprocess

@@ -33,6 +33,7 @@ def sink_constants(ctx: Context) -> None:
     forwarding = Forwarding(ctx.before)
     # A Const that the file lists as an input is meant to be fed. One that `pin` made is not from the file.
     fed = {node for node in fed_nodes(graph) if graph[node].attrs.source is not None}
+    copied = False
     for argument in arguments:
         first, *others = forwarding.origins(reach([argument.out()], forwarding.backward)) or [argument.out()]
         source, uses = graph[first.node], graph.out_edges(argument)
@@ -43,6 +44,9 @@ def sink_constants(ctx: Context) -> None:
             for use in uses:
                 graph.set_input(use.dst, use.dst_port, Output(copy.id))
             ctx.step("{} is always {}, so its readers take the copy {}.", argument, source, copy, kind="sink")
+            copied = True
+    if not copied:
+        ctx.step("No function is always passed the same small constant, so there is nothing to copy.")
 
 
 def _is_small_constant(graph: Graph, node: Node) -> bool:

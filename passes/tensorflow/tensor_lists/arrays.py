@@ -119,9 +119,9 @@ class _Ordering:
         for flow in sorted(array.flows):
             for edge in self.graph.uses(flow.node):
                 caller = self.graph[edge.dst]
-                if edge.source == flow and (names := reachable_functions(self.graph, [caller])):
-                    if any(node.function in names for node in array.accesses):
-                        yield caller, flow
+                names = reachable_functions(self.graph, [caller]) if edge.source == flow else ()
+                if names and any(node.function in names for node in array.accesses):
+                    yield caller, flow
 
     def _onward(self, array: TensorArray, flow: Output, across_trips: bool = True) -> Iterator[Output]:
         links = self.forwarding.leaving.get(flow, ())
