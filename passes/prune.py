@@ -12,7 +12,7 @@ The outputs are those of the option, or else the fetches given, or else the grap
 from typing import Annotated
 
 from ..dialects.effects import is_stateful
-from ..graph import TOP, PasslensError
+from ..graph import TOP, Graph, PasslensError
 from ..graph.dialect import Feature
 from ..graph.wording import counted, refs
 from .engine import Assumptions, Context, rewrite
@@ -20,11 +20,22 @@ from .pin.simplifier import Simplifier, result_nodes, simplifier_for
 from .unused_functions import remove_unused_functions
 
 
+def _knows_outputs(graph: Graph) -> bool:
+    return bool(graph.info.wanted() or result_nodes(graph))
+
+
 def _assumptions(outputs: tuple[str, ...] = ()) -> Assumptions:
     return Assumptions(fetches=outputs)
 
 
-@rewrite("prune", dialects=None, needs=(Feature.EDITING,), assumes=_assumptions, is_fix=True)
+@rewrite(
+    "prune",
+    dialects=None,
+    needs=(Feature.EDITING,),
+    assumes=_assumptions,
+    is_fix=True,
+    works_unaided=_knows_outputs,
+)
 def prune(
     ctx: Context,
     outputs: Annotated[tuple[str, ...], "the tensors or nodes to keep; by default, the fetches"] = (),

@@ -13,9 +13,8 @@ from ...passes.check import SEVERITIES, problems_of
 from ...passes.check.catalogue import Entry, entry_for
 from ...passes.check.matching import codes_for, findings_for
 from ...passes.check.targets import target_behind, target_problems
-from ...passes.engine.registry import find_pass
+from ...passes.engine.registry import Pass, find_pass
 from ...passes.tensorflow.cond_states import cond_states_of
-from ...views.interface import interface_of
 from ...views.short_names import short_names
 from ..panels.guards import guard_list
 from ..panels.saving import save_fixed
@@ -182,16 +181,11 @@ def _opens(view: View, problem: Problem, position: int) -> dict[str, Any]:
     )
 
 
-def _mends_unaided(view: View, name: str) -> bool:
-    """`pin` needs a value, and `prune` needs to know the outputs."""
-    is_ready = name == "repair" or (name == "prune" and interface_of(view.graph).is_declared)
-    return is_ready and can_add(view, name)
-
-
 def _remedy(view: View, problem: Problem, entry: Entry) -> html.Button | html.P | None:
     """The next thing to try, of those that the advice names."""
     tried = {stage.spec.definition for stage in since_last_change(view)}
-    if entry.fix and _mends_unaided(view, entry.fix) and find_pass(entry.fix) not in tried:
+    fix = find_pass(entry.fix) if entry.fix and can_add(view, entry.fix) else None
+    if isinstance(fix, Pass) and fix.works_unaided(view.graph) and fix not in tried:
         props = applies(view, entry.fix) | {"title": f"Add the {entry.fix} pass"}
         return button(entry.fix.capitalize(), props, "primary")
     if not view.supports(Feature.TOKEN_FLOW):
