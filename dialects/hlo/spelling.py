@@ -32,11 +32,12 @@ _SPANS = re.compile(r"\{(?:\[\d+:\d+(?::\d+)?\](?:, )?)+\}")
 def op_spelling(graph: Graph, node: Node) -> Spelling:
     """Integers divide towards zero, unlike Python's, so `divide` and `remainder` stay calls for them."""
     op, count, result = node.op, len(node.inputs), _result(node)
+    is_truth = (result.dtype, result.dims) == (BOOL, ())
     if count == 2:
         if symbol := _SYMBOLS.get(op):
             return infix(symbol)
         if op in _LOGIC:
-            return infix(op if result.dtype == BOOL else _LOGIC[op])
+            return infix(op if is_truth else _LOGIC[op])
         if op == "divide" and "int" not in str(result.dtype):
             return infix("/")
         if op == "compare" and "type" not in node.attrs and node.attr("direction", "") in _DIRECTIONS:
@@ -52,7 +53,7 @@ def _unary(graph: Graph, node: Node, result: TensorType) -> Spelling | None:
     op, operand = node.op, operand_type(graph, node, 0)
     if op == "negate":
         return NEGATIVE
-    if op == "not" and result.dtype == BOOL:
+    if op == "not" and (result.dtype, result.dims) == (BOOL, ()):
         return NOT
     if op == "convert" and result.dtype:
         return cast(str(result.dtype), keeps_value=operand.dtype in (BOOL, result.dtype))

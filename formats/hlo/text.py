@@ -37,6 +37,7 @@ _LINE = _pattern(rf"""(ROOT )?%?({_NAME}) = (?:([^"%=]*+)(?<=\w\()([^()]*+))?(.*
 _OPCODE = _pattern(rf"~({_NAME})~(?=\()")
 _KEY = _pattern(rf"~,~({_NAME})~=~")
 _COMMA = _pattern("~,")
+_MESH_DEVICES = _pattern(r"~,~device_ids=")
 _WORD = _pattern(rf"""(?:[^\s,"(){{}}\[\]/]++|{_STRING}|/(?![/*])| (?=\{{))*+""")
 _TO_BRACKET = _pattern(rf"""(?:[^"(){{}}\[\]/]++|{_STRING}|{COMMENT}|/(?!\*))*+""")
 _FIELD = _pattern(rf"""(?<!\w)(\w++)=({_STRING}|\{{[^{{}}]*+\}}|[^\s,{{}}]++)""")
@@ -228,14 +229,19 @@ class _Parser:
         found = {}
         while key := self.take(_KEY):
             start = self.position
-            while self.take(_WORD) and self.text[self.position : self.position + 1] in _CLOSERS:
-                self.brackets()
+            self.value()
+            if self.text.startswith("mesh[", start) and self.take(_MESH_DEVICES):  # No attribute of its own.
+                self.value()
             if self.position == start:
                 raise Malformed(f"attribute {excerpt(key[1])} has no value")
             found[key[1]] = self.text[start : self.position]
         if _COMMA.match(self.text, self.position):
             self.expect(_KEY, "an attribute")
         return found
+
+    def value(self) -> None:
+        while self.take(_WORD) and self.text[self.position : self.position + 1] in _CLOSERS:
+            self.brackets()
 
     def brackets(self) -> str:
         """From the bracket that opens here to the one that closes it."""

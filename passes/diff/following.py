@@ -39,6 +39,8 @@ def pair_by_name(pairing: Pairing) -> bool:
         if other and node.op != RESULT:
             is_alike = node.attrs is other.attrs or _may_share_a_line(dialect, node, other)
             misleading += not (is_alike and node.op == other.op)
+            if node.attrs is not other.attrs and _has_other_value(pairing, dialect, node, other):
+                continue
             if node.op == other.op and (other.id not in pairs or node.function == other.function):
                 pairs[other.id] = node.id
     # A pass keeps the names of the graph's inputs, and gives no name of its own to another node.
@@ -48,6 +50,11 @@ def pair_by_name(pairing: Pairing) -> bool:
     for theirs, ours in pairs.items():
         pairing.pair(ours, theirs)
     return True
+
+
+def _has_other_value(pairing: Pairing, dialect: Dialect, old: Node, new: Node) -> bool:
+    """One more constant in a program shifts the numbers of all the rest."""
+    return dialect.traits(old).constant and pairing.labels[0].of(old) != pairing.labels[1].of(new)
 
 
 def _may_share_a_line(dialect: Dialect, old: Node, new: Node) -> bool:

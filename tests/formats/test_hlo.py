@@ -19,6 +19,7 @@ from passlens.passes.check import problems_of
 from passlens.passes.diff import diff
 from passlens.teaching.samples import FOLDER
 from passlens.views.search import search
+from support.command import command
 from support.xla import BY_HAND
 
 DUMP = next((FOLDER / "xla_rnn").glob("*cpu_after_optimizations.txt")).read_text()
@@ -82,6 +83,21 @@ def test_what_is_unknown_is_kept_as_text():
     assert str(graph.find("x").types[0]) == "?[?, ?]"
 
 
+def test_the_devices_of_a_mesh_are_part_of_its_replica_groups():
+    groups = "mesh['a'=2,'b'=2], device_ids=([2,2]T(1,0)) {'b'}"
+    gather = f"y = f32[4] all-gather(x), replica_groups={groups}, dimensions={{0}}"
+    attrs = read(entry("x = f32[2] parameter(0)", gather)).find("y").attrs
+    assert dict(attrs) == {"replica_groups": groups, "dimensions": (0,), "shape": "f32[4]"}
+
+
+@pytest.mark.parametrize(("shape", "spelled"), [("pred[]", "not x and x"), ("pred[2]", "invert(x) & x")])
+def test_only_one_truth_value_is_spelled_with_words(shape, spelled, tmp_path):
+    path = tmp_path / "m.hlo"
+    path.write_text(entry(f"x = {shape} parameter(0)", f"n = {shape} not(x)", f"y = {shape} and(n, x)"))
+    command("render", path, "-o", tmp_path / "m.txt")
+    assert spelled in (tmp_path / "m.txt").read_text()
+
+
 def test_an_operand_that_names_nothing_is_a_problem():
     assert any(each.severity == "error" for each in problems_of(read(entry("ROOT y = f32[] negate(x)"))))
 
@@ -127,6 +143,18 @@ def test_renumbering_and_moved_source_lines_are_no_difference():
         "line=1", "line=2"
     )
     assert not diff(read(DUMP), read(shuffled))
+
+
+def test_a_new_constant_that_shifts_the_numbers_of_others_is_the_only_one_to_show():
+    def program(*values):
+        constants = [f"constant.{at} = f32[] constant({value})" for at, value in enumerate(values)]
+        last = len(values) - 1
+        uses = f"a = f32[] add(x, constant.{last - 1})", f"b = f32[] multiply(a, constant.{last})"
+        return read(entry("x = f32[] parameter(0)", *constants, *uses))
+
+    difference = diff(program(2, 3), program(1, 2, 3))
+    assert [node.name for node in difference.added] == ["constant.0"]
+    assert not (difference.changed or difference.removed)
 
 
 def test_a_constant_that_a_dump_leaves_out_is_not_called_the_same():
