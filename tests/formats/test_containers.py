@@ -168,7 +168,7 @@ def test_a_graph_is_found_in_a_trace_summary(tmp_path):
     (tmp_path / "train" / "events.1").write_bytes(event_file({"summary": {"value": [value]}}))
     (tmp_path / "train" / "events.2").write_bytes(event_file({"step": 1}))
     [series] = find_series([tmp_path])
-    stages = [(name, load().size()) for name, load in series.snapshots]
+    stages = [(each.name, each.load().size()) for each in series.snapshots]
     assert stages == [("before optimization", 36), ("after optimization", 1), ("partitions", 4)]
     assert passlens.load(tmp_path).size() == 36
 

@@ -124,9 +124,20 @@ def _between(
     left: Sequence[Hashable], right: Sequence[Hashable], is_last: bool
 ) -> Iterator[tuple[int | None, int | None]]:
     if left != right and len(left) * len(right) <= _MOST_PAIRS_TRIED:
-        for _, a, end_a, b, end_b in SequenceMatcher(None, left, right, autojunk=False).get_opcodes():
-            yield from zip_longest(range(a, end_a), range(b, end_b))
+        for rows, others in _blocks(left, right):
+            # Among changed lines, one that opens a block goes with another that does.
+            kinds = (
+                [str(side[at]).endswith(":") for at in each] for side, each in ((left, rows), (right, others))
+            )
+            for some, more in _blocks(*kinds):
+                yield from zip_longest((rows[at] for at in some), (others[at] for at in more))
     elif left == right or is_last:
         yield from zip_longest(range(len(left)), range(len(right)))
     else:
         yield from _paired(left, right, _anchors(left, right), is_last=True)
+
+
+def _blocks(left: Sequence[Hashable], right: Sequence[Hashable]) -> list[tuple[range, range]]:
+    """The stretches that are equal, and those between them."""
+    opcodes = SequenceMatcher(None, left, right, autojunk=False).get_opcodes()
+    return [(range(a, end_a), range(b, end_b)) for _, a, end_a, b, end_b in opcodes]

@@ -5,7 +5,7 @@ from passlens.graph.replay import Replay
 from passlens.passes.check import problems_of
 from passlens.passes.engine.stage import run_stage
 from support import array_models as models
-from support.array_models import build, filled_in_loop
+from support.array_models import build
 from support.converters import assert_same_values
 from support.needs import needs_tensorflow
 from support.real_tensorflow import AS_DEPLOYED, run_in_tensorflow
@@ -56,8 +56,10 @@ def reads_by_an_old_flow(tf, x, n):
 
 
 def does_not_carry_the_flow(tf, x, n):
+    """One trip at a time, or TensorFlow itself may stack the array before its first write."""
     array = tf.TensorArray(tf.float32, n)
-    return [filled_in_loop(tf, n, array, lambda i, _: array.write(i, x[i])).stack()]
+    loop = (lambda i, _: i < n, lambda i, _: (i + 1, array.write(i, x[i])), (0, array))
+    return [tf.while_loop(*loop, parallel_iterations=1)[1].stack()]
 
 
 def loses_the_flow_in_a_branch(tf, x, n):
