@@ -87,8 +87,12 @@ def become(ctx: Context, target: Graph) -> None:
 
 def _take(ctx: Context, difference: Difference) -> None:
     target = difference.matching.new
-    _Editor(ctx, difference).edit()
+    editor, dialect = _Editor(ctx, difference), dialect_of(target)
+    editor.edit()
     ctx.graph.info = replace(target.info, fetches=ctx.graph.info.fetches, feeds=ctx.graph.info.feeds)
+    if difference.changed_model and dialect.model_attrs(ctx.graph) != dialect.model_attrs(target):
+        editor.put_in_order([node for node in target.nodes() if dialect.traits(node).input])
+        editor.put_in_order([node for node in target.nodes() if dialect.traits(node).output])
 
 
 class _Editor:
@@ -142,6 +146,19 @@ class _Editor:
         for node in incomplete:
             self.graph.put(node.id, node)
             self.ctx.step("{} gets its inputs, now that they all exist.", node, kind="rewire")
+
+    def put_in_order(self, wanted: list[Node]) -> None:
+        """A model's inputs and outputs are in the order of their ids, so one that moves gets a new id."""
+        graph, last = self.graph, -1
+        for node in (graph[self.ids[each.id]] for each in wanted):
+            if node.id > last:
+                last = node.id
+                continue
+            last = graph.fresh_id()
+            graph.remove(node)
+            graph.put(last, node._replace(id=last, origins=(node.id,)))
+            graph.redirect({node.out(): Output(last)})
+            self.ctx.step("{} has another place in the model's signature.", graph[last], kind="change")
 
     def followed(self, added: Node) -> tuple[int, ...]:
         """What it is a copy or the folded value of; or, for a new call, what went into its function."""

@@ -42,3 +42,19 @@ def test_a_result_of_the_wrong_kind_fails_the_stage():
         "must return None or the message onnx.ModelProto"
         in passlens.run_pipeline(passlens.load(MODEL), "wrong").failure.message
     )
+
+
+def test_a_new_order_of_inputs_and_outputs_is_kept(tmp_path):
+    onnx = pytest.importorskip("onnx")
+
+    @passlens.onnx_pass("turn")
+    def turn(model):
+        model.graph.input.reverse()
+        model.graph.output.reverse()
+
+    text = b"""<ir_version: 9, opset_import: ["": 18]> g (float a, float b) => (float y, float z)
+        { y = Sub(a, b) z = Neg(a) }"""
+    passlens.save(passlens.run_pipeline(passlens.load(text), "turn").graph, tmp_path / "m.onnx")
+    written = onnx.load(tmp_path / "m.onnx").graph
+    assert [each.name for each in (*written.input, *written.output)] == ["b", "a", "z", "y"]
+    assert [list(node.input) for node in written.node] == [["a", "b"], ["a"]]
