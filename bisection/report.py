@@ -27,6 +27,7 @@ from .pipeline import Step
 from .shrinking import size_of
 
 _COMPANIONS = (".npz", ".py", ".md")
+_WHAT_HAPPENS = "## What happens"
 _MOST_LISTED, _MOST_ELEMENTS = 60, 64
 
 _HEAD = '''"""Exits with an error for as long as the fault is there."""
@@ -56,7 +57,11 @@ _TAIL = """
 for old, new in zip(expected, got, strict=True):
     print("expected", old, "got", new, sep="\\n")
     assert np.shape(old) == np.shape(new) and np.asarray(old).dtype == np.asarray(new).dtype
-    np.testing.assert_allclose(np.asarray(new, float), np.asarray(old, float), rtol={rtol}, atol={atol:.1e})
+    if np.asarray(old).dtype.kind in "biuOSU":
+        np.testing.assert_array_equal(new, old)
+    else:
+        old, new = (np.asarray(each, complex if np.iscomplexobj(old) else float) for each in (old, new))
+        np.testing.assert_allclose(new, old, rtol={rtol}, atol={atol:.1e})
 """
 
 
@@ -66,6 +71,13 @@ def paths_for(path: Path) -> list[Path]:
             f"{path.name} cannot name a reproducer: end it as an uncompressed graph file ends"
         )
     return [path, *map(path.with_suffix, _COMPANIONS)]
+
+
+def others_files(path: Path) -> list[Path]:
+    """What a report under that name would replace beside it, unless it is an earlier report."""
+    page = path.with_suffix(".md")
+    is_report = page.is_file() and _WHAT_HAPPENS.encode() in page.read_bytes()
+    return [] if is_report else [each for each in paths_for(path)[1:] if each.exists()]
 
 
 class Culprit(Finding):
@@ -144,7 +156,7 @@ def _page(culprit: Finding, reproducer: Reproducer, model: str, feeds: str, scri
         f"{_code(model)} has {counted(size_of(graph), 'node')} besides constants, and {_code(feeds)} has its "
         f"inputs. {reproducer.remark}".strip(),
         _block(_listing(graph)),
-        "## What happens",
+        _WHAT_HAPPENS,
         _block(fault.words),
     ]
     if fault.expected is not None:

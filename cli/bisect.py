@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..bisection.report import paths_for
+from ..bisection.report import others_files, paths_for
 from ..bisection.search import find_culprit
 from ..bisection.shrinking import size_of
 from ..formats.writing import writer_for
@@ -75,3 +75,5 @@ def _check_output(args: Namespace, loaded: Path | None) -> None:
         arguments.protect_input(path, *inputs, force=args.force)
         is_named_in_test = path.name in args.test.split() or str(path) in args.test.split()
         arguments.protect_input(path, path if is_named_in_test else None, force=args.force)
+    if not args.force and (others := others_files(Path(args.output))):
+        raise PasslensError(f"the report would replace {others[0]}; choose another name, or add --force")

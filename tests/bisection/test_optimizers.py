@@ -38,7 +38,7 @@ def test_the_recorded_fault_is_found_and_reduced(folder, tmp_path):
     assert not any(each.HasField("g") for node in model.graph.node for each in node.attribute)
     script = small.with_suffix(".py")
     assert "passlens" not in script.read_text()
-    with pytest.raises(Exception, match=r"Not equal to tolerance|Unexpected data type for Clip"):
+    with pytest.raises(Exception, match=r"Not equal to tolerance|Arrays are not equal|data type for Clip"):
         runpy.run_path(str(script))
     page = small.with_suffix(".md").read_text()
     assert f"{tool} {case['version']}" in page and "With that the fault is gone" in page
@@ -53,6 +53,14 @@ def test_the_way_round_works_and_the_script_then_passes(tmp_path):
     script = found.save(tmp_path / "small.onnx")[2]
     script.write_text(script.read_text().replace("ORT_ENABLE_EXTENDED", "ORT_DISABLE_ALL"))
     runpy.run_path(str(script))
+
+
+def test_the_script_sees_a_large_integer_that_is_one_off(tmp_path):
+    found = passlens.bisect(ROOT / "tests/faults/optimizers/integer_reciprocal/model.onnx", "onnxruntime")
+    script = found.save(tmp_path / "small.onnx")[2]
+    script.write_text(script.read_text().replace("run(original), run(model)", "[10**9], [10**9 + 1]"))
+    with pytest.raises(AssertionError, match="not equal"):
+        runpy.run_path(str(script))
 
 
 def test_an_op_that_only_onnx_runtime_has_is_no_fault():

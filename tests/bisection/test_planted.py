@@ -207,6 +207,14 @@ def test_unusable_arguments_are_refused_and_no_input_is_overwritten(tmp_path):
         bisect(TOP, "max-to-relu").save(tmp_path / "none.onnx")
 
 
+def test_a_report_replaces_an_earlier_one_but_no_script_of_the_users(tmp_path):
+    onnx.save(model(RARE_BRANCH), source := tmp_path / "m.onnx")
+    (script := tmp_path / "train.py").write_text("mine")
+    arguments = "bisect", source, "-p", "softsign-to-tanh", "-o", tmp_path / "train.onnx"
+    assert (command(*arguments).status, script.read_text()) == (2, "mine")
+    assert [command(*arguments, *more).status for more in (["--force"], [])] == [1, 1]
+
+
 def test_drift_in_half_precision_starts_at_an_overflow():
     text = "g (T[2] x) => (T[2] y) { [a] a = Sin(x) [b] b = Mul(x, x) [c] c = Mul(b, b) [d] y = Add(a, c) }"
     wide, narrow = (passlens.load(model(text.replace("T[", f"{kind}["))) for kind in ("float", "float16"))
