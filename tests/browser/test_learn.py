@@ -53,7 +53,7 @@ def test_typing_changes_the_graph_and_a_fault_keeps_it(app):
     page.wait_for_url(re.compile("abs"))
     app.open(page.url)
     expect(page.locator("#program .cm-content")).to_contain_text("x + 7 - abs(x)")
-    page.get_by_role("button", name="If and While").click()
+    page.get_by_role("button", name="If and While", exact=True).click()
     expect(page.locator("#pane-after .pane-outline")).not_to_contain_text("LoopCond")
 
 
