@@ -1,5 +1,7 @@
 """Element types, numbered as in TensorFlow's DataType."""
 
+from functools import lru_cache
+
 from .schema import pool
 
 _REF_OFFSET = 100
@@ -30,11 +32,16 @@ class DType(int):
         return self if self.is_ref or not self else DType(self + _REF_OFFSET)
 
     def __repr__(self) -> str:
-        known = _ENUM.values_by_number.get(self.base)
-        name = known.name.removeprefix("DT_").lower() if known else f"type{int(self.base)}"
-        return _FAMILIAR_NAMES.get(name, name) + ("_ref" if self.is_ref else "")
+        return _name_of(self)
 
     __str__ = __repr__
+
+
+@lru_cache(maxsize=256)
+def _name_of(dtype: DType) -> str:
+    known = _ENUM.values_by_number.get(dtype.base)
+    name = known.name.removeprefix("DT_").lower() if known else f"type{int(dtype.base)}"
+    return _FAMILIAR_NAMES.get(name, name) + ("_ref" if dtype.is_ref else "")
 
 
 UNKNOWN = DType(0)

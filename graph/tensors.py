@@ -1,11 +1,11 @@
 """Tensor attributes as NumPy arrays. NumPy is imported only here, so that loading a graph does without it."""
 
 import math
+import re
 from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
-from ml_dtypes import bfloat16
 
 from . import limits
 from .dtypes import LAYOUTS, STRING, DType
@@ -13,11 +13,22 @@ from .errors import PasslensError
 from .schema import message
 from .values import Shape, Tensor
 
+_NARROW = re.compile(r"bfloat16|float[468]_\w+|u?int[24]")
+
 
 def numpy_type(dtype: DType) -> np.dtype[Any] | None:
     """How NumPy holds `dtype`: strings as bytes objects, bfloat16 as float32. None if it cannot."""
     layout = LAYOUTS.get(str(dtype.base))
     return np.dtype(layout[0]) if layout else None
+
+
+def narrow_type(name: str) -> Any:
+    """bfloat16, or a smaller type that NumPy lacks; None for any other name."""
+    if not _NARROW.fullmatch(name):
+        return None
+    import ml_dtypes  # Imported lazily, since that takes most of a second.
+
+    return getattr(ml_dtypes, name, None)
 
 
 def to_array(tensor: Tensor) -> np.ndarray:
@@ -64,7 +75,7 @@ def _stored_values(tensor: Tensor, kind: np.dtype[Any]) -> np.ndarray:
     listed = list(getattr(tensor.proto, field))
     if field == "half_val":
         bits = np.frombuffer(content, "<u2") if content else np.array(listed, "int64").astype("uint16")
-        return bits.view(bfloat16 if name == "bfloat16" else kind).astype(kind, copy=False)
+        return bits.view(narrow_type(name) if name == "bfloat16" else kind).astype(kind, copy=False)
     if content:
         return np.frombuffer(content, kind.newbyteorder("<"))
     if kind.kind == "c":
@@ -84,7 +95,7 @@ def from_array(value: Any, dtype: DType) -> Tensor:
     if dtype.base == STRING:
         proto.string_val.extend(item.encode() if isinstance(item, str) else item for item in array.flat)
     elif str(dtype.base) == "bfloat16":
-        proto.tensor_content = array.astype(bfloat16).tobytes()
+        proto.tensor_content = array.astype(narrow_type("bfloat16")).tobytes()
     elif array.size == 1 and field != "half_val" and kind.kind != "c":
         getattr(proto, field).append(array.item())
     else:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from ..dialects import dialect_of
@@ -13,7 +12,7 @@ from ..dialects.tensorflow.ops import declared_shape
 from ..graph import CONTROL, TOP, Graph, Output, PasslensError
 from ..graph.dtypes import UNKNOWN, DType
 from ..graph.node import ARGUMENT, MISSING, RESULT
-from ..graph.tensors import numpy_type
+from ..graph.tensors import narrow_type, numpy_type
 from ..graph.types import OptionalType, SequenceType
 from ..graph.values import Shape
 from .pruning import named_outputs
@@ -86,7 +85,7 @@ def _converted(graph: Graph, tensor: Output, name: str, value: Any) -> Value:
 
 
 def _array(graph: Graph, name: str, value: Any, dtype: DType, shape: Shape) -> Value:
-    narrow = None if dialect_of(graph).widens_narrow_types else getattr(ml_dtypes, str(dtype), None)
+    narrow = None if dialect_of(graph).widens_narrow_types else narrow_type(str(dtype))
     array = as_type(value, dtype) if narrow is None else _as_narrow_type(value, narrow)
     if array is None:
         shown = repr(value) if len(repr(value)) < 60 else repr(value)[:57] + "..."

@@ -82,16 +82,14 @@ def write_tensor(tensor: Tensor, proto: Proto) -> None:
     if isinstance(tensor, DeferredTensor):
         proto.CopyFrom(tensor.source)
         return
-    from ml_dtypes import bfloat16
-
-    from ...graph.tensors import to_array
+    from ...graph.tensors import narrow_type, to_array
 
     array = to_array(tensor)
     proto.data_type, proto.dims[:] = element_type(tensor.dtype), array.shape
     if tensor.dtype == STRING:
         proto.string_data.extend(array.flat)
     else:
-        stored = bfloat16 if str(tensor.dtype) == "bfloat16" else array.dtype.newbyteorder("<")
+        stored = narrow_type(str(tensor.dtype)) or array.dtype.newbyteorder("<")
         proto.raw_data = array.astype(stored).tobytes()
 
 

@@ -7,6 +7,8 @@ from ....dialects.ports import known_shape
 from ....dialects.tensorflow import kinds
 from ....graph import Graph, Node
 
+_LOGIC = ("LogicalAnd", "LogicalOr", "LogicalNot", "Squeeze")
+
 
 @dataclass(frozen=True)
 class Uniform:
@@ -23,12 +25,15 @@ class Uniform:
 
 def evaluate(graph: Graph, node: Node, inputs: list[Any]) -> list[Any]:
     """As `constant_outputs`, with logic that one known operand decides."""
-    from ....runtime.constants import ROUNDED, constant_outputs
-
-    if any(value is None or value is ROUNDED or isinstance(value, Uniform) for value in inputs):
-        decided = _whatever_the_shapes(node.op, [None if value is ROUNDED else value for value in inputs])
-        if decided or any(isinstance(value, Uniform) for value in inputs):
+    if node.op in _LOGIC:
+        known = [None if is_rounded(value) else value for value in inputs]
+        is_partial = any(value is None or isinstance(value, Uniform) for value in known)
+        if is_partial and (decided := _whatever_the_shapes(node.op, known)):
             return decided
+    if any(value is None or isinstance(value, Uniform) for value in inputs) and node.op not in kinds.CONST:
+        return []
+    from ....runtime.constants import constant_outputs
+
     return constant_outputs(graph, node, inputs)
 
 
@@ -62,8 +67,6 @@ def _takes_a_scalar(graph: Graph, choice: Node) -> bool:
 
 def _whatever_the_shapes(op: str, inputs: list[Any]) -> list[Any]:
     """Logic goes element by element, and one operand may decide, as in `is_training and step < 100`."""
-    if op not in ("LogicalAnd", "LogicalOr", "LogicalNot", "Squeeze"):
-        return []
     truths = {None if value is None or getattr(value, "ndim", 0) else bool(value) for value in inputs}
     if op in ("LogicalAnd", "LogicalOr") and (decisive := op == "LogicalOr") in truths:
         return [Uniform(decisive)]

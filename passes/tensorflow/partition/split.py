@@ -18,6 +18,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Annotated, NamedTuple
 
+from ....dialects import dialect_of
 from ....dialects.ports import input_count, output_type
 from ....dialects.tensorflow import kinds
 from ....graph import CONTROL, TOP, Attrs, Edge, Graph, Node, Output, PasslensError
@@ -271,10 +272,16 @@ def _note_missing_incarnations(ctx: Context, transfers: Iterable[Transfer], give
 
 def _require_all_inputs(graph: Graph) -> None:
     """A partition must stand alone."""
+    examples = {node.op: node for node in graph.by_id.values()}
+    takes_list = dialect_of(graph).takes_list
+    fixed = {
+        op: input_count(graph, node) or 0 for op, node in examples.items() if not takes_list(graph, node)
+    }
     for node in graph.all_nodes():
         if node.op == MISSING and (users := graph.consumers(node)):
             template = "{} reads {}, which is not in the graph, so no device can supply it."
             raise Refusal(template, users[0], node, code="missing-input")
-        if len(node.inputs) < (needed := input_count(graph, node) or 0):
+        needed = fixed[node.op] if node.op in fixed else input_count(graph, node) or 0
+        if len(node.inputs) < needed:
             template = "{} has {} of the {} data inputs that {} takes."
             raise Refusal(template, node, len(node.inputs), needed, node.op, code="missing-input")
