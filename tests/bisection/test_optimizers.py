@@ -2,6 +2,7 @@
 
 import json
 import runpy
+from importlib.metadata import version
 
 import onnx
 import pytest
@@ -41,7 +42,7 @@ def test_the_recorded_fault_is_found_and_reduced(folder, tmp_path):
     with pytest.raises(Exception, match=r"Not equal to tolerance|Arrays are not equal|data type for Clip"):
         runpy.run_path(str(script))
     page = small.with_suffix(".md").read_text()
-    assert f"{tool} {case['version']}" in page and "With that the fault is gone" in page
+    assert f"{tool} {version(tool)}" in page and "With that the fault is gone" in page
 
 
 def test_the_way_round_works_and_the_script_then_passes(tmp_path):

@@ -6,6 +6,7 @@ import tarfile
 import zipfile
 
 import pytest
+from google.protobuf import json_format
 
 import passlens
 from passlens.formats.protobuf.serializing import serialize
@@ -78,7 +79,7 @@ def test_a_signature_lists_the_parts_of_sparse_and_composite_tensors():
     sparse = {"coo_sparse": {"values_tensor_name": "v:0", "indices_tensor_name": "i:0"}}
     ragged = {"composite_tensor": {"components": [{"name": "r:0"}, {"name": "r:1"}]}}
     signatures = {"serving_default": {"outputs": {"s": sparse, "r": ragged}}}
-    meta_graph = message("MetaGraphDef")(signature_def=signatures)
+    meta_graph = json_format.ParseDict({"signature_def": signatures}, message("MetaGraphDef")())
     meta_graph.graph_def.CopyFrom(to_graph_def(read(pbtxt("v Const", "i Const", "r Pair", "unused Const"))))
     graph = read(meta_graph.SerializeToString())
     assert graph.info.signatures[0].outputs == {

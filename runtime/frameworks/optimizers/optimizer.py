@@ -48,6 +48,7 @@ class Optimizer(NamedTuple):
     usage: Usage
 
     def passes(self, level: str = "") -> tuple[ToolPass, ...]:
+        self.extra.require(f"The pass `{self.name}`")
         return _passes(self, level)
 
     def run(
@@ -59,6 +60,5 @@ class Optimizer(NamedTuple):
 
 @cache
 def _passes(optimizer: Optimizer, level: str) -> tuple[ToolPass, ...]:
-    optimizer.extra.require(f"The pass `{optimizer.name}`")
     listed = in_worker(optimizer.extra, optimizer.list_passes, level)
     return tuple({each.name: each for each in listed}.values())
