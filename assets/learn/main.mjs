@@ -24,7 +24,14 @@ async function writeProgram() {
   if (!scene.go) return;
   go(scene.go);
   await placeEditor();
-  (await import("./playground.js")).editor.focus();
+  const { editor } = await import("./playground.js");
+  // The tab may show only once its page has arrived, and a hidden editor cannot take the focus.
+  const observer = new ResizeObserver(() => {
+    if (!box.checkVisibility()) return;
+    observer.disconnect();
+    editor.focus();
+  });
+  observer.observe(box);
 }
 
 bindKey("Page", ["4"], "Write a program", writeProgram);

@@ -61,6 +61,8 @@ class App:
 
     def open(self, url=None, **state):
         """Loads the page with these URL parameters, from the shared server or from `url`."""
+        # Chromium is asked to report choosers asynchronously, so a first listener can miss a quick one.
+        self.page.on("filechooser", lambda chooser: None)
         self.page.goto((url or self.url) + (f"?{urlencode(state)}" if state else ""))
         self.page.wait_for_selector("html[data-drawn]", state="attached")
         return self.settle()
