@@ -12,6 +12,7 @@ from passlens.components.shell.view import View
 from passlens.components.shell.workspace import Workspace
 from passlens.isolation import extras
 from passlens.passes.control import control_structures
+from passlens.passes.engine import specs
 from passlens.passes.engine.presets import PRESETS
 from passlens.teaching.samples import SAMPLES
 from passlens.views.drawing.picture import draw_graph
@@ -109,6 +110,7 @@ def test_a_conversion_ends_on_the_original_beside_the_result():
 def test_without_the_extra_the_onnx_samples_work_or_name_it(monkeypatch):
     monkeypatch.setenv("PASSLENS_BORROW", "1")
     monkeypatch.setattr(extras, "_can_import", lambda module: False)
+    specs._stages.cache_clear()  # Other tests have expanded the pass with the extra there.
     view = View({"graph": "sample:onnx_if", "stage": "end"}, Workspace())
     assert sorted(node.op for node in view.graph.nodes() if not node.is_implicit) == ["Mul", "ReduceMean"]
     assert "passlens[onnx]" in rendered("run", view.but(graph="sample:onnx_loop", mode="run"))
