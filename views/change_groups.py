@@ -22,11 +22,11 @@ from ..dialects import dialect_of
 from ..graph import Graph, Node
 from ..graph.changes import Changes, differing_fields
 from ..graph.control import Branch, Control, Loop
-from ..graph.devices import short_name
 from ..graph.reach import reach
 from ..graph.wording import counted
 from ..passes.control import Structure, control_structures
 from ..passes.engine.stage import Stage
+from .edit_words import edit_words
 from .labels import op_title
 
 T = TypeVar("T")
@@ -309,7 +309,7 @@ class _Grouper:
 
     def _edit_groups(self) -> Iterator[ChangeGroup]:
         edits = (pair for node_id, pair in self.changes.changed.items() if node_id not in self.owner)
-        for words, pairs in _grouped(edits, lambda pair: _edit_words(*pair)).items():
+        for words, pairs in _grouped(edits, lambda pair: edit_words(*pair)).items():
             nodes = [new for _, new in pairs]
             if "control" in words and all(abs(len(a.controls) - len(b.controls)) == 1 for a, b in pairs):
                 words = re.sub("(gained|lost) control inputs", r"\1 a control input", words)
@@ -372,48 +372,3 @@ def _parent(title: str, groups: list[ChangeGroup]) -> ChangeGroup:
         return groups[0]
     parts = _largest_first(groups)
     return ChangeGroup(title, tuple(node for part in parts for node in part.nodes), tuple(parts))
-
-
-def _edit_words(old: Node, new: Node) -> str:
-    """What happened to a node, as said of several."""
-    if old.function != new.function:
-        return f"moved to `{new.function}`" if new.function else "moved to the top level"
-    words = [_field_words(field, old, new) for field in differing_fields(old, new)]
-    return " and ".join(filter(None, words)) or "got other types"
-
-
-def _field_words(field: str, old: Node, new: Node) -> str:
-    match field:
-        case "name":
-            return "were renamed"
-        case "device":
-            return _device_words(old.device, new.device)
-        case "inputs":
-            return "now read other inputs"
-        case "controls":
-            was, now = set(old.controls), set(new.controls)
-            if was < now or now < was:
-                return "gained control inputs" if was < now else "lost control inputs"
-            return "got other control inputs" if was != now else "had control inputs reordered"
-        case "attrs":
-            names = [key for key in {**old.attrs, **new.attrs} if old.attrs.get(key) != new.attrs.get(key)]
-            verb = "lost" if not any(key in new.attrs for key in names) else "got a new"
-            listed = ", ".join(f"`{name}`" for name in sorted(names))
-            return f"{verb} {listed}" if 0 < len(names) <= _MOST_OPS_NAMED else "got new attributes"
-        case "output_names":
-            change = len(new.output_names) - len(old.output_names)
-            return "lost outputs" if change < 0 else "gained outputs" if change else "had outputs renamed"
-        case "types":
-            return "got other types" if len(old.types) == len(new.types) else ""
-    return "had inputs reordered"
-
-
-def _device_words(old: str, new: str) -> str:
-    if not new:
-        return "were left without a device"
-    was, now = old and short_name(old), short_name(new)
-    return (
-        "had the device spelled in full"
-        if was == now
-        else f"{'moved to' if old else 'were placed on'} `{now}`"
-    )

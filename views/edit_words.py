@@ -1,0 +1,52 @@
+"""Says in words how a pass changed a node."""
+
+from ..graph import Node
+from ..graph.changes import differing_fields
+from ..graph.devices import short_name
+
+_MOST_ATTRIBUTES_NAMED = 3
+
+
+def edit_words(old: Node, new: Node) -> str:
+    """What happened to a node, as said of several."""
+    if old.function != new.function:
+        return f"moved to `{new.function}`" if new.function else "moved to the top level"
+    words = [_field_words(field, old, new) for field in differing_fields(old, new)]
+    return " and ".join(filter(None, words)) or "got other types"
+
+
+def _field_words(field: str, old: Node, new: Node) -> str:
+    match field:
+        case "name":
+            return "were renamed"
+        case "device":
+            return _device_words(old.device, new.device)
+        case "inputs":
+            return "now read other inputs"
+        case "controls":
+            was, now = set(old.controls), set(new.controls)
+            if was < now or now < was:
+                return "gained control inputs" if was < now else "lost control inputs"
+            return "got other control inputs" if was != now else "had control inputs reordered"
+        case "attrs":
+            names = [key for key in {**old.attrs, **new.attrs} if old.attrs.get(key) != new.attrs.get(key)]
+            verb = "lost" if not any(key in new.attrs for key in names) else "got a new"
+            listed = ", ".join(f"`{name}`" for name in sorted(names))
+            return f"{verb} {listed}" if 0 < len(names) <= _MOST_ATTRIBUTES_NAMED else "got new attributes"
+        case "output_names":
+            change = len(new.output_names) - len(old.output_names)
+            return "lost outputs" if change < 0 else "gained outputs" if change else "had outputs renamed"
+        case "types":
+            return "got other types" if len(old.types) == len(new.types) else ""
+    return "had inputs reordered"
+
+
+def _device_words(old: str, new: str) -> str:
+    if not new:
+        return "were left without a device"
+    was, now = old and short_name(old), short_name(new)
+    return (
+        "had the device spelled in full"
+        if was == now
+        else f"{'moved to' if old else 'were placed on'} `{now}`"
+    )
