@@ -2,10 +2,11 @@
 
 import gzip
 import json
+import resource
 import statistics
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,6 +21,32 @@ from support.browser import CHROMIUM, FLAGS, App, serving  # noqa: E402
 __all__ = ["App", "serving"]
 
 SIZES = ("1k", "10k", "100k")
+REPEATS = 3
+
+
+class Spread(NamedTuple):
+    """Several measurements of one thing. Its median is the figure; the best run never is."""
+
+    median: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, values: Iterable[float]) -> "Spread":
+        ordered = sorted(values)
+        return cls(statistics.median(ordered), ordered[0], ordered[-1])
+
+    def text(self, unit: str) -> str:
+        """Such as "1.92 s (1.85 to 2.1)"."""
+        return f"{_figure(self.median)} {unit} ({_figure(self.low)} to {_figure(self.high)})"
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def repeated(measurement: Callable[..., float], *arguments: object, times: int = REPEATS) -> Spread:
+    return Spread.of(measurement(*arguments) for _ in range(times))
 
 
 class Result(NamedTuple):
@@ -34,8 +61,18 @@ class Result(NamedTuple):
         return f"| {' | '.join([*self[:4], verdict])} |"
 
 
-def at_most(measure: str, value: float, limit: float, unit: str, beside: str = "") -> Result:
-    return Result(measure, f"{value:.3g} {unit}", beside, f"{limit:g} {unit}", value <= limit)
+def at_most(measure: str, value: Spread | float, limit: float, unit: str, beside: str = "") -> Result:
+    """A spread is judged by its median. A plain number is for what does not vary, such as a size."""
+    if isinstance(value, Spread):
+        return Result(measure, value.text(unit), beside, f"{limit:g} {unit}", value.median <= limit)
+    return Result(measure, f"{_figure(value)} {unit}", beside, f"{limit:g} {unit}", value <= limit)
+
+
+def against_peer(measure: str, ours: Spread, peer: str, theirs: Spread, limit: float, unit: str) -> Result:
+    """The ratio of the two medians. `peer` gives the peer's name, version and flags."""
+    ratio = ours.median / theirs.median
+    text = f"{ours.text(unit)}: {ratio:.2f} ×"
+    return Result(measure, text, f"{peer}: {theirs.text(unit)}", f"{limit:g} ×", ratio <= limit)
 
 
 def graph_path(size: str) -> Path:
@@ -62,6 +99,14 @@ def in_fresh_process(module: str, function: str, *arguments: object) -> Any:
     """A benchmark function's result, from a process with empty caches and its own peak memory."""
     program = f"import json, {module}; print(json.dumps({module}.{function}(*{list(arguments)!r})))"
     return json.loads(subprocess.check_output([sys.executable, "-c", program], cwd=HERE))
+
+
+def cpu_seconds(command: Sequence[str | Path]) -> float:
+    """User and system time of a command and its children, from start to exit."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def memory_megabytes(field: str = "VmHWM", pid: int | str = "self") -> float:
