@@ -37,10 +37,13 @@ def verify(
     """
     from ..runtime import Verdict  # Imported lazily, to start without NumPy.
     from ..runtime.running import names
-    from ..runtime.verification import checking
+    from ..runtime.verification.checking import prove_or_test, refuse_unusable
+    from ..runtime.verification.subject import Request
+    from ..runtime.verification.tolerances import Tolerances
 
-    fetches = names(fetches)
-    checking.refuse_unusable(before, after, fetches, feeds or {})
+    init = None if init is None else names(init)
+    request = Request(names(fetches), feeds or {}, init, runs, seed, Tolerances(rtol, atol), narrator)
+    refuse_unusable(before, after, request)
     if (dialect := dialect_of(before)).is_only_read:
         return Verdict("inconclusive", f"Inconclusive: {dialect.title} graphs are neither run nor proved.")
     if problem := next(iter(new_faults(before, after)), None):
@@ -48,8 +51,7 @@ def verify(
         nodes = tuple(after[node] for node in problem.nodes if node in after)
         evidence = (("Validity", f"`check` reports `{problem.code}` for the rewritten graph alone."),)
         return Verdict("differs", summary, subjects=nodes, evidence=evidence, problem=problem)
-    options = {"init": init, "runs": runs, "seed": seed, "rtol": rtol, "atol": atol, "narrator": narrator}
-    verdict = checking.verify(before, after, fetches=fetches, feeds=feeds, **options)
+    verdict = prove_or_test(before, after, request)
     return replace(verdict, evidence=(("Validity", "`check` finds no new error."), *verdict.evidence))
 
 
@@ -73,9 +75,8 @@ def _is_fault(before: Graph, after: Graph, problem: Problem) -> bool:
     from ..runtime.rules import can_compute
 
     node = after[problem.nodes[0]]
-    is_internal = node.op.startswith(
-        "_"
-    )  # A framework's optimizer makes these, and they vary with its build.
+    # A framework's optimizer makes these, and they vary with its build.
+    is_internal = node.op.startswith("_")
     return not (is_internal or node.op in before.cached(_ops) or can_compute(after, node))
 
 

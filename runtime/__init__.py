@@ -3,7 +3,6 @@
 from .kernels import register_kernel
 from .running import RunResult, run
 from .values import Opaque
-from .verification.checking import verify
 from .verification.verdict import Verdict
 
-__all__ = ["Opaque", "RunResult", "Verdict", "register_kernel", "run", "verify"]
+__all__ = ["Opaque", "RunResult", "Verdict", "register_kernel", "run"]

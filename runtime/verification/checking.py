@@ -1,66 +1,49 @@
 """Proves that two graphs are the same, or else tests them. `passes.verification` checks validity first."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from ...dialects import dialect_of
-from ...graph import SILENT, Graph, LimitError, Narrator, Node, PasslensError
+from ...graph import Graph, LimitError, Node, PasslensError
 from ...graph.dialect import Feature
 from ...graph.wording import counted
 from ..feeds import resolve_feeds, resolve_fetches
 from ..inputs import node_of
 from ..proof import ASSUMED, Proof, prove
 from ..pruning import is_instantiated, named_outputs
-from ..running import names
 from .scope import nodes_in_scope
 from .subject import Request
 from .surroundings import changed_interface, changed_weights, have_other_checkpoints
 from .testing import compare_by_running
-from .tolerances import Tolerances
 from .verdict import Verdict
 
 
-def verify(
-    before: Graph,
-    after: Graph,
-    *,
-    fetches: str | Iterable[str] = (),
-    feeds: Mapping[str, Any] | None = None,
-    init: str | Iterable[str] | None = None,
-    runs: int = 8,
-    seed: int = 0,
-    rtol: float | None = None,
-    atol: float | None = None,
-    narrator: Narrator = SILENT,
-) -> Verdict:
-    """As `passlens.verify`, but it takes for granted that the rewritten graph is valid."""
-    fetches, feeds, tolerances = names(fetches), feeds or {}, Tolerances(rtol, atol)
-    refuse_unusable(before, after, fetches, feeds)
-    fetches = fetches or before.info.fetches
+def prove_or_test(before: Graph, after: Graph, request: Request) -> Verdict:
+    """Takes for granted that the rewritten graph is valid."""
+    fetches = request.fetches or before.info.fetches
     if verdict := changed_interface(before, after, has_fetches=bool(fetches)):
         return verdict
-    fetches = fetches or tuple(named_outputs(before)) or before.info.wanted()
-    request = Request(fetches, feeds, None if init is None else names(init), runs, seed, tolerances, narrator)
+    request = request._replace(fetches=fetches or tuple(named_outputs(before)) or before.info.wanted())
     if have_other_checkpoints(before, after) and (verdict := _by_weights(before, after, request)):
         return verdict
-    proof = prove(before, after, fetches, feeds, narrator)
+    proof = prove(before, after, request.fetches, request.feeds, request.narrator)
     if proof.proved:
-        return _proved(proof, feeds)
+        return _proved(proof, request.feeds)
     verdict = _tested(before, after, request, proof)
     if verdict.outcome == "inconclusive" and not verdict.subjects:
         verdict = replace(verdict, subjects=_mismatched_nodes(before, after, proof))
     return replace(verdict, evidence=(("Proof", f"None: {proof.reason}."), *verdict.evidence))
 
 
-def refuse_unusable(before: Graph, after: Graph, fetches: Iterable[str], feeds: Mapping[str, Any]) -> None:
+def refuse_unusable(before: Graph, after: Graph, request: Request) -> None:
     """Raises PasslensError for a question that has no answer."""
     old, new = dialect_of(before), dialect_of(after)
     if old is not new:
         which = f"{before.info.name} is in the {old.title} dialect and {after.info.name} in {new.title}"
         raise PasslensError(f"{which}; only graphs of one dialect can be verified against each other")
-    resolve_fetches(before, fetches)
-    resolve_feeds(before, feeds)
+    resolve_fetches(before, request.fetches)
+    resolve_feeds(before, request.feeds)
 
 
 def _proved(proof: Proof, feeds: Mapping[str, Any]) -> Verdict:

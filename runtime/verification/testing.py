@@ -1,47 +1,40 @@
-"""Runs two graphs on the same inputs, several times, and weighs what the runs show.
+"""Runs two graphs on the same inputs, several times.
 
-1. One run in which numbers, errors or side effects differ settles it.
-2. Otherwise it is inconclusive if a run left a doubt, if no agreeing run reached a changed node, if a
-   changed node differs from its counterpart on operands that no run gave it, or if a test is gone that no
-   run tipped.
-3. An inconclusive test of ops that have no kernel here is repeated with the framework's, if it is installed.
+One run in which numbers, errors or side effects differ settles it. Otherwise `evidence` weighs the runs. An
+inconclusive test of ops that have no kernel here is repeated with the framework's, if it is installed.
 
 Work is bounded. A loop whose test is seen to approach its bound runs to its end if the budget allows. Any
 other long loop is cut short in both graphs, which shows nothing about what lies in or past it.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from ...graph import Graph, LimitError, Narrator, Node, PasslensError
-from ...graph.wording import counted
+from ...graph import Graph, LimitError, Narrator, PasslensError
 from ..borrowing import LENDERS
 from ..feeds import resolve_feeds
 from ..settings import Probe, Settings
 from ..values import describe, fingerprint, is_array
 from . import whole_models
-from .aiming import differs_in_isolation
 from .cases import Case, Cases
-from .inputs import SMALL, Inputs
+from .evidence import Evidence
+from .inputs import Inputs
 from .locating import locate
 from .lost_edges import LostOrder, lost_orderings
-from .scope import blind_spot
 from .stand_ins import StandIns
 from .subject import Request, Subject
 from .trial import ENDLESS_FACTOR, Finding, Setup, Trial
-from .verdict import Counterexample, Outcome, Verdict
-from .watching import Test
+from .verdict import Counterexample, Verdict
 
 _RUN_FIRINGS, _RUN_FIRINGS_PER_NODE, _LONG_RUN_FIRINGS = 5_000, 12, 1_000_000
 _TOTAL_FIRINGS, _TOTAL_WITH_LONG_RUNS, _TOTAL_WHEN_BORROWING = 500_000, 2_000_000, 40_000
 _LARGEST, _LARGEST_WHEN_BORROWING, _TOTAL_FED_ELEMENTS = 2**16, 2**23, 2**21
 _SHORT_LOOPS = (3, 1)
 _MOST_OVERRUNS = 3
-_MOST_ISOLATED = 50
 _WHOLE_RUNS_PER_RUN = 4
-_SHOWN = 4
+_FEEDS_SHOWN = 4
 
 
 def compare_by_running(
@@ -77,18 +70,13 @@ def _test_whole_models(subject: Subject) -> Verdict | None:
 
 class _Test:
     def __init__(self, subject: Subject, *, borrows: bool) -> None:
-        self.subject, self.edits, self.request, self.borrows = (
-            subject,
-            subject.edits,
-            subject.request,
-            borrows,
-        )
+        self.subject, self.request, self.borrows = subject, subject.request, borrows
         before, request = subject.before, subject.request
         self.largest = _LARGEST_WHEN_BORROWING if borrows or subject.weights else _LARGEST
         feedable = (node for node in subject.old_nodes if subject.can_be_fed(before, node))
         inputs = Inputs(before, feedable, subject.fixed, subject.numbers, self.largest)
         fixed = {before.tensor_name(tensor): value for tensor, value in subject.fixed.items()}
-        self.cases = Cases(self.edits, subject.old_nodes, inputs, fixed)
+        self.cases = Cases(subject.edits, subject.old_nodes, inputs, fixed)
         trusts_terms = borrows or not subject.can_borrow
         self.setup = Setup(
             subject.lineage, *subject.watched(), request.tolerances, trusts_terms, request.narrator
@@ -97,22 +85,10 @@ class _Test:
             len(subject.old_nodes), len(subject.new_nodes)
         )
         self.budget = _TOTAL_WHEN_BORROWING if borrows else _TOTAL_FIRINGS
-        self.agreed = self.firings = self.fed_elements = self.overruns = self.finished = self.rounded = 0
-        self.cut_after: int | None = None
-        self.doubt: Finding | None = None
-        self.obstacle = ""
-        """Why some run showed nothing."""
+        self.evidence = Evidence(subject, self.cases, borrows)
+        self.firings = self.fed_elements = self.overruns = self.finished = 0
         self.settled: dict[tuple[bytes, ...], Trial] = {}
         """By feeds, the runs that another seed cannot change."""
-        self.unreached = {
-            node.id: self.edits.new_slots(node) if subject.traits(node).merge else set()
-            for node in self.edits.changed.values()
-        }
-        self.unreached_actions = set(self.edits.lost_actions)
-        self.operands: dict[int, Any] = {}
-        """What each term and its counterpart read in some run."""
-        self.gone_tests: dict[int, Test] = {}
-        self.has_new_test = False
 
     def run(self) -> Verdict:
         cases = self.cases.generate(self.request.runs, self.request.seed, self.wants_opaque_inputs)
@@ -124,21 +100,23 @@ class _Test:
                 self.cases.note_run(case, known.old, known.new)
                 continue
             if refusal := self.refused_feeds(case):
-                return self.verdict("differs", f"Differs: in the rewritten graph, {refusal}.")
+                return self.evidence.verdict("differs", f"Differs: in the rewritten graph, {refusal}.")
             trial, finding = self.attempt(case)
             if finding.outcome == "differs":
                 return self.differs(case, trial, finding)
-            self.note(case, trial, finding)
+            self.evidence.note(case, trial, finding)
             if _is_repeatable(trial):
                 self.settled[key] = trial
             failure = trial.old.result.failure
             if failure and failure.code == "invalid-graph" and not trial.old.result.firings:
                 break
-        return self.conclusion()
+        return self.evidence.conclusion(is_exhaustive=self.was_exhaustive())
 
     def wants_opaque_inputs(self) -> bool:
         is_uncovered = self.cases.covered < self.cases.branches and not self.borrows
-        return bool(self.subject.opaque_ops) and bool(is_uncovered or self.unreached or not self.agreed)
+        return bool(self.subject.opaque_ops) and bool(
+            is_uncovered or self.evidence.unreached or not self.evidence.agreed
+        )
 
     def refused_feeds(self, case: Case) -> str:
         try:
@@ -148,8 +126,6 @@ class _Test:
         except PasslensError as error:
             return str(error)
         return ""
-
-    # One case
 
     def attempt(self, case: Case) -> tuple[Trial, Finding]:
         """As far as the loops go, if possible. Only if no run has ended are they cut short."""
@@ -217,94 +193,6 @@ class _Test:
 
         return {name: value for name, value in case.feeds.items() if is_there(name)}
 
-    def note(self, case: Case, trial: Trial, finding: Finding) -> None:
-        assert trial.before.settings.probe
-        most_trips = trial.before.settings.probe.most_trips
-        self.cases.note_run(case, trial.old, trial.new)
-        if finding.outcome == "same":
-            self.agreed += 1
-            self.rounded += finding.allows_rounding
-            self.cut_after = most_trips or self.cut_after
-            self.cases.note_agreement(trial.old)
-            self.note_reached(trial, self.edits.past_loops if most_trips else ())
-        elif finding.outcome == "not finite" and _overflows(case):
-            self.obstacle = self.obstacle or "the original graph overflows."
-        elif finding.outcome == "not finite":
-            words = f"the graphs differ only where the original gives NaN or infinity: {finding.words}."
-            self.doubt = self.doubt or replace(finding, words=words)
-        elif finding.outcome == "unsettled":
-            self.doubt = self.doubt or finding
-        else:
-            self.obstacle = self.obstacle or finding.words
-
-    def note_reached(self, trial: Trial, excluded: Collection[int]) -> None:
-        old, new = trial.old.watch, trial.new.watch
-        for node_id, slots in new.reached.items():
-            if node_id in self.unreached and node_id not in excluded:
-                self.unreached[node_id] -= slots
-                if not self.unreached[node_id]:
-                    del self.unreached[node_id]
-        self.unreached_actions -= old.reached.keys()
-        self.has_new_test |= bool(new.tests)
-        for node_id in old.tests.keys() & self.edits.gone:
-            test = self.gone_tests.setdefault(node_id, Test())
-            test.answers |= old.tests[node_id].answers
-            test.operands |= old.tests[node_id].operands
-        for place, (value, *_) in new.terms.items():
-            if place in old.terms:
-                self.operands.setdefault(value.node, (old.terms[place][0].operands, value.operands))
-
-    # The verdict
-
-    def conclusion(self) -> Verdict:
-        before, after = self.subject.before, self.subject.after
-        if self.edits and (blind := blind_spot(before, self.subject.old_nodes, self.edits.gone)):
-            node, why = blind
-            words = f"`{node.name}` {why}, which runs do not model"
-            return self.verdict("inconclusive", f"Inconclusive: {words}.", [node])
-        if self.was_exhaustive():
-            return self.verdict("same", f"Same results in {self.extent()}, and no input is free to vary.")
-        if self.doubt:
-            found = self.doubt.difference
-            shown = (
-                [(after if found.side == "after" else before)[found.node]]
-                if found and found.node is not None
-                else []
-            )
-            changed = (
-                [after[node_id] for node_id in self.edits.terms] if found and found.kind == "opaque" else []
-            )
-            return self.verdict("inconclusive", f"Inconclusive: {self.doubt.words}", changed or shown)
-        if not self.agreed:
-            return self.verdict(
-                "inconclusive", f"Inconclusive: {self.obstacle.rstrip('.') or 'nothing was run'}."
-            )
-        if unreached := [
-            *map(after.__getitem__, self.unreached),
-            *map(before.__getitem__, self.unreached_actions),
-        ]:
-            is_cut = self.cut_after and not self.edits.past_loops.isdisjoint(self.unreached)
-            why = "changes lie in or past a loop too long to run" if is_cut else "no run reached some changes"
-            return self.verdict("inconclusive", f"Inconclusive: {why}: {_listed(unreached)}.", unreached)
-        for node_id, operands in list(self.operands.items())[:_MOST_ISOLATED]:
-            node = after[node_id]
-            if given := differs_in_isolation(
-                self.edits, node, operands, self.subject.numbers, self.request.tolerances
-            ):
-                words = f"a changed node differs on values that no run gave it: `{node.name}` on {given}"
-                return self.verdict("inconclusive", f"Inconclusive: {words}.", [node])
-        if untipped := self.untipped_tests():
-            words = f"the rewrite drops a test that came out the same way in every run: {_listed(untipped)}"
-            return self.verdict("inconclusive", f"Inconclusive: {words}.", untipped)
-        return self.verdict("same", f"Same results in {self.extent()}.")
-
-    def untipped_tests(self) -> list[Node]:
-        """A dropped guard matters just when it tips. One whose operands never varied was a constant."""
-        tests = {} if self.has_new_test else self.gone_tests
-        steady = (at for at, test in tests.items() if len(test.answers) == 1 and len(test.operands) > 1)
-        nodes = map(self.subject.before.__getitem__, steady)
-        return [node for node in nodes if not self.edits.has_kept_twin(node)]
-
     def was_exhaustive(self) -> bool:
         """Whether one run is all that the graphs can do, and their outputs agreed in it."""
         subject = self.subject
@@ -312,21 +200,9 @@ class _Test:
             subject.traits(node).input and node.out() not in subject.fixed for node in subject.old_nodes
         )
         is_only_run = len(self.settled) == self.finished == 1 and not self.overruns
-        shown = self.doubt and self.doubt.difference
-        has_agreed = self.agreed or (shown and shown.kind.endswith("term"))
+        shown = self.evidence.doubt and self.evidence.doubt.difference
+        has_agreed = self.evidence.agreed or (shown and shown.kind.endswith("term"))
         return bool(is_only_run and has_agreed and not subject.opaque_ops and not any(is_free))
-
-    def extent(self) -> str:
-        words = counted(max(self.agreed, 1), "run")
-        if branches := len(self.cases.branches):
-            words += f", covering {len(self.cases.covered):,} of {counted(branches, 'branch', 'branches')}"
-        if self.borrows:
-            words += f", with {LENDERS[self.subject.before.info.dialect].extra.title}'s kernels"
-        elif self.subject.opaque_ops:
-            words += ", through opaque values"
-        if self.cut_after:
-            words += f", with long loops cut after {counted(self.cut_after, 'trip')}"
-        return words
 
     def differs(self, case: Case, trial: Trial, finding: Finding) -> Verdict:
         assert finding.difference
@@ -334,43 +210,18 @@ class _Test:
             trial.before, trial.after, finding.difference, self.request.tolerances, self.request.narrator
         )
         shown = [f"{name.removesuffix(':0')} = {describe(value)}" for name, value in case.feeds.items()]
-        given = f" with {', '.join(shown[:_SHOWN])}{', …' * (len(shown) > _SHOWN)}" if shown else ""
+        given = (
+            f" with {', '.join(shown[:_FEEDS_SHOWN])}{', …' * (len(shown) > _FEEDS_SHOWN)}" if shown else ""
+        )
         given += " for one choice of the opaque predicates" if trial.old.result.decisions else ""
         example = Counterexample(
             case.feeds, trial.before, trial.after, side, node, firing, _Retrial(self, case, trial)
         )
-        self.agreed += 1
         nodes = [] if node is None else [(trial.after if side == "after" else trial.before).graph[node]]
-        verdict = self.verdict("differs", f"Differs{given}: {finding.words}.", nodes)
+        verdict = self.evidence.verdict(
+            "differs", f"Differs{given}: {finding.words}.", nodes, has_counterexample=True
+        )
         return replace(verdict, counterexample=example)
-
-    def verdict(self, outcome: Outcome, summary: str, subjects: Iterable[Node] = ()) -> Verdict:
-        covered, branches, changed = (
-            len(self.cases.covered),
-            len(self.cases.branches),
-            len(self.edits.changed),
-        )
-        evidence = [("Runs", f"{self.extent()}.")] if self.agreed and outcome != "differs" else []
-        if outcome != "differs" and changed:
-            reached = f"{changed - len(self.unreached):,} of {counted(changed, 'changed node')}"
-            compared = f"Values were compared at {len(self.operands):,} of them, as well as at the outputs."
-            evidence.append(("Reached", f"{reached} ran where the graphs agreed. {compared}"))
-        if self.rounded:
-            evidence.append(
-                (
-                    "Rounding",
-                    f"In {counted(self.rounded, 'run')}, results differed by rounding alone.",
-                )
-            )
-        return Verdict(
-            outcome,
-            summary,
-            self.agreed,
-            covered,
-            branches,
-            subjects=tuple(subjects),
-            evidence=tuple(evidence),
-        )
 
 
 class _Retrial:
@@ -406,12 +257,3 @@ def _is_repeatable(trial: Trial) -> bool:
     drew = any(probe and isinstance(probe.adjust, StandIns) and probe.adjust.was_used for probe in probes)
     results = (trial.old.result, trial.new.result)
     return not drew and not any(result.effects or result.decisions for result in results)
-
-
-def _overflows(case: Case) -> bool:
-    return bool(case.large_inputs()) or (case.style is not None and abs(case.style.focus) > SMALL)
-
-
-def _listed(nodes: list[Node]) -> str:
-    more = f" and {len(nodes) - _SHOWN:,} more" if len(nodes) > _SHOWN else ""
-    return ", ".join(f"`{node.name}`" for node in nodes[:_SHOWN]) + more

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from passlens import runtime
+from passlens import runtime, verify
 from passlens.graph import SILENT
 from passlens.runtime.verification.subject import Request
 from passlens.runtime.verification.testing import compare_by_running
@@ -42,6 +42,6 @@ def by_running(before, after, fetches=(), runs=8, narrator=SILENT):
 
 
 def assert_same_results(before, after, **options):
-    verdict = runtime.verify(before, after, **options)
+    verdict = verify(before, after, **options)
     assert verdict.outcome == "same", verdict.summary
     return verdict

@@ -73,7 +73,7 @@ def test_a_public_model_is_converted_entirely_and_not_found_different(model):
     assert stateful_ids(converted) == stateful_ids(graph)
     for node in converted.all_nodes():
         assert all(converted.find(name, node.function) for name in colocation_targets(node))
-    verdict = runtime.verify(graph, converted, runs=1)
+    verdict = passlens.verify(graph, converted, runs=1)
     assert verdict.outcome != "differs", verdict.summary
 
 
