@@ -83,9 +83,17 @@ def others_files(path: Path) -> list[Path]:
 class Culprit(Finding):
     """A finding that can write its own bug report."""
 
-    def save(self, path: str | os.PathLike[str]) -> list[Path]:
-        """Write the reproducer, and under the same stem its feeds, a script and a report."""
-        files = {Path(path).with_name(name): data for name, data in files_of(self, Path(path).name).items()}
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> list[Path]:
+        """Write the reproducer, and under the same stem its feeds, a script and a report.
+
+        Without `force`, it replaces neither the model that was searched nor the user's files of that stem.
+        """
+        path = Path(path)
+        files = {path.with_name(name): data for name, data in files_of(self, path.name).items()}
+        source = self.reproducer and self.reproducer.graph.info.path
+        is_source = source and source.exists() and path.exists() and path.samefile(source)
+        if not force and (kept := [path] if is_source else others_files(path)):
+            raise PasslensError(f"the report would replace {kept[0]}; choose another name, or use force=True")
         with writing() as drafts:
             for target, data in files.items():
                 drafts.write(target, data)

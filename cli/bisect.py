@@ -60,8 +60,8 @@ def run(args: Namespace) -> int:
             remark = found.remark or "-o writes it." * (not args.output)
             say(f"  Reproducer: {counted(size_of(found.graph), 'node')} besides constants. {remark}".rstrip())
     if args.output:
-        written = [f"wrote {path}" for path in culprit.save(args.output)] if culprit.reproducer else []
-        for line in written or ["no fault was found, so nothing was written"]:
+        paths = culprit.save(args.output, force=args.force) if culprit.reproducer else []
+        for line in [f"wrote {path}" for path in paths] or ["no fault was found, so nothing was written"]:
             say(line, sys.stderr if args.json else None)
     return DONE if culprit.outcome == "same" else ANSWER_IS_NO
 

@@ -215,6 +215,16 @@ def test_a_report_replaces_an_earlier_one_but_no_script_of_the_users(tmp_path):
     assert [command(*arguments, *more).status for more in (["--force"], [])] == [1, 1]
 
 
+@pytest.mark.parametrize("name", ["m.onnx", "train.onnx"])
+def test_saving_from_python_replaces_neither_the_model_nor_a_script(tmp_path, name):
+    onnx.save(model(RARE_BRANCH), source := tmp_path / "m.onnx")
+    (tmp_path / "train.py").write_text("mine")
+    found = passlens.bisect(source, "softsign-to-tanh")
+    with pytest.raises(PasslensError, match="would replace"):
+        found.save(tmp_path / name)
+    assert len(found.save(tmp_path / name, force=True)) == 4
+
+
 def test_drift_in_half_precision_starts_at_an_overflow():
     text = "g (T[2] x) => (T[2] y) { [a] a = Sin(x) [b] b = Mul(x, x) [c] c = Mul(b, b) [d] y = Add(a, c) }"
     wide, narrow = (passlens.load(model(text.replace("T[", f"{kind}["))) for kind in ("float", "float16"))
