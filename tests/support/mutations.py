@@ -56,7 +56,11 @@ def originals():
 
 def mutant(seed):
     pick = random.Random(seed)
-    graph_def = message("GraphDef").FromString(pick.choice(originals()))
+    return read_graph_def(damage_graph_def(message("GraphDef").FromString(pick.choice(originals())), pick))
+
+
+def damage_graph_def(graph_def, pick):
+    """In place."""
     functions = graph_def.library.function
     for _ in range(pick.choice([1, 1, 1, 2, 4])):
         nodes = pick.choice([graph_def.node, *(function.node_def for function in functions)])
@@ -64,7 +68,7 @@ def mutant(seed):
             _damage_function(pick, pick.choice(functions))
         elif nodes:
             _damage_node(pick, nodes, pick.choice(nodes))
-    return read_graph_def(graph_def)
+    return graph_def
 
 
 def _damage_node(pick, nodes, node):
