@@ -5,8 +5,6 @@ from functools import partial
 
 from ..graph import Graph, Problem
 from ..passes.check import problems_of
-from ..passes.engine.presets import final_preset
-from ..passes.engine.stage import Stage
 from ..views.debugger.timeline import Timeline
 from ..views.drawing.picture import Picture, ViewOptions, draw_graph, draw_recording, draw_stage
 from .shell.extensions import add_mode
@@ -18,18 +16,8 @@ def _is_stepping(view: View) -> bool:
     return view.stage is not None and bool(view["step"] or view.stage.failure)
 
 
-def _result_title(view: View, stage: Stage) -> str:
-    """For the idle last stage of a conversion or an optimizer, whose own two panes would be the same."""
-    if stage.changes or view.stage_number < len(view.specs) or _is_stepping(view):
-        return ""
-    if stage.spec.whole:
-        return "Optimized"
-    preset = final_preset(view.own_specs, view.input_graph)[0]
-    return "Converted" if preset and preset.converts else ""
-
-
 def _panes(view: View) -> list[PaneSpec]:
-    stage, graph = view.stage, view.graph
+    stage, graph = view.compared, view.graph
     is_checked = bool(view["problem"]) or not view.is_large
 
     def pane(title: str, shown: Graph, draw: Callable[[ViewOptions, list[Problem]], Picture]) -> PaneSpec:
@@ -40,14 +28,6 @@ def _panes(view: View) -> list[PaneSpec]:
 
     if stage is None:
         return [pane(view.source.first_name.capitalize(), graph, partial(draw_graph, graph))]
-    if title := _result_title(view, stage):
-        start = view.stages[len(view.source.stages) - 1].after if view.source.stages else view.input_graph
-
-        def draw_result(options: ViewOptions, problems: list[Problem]) -> Picture:
-            return draw_graph(graph, options, [*problems, *stage.problems], is_wide=False)
-
-        original = pane("Original", start, partial(draw_graph, start, is_wide=False))
-        return [original, pane(title, graph, draw_result)]
     is_last_of_source = view.stage_number == len(view.source.stages)
     left, right = (is_last_of_source and view.source.sides) or ("Before", "After")
     before = pane(left, stage.before, partial(draw_stage, stage, "before"))

@@ -58,13 +58,13 @@ def _is_shown(view: View) -> bool:
 
 
 def _badge(view: View) -> str:
-    changes = view.stage and view.stage.changes
+    changes = view.compared and view.compared.changes
     return f"{len(changes.added) + len(changes.removed) + len(changes.changed):,}" if changes else ""
 
 
 @panel("changes", "Changes", "detail", uses=("change", "from"), shown=_is_shown, badge=_badge, order=20)
 def changes(view: View) -> list[Any]:
-    stage = view.stage
+    stage = view.compared
     if stage is None:
         return []
     return [
@@ -81,9 +81,9 @@ def _other_stages(view: View) -> html.Section | None:
     """The largest change of each, since one pass such as `functionalize` can be several stages."""
     if view.is_large or view.source.stages:
         return None
-    rows = []
+    rows, shown = [], view.span.positions if view.span else [view.stage_number - 1]
     for number, stage in enumerate(view.finished_stages, 1):
-        if stage is not view.stage and (groups := change_groups(stage)):
+        if number - 1 not in shown and (groups := change_groups(stage)):
             title = shortened(groups[0].title, short_names(named_in(groups[0].title)))
             more = html.Span(f"and {len(groups) - 1:,} more", className="count") if len(groups) > 1 else None
             rows.append(html.Li([link(printable(stage.name), goes(stage=number)), ": ", *title, more]))
@@ -284,7 +284,7 @@ def _pager(path: str, first: int, total: int) -> html.Div | None:
 @route("change")
 def next_change(view: View) -> dict[str, int | None]:
     """The changed node after the selected one, or before it."""
-    ids = [node for group in change_groups(view.stage) for node in group.nodes] if view.stage else []
+    ids = [node for group in change_groups(view.compared) for node in group.nodes] if view.compared else []
     by = -1 if view["_by"] == "-1" else 1
     at = ids.index(view.selection[0]) if view.selection and view.selection[0] in ids else min(-by, 0)
     return {"node": ids[(at + by) % len(ids)] if ids else None}

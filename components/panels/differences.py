@@ -20,7 +20,7 @@ Difference = tuple[str, Any, Any]
 
 @slot("inspector", order=10)
 def differences(view: View, graph: Graph, node: Node) -> html.Section | None:
-    stage = view.stage
+    stage = view.compared
     if stage is None or node.id not in stage.changes.changed:
         return None
     old, new = stage.changes.changed[node.id]

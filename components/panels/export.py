@@ -66,8 +66,8 @@ def picture(view: View) -> Response:
         if view["_part"] == "selection":
             options = dataclasses.replace(options, only=frozenset(selected_ids(view, pane.graph)))
         title = view.source.title
-        if view.stage and len(panes) > 1:
-            title = pane.title if pane.title in view.source.sides else f"{pane.title} {view.stage.name}"
+        if view.compared and len(panes) > 1:
+            title = pane.title if pane.title in view.source.sides else f"{pane.title} {view.compared.name}"
         drawn = pane.draw(options)
         if timeline and pane is panes[-1]:
             step = view.step_in(timeline)

@@ -50,8 +50,9 @@ def inspector(view: View) -> list[Any]:
 
 def _selected(view: View) -> tuple[Graph, list[Node]]:
     """A node that this stage removes is shown as it was before."""
-    if view.stage and view.selection and all(node in view.stage.changes.removed for node in view.selection):
-        return view.stage.before, view.selected_in(view.stage.before)
+    stage = view.compared
+    if stage and view.selection and all(node in stage.changes.removed for node in view.selection):
+        return stage.before, view.selected_in(stage.before)
     return view.graph, view.selected_in(view.graph)
 
 

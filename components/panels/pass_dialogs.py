@@ -16,7 +16,7 @@ from ..shell.callbacks import navigate
 from ..shell.extensions import panel, setup
 from ..shell.view import View
 from ..shell.widgets import button, error_text, goes, hint, named, prose, section
-from .pipeline import insertion_point, whole_passes, with_passes
+from .pipeline import insertion_point, whole_passes, with_whole_pass
 
 # The first is for content that arrives after the dialog has opened, and the second for the other order.
 _TAKES_FOCUS: Any = {"autoFocus": True, "data-autofocus": True}
@@ -52,7 +52,7 @@ def _choice(view: View, name: str, summary: str) -> html.Button:
         action = goes(dialog=f"options:{name}")
     else:
         specs = [*view.own_specs[:at], name, *view.own_specs[at:]]
-        action = goes(**with_passes(view, specs, at + len(members) - 1))
+        action = goes(**with_whole_pass(view, specs, at + len(members) - 1))
     return html.Button([html.B(name), html.Span(prose(summary))], className="choice", **action)
 
 
@@ -145,4 +145,5 @@ def connect_options(app: Dash) -> None:
         # Options that let a conversion go on lead to its result.
         preset = final_preset(specs, view.input_graph)[0]
         goes_on = preset and preset.converts and view.stage and view.stage.failure
-        return with_passes(view, specs, (len(specs) if goes_on else replaced.start + len(added)) - 1), None
+        changes = with_whole_pass(view, specs, replaced.start + len(added) - 1)
+        return changes | ({"stage": "end"} if goes_on else {}), None

@@ -9,7 +9,8 @@ from dash import html
 
 from ...graph.wording import counted, printable
 from ...passes.engine.presets import PRESETS, Preset, final_preset, optimizers_for
-from ...passes.engine.specs import PassSpec, parse_pipeline
+from ...passes.engine.spans import Span, combined
+from ...passes.engine.specs import PassSpec
 from ...passes.engine.stage import Stage
 from ...passes.loops import Loops
 from ...passes.tensorflow.cond_states import CondStates
@@ -41,6 +42,22 @@ def with_passes(view: View, specs: Sequence[PassSpec | str], shown: int) -> dict
     return {"passes": text, "stage": len(view.source.stages) + shown + 1, "dialog": None}
 
 
+def with_whole_pass(view: View, specs: Sequence[PassSpec | str], shown: int) -> dict[str, Any]:
+    """Like `with_passes`, but if `shown` ends a pass of several stages, all of that pass is shown."""
+    changes = with_passes(view, specs, shown)
+    target = view.but(**changes)
+    ending = (span for span in target.spans if span.positions.stop == changes["stage"])
+    return changes | {"stage": next((_stage_for(target, span) for span in ending), changes["stage"])}
+
+
+def _stage_for(view: View, span: Span) -> str | int:
+    """A name means the first pass that has it, so a later one can show only its last stage."""
+    if span.positions.stop == len(view.specs):
+        return "end"
+    is_first = span == next(each for each in view.spans if each.name == span.name)
+    return span.name if is_first else span.positions.stop
+
+
 @panel("pipeline", "Pipeline", "main", uses=("quiet",))
 def pipeline(view: View) -> list[Any]:
     finished = view.finished_stages
@@ -50,7 +67,7 @@ def pipeline(view: View) -> list[Any]:
         offset + span.stop: range(offset + span.start + 1, offset + span.stop + 1)
         for span in whole_passes(view)
     }
-    group = ""
+    wholes, group = {span.positions.stop: span for span in view.spans}, ""
     for number, spec in enumerate(view.specs, 1):
         if number in listed:
             if spec.group != group:
@@ -61,6 +78,8 @@ def pipeline(view: View) -> list[Any]:
             )
         if spec.whole and (unlisted := [each for each in spans.get(number, ()) if each not in listed]):
             rows.append(_unlisted_row(view, spec.whole.name, unlisted))
+        if number in wholes and (row := _whole_row(view, wholes[number])):
+            rows.append(row)
     return [
         html.Div([html.H3("Pipeline"), _presets(view)], className="bar pipeline-head"),
         *fill("pipeline-top", view),
@@ -76,8 +95,8 @@ def pipeline(view: View) -> list[Any]:
 def chooses_preset(view: View, preset: Preset) -> dict[str, Any]:
     """The changes of URL. A preset keeps the fixes in front, since it needs a sound graph too."""
     fixes = _leading_fixes(view)
-    shown = len(fixes) + (len(parse_pipeline(preset.passes)) - 1 if preset.converts else 0)
-    return with_passes(view, [*fixes, preset.passes], shown) | {"mode": None, "detail": None}
+    changes = with_passes(view, [*fixes, preset.passes], len(fixes)) | {"mode": None, "detail": None}
+    return changes | ({"stage": "end"} if preset.converts else {})
 
 
 def _leading_fixes(view: View) -> list[PassSpec]:
@@ -117,11 +136,29 @@ def _stage_row(view: View, number: int, spec: PassSpec, stage: Stage | None) -> 
         figures = [_outcome(stage), html.Span(_duration(stage.seconds), className="stage-time")]
     extras = fill("stage-row", view, number, stage) if stage else []
     position = number - 1 - len(view.source.stages)
-    if position >= 0 and number == view.stage_number:
+    if position >= 0 and number == view.stage_number and not view.span:
         extras.append(_tools(view, position))
     return _row(
         view, number, spec.name, figures, extras, spec.definition.summary, bool(stage and _is_idle(stage))
     )
+
+
+def _whole_row(view: View, span: Span) -> html.Li | None:
+    """The sum of a pass's stages, once they have all run."""
+    start, stop = span.positions.start, span.positions.stop
+    stages = view.finished_stages[start:stop]
+    if len(stages) < stop - start or stages[-1].failure:
+        return None
+    is_current = view.span == span
+    figures = [_outcome(combined(span, stages))] if is_current or not view.is_large else []
+    props = goes(stage=_stage_for(view, span), step=None) | current(is_current)
+    props["title"] = printable(f"Compare the graph before {span.name} with the graph after all its stages")
+    name = html.Span(printable(f"all of {span.name}"), className="whole-name")
+    main = html.Button(
+        [name, html.Span(figures, className="stage-figures")], className="stage-button", **props
+    )
+    tools = _tools(view, stop - 1 - len(view.source.stages)) if is_current else None
+    return html.Li([main, tools], className="stage whole current" if is_current else "stage whole")
 
 
 def _unlisted_row(view: View, name: str, numbers: list[int]) -> html.Li:
@@ -160,7 +197,7 @@ def _row(
     summary: str = "",
     idle: bool = False,
 ) -> html.Li:
-    is_current = number == view.stage_number
+    is_current = number == view.stage_number and not view.span
     props = goes(stage=number) | current(is_current)
     props["title"] = printable(f"{name}: {summary.replace('`', '')}" if summary else name)
     main = html.Button(

@@ -29,7 +29,7 @@ def toolbar(view: View) -> html.Div:
         [
             _stage_arrow("‹", "Previous stage (,)", earlier, number > 0),
             _stage_arrow("›", "Next stage (.)", later, later > number),
-            menu(printable(names[number]), stages, "stage-menu"),
+            menu(printable(view.span.name if view.span else names[number]), stages, "stage-menu"),
             *fill("toolbar", view),
             html.Span(className="spacer"),
             _isolation(view),

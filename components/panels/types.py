@@ -48,7 +48,7 @@ def untyped_graphs(view: View) -> list[Graph]:
         return []
     return [
         graph
-        for graph in dict.fromkeys([view.graph, view.stage.before if view.stage else view.graph])
+        for graph in dict.fromkeys([view.graph, view.compared.before if view.compared else view.graph])
         if len(graph.by_id) <= MOST_NODES_INFERRED and can_infer(graph) and graph not in _failures
         if not types_of(graph).is_inferred
     ]

@@ -23,6 +23,7 @@ def page(view: View) -> dict[str, Any]:
         "subject": view.subject_key,
         "stage": view.stage_number,
         "stageCount": len(view.specs),
+        "stepsFrom": _first_busy_stage(view),
         "listed": view.listed_stages,
         "specs": [str(spec) for spec in view.own_specs],
         "failed": bool(view.stage and view.stage.failure),
@@ -33,6 +34,13 @@ def page(view: View) -> dict[str, Any]:
         "timeline": _timeline(view),
         "panels": _panels(view),
     }
+
+
+def _first_busy_stage(view: View) -> int | None:
+    """Where stepping starts, if the panes show a pass of several stages."""
+    return (
+        next((at + 1 for at in view.span.positions if view.stages[at].changes), None) if view.span else None
+    )
 
 
 def _is_finished(view: View) -> bool:

@@ -15,8 +15,8 @@ MOST_LISTED = 40
 def search_nodes(view: View) -> dict[str, Any]:
     """Searches both panes, so that a node which the stage removed is found too."""
     found = {node.id: node for node in search(view.graph, view["_query"])}
-    if view.stage and view.stage.changes.removed:
-        for node in search(view.stage.before, view["_query"]):
+    if view.compared and view.compared.changes.removed:
+        for node in search(view.compared.before, view["_query"]):
             found.setdefault(node.id, node)
     return {
         "total": len(found),

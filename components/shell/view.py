@@ -12,6 +12,7 @@ from ...dialects import dialect_of
 from ...graph import Graph, Node, PasslensError
 from ...graph.dialect import Feature
 from ...passes.engine.presets import PRESETS
+from ...passes.engine.spans import Span, combined, spans_of
 from ...passes.engine.specs import PassSpec, applicable_specs, parse_pipeline
 from ...passes.engine.stage import Stage
 from ...teaching.samples import SAMPLES
@@ -106,7 +107,7 @@ class View:
     @cached_property
     def subject_key(self) -> str:
         """Changes with the stage as well."""
-        return digest(self.pipeline_key, self.stage_number)
+        return digest(self.pipeline_key, self.stage_number, *filter(None, [self.span]))
 
     @cached_property
     def own_specs(self) -> list[PassSpec]:
@@ -123,11 +124,13 @@ class View:
     @cached_property
     def stages(self) -> list[Stage]:
         """The stages up to the one shown, run if need be. `stage` is a number, a name, `start` or `end`."""
-        names = [spec.name for spec in self.specs]
+        numbers = {span.name: span.positions.stop for span in reversed(self.spans)}
+        numbers |= {spec.name: at for at, spec in reversed(list(enumerate(self.specs, 1)))}
+        numbers["end"] = len(self.specs)
         wanted = self["stage"] if self["stage"] not in ("", "start") else self.source.opening_stage
         starts_quietly = self.source.stages and self.source.stages[0].definition.is_quiet
         unnamed = 0 if self._opens_on_overview or starts_quietly else 1
-        count = len(names) if wanted == "end" else names.index(wanted) + 1 if wanted in names else unnamed
+        count = numbers.get(wanted, unnamed)
         return self.workspace.stages(self.source, self.specs[: self.number("stage", count)])
 
     @property
@@ -145,6 +148,23 @@ class View:
     @property
     def stage(self) -> Stage | None:
         return self.stages[-1] if self.stages else None
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        return spans_of(self.specs)
+
+    @cached_property
+    def span(self) -> Span | None:
+        """The pass of several stages that is shown as a whole. Its name asks for that, and so does `end`."""
+        if self["step"] or self.mode.name != "passes" or not self.stage or self.stage.failure:
+            return None
+        ending_here = (span for span in self.spans if span.positions.stop == self.stage_number)
+        return next((span for span in ending_here if self["stage"] in ("end", span.name)), None)
+
+    @property
+    def compared(self) -> Stage | None:
+        """What the two panes compare: the stage, or the whole pass that it ends."""
+        return combined(self.span, self.stages[self.span.positions.start :]) if self.span else self.stage
 
     @cached_property
     def input_graph(self) -> Graph:

@@ -15,6 +15,7 @@ from passlens.passes.control import control_structures
 from passlens.passes.engine import specs
 from passlens.passes.engine.presets import PRESETS
 from passlens.teaching.samples import SAMPLES
+from passlens.views.change_groups import change_groups
 from passlens.views.drawing.picture import draw_graph
 from passlens.views.interface import interface_of
 from support.needs import corpus_path, load_public
@@ -103,8 +104,26 @@ def test_the_boxes_count_no_more_than_the_model_has(name):
 def test_a_conversion_ends_on_the_original_beside_the_result():
     view = opened(SAMPLES["onnx_if"].path, PRESETS["clean-up"].passes).but(stage="end")
     original, converted = view.mode.panes(view)
-    assert (original.title, converted.title) == ("Original", "Converted")
+    assert view.compared.name == "clean-up" and view.stage.name == "check"
     assert "Power" in original.graph.functions and "Power" not in converted.graph.functions
+
+
+@pytest.mark.parametrize(
+    ("passes", "stage"), [("functionalize", "end"), ("functionalize partition", "functionalize")]
+)
+def test_one_screen_shows_all_stages_of_a_pass(passes, stage):
+    view = View({"graph": "sample:tour", "passes": passes, "stage": stage}, Workspace())
+    before, after = view.mode.panes(view)
+    assert before.graph is view.input_graph and after.graph is view.stages[1].after
+    titles = " ".join(group.title for group in change_groups(view.compared))
+    assert "became a While" in titles and "became an If" in titles
+    for alone in (view.but(stage=2), view.but(step=0)):
+        assert alone.compared is view.stage and alone.subject_key != view.subject_key
+
+
+def test_a_pass_that_ends_in_a_highlight_shows_its_last_stage():
+    view = View({"graph": "sample:tour", "passes": "partition", "stage": "end"}, Workspace())
+    assert view.compared.name == "split"
 
 
 def test_without_the_extra_the_onnx_samples_work_or_name_it(monkeypatch):

@@ -27,8 +27,8 @@ class _Room(NamedTuple):
 # A small graph is worth some scrolling to see whole. A large one must fit half of a laptop's screen.
 _WHOLE = _Room(70, 760, 1400)
 _SUMMARY = _Room(32, 520, 760, in_scope=16)
-_SURVEY = _Room(32, 620, 900, in_scope=16)
-_WIDE_SUMMARY = _Room(40, 1000, 860, in_scope=16)
+_SURVEY = _Room(32, 620, 780, in_scope=16)
+_WIDE_SUMMARY = _Room(40, 1000, 760, in_scope=16)
 # The pane opens on the loop or conditional that a stage is about, so that picture can be long.
 _CLOSE_UP = _Room(56, 700, 2000)
 # A group that the user opens shows little more than what was asked for.
@@ -65,12 +65,7 @@ def _first_opening(subject: Subject, outline: Outline) -> Opening:
     if subject.focus and not is_small and not outline.lanes:
         towards = _towards_focus(subject.focus)
         if subject.is_survey:
-            _open(
-                subject,
-                root,
-                _SURVEY,
-                lambda item: towards(item) if item.kind == "scope" and not item.is_gradient else None,
-            )
+            _open(subject, root, _SURVEY, lambda item: towards(item) if _is_landmark(item) else None)
             if sum(1 for _ in root.walk()) > _SPARSE:
                 return _state_of(root)
             root.children = root.inside(subject)
@@ -136,6 +131,10 @@ def _is_one_of_a_series(item: Item) -> bool:
     """One open `block_1` among folded ones would look different from them, which it is not."""
     siblings = item.parent.children if item.parent and item.kind == "scope" else []
     return sum(other.title.rstrip(digits) == item.title.rstrip(digits) for other in siblings) > 2
+
+
+def _is_landmark(item: Item) -> bool:
+    return item.kind == "scope" and not item.is_gradient and not _is_one_of_a_series(item)
 
 
 def _is_control(item: Item) -> bool:
