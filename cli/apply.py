@@ -2,6 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import nullcontext
 from pathlib import Path
 
 from ..dialects.ports import existing_output
@@ -10,6 +11,7 @@ from ..formats.protobuf.serializing import serialize
 from ..formats.registry import all_writers
 from ..formats.tensorflow.container_writer import check_name, export, replaced_by_export
 from ..graph import Graph, PasslensError
+from ..graph.collector import collector_paused
 from ..graph.wording import counted
 from ..passes.engine.pipeline import PipelineResult, run_pipeline
 from ..passes.engine.plugins import load_plugins
@@ -34,6 +36,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    # Short of verifying, nearly all that is made here lives to the end, so a collection would free nothing.
+    with nullcontext() if args.verify else collector_paused():
+        return _apply(args)
+
+
+def _apply(args: Namespace) -> int:
     if not (args.output or args.split):
         raise PasslensError("say where the result goes, with -o OUT or --split DIR")
     if (suffix := Path(args.output or "").suffix.lower()) in _OTHER_FORMATS:

@@ -1,8 +1,12 @@
 """The net effect of a journal."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from operator import itemgetter
+from typing import Any
 
+from .collector import collector_paused
 from .journal import FUNCTIONS, NODES, Edit
 from .node import Edge, Function, Node
 
@@ -18,6 +22,7 @@ _COMPARED_FIELDS = (
     "output_names",
     "types",
 )
+_compared = itemgetter(*map(Node._fields.index, _COMPARED_FIELDS))
 
 
 @dataclass
@@ -26,38 +31,57 @@ class Changes:
     removed: dict[int, Node] = field(default_factory=dict)
     changed: dict[int, tuple[Node, Node]] = field(default_factory=dict)
     """The version before and the version after."""
-    added_edges: set[Edge] = field(default_factory=set)
-    removed_edges: set[Edge] = field(default_factory=set)
     functions: dict[str, tuple[Function | None, Function | None]] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
         return bool(self.added or self.removed or self.changed or self.functions)
 
     @classmethod
-    def of(cls, edits: Iterable[Edit]) -> "Changes":
-        spans = {NODES: {}, FUNCTIONS: {}}
-        for store, key, old, new in edits:
-            if (span := spans.get(store)) is not None:
-                span[key] = (span[key][0] if key in span else old, new)
-        changes = cls(functions={name: (a, b) for name, (a, b) in spans[FUNCTIONS].items() if a != b})
-        for node_id, (old, new) in sorted(spans[NODES].items()):
-            changes._note(node_id, old, new)
+    @collector_paused()
+    def of(cls, edits: Sequence[Edit]) -> "Changes":
+        changes = cls()
+        before, after = _first_and_last(edits, NODES)
+        for node_id in sorted(after):
+            old, new = before[node_id], after[node_id]
+            if old is None:
+                if new is not None:
+                    changes.added[node_id] = new
+            elif new is None:
+                changes.removed[node_id] = old
+            elif _compared(old) != _compared(new):
+                changes.changed[node_id] = old, new
+        before, after = _first_and_last(edits, FUNCTIONS)
+        changes.functions = {name: (before[name], new) for name, new in after.items() if before[name] != new}
         return changes
 
-    def _note(self, node_id: int, old: Node | None, new: Node | None) -> None:
-        if old and new:
-            if not differing_fields(old, new):
-                return
-            self.changed[node_id] = (old, new)
-            if old.inputs is new.inputs and old.controls is new.controls:
-                return
-        elif old:
-            self.removed[node_id] = old
-        elif new:
-            self.added[node_id] = new
-        before, after = set(old.in_edges() if old else ()), set(new.in_edges() if new else ())
-        self.added_edges |= after - before
-        self.removed_edges |= before - after
+    @cached_property
+    def added_edges(self) -> set[Edge]:
+        return _edges_only_of(self.added.values(), [(new, old) for old, new in self.changed.values()])
+
+    @cached_property
+    def removed_edges(self) -> set[Edge]:
+        return _edges_only_of(self.removed.values(), self.changed.values())
+
+
+def _first_and_last(edits: Sequence[Edit], store: str) -> tuple[dict[Any, Any], dict[Any, Any]]:
+    """For each key of a store that was edited, what it held before all the edits, and what after."""
+    first, last = {}, {}
+    for edited, key, old, new in edits:
+        if edited == store:
+            if key not in last:
+                first[key] = old
+            last[key] = new
+    return first, last
+
+
+@collector_paused()
+def _edges_only_of(nodes: Iterable[Node], versions: Iterable[tuple[Node, Node]]) -> set[Edge]:
+    """The edges into `nodes`, and those into the first of each pair of `versions` but not the second."""
+    edges = {edge for node in nodes for edge in node.in_edges()}
+    for node, other in versions:
+        if node.inputs != other.inputs or node.controls != other.controls:
+            edges |= set(node.in_edges()).difference(other.in_edges())
+    return edges
 
 
 def differing_fields(old: Node, new: Node) -> list[str]:
