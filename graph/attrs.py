@@ -62,8 +62,9 @@ class Attrs(Mapping[str, Any]):
         return False
 
     def __iter__(self) -> Iterator[str]:
-        names = {*(self._values or ()), *(() if self.source is None else self.source.attr)}
-        return iter(sorted(name for name in names if name in self))
+        values = self._values or {}
+        names = values if self.source is None else {*values, *self.source.attr}
+        return iter(sorted([name for name in names if values.get(name) is not _REMOVED]))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -100,6 +101,11 @@ class Attrs(Mapping[str, Any]):
 
     def without(self, *names: str) -> "Attrs":
         return self.updated(**dict.fromkeys(names, _REMOVED))
+
+    @property
+    def has_changes(self) -> bool:
+        """Whether anything is laid over the source."""
+        return bool(self._values)
 
     def write_changes(self, stored: Proto) -> None:
         """Bring `stored`, a copy of the source's attribute map, up to date."""

@@ -201,8 +201,10 @@ def decode(proto: Proto) -> Any:
 def encode(value: Any, proto: Proto) -> None:
     """Store `value` in the AttrValue `proto`."""
     proto.Clear()
-    if field := _SCALAR_FIELDS.get(type(value)):
-        setattr(proto, field, _stored(value))
+    if type(value) is str:
+        proto.s = value.encode("utf-8", "surrogateescape")
+    elif field := _SCALAR_FIELDS.get(type(value)):
+        setattr(proto, field, value)
     elif field := _MESSAGE_FIELDS.get(type(value)):
         _write(value, getattr(proto, field))
     elif isinstance(value, AttrPlaceholder):

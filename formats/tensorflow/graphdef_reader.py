@@ -3,11 +3,9 @@
 A function's body spells an output by name (`s:output_true:0`), where the top level numbers it (`s:1`).
 """
 
-from collections.abc import Mapping
 from dataclasses import replace
 from sys import intern
 
-from ...dialects.tensorflow.ops import expand_arguments, op_def
 from ...graph import CONTROL, TOP, Attrs, Function, Graph, GraphInfo, Node, Output, Problem, limits
 from ...graph.dtypes import DType
 from ...graph.graph import split_tensor_name
@@ -15,6 +13,7 @@ from ...graph.node import ARGUMENT, CONTROL_RESULT, MISSING, RESULT, make
 from ...graph.schema import Proto
 from ...graph.values import AttrPlaceholder, decode
 from ..faults import listed, with_problems
+from .output_names import OutputNames
 
 
 def read_graph_def(graph_def: Proto, info: GraphInfo | None = None) -> Graph:
@@ -100,22 +99,6 @@ class _Ids(dict[str, int]):
         self[name] = self.count + len(self.missing)
         self.missing.append(Node(self[name], name, MISSING))
         return self[name]
-
-
-class OutputNames:
-    def __init__(self, graph: Graph, signatures: Mapping[str, Proto]) -> None:
-        self._graph, self._signatures = graph, signatures
-        self._known: dict[int, tuple[str, ...]] = {}
-
-    def of(self, node: Node) -> tuple[str, ...]:
-        """`argument:element` for each of a node's outputs, as far as they are known."""
-        if node.output_names:
-            return node.output_names
-        if node.id not in self._known:
-            definition = self._signatures.get(node.op) or op_def(self._graph, node.op)
-            ports = expand_arguments(node, definition, definition.output_arg) if definition else ()
-            self._known[node.id] = tuple(f"{port.argument}:{port.element}" for port in ports)
-        return self._known[node.id]
 
 
 class _FunctionBody:

@@ -1,20 +1,25 @@
 """Graph to GraphDef message. Whatever no pass changed is written as it was read."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from ...dialects import dialect_of
-from ...graph import Function, Graph, Node, Output, PasslensError
+from ...graph import Function, Graph, Node, PasslensError
+from ...graph.collector import collector_paused
 from ...graph.dtypes import UNKNOWN
-from ...graph.node import ARGUMENT
+from ...graph.node import ARGUMENT, IMPLICIT_OPS
 from ...graph.schema import Proto, message
 from ...graph.values import encode
 from ..protobuf.messages import copy_without
 from . import GRAPHDEF_DIALECTS
-from .graphdef_reader import OutputNames, library_of
+from .graphdef_reader import library_of
+from .output_names import OutputNames
 
-Speller = Callable[[Output], str]
+Speller = Callable[[Node, int], str]
+"""How an input names that output of that node."""
 
 
+@collector_paused()
 def to_graph_def(
     graph: Graph, nodes: Iterable[Node] | None = None, functions: Iterable[str] | None = None
 ) -> Proto:
@@ -22,15 +27,13 @@ def to_graph_def(
     if graph.info.dialect not in GRAPHDEF_DIALECTS:
         raise PasslensError(f"{dialect_of(graph).title} graphs cannot be written as a GraphDef")
     graph_def = shell_of(graph)
-    for node in graph.nodes() if nodes is None else nodes:
-        if not node.is_implicit:
-            _write_node(graph, node, graph_def.node.add(), lambda output: _spell_plainly(graph, output))
+    _write_nodes(graph, graph.nodes() if nodes is None else nodes, graph_def.node, _spell_plainly)
 
     signatures = {name: _signature(graph, function) for name, function in graph.functions.items()}
-    output_names = OutputNames(graph, signatures)
+    spell = partial(_spell_in_function, OutputNames(graph, signatures))
     for name in _in_file_order(graph, graph.functions if functions is None else functions):
         definition = graph_def.library.function.add()
-        _write_function(graph, graph.functions[name], signatures[name], definition, output_names)
+        _write_function(graph, graph.functions[name], signatures[name], definition, spell)
     if functions is None and graph.info.graph_def is not None:
         for shadowed in library_of(graph.info.graph_def)[1]:
             graph_def.library.function.append(shadowed)
@@ -55,31 +58,61 @@ def _in_file_order(graph: Graph, names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: (position.get(name, len(position)), name))
 
 
-def _spell_plainly(graph: Graph, output: Output) -> str:
-    name = graph[output.node].name
-    return f"{name}:{output.port}" if output.port else name
+def _spell_plainly(producer: Node, port: int) -> str:
+    return f"{producer.name}:{port}" if port else producer.name
 
 
-def _write_node(graph: Graph, node: Node, proto: Proto, spell: Speller) -> None:
-    if node.attrs.source is not None:
-        proto.CopyFrom(node.attrs.source)
-        if proto.op != node.op:
-            proto.ClearField("experimental_type")  # It describes the outputs of the old op.
-    proto.name, proto.op, proto.device = node.name, node.op, node.device
-    node.attrs.write_changes(proto.attr)
+def _spell_in_function(output_names: OutputNames, producer: Node, port: int) -> str:
+    if producer.op == ARGUMENT:
+        return _spell_plainly(producer, port)
+    if output_names.graph.info.dialect != "tensorflow":
+        return f"{producer.name}:output:{port}"
+    names = output_names.of(producer)
+    if port >= len(names):
+        raise PasslensError(
+            f"output {port} of `{producer.name}` cannot be named in function `{producer.function}`, "
+            f"because the op `{producer.op}` is unknown or has no such output"
+        )
+    return f"{producer.name}:{names[port]}".removesuffix(":")
 
-    spellings = [spell(source) for source in node.inputs]
-    slots = node.control_slots if len(node.control_slots) == len(node.controls) else ()
-    for index, source in enumerate(node.controls):
-        spellings.insert(slots[index] if slots else len(spellings), f"^{graph[source].name}")
-    if not _spelled_alike(list(proto.input), spellings):
-        proto.input[:] = spellings
+
+def _write_nodes(graph: Graph, nodes: Iterable[Node], node_defs: Proto, spell: Speller) -> None:
+    """This is most of the time that a large graph takes to save."""
+    by_id, add = graph.by_id, node_defs.add
+    for _, name, op, inputs, controls, device, attrs, _, _, control_slots, _, _ in nodes:
+        if op in IMPLICIT_OPS:
+            continue
+        proto, read = add(), []
+        if attrs.source is not None:
+            proto.CopyFrom(attrs.source)
+            read = proto.input[:]
+            if proto.op != op:
+                proto.ClearField("experimental_type")  # It describes the outputs of the old op.
+        proto.name, proto.op, proto.device = name, op, device
+        if attrs.has_changes:
+            attrs.write_changes(proto.attr)
+
+        spellings = []
+        for src, port in inputs:
+            spellings.append(spell(by_id[src], port))
+        for src in controls:
+            spellings.append(f"^{by_id[src].name}")
+        if control_slots and len(control_slots) == len(controls):
+            spellings = _with_controls_at(control_slots, spellings)
+        if read != spellings and not (read and _spelled_alike(read, spellings)):
+            proto.input[:] = spellings
+
+
+def _with_controls_at(slots: tuple[int, ...], spellings: list[str]) -> list[str]:
+    """Put the control inputs, which come last, back where the file had them."""
+    mixed = spellings[: -len(slots)]
+    for slot, control in zip(slots, spellings[-len(slots) :], strict=True):
+        mixed.insert(slot, control)
+    return mixed
 
 
 def _spelled_alike(read: list[str], spellings: list[str]) -> bool:
     """Whether the file's own spelling (`a:0` for `a`, or a whole list at once) still says the same."""
-    if read == spellings:
-        return True
     rest = spellings[::-1]
     for spelling in read:
         if rest and spelling in (rest[-1], f"{rest[-1]}:0"):
@@ -113,66 +146,54 @@ def _declare(arg_defs: Proto, parameters: list[tuple[str, Node]]) -> None:
     del arg_defs[:]
     for name, node in parameters:
         arg = arg_defs.add()
-        arg.MergeFromString(read.get(name, b""))
+        if name in read:
+            arg.MergeFromString(read[name])
         arg.name, arg.type = name, node.attr("T", UNKNOWN)
 
 
-def _write_function(
-    graph: Graph, function: Function, signature: Proto, proto: Proto, output_names: OutputNames
-) -> None:
-    def spell(output: Output) -> str:
-        producer = graph[output.node]
-        if producer.op == ARGUMENT:
-            return _spell_plainly(graph, output)
-        if graph.info.dialect != "tensorflow":
-            return f"{producer.name}:output:{output.port}"
-        names = output_names.of(producer)
-        if output.port >= len(names):
-            raise PasslensError(
-                f"output {output.port} of `{producer.name}` cannot be named in function `{function.name}`, "
-                f"because the op `{producer.op}` is unknown or has no such output"
-            )
-        return f"{producer.name}:{names[output.port]}".removesuffix(":")
-
+def _write_function(graph: Graph, function: Function, signature: Proto, proto: Proto, spell: Speller) -> None:
+    read: dict[str, str] = {}
     if function.source is not None:
         proto.CopyFrom(function.source)
         proto.ClearField("node_def")
-    declared = {arg.name for arg in proto.signature.output_arg}
-    _write_argument_attrs(graph, function, proto)
+        _move_argument_entries(graph, function, proto)
+        read = dict(proto.ret)
+        for (
+            arg
+        ) in proto.signature.output_arg:  # An entry that the signature never declared has no node, and stays.
+            if read.get(arg.name):
+                proto.ret.pop(arg.name, None)
     proto.signature.CopyFrom(signature)
-    for node in graph.nodes(function.name):
-        if not node.is_implicit:
-            _write_node(graph, node, proto.node_def.add(), spell)
+    by_id = graph.by_id
+    for index, node_id in enumerate(function.arguments):
+        for key in (attrs := by_id[node_id].attrs):
+            if key != "T":
+                encode(attrs[key], proto.arg_attr[index].attr[key])
+    _write_nodes(graph, graph.nodes(function.name), proto.node_def, spell)
 
-    read = dict(proto.ret)
-    for name in declared:  # An entry that the signature never declared has no node, and stays.
-        if read.get(name):
-            del proto.ret[name]
-    for result in (graph[node_id] for node_id in function.results):
-        name, spellings = result.attr("name", ""), [spell(source) for source in result.inputs]
+    returned = proto.ret
+    for result in map(by_id.__getitem__, function.results):
+        name, spellings = result.attr("name", ""), [spell(by_id[src], port) for src, port in result.inputs]
         if spellings:
             kept = name in read and _spelled_alike([read[name]], spellings)
-            proto.ret[name] = read[name] if kept else spellings[0]
+            returned[name] = read[name] if kept else spellings[0]
         if result.controls:
             raise PasslensError(f"result `{name}` of function `{function.name}` cannot have control inputs")
     _write_control_results(graph, function, proto)
 
 
-def _write_argument_attrs(graph: Graph, function: Function, proto: Proto) -> None:
+def _move_argument_entries(graph: Graph, function: Function, proto: Proto) -> None:
     """Both maps go by position, and arguments may have moved since `proto` was read."""
     old_position = {arg.name: index for index, arg in enumerate(proto.signature.input_arg)}
     had_entry, unique_ids = set(proto.arg_attr), dict(proto.resource_arg_unique_id)
     proto.ClearField("arg_attr")
     proto.ClearField("resource_arg_unique_id")
     for index, node_id in enumerate(function.arguments):
-        argument = graph[node_id]
-        was = old_position.get(argument.name)
+        was = old_position.get(graph[node_id].name)
         if was in had_entry:
             proto.arg_attr.get_or_create(index)
         if was in unique_ids:
             proto.resource_arg_unique_id[index] = unique_ids[was]
-        for key, value in argument.attrs.without("T").items():
-            encode(value, proto.arg_attr[index].attr[key])
 
 
 def _write_control_results(graph: Graph, function: Function, proto: Proto) -> None:
