@@ -1,40 +1,46 @@
 """Launch to first picture, beside Netron, TensorBoard and Model Explorer.
 
 The clock starts when a viewer's process is launched, and stops at the first frame after it has drawn
-nodes. The browser is running already, and TensorBoard's event file is written beforehand. The peers live
-in an environment of their own, which is made on first use, because they pin other versions of protobuf.
+nodes. Each launch has a new process and a new browser with an empty cache. That browser is running already,
+the file is in the system's cache, and TensorBoard's event file is written beforehand. Each viewer is first
+launched once untimed, so that its bytecode is compiled, as installing it with pip does.
+
+The peers live in an environment of their own, which is made on first use, because they pin other versions
+of protobuf. Of them, only Netron opens ONNX as it is installed. The two models come from Hugging Face.
 passlens draws before its panels have loaded, so the time until those are there is given too.
 
 python benchmarks/launch.py GRAPH... FOLDER     saves each viewer's first picture of each graph
 """
 
 import json
+import math
 import os
 import signal
 import socket
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 import venv
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from harness import HERE, Result, browser_page, unpacked
+from harness import HERE, REPEATS, Result, Spread, browser_page, unpacked
 from playwright.sync_api import Error as BrowserError
 from playwright.sync_api import Page
 
 import passlens
 
 HOST = "127.0.0.1"
-TARGETS = {"1k": 0.6, "10k": 0.4, "100k": 0.33}
+TARGETS = {"1k": 0.37, "10k": 0.26, "100k": 0.20}
+MODELS = ("Xenova/all-MiniLM-L6-v2", "onnx-community/Kokoro-82M-v1.0-ONNX")
+MODEL_TARGET = 0.33
 PATIENCE = 40
-REPEATS = 3
+PANELS = "html[data-drawn] .stage-time"
 
 _START_MODEL_EXPLORER = """
 import sys
@@ -93,10 +99,6 @@ def ours(graph: Path, port: int, page: Page, scratch: str) -> Launch:
     )
 
 
-def ours_with_panels(graph: Path, port: int, page: Page, scratch: str) -> Launch:
-    return ours(graph, port, page, scratch)._replace(drawn="html[data-drawn] .stage-time")
-
-
 def netron(graph: Path, port: int, page: Page, scratch: str) -> Launch:
     page.context.add_cookies([{"name": "consent", "value": "1", "url": f"http://{HOST}:{port}"}])
     command = [peer_python(), "-c", "import netron; netron.main()", graph, "--host", HOST, "--port", port]
@@ -117,14 +119,33 @@ def model_explorer(graph: Path, port: int, page: Page, scratch: str) -> Launch:
     )
 
 
-PEERS: dict[str, Viewer] = {"Netron": netron, "TensorBoard": tensorboard, "Model Explorer": model_explorer}
+class Peer(NamedTuple):
+    name: str
+    package: str
+    viewer: Viewer
+    settings: str
+    """All that differs from its defaults, but for the host and the port."""
+
+    def __str__(self) -> str:
+        program = f"import importlib.metadata as each; print(each.version({self.package!r}))"
+        version = subprocess.check_output([peer_python(), "-c", program], text=True).strip()
+        return f"{self.name} {version} ({self.settings})"
+
+
+NETRON = Peer("Netron", "netron", netron, "its cookie notice accepted")
+PEERS = (
+    NETRON,
+    Peer("TensorBoard", "tensorboard", tensorboard, "`--load_fast false`"),
+    Peer("Model Explorer", "ai-edge-model-explorer", model_explorer, "no check for updates"),
+)
 
 
 @contextmanager
-def _listening(command: list[object], port: int) -> Iterator[None]:
+def _listening(command: list[object], port: int) -> Iterator[int]:
     quiet = subprocess.DEVNULL
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     with subprocess.Popen(
-        list(map(str, command)), stdout=quiet, stderr=quiet, start_new_session=True
+        list(map(str, command)), stdout=quiet, stderr=quiet, env=environment, start_new_session=True
     ) as server:
         try:
             while server.poll() is None:
@@ -133,10 +154,27 @@ def _listening(command: list[object], port: int) -> Iterator[None]:
                 time.sleep(0.02)
             else:
                 raise RuntimeError(f"{command} ended before it listened")
-            yield
+            yield server.pid
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(server.pid, signal.SIGKILL)
+
+
+class Launched(NamedTuple):
+    page: Page
+    pid: int
+    drawn: str
+    start: float
+
+    def seconds_until(self, selector: str, patience: float = PATIENCE) -> float:
+        """From the launch to a frame with such an element; infinity if none came in time."""
+        with suppress(BrowserError):
+            while not _has(self.page, selector):
+                if time.monotonic() - self.start > patience:
+                    return math.inf
+            self.page.screenshot(clip={"x": 0, "y": 0, "width": 1, "height": 1})  # Waits for a frame.
+            return time.monotonic() - self.start
+        return math.inf
 
 
 def _has(page: Page, selector: str) -> bool:
@@ -148,55 +186,69 @@ def _has(page: Page, selector: str) -> bool:
     return True
 
 
-def time_launch(viewer: Viewer, graph: Path, screenshot: Path | None = None) -> float:
-    """Seconds, or infinity if no picture came in time."""
+@contextmanager
+def launched(viewer: Viewer, graph: Path) -> Iterator[Launched]:
     with socket.create_server((HOST, 0)) as probe:
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as scratch, browser_page() as page:
         command, path, drawn = viewer(graph, port, page, scratch)
         start = time.monotonic()
-        with _listening(command, port), suppress(BrowserError):
-            page.goto(f"http://{HOST}:{port}{path}", wait_until="commit", timeout=PATIENCE * 1000)
-            while not _has(page, drawn):
-                if time.monotonic() - start > PATIENCE:
-                    return float("inf")
-            page.screenshot(clip={"x": 0, "y": 0, "width": 1, "height": 1})  # Waits for a frame.
-            seconds = time.monotonic() - start
-            if screenshot:
-                page.wait_for_timeout(2500)
-                page.screenshot(path=screenshot)
-            return seconds
-    return float("inf")
+        with _listening(command, port) as pid:
+            with suppress(BrowserError):
+                page.goto(f"http://{HOST}:{port}{path}", wait_until="commit", timeout=PATIENCE * 1000)
+            yield Launched(page, pid, drawn, start)
 
 
-def _median_launch(viewer: Viewer, graph: Path) -> float:
-    first = time_launch(viewer, graph)
-    return (
-        first
-        if first > PATIENCE
-        else statistics.median([first, *(time_launch(viewer, graph) for _ in range(REPEATS - 1))])
+def time_launch(viewer: Viewer, graph: Path, screenshot: Path | None = None) -> float:
+    """Seconds, or infinity if no picture came in time."""
+    with launched(viewer, graph) as run:
+        seconds = run.seconds_until(run.drawn)
+        if screenshot and seconds < math.inf:
+            run.page.wait_for_timeout(2500)
+            run.page.screenshot(path=screenshot)
+        return seconds
+
+
+def _picture_and_panels(graph: Path) -> tuple[float, float]:
+    with launched(ours, graph) as run:
+        return run.seconds_until(run.drawn), run.seconds_until(PANELS)
+
+
+def _compare(subject: str, graph: Path, peers: Sequence[Peer], target: float) -> Iterator[Result]:
+    """The viewers take turns, so that a slow minute slows them all. A peer that times out is not retried."""
+    own: list[tuple[float, float]] = []
+    theirs: dict[Peer, list[float]] = {peer: [] for peer in peers}
+    for _ in range(REPEATS):
+        own.append(_picture_and_panels(graph))
+        for peer, times in theirs.items():
+            if times != [math.inf]:
+                times.append(time_launch(peer.viewer, graph))
+    picture, panels = map(Spread.of, zip(*own, strict=True))
+    spreads = {peer: Spread.of(times) for peer, times in theirs.items()}
+    beside = "; ".join(
+        f"{peer}: {spread.text('s') if spread.median < math.inf else f'no picture in {PATIENCE} s'}"
+        for peer, spread in spreads.items()
     )
+    ratio = picture.median / min(PATIENCE, *(spread.median for spread in spreads.values()))
+    figure = f"{picture.text('s')}: {ratio:.2f} ×"
+    yield Result(f"Launch to first picture, {subject}", figure, beside, f"{target:g} ×", ratio <= target)
+    yield Result(f"Launch to panels, {subject}", panels.text("s"))
 
 
 def measure() -> Iterator[Result]:
+    from huggingface_hub import hf_hub_download
+
+    models = {name.partition("/")[2]: Path(hf_hub_download(name, "onnx/model.onnx")) for name in MODELS}
     with tempfile.TemporaryDirectory() as folder:
+        graphs = {size: unpacked(size, folder) for size in TARGETS}
+        for graph in (graphs["1k"], next(iter(models.values()))):
+            _picture_and_panels(graph)
+        for peer in PEERS:
+            time_launch(peer.viewer, graphs["1k"])
         for size, target in TARGETS.items():
-            graph = unpacked(size, folder)
-            seconds = _median_launch(ours, graph)
-            peers = {name: _median_launch(viewer, graph) for name, viewer in PEERS.items()}
-            beside = ", ".join(
-                f"{name} {f'{t:.1f} s' if t <= PATIENCE else f'over {PATIENCE} s'}"
-                for name, t in peers.items()
-            )
-            ratio = seconds / min(*peers.values(), PATIENCE)
-            yield Result(
-                f"Launch to first picture, {size}",
-                f"{seconds:.1f} s ({ratio:.2f} ×)",
-                beside,
-                f"{target} ×",
-                ratio <= target,
-            )
-            yield Result(f"Launch to panels, {size}", f"{_median_launch(ours_with_panels, graph):.1f} s")
+            yield from _compare(size, graphs[size], PEERS, target)
+    for name, model in models.items():
+        yield from _compare(f"{name} ({model.stat().st_size / 2**20:.0f} MB)", model, [NETRON], MODEL_TARGET)
 
 
 if __name__ == "__main__":
@@ -204,7 +256,7 @@ if __name__ == "__main__":
     for file in files:
         plain = shots / f"{file.name.partition('.')[0]}.pb"
         passlens.save(passlens.load(file), plain)
-        for name, viewer in {"passlens": ours, **PEERS}.items():
+        for name, viewer in {"passlens": ours, **{peer.name: peer.viewer for peer in PEERS}}.items():
             source = file if viewer is ours else plain
             print(
                 file.name,
