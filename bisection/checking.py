@@ -55,8 +55,6 @@ class Checker:
         after, command.has_skipped = self.pipeline.apply(graph, step.parts), False
         if isinstance(after, Failure):
             return Case(step, Fault.failing("the pass fails", after.message), example, command)
-        if unread := self.pipeline.warnings.get(step):
-            return Agreement(unread, is_doubtful=True)
         if after is not graph and (fault := command(graph, after, example)):
             return Case(step, fault, example, command)
         return Agreement(f"The test {'skips it' if command.has_skipped else 'passes'}.", command.has_skipped)
@@ -64,8 +62,7 @@ class Checker:
     def check(self, graph: Graph, step: Step) -> Case | Agreement:
         after = self.pipeline.apply(graph, step.parts)
         if after is graph:
-            unread = self.pipeline.warnings.get(step)
-            return Agreement(unread or "It changes nothing.", bool(unread))
+            return Agreement("It changes nothing.")
         is_failed = isinstance(after, Failure)
         if fault := Fault.failing("the pass fails", after.message) if is_failed else invalidity(graph, after):
             example = self.ordinary_example(graph)

@@ -76,8 +76,6 @@ class Pipeline:
         self._narrator = narrator
         self._run = lru_cache(_KEPT_RESULTS)(self._run_step)
         self._encoded = lru_cache(2)(lambda encode, graph: encode(graph))
-        self.warnings: dict[Step, str] = {}
-        """Of dumps that could not be read."""
 
     def apply(self, graph: Graph, parts: Collection[Part]) -> Graph | Failure:
         for step in sorted({part.step for part in parts}, key=lambda step: step.position):
@@ -96,9 +94,6 @@ class Pipeline:
         stage = run_stage(graph, step.spec)
         if stage.failure and stage.failure.code == "unusable-input":
             raise PasslensError(stage.failure.message)
-        for problem in stage.problems:
-            if problem.code == "unreadable-dump":
-                self.warnings[step] = problem.message
         return Failure(stage.failure.message) if stage.failure else stage.after
 
     def _run_tool(self, graph: Graph, tool: ToolRun, on: frozenset[str]) -> Graph | Failure:

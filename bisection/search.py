@@ -13,14 +13,14 @@ from typing import Any
 from ..dialects.ports import existing_output
 from ..graph import SILENT, Graph, Narrator, PasslensError
 from ..graph.wording import counted
-from ..passes.dumps.sequences import open_sequences
+from ..passes.dumps.sequences import Unread, open_sequences
 from ..passes.engine.specs import PassSpec, parse_pipeline
 from ..runtime.running import names
 from .checking import Case, Checker
 from .examples import Example, by_value_name
 from .inquiry import MOST_NODES, Inquiry
 from .judging import Command, usual_suffix
-from .pipeline import Step, steps_of
+from .pipeline import Failure, Part, Step, steps_of
 from .report import Culprit
 
 
@@ -40,7 +40,8 @@ def bisect(
     if isinstance(source, Graph):
         return find_culprit(source, (), specs, fetches=fetches, feeds=feeds)
     sequence = open_sequences([source])[0]
-    return find_culprit(sequence.first(), sequence.stages, specs, fetches=fetches, feeds=feeds)
+    graph, unread = sequence.first(), sequence.unread_at_start
+    return find_culprit(graph, sequence.stages, specs, unread=unread, fetches=fetches, feeds=feeds)
 
 
 def find_culprit(
@@ -48,20 +49,30 @@ def find_culprit(
     dumps: Sequence[PassSpec],
     specs: Sequence[PassSpec],
     *,
+    unread: Sequence[Unread] = (),
     fetches: str | Iterable[str] = (),
     feeds: Mapping[str, Any] | None = None,
     test: str = "",
     narrator: Narrator = SILENT,
     announce: Callable[[str], None] = lambda text: None,
 ) -> Culprit:
-    """`test` is a shell command that judges each file. `announce` hears what is being done."""
-    if not (dumps or specs):
+    """`unread` are the dumps before `graph`, and `test` is a shell command that judges each file."""
+    if not (dumps or specs or unread):
         raise PasslensError("there is nothing to bisect: name some passes, or give a folder of dumps")
     for tensor in names(fetches):
         existing_output(graph, tensor)
     graph = graph.fork(fetches=names(fetches)) if fetches else graph
     checker = Checker(by_value_name(graph, feeds or {}), narrator)
-    return _search(graph, steps_of(dumps, specs), checker, test, announce)
+    steps = steps_of(dumps, specs)
+    if not unread:
+        return _search(graph, steps, checker, test, announce)
+    later = [("The stages after it", _search(graph, steps, checker, test, announce).summary)] if steps else []
+    return _unreadable(unread[0].name, unread[0].problem.message, later)
+
+
+def _unreadable(name: str, why: str, evidence: list[tuple[str, str]], *parts: Part) -> Culprit:
+    """There is no graph to compare, so there are no nodes to blame and no reproducer."""
+    return Culprit("fails", f"Fails at `{name}`. {why}", (name,), evidence=tuple(evidence), parts=parts)
 
 
 def _search(
@@ -75,6 +86,9 @@ def _search(
     for count, step in enumerate(steps):
         announce(f"Checking {step.spec.name}")
         result = checker.pipeline.apply(graph, step.parts)
+        if step.is_dump and isinstance(result, Failure):
+            earlier = [(each.spec.name, agreement.words) for each, agreement in agreements.items()]
+            return _unreadable(step.spec.name, result.message, earlier, *step.parts)
         found = checker.check_by(command, example, graph, step) if command else checker.check(graph, step)
         if isinstance(found, Case):
             inquiry = Inquiry(checker, graph if step.is_dump else source, steps[:count], found)

@@ -23,8 +23,8 @@ from ..passes.tensorflow.cond_states.inference import infer_cond_states
 from ..passes.tensorflow.frames import Frame, frames_of
 from ..passes.type_inference import infer_types, why_not_inferred
 from .arguments import add_file, add_json
-from .dumps import open_graph_or_dumps, say_stages, stage_rows
-from .terminal import DONE, say, say_json, say_problem, say_problems
+from .dumps import open_graph_or_dumps, say_problems_of_stages, say_stages, stage_rows
+from .terminal import ANSWER_IS_NO, DONE, say, say_json, say_problem, say_problems
 
 MOST_ROWS = 20
 MOST_STRUCTURES = 100
@@ -40,9 +40,10 @@ def run(args: Namespace) -> int:
     opened = open_graph_or_dumps(args.file)
     graph = opened.first
     say_problems(graph.info.problems)
-    if opened.stages and not args.types:
+    say_problems_of_stages(opened)
+    if opened.is_sequence and not args.types:
         say_json({"stages": stage_rows(opened)}) if args.json else say_stages(opened)
-        return DONE
+        return ANSWER_IS_NO if opened.is_damaged else DONE
     types = _typed_tensors(graph) if args.types else {}
     if args.json:
         typed = {"types": {name: _type_as_json(each) for name, each in types.items()}} if args.types else {}

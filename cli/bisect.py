@@ -45,6 +45,7 @@ def run(args: Namespace) -> int:
         graph,
         sequence.stages,
         specs,
+        unread=sequence.unread_at_start,
         fetches=args.fetch,
         feeds=arguments.parse_feeds(args.feed, graph),
         test=args.test,
@@ -61,7 +62,7 @@ def run(args: Namespace) -> int:
             say(f"  Reproducer: {counted(size_of(found.graph), 'node')} besides constants. {remark}".rstrip())
     if args.output:
         paths = culprit.save(args.output, force=args.force) if culprit.reproducer else []
-        for line in [f"wrote {path}" for path in paths] or ["no fault was found, so nothing was written"]:
+        for line in [f"wrote {path}" for path in paths] or ["there is no reproducer, so nothing was written"]:
             say(line, sys.stderr if args.json else None)
     return DONE if culprit.outcome == "same" else ANSWER_IS_NO
 

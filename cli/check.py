@@ -6,12 +6,12 @@ from itertools import groupby
 
 from ..graph import Graph, Problem
 from ..graph.wording import counted
-from ..passes.check import SEVERITIES, problems_of
+from ..passes.check import SEVERITIES
 from ..passes.check.catalogue import entry_for
 from ..passes.check.matching import codes_for, findings_for
 from ..passes.check.targets import check, target_behind
 from . import arguments
-from .dumps import Opened, open_graph_or_dumps
+from .dumps import open_graph_or_dumps, stage_to_check
 from .terminal import ANSWER_IS_NO, DONE, say, say_json, say_problem
 
 _MOST_OF_A_KIND = 10
@@ -28,10 +28,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    stage, graph = _first_broken(open_graph_or_dumps(args.file))
+    stage, graph, unreadable = stage_to_check(open_graph_or_dumps(args.file))
     target = args.target or target_behind(args.error or "", graph)
-    problems = check(graph, target=target, fetches=args.fetch)
-    shown = problems if args.error is None else findings_for(args.error, graph, problems)
+    problems = unreadable or check(graph, target=target, fetches=args.fetch)
+    shown = problems if args.error is None or unreadable else findings_for(args.error, graph, problems)
     if args.json:
         say_json(
             {"problems": [_as_json(graph, problem) for problem in shown]}
@@ -46,13 +46,6 @@ def run(args: Namespace) -> int:
             _say_no_match(args.error)
         _say_totals(problems)
     return ANSWER_IS_NO if any(problem.severity == "error" for problem in problems) else DONE
-
-
-def _first_broken(opened: Opened) -> tuple[str, Graph]:
-    """The first stage that has an error, or else the last."""
-    *earlier, last = opened.graphs
-    broken = (each for each in earlier if any(p.severity == "error" for p in problems_of(each[1])))
-    return next(broken, last)
 
 
 def _as_json(graph: Graph, problem: Problem) -> dict[str, object]:

@@ -6,7 +6,6 @@ from argparse import ArgumentParser, Namespace
 from ..formats.loading import load
 from ..formats.node_link.writer import qualified_name
 from ..graph import Node
-from ..graph.wording import counted
 from ..passes.diff import Difference, diff
 from ..passes.diff.details import describe
 from ..views.attribute_text import attribute_text
@@ -58,10 +57,7 @@ def _print(difference: Difference) -> None:
         say(f"~ {name}")
         for detail in details:
             say(f"    {describe(detail)}")
-    counts = f"{len(difference.added):,} added, {len(difference.removed):,} removed, {len(changes):,} changed"
-    renamed = f"; {counted(len(difference.renamed), 'node')} renamed" if difference.renamed else ""
-    same = "The graphs are the same" + (" in all that was compared" if difference.not_compared else "")
-    say(f"{counts if difference else same}{renamed}.")
+    say(difference.summary)
     for what in difference.not_compared:
         say(f"Not compared: {what}.")
 

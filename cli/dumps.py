@@ -8,10 +8,13 @@ from ..dialects import dialect_of
 from ..formats.faults import listed
 from ..formats.loading import default_graph, is_one_file
 from ..formats.sources.finding import find_series
-from ..graph import Graph, Problem
-from ..passes.dumps.sequences import GraphSequence
+from ..graph import Graph, PasslensError, Problem
+from ..passes.dumps.search import Dumped, errors_by_stage, later_error
+from ..passes.dumps.sequences import GraphSequence, Unread, readable_first, shared_with
 from ..passes.engine.stage import Stage, run_stage
 from .terminal import say, say_problem
+
+_COUNTS = ("nodes", "added", "removed", "changed")
 
 
 class Opened(NamedTuple):
@@ -20,61 +23,99 @@ class Opened(NamedTuple):
     first: Graph
     first_name: str = ""
     stages: tuple[Stage, ...] = ()
+    unread: tuple[Unread, ...] = ()
+    """The dumps before the first graph."""
 
     @property
-    def graphs(self) -> list[tuple[str, Graph]]:
-        return [(self.first_name, self.first), *((stage.name, stage.after) for stage in self.stages)]
+    def is_sequence(self) -> bool:
+        return bool(self.stages or self.unread)
+
+    @property
+    def is_damaged(self) -> bool:
+        return bool(self.unread) or any(stage.failure for stage in self.stages)
+
+    def last_graph(self) -> Graph:
+        if self.stages and (failure := self.stages[-1].failure):
+            raise PasslensError(
+                f"there is no graph after the last stage, {self.stages[-1].name}. {failure.message}"
+            )
+        return self.stages[-1].after if self.stages else self.first
 
 
 def open_graph_or_dumps(path: str) -> Opened:
     """Of several sequences, the one that the app opens on. A recording of one run is a plain model."""
     series = find_series([path])
-    sequence = GraphSequence(series[0])
-    if not sequence.stages or (
+    if all(len(each.snapshots) == 1 for each in series):
+        return Opened(default_graph(series, Path(path).name))
+    sequence, *others = readable_first(list(map(GraphSequence, series)))
+    if sequence.dump_count == 1 or (
         is_one_file(series, sequence.first()) and not dialect_of(sequence.first()).is_only_read
     ):
         return Opened(default_graph(series, Path(path).name))
-    if others := [each.name for each in series[1:]]:
-        text = f"This is {sequence.name}. The app also lists {listed(others)}."
+    if others:
+        text = f"This is {sequence.name}. The app also lists {listed([each.name for each in others])}."
         say_problem(Problem("note", "several-graphs", text), sys.stderr)
     stages: list[Stage] = []
     for spec in sequence.stages:
         stages.append(run_stage(stages[-1].after if stages else sequence.first(), spec))
-        for problem in (each for each in stages[-1].problems if each.severity != "note"):
-            say_problem(problem, sys.stderr)
-    return Opened(sequence.first(), sequence.first_name, tuple(stages))
+    return Opened(sequence.first(), sequence.first_name, tuple(stages), sequence.unread_at_start)
+
+
+def say_problems_of_stages(opened: Opened) -> None:
+    named = [(each.name, each.problem) for each in opened.unread]
+    named += [(stage.name, problem) for stage in opened.stages for problem in stage.problems]
+    for name, problem in named:
+        if problem.severity != "note":
+            say_problem(problem._replace(message=f"{name}: {problem.message}"), sys.stderr)
+
+
+def stage_to_check(opened: Opened) -> tuple[str, Graph, list[Problem]]:
+    """The first stage that has an error, or else the last. If it has no graph, the problems say why."""
+    if not opened.is_sequence:
+        return "", opened.first, []
+    graphs = [(opened.first_name, opened.first), *((stage.name, stage.after) for stage in opened.stages)]
+    found = list(errors_by_stage(Dumped(*opened)))
+    if not found or not found[0].is_unreadable:
+        return *graphs[found[0].number if found else -1], []
+    others = Problem("note", "after-unreadable-dump", later_error(found))
+    return found[0].name, graphs[found[0].number][1], [found[0].problem, others]
 
 
 def stage_rows(opened: Opened) -> list[dict[str, Any]]:
-    """The nodes of function bodies count too, and arguments and results do not."""
-    rows = [
-        {
-            "name": opened.first_name,
-            "nodes": opened.first.total_size(),
-            "added": 0,
-            "removed": 0,
-            "changed": 0,
-        }
-    ]
+    """The nodes of function bodies count too, and arguments and results do not. None is not known."""
+    rows = [_failed_row(each.name, each.problem) for each in opened.unread]
+    counts = dict.fromkeys(_COUNTS[1:], None if opened.unread else 0)
+    rows.append({"name": opened.first_name, "nodes": opened.first.total_size(), **counts})
     for stage in opened.stages:
-        changes = stage.changes
-        kinds = {
-            "added": changes.added.values(),
-            "removed": changes.removed.values(),
-            "changed": [new for _, new in changes.changed.values()],
-        }
-        counts = {kind: sum(not node.is_implicit for node in nodes) for kind, nodes in kinds.items()}
-        rows.append({"name": stage.name, "nodes": stage.after.total_size(), **counts})
+        rows.append(_failed_row(stage.name, stage.failure) if stage.failure else _row(stage))
     return rows
+
+
+def _failed_row(name: str, failure: Problem) -> dict[str, Any]:
+    return {"name": name, **dict.fromkeys(_COUNTS), "error": failure.message}
+
+
+def _row(stage: Stage) -> dict[str, Any]:
+    changes = stage.changes
+    kinds = {
+        "added": changes.added.values(),
+        "removed": changes.removed.values(),
+        "changed": [new for _, new in changes.changed.values()],
+    }
+    counts = {kind: sum(not node.is_implicit for node in nodes) for kind, nodes in kinds.items()}
+    includes = {"includes": list(shared_with(stage))} if shared_with(stage) else {}
+    return {"name": stage.name, "nodes": stage.after.total_size(), **counts, **includes}
 
 
 def say_stages(opened: Opened) -> None:
     rows, group = stage_rows(opened), ""
     width = max(len(row["name"]) for row in rows)
-    say(f"  {'stage':{width}}    nodes    added  removed  changed")
-    for row, stage in zip(rows, (None, *opened.stages), strict=True):
-        if stage and stage.spec.definition.is_quiet and not stage.changes:
+    say(f"  {'stage':{width}}" + "".join(f"{title:>9}" for title in _COUNTS))
+    for row, stage in zip(rows, (*[None] * (len(opened.unread) + 1), *opened.stages), strict=True):
+        if stage and stage.spec.definition.is_quiet and not (stage.changes or stage.problems):
             continue
         if stage and stage.spec.group != group:
             say(group := stage.spec.group)
-        say(f"  {row['name']:{width}}" + "".join(f"{count:9,}" for count in list(row.values())[1:]))
+        counts = "".join(f"{'?':>9}" if row[key] is None else f"{row[key]:9,}" for key in _COUNTS)
+        remark = f"  together with {listed(row['includes'])}" if "includes" in row else ""
+        say(f"  {row['name']:{width}}{counts}{'  failed' if 'error' in row else remark}")

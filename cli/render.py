@@ -6,6 +6,7 @@ from pathlib import Path
 from ..formats.atomic import write_atomically
 from ..formats.saving import save
 from ..graph import PasslensError
+from ..passes.dumps.sequences import shared_with
 from ..passes.engine.pipeline import PipelineResult, run_pipeline
 from ..passes.engine.plugins import load_plugins
 from ..passes.engine.presets import PRESETS
@@ -15,7 +16,7 @@ from ..views.export.figures import pipeline_svg
 from ..views.export.standalone import pipeline_scenes, standalone_page
 from ..views.listing import listing_of
 from . import arguments
-from .dumps import open_graph_or_dumps
+from .dumps import open_graph_or_dumps, say_problems_of_stages
 from .terminal import ANSWER_IS_NO, DONE, UNUSABLE, say, say_problems, status_after
 
 _SUFFIXES = (".svg", ".html", ".txt", ".dot", ".gv", ".json")
@@ -44,18 +45,21 @@ def run(args: Namespace) -> int:
     opened = open_graph_or_dumps(args.file)
     graph = opened.first
     say_problems(graph.info.problems)
+    say_problems_of_stages(opened)
     arguments.protect_input(args.output, args.file, graph.info.path, *args.plugin, force=args.force)
     usual = [str(spec) for spec in applicable_specs(PRESETS["default"].passes, graph)]
-    passes = args.passes or (usual if suffix == ".html" and not opened.stages else ())
-    result = run_pipeline(opened.graphs[-1][1], passes)
+    passes = args.passes or (usual if suffix == ".html" and not opened.is_sequence else ())
+    # A page can show that the last stage failed. Anything else needs its graph.
+    result = run_pipeline(opened.last_graph() if passes or suffix != ".html" else graph, passes)
     say_problems(problem for problem in result.problems if problem.severity != "note")
     if result.failure and status_after(result.failure) == UNUSABLE:
         return UNUSABLE
-    if args.function and args.function not in result.graph.functions:
-        raise PasslensError(f"the graph has no function named `{args.function}`")
 
     asked_for = result.stages if args.passes else ()
-    result = PipelineResult(graph, [*(stage for stage in opened.stages if stage.changes), *result.stages])
+    dumps = (stage for stage in opened.stages if stage.changes or stage.failure or shared_with(stage))
+    result = PipelineResult(graph, [*dumps, *result.stages])
+    if args.function and args.function not in result.graph.functions:
+        raise PasslensError(f"the graph has no function named `{args.function}`")
     options = ViewOptions(function=args.function, grouping=args.group)
     if suffix == ".svg":
         write_atomically(args.output, pipeline_svg(result, options, args.theme).encode())
@@ -67,4 +71,5 @@ def run(args: Namespace) -> int:
     else:
         save(result.graph, args.output)
     say(f"wrote {args.output}")
-    return ANSWER_IS_NO if result.failure or any(stage.falls_short for stage in asked_for) else DONE
+    has_failed = result.failure or opened.is_damaged
+    return ANSWER_IS_NO if has_failed or any(stage.falls_short for stage in asked_for) else DONE

@@ -92,7 +92,9 @@ def find(view: View) -> dict[str, Any]:
         activity.begin(text)
         activity.watch(narrator)
 
-    search = partial(find_culprit, view.input_graph, view.source.stages, view.own_specs)
+    search = partial(
+        find_culprit, view.input_graph, view.source.stages, view.own_specs, unread=view.source.unread
+    )
     culprit = _culprits.get(_key(view), partial(search, narrator=narrator, announce=announce), activity.check)
     changes: dict[str, Any] = {"detail": "culprit", "right": None, "mode": None}
     if culprit.parts:

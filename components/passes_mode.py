@@ -4,7 +4,9 @@ from collections.abc import Callable
 from functools import partial
 
 from ..graph import Graph, Problem
+from ..graph.wording import printable
 from ..passes.check import problems_of
+from ..passes.dumps.sequences import is_unreadable, shared_with
 from ..views.debugger.timeline import Timeline
 from ..views.drawing.picture import Picture, ViewOptions, draw_graph, draw_recording, draw_stage
 from .shell.extensions import add_mode
@@ -12,8 +14,9 @@ from .shell.view import Mode, PaneSpec, View
 
 
 def _is_stepping(view: View) -> bool:
-    """A stage that failed opens in the debugger, at the failure."""
-    return view.stage is not None and bool(view["step"] or view.stage.failure)
+    """A stage that failed opens in the debugger, at the failure. An unreadable dump has no steps."""
+    stage = view.stage
+    return stage is not None and bool(view["step"] or stage.failure) and not is_unreadable(stage)
 
 
 def _panes(view: View) -> list[PaneSpec]:
@@ -28,8 +31,14 @@ def _panes(view: View) -> list[PaneSpec]:
 
     if stage is None:
         return [pane(view.source.first_name.capitalize(), graph, partial(draw_graph, graph))]
+    if is_unreadable(stage):
+        readable = (each.name for each in reversed(view.stages) if not each.failure)
+        title = printable(f"Last readable dump: {next(readable, view.source.first_name)}")
+        return [pane(title, graph, partial(draw_graph, graph))]
     is_last_of_source = view.stage_number == len(view.source.stages)
     left, right = (is_last_of_source and view.source.sides) or ("Before", "After")
+    if unread := shared_with(stage):
+        left = printable(f"Before {unread[0]}")
     before = pane(left, stage.before, partial(draw_stage, stage, "before"))
     if _is_stepping(view):
         recorded, _ = view.workspace.recording(stage)

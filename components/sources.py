@@ -40,13 +40,14 @@ def file_source(view: View, rest: str) -> Source:
     sequence = next((each for each in sequences if not name or each.name == name), None)
     if sequence is None:
         raise PasslensError(f"That file holds no graph named `{name}`.")
-    if not sequence.stages:
+    if sequence.dump_count == 1:
         return Source(("file", key, sequence.name), sequence.name, sequence.first)
     # The stages' identities are part of the key, as they change if the files are dropped and opened again.
-    identity = ("file", key, sequence.stages[0])
+    identity = ("file", key, sequence.name, *sequence.stages[:1])
     bundle = view.workspace.files.find(key)
     title = bundle.title if bundle and len(bundle.paths) == len(sequences) == 1 else sequence.name
-    return Source(identity, title, sequence.first, sequence.stages, sequence.first_name, passes="")
+    stages = sequence.stages, sequence.first_name
+    return Source(identity, title, sequence.first, *stages, passes="", unread=sequence.unread_at_start)
 
 
 @source_kind("python")

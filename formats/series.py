@@ -15,6 +15,8 @@ class Snapshot(NamedTuple):
     """No pass made it, so it is listed only if it differs from the one before."""
     is_repeat: Callable[[], bool] | None = None
     """Whether its file equals the one before, which spares loading it."""
+    part: str = ""
+    """The function that was dumped, where the rest of the graph is taken from earlier dumps."""
 
 
 class Series(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from .collector import collector_paused
 from .journal import FUNCTIONS, NODES, Edit
@@ -25,6 +25,14 @@ _COMPARED_FIELDS = (
 _compared = itemgetter(*map(Node._fields.index, _COMPARED_FIELDS))
 
 
+class Detail(NamedTuple):
+    """One way in which two things differ. `what` is such as `device` or `attribute T`; None is absent."""
+
+    what: str
+    old: Any
+    new: Any
+
+
 @dataclass
 class Changes:
     added: dict[int, Node] = field(default_factory=dict)
@@ -33,12 +41,23 @@ class Changes:
     """The version before and the version after."""
     functions: dict[str, tuple[Function | None, Function | None]] = field(default_factory=dict)
 
+    # Known only where two graphs were compared.
+    details: dict[int, list[Detail]] | None = None
+    """How each changed node differs, if that is not simply how its two versions do."""
+    function_details: dict[str, list[Detail]] = field(default_factory=dict)
+    model_details: list[Detail] = field(default_factory=list)
+
     def __bool__(self) -> bool:
-        return bool(self.added or self.removed or self.changed or self.functions)
+        return bool(self.added or self.removed or self.functions or self.changed_count)
+
+    @property
+    def changed_count(self) -> int:
+        """Nodes, functions whose own attributes differ, and the model as a whole."""
+        return len(self.changed) + len(self.function_details) + bool(self.model_details)
 
     @classmethod
     @collector_paused()
-    def of(cls, edits: Sequence[Edit]) -> "Changes":
+    def of(cls, edits: Sequence[Edit]) -> Self:
         changes = cls()
         before, after = _first_and_last(edits, NODES)
         for node_id in sorted(after):

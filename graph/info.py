@@ -58,6 +58,8 @@ class GraphInfo:
     """Values that the user gave, by tensor name."""
     problems: tuple[Problem, ...] = ()
     """Remarks on the file itself, such as a last record that was cut off."""
+    is_dump: bool = False
+    """A compiler wrote it between two passes, so it need not be fit to load."""
 
     @cached_property
     def graph_def_digest(self) -> bytes:

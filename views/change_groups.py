@@ -20,13 +20,13 @@ from weakref import WeakKeyDictionary
 
 from ..dialects import dialect_of
 from ..graph import Graph, Node
-from ..graph.changes import Changes, differing_fields
+from ..graph.changes import Changes, Detail, differing_fields
 from ..graph.control import Branch, Control, Loop
 from ..graph.reach import reach
 from ..graph.wording import counted
 from ..passes.control import Structure, control_structures
 from ..passes.engine.stage import Stage
-from .edit_words import edit_words
+from .edit_words import detail_words, edit_words
 from .labels import op_title
 
 T = TypeVar("T")
@@ -45,6 +45,8 @@ class ChangeGroup:
     parts: tuple["ChangeGroup", ...] = ()
     subject: int | None = None
     """The loop, conditional or call that it is about."""
+    details: tuple[Detail, ...] = ()
+    """For a change that belongs to no node."""
 
 
 _groups: WeakKeyDictionary[Stage, list[ChangeGroup]] = WeakKeyDictionary()
@@ -88,6 +90,7 @@ class _Grouper:
                 *self._function_groups(members),
                 *self._replacement_groups(members),
                 *self._edit_groups(),
+                *self._groups_without_nodes(),
             ]
         )
 
@@ -203,7 +206,8 @@ class _Grouper:
         by_verb: dict[str, list[ChangeGroup]] = defaultdict(list)
         for name, (old, new) in self.changes.functions.items():
             ids = members.get(("function", name), [])
-            if ids or name not in called:
+            is_listed_by_detail = name in self.changes.function_details or self.changes.details is not None
+            if ids or not (name in called or is_listed_by_detail):
                 verb = "added" if old is None else "removed" if new is None else "given a new signature"
                 by_verb[verb].append(ChangeGroup(f"Function `{name}` was {verb}", self._ordered(ids)))
         for verb, groups in by_verb.items():
@@ -298,7 +302,8 @@ class _Grouper:
 
     def _take_readers(self) -> None:
         for node_id, (old, new) in self.changes.changed.items() if self.owner else ():
-            if node_id not in self.owner and _EDGE_FIELDS.issuperset(differing_fields(old, new)):
+            fields = differing_fields(old, new)
+            if node_id not in self.owner and fields and _EDGE_FIELDS.issuperset(fields):
                 gained = (source for source in new.producers() if source in self.new)
                 lost = (source for source in old.producers() if source in self.old)
                 if (source := next(gained, next(lost, None))) is not None:
@@ -309,15 +314,32 @@ class _Grouper:
 
     def _edit_groups(self) -> Iterator[ChangeGroup]:
         edits = (pair for node_id, pair in self.changes.changed.items() if node_id not in self.owner)
-        for words, pairs in _grouped(edits, lambda pair: edit_words(*pair)).items():
+        for words, pairs in _grouped(edits, self._edit_words).items():
             nodes = [new for _, new in pairs]
             if "control" in words and all(abs(len(a.controls) - len(b.controls)) == 1 for a, b in pairs):
                 words = re.sub("(gained|lost) control inputs", r"\1 a control input", words)
             if len(nodes) == 1:
                 words = words.replace("were ", "was ").replace("now read ", "now reads ")
+                words = words.replace("differ in ", "differs in ")
             yield ChangeGroup(f"{self._noun(nodes)} {words}", tuple(node.id for node in nodes))
 
+    def _groups_without_nodes(self) -> Iterator[ChangeGroup]:
+        functions = [
+            ChangeGroup(f"Function `{name}` differs in {detail_words(details)}", (), details=tuple(details))
+            for name, details in self.changes.function_details.items()
+        ]
+        if functions:
+            yield _parent(f"{counted(len(functions), 'function')} differ in their own attributes", functions)
+        if details := self.changes.model_details:
+            yield ChangeGroup(
+                f"The model as a whole differs in {detail_words(details)}", (), details=tuple(details)
+            )
+
     # Words
+
+    def _edit_words(self, pair: tuple[Node, Node]) -> str:
+        details = self.changes.details
+        return edit_words(*pair) if details is None else f"differ in {detail_words(details[pair[1].id])}"
 
     def _noun(self, nodes: Sequence[Node]) -> str:
         if all(self.dialect.traits(node).constant for node in nodes):

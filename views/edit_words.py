@@ -1,7 +1,9 @@
 """Says in words how a pass changed a node."""
 
+import re
+
 from ..graph import Node
-from ..graph.changes import differing_fields
+from ..graph.changes import Detail, differing_fields
 from ..graph.devices import short_name
 
 _MOST_ATTRIBUTES_NAMED = 3
@@ -13,6 +15,15 @@ def edit_words(old: Node, new: Node) -> str:
         return f"moved to `{new.function}`" if new.function else "moved to the top level"
     words = [_field_words(field, old, new) for field in differing_fields(old, new)]
     return " and ".join(filter(None, words)) or "got other types"
+
+
+def detail_words(details: list[Detail]) -> str:
+    """In what two things differ, such as `device and inputs`. Attributes go by their names."""
+    kinds = (re.sub(r"^input \d+$", "inputs", detail.what) for detail in details)
+    *others, last = dict.fromkeys(re.sub(r"^attribute (.*)", r"`\1`", kind) for kind in kinds)
+    if len(others) > _MOST_ATTRIBUTES_NAMED:
+        others, last = others[:_MOST_ATTRIBUTES_NAMED], f"{len(others) + 1 - _MOST_ATTRIBUTES_NAMED:,} more"
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _field_words(field: str, old: Node, new: Node) -> str:

@@ -8,7 +8,7 @@ from dash import html
 from ...graph import Graph, PasslensError
 from ...graph.cache import SharedCache
 from ...graph.wording import printable
-from ...passes.dumps.become import compare_with
+from ...passes.dumps.comparing import compare
 from ...passes.engine.stage import Stage
 from ..panels.header import open_files
 from ..shell.extensions import panel, slot, source_kind
@@ -34,14 +34,14 @@ def comparison_source(view: View, first: str) -> Source:
         raise PasslensError("This link does not name two graphs to compare.")
     old, new = (view.but(graph=key).source for key in (first, view["with"]))
 
-    def compare() -> tuple[Source, list[Graph]]:
-        other = view.workspace.graph(new)
-        stages, title = compare_with(other), f"{old.title} → {new.title}"
+    def make() -> tuple[Source, list[Graph]]:
+        graphs = [view.workspace.graph(old), view.workspace.graph(new)]
+        stages, title = compare(*graphs), f"{old.title} → {new.title}"
         sides = (printable(f"Old: {old.title}"), printable(f"New: {new.title}"))
         source = Source(("diff", stages), title, old.load, stages, old.title, "", stages[-1].name, sides)
-        return source, [view.workspace.graph(old), other]
+        return source, graphs
 
-    return _comparisons.get((view.workspace, old.key, new.key), compare)[0]
+    return _comparisons.get((view.workspace, old.key, new.key), make)[0]
 
 
 def _first_key(view: View) -> str:
@@ -95,10 +95,6 @@ def comparison_summary(view: View) -> list[Any] | None:
 def _verdict(last: Stage) -> str:
     if last.failure:
         return "The graphs could not be compared."
-    difference = last.facts
+    difference = last.facts.difference
     unseen = "".join(f" Not compared: {each.rstrip('.')}." for each in difference.not_compared)
-    if difference:
-        return f"The graphs differ.{unseen}"
-    return (
-        f"{'What was compared is' if unseen else 'The graphs are'} the same, but for names and order.{unseen}"
-    )
+    return f"{'The graphs differ: ' * bool(difference)}{difference.summary}{unseen}"

@@ -48,5 +48,5 @@ def open_the_chosen(app: Dash) -> None:
 
 
 def _describe(sequence: GraphSequence) -> str:
-    stages = f" ({counted(len(sequence.stages) + 1, 'stage')})" if sequence.stages else ""
+    stages = f" ({counted(sequence.dump_count, 'stage')})" if sequence.dump_count > 1 else ""
     return sequence.name + stages

@@ -7,12 +7,13 @@ from dash import html
 
 from ...graph import Graph, Node
 from ...graph.wording import printable
-from ...passes.check import problems_of
+from ...passes.dumps.search import Answer, Dumped, first_error, where_it_vanishes
+from ...passes.dumps.sequences import Unread
 from ...passes.engine.stage import Stage
 from ..shell.activity import current_activity
 from ..shell.extensions import route, slot
 from ..shell.view import View
-from ..shell.widgets import button, does, goes, pressed, selection
+from ..shell.widgets import button, does, goes, hint, pressed, prose, selection
 
 
 def _has_dumps(view: View) -> bool:
@@ -45,43 +46,45 @@ def vanishing_tool(view: View, graph: Graph, nodes: list[Node]) -> html.Button |
     return button("Where does it vanish?", props | {"title": "Go to the first stage that no longer has it"})
 
 
+@slot("stages-top")
+def unreadable_first_dumps(view: View) -> list[html.Li]:
+    """They have no graph to show, and none before them to show instead."""
+    return [_unreadable_row(each) for each in view.source.unread]
+
+
+def _unreadable_row(dump: Unread) -> html.Li:
+    failed = html.Span(html.Span("failed", className="stage-size error-mark"), className="stage-figures")
+    heading = html.Div(
+        [html.Span(printable(dump.name), className="stage-name"), failed], className="stage-button"
+    )
+    return html.Li([heading, hint(*prose(dump.problem.message))], className="stage unreadable")
+
+
 @route("vanishing")
 def vanishing(view: View) -> dict[str, Any]:
-    node_id = view.number("_node")
-    for number, stage in _stages(view):
-        if node := stage.changes.removed.get(node_id):
-            return _found(number, [node_id], f"`{node.name}` vanishes at `{stage.name}`.")
-    return {"message": "This node is still there after the last stage."}
+    return _reply(where_it_vanishes(_dumped(view), view.number("_node")))
 
 
 @route("first-failure")
 def first_failure(view: View) -> dict[str, Any]:
-    if found := _error_in(view.input_graph, 0, view.source.first_name):
-        return found
-    for number, stage in _stages(view):
-        if stage.after is not stage.before and (found := _error_in(stage.after, number, stage.name)):
-            return found
-    return {"message": "`check` finds no error at any stage."}
+    answer = first_error(_dumped(view))
+    opened = {"explore": "problems", "problem": 0, "error": None}  # Errors come first in that list.
+    return _reply(answer, **(opened if answer.nodes else {"explore": "problems"}))
 
 
-def _stages(view: View) -> Iterator[tuple[int, Stage]]:
-    """Each is read only when the one before it was not the answer."""
+def _dumped(view: View) -> Dumped:
+    return Dumped(view.input_graph, view.source.first_name, _stages(view), view.source.unread)
+
+
+def _stages(view: View) -> Iterator[Stage]:
     for number in range(1, len(view.specs) + 1):
         stages = view.workspace.stages(view.source, view.specs[:number])
         if len(stages) < number:  # A pass failed.
             return
-        yield number, stages[-1]
+        current_activity().begin(f"Searching {stages[-1].name}")
+        yield stages[-1]
 
 
-def _error_in(graph: Graph, number: int, name: str) -> dict[str, Any] | None:
-    current_activity().begin(f"Checking {name}")
-    error = next((problem for problem in problems_of(graph) if problem.severity == "error"), None)
-    opened = {"explore": "problems", "problem": 0, "error": None}  # Errors come first in that list.
-    return error and _found(number, list(error.nodes), f"`check` first fails at `{name}`.", **opened)
-
-
-def _found(number: int, nodes: list[int], message: str, **parameters: Any) -> dict[str, Any]:
-    return {
-        "go": {"stage": number, **selection(nodes), "only": None, **parameters},
-        "message": printable(message),
-    }
+def _reply(answer: Answer, **parameters: Any) -> dict[str, Any]:
+    goes_to = {"stage": answer.number, **selection(answer.nodes), "only": None, **parameters}
+    return {"message": printable(answer.message)} | ({} if answer.number is None else {"go": goes_to})

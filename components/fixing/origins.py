@@ -9,6 +9,7 @@ from dash import html
 
 from ...graph import Graph, Problem
 from ...passes.check import problems_of
+from ...passes.dumps.sequences import either, shared_with
 from ...passes.engine.stage import Stage, run_stage
 from ...views.provenance import Culprit, breaking_edit, nearest_of
 from ..shell.view import View
@@ -49,6 +50,10 @@ def origin(view: View, problem: Problem) -> html.P | None:
     # One error can hide another, so a stage that was given a broken graph is not blamed.
     was_broken = has_errors(stage.before)
     text = f"It first shows after `{stage.name}`. " if was_broken else f"`{stage.name}` brought this in. "
+    if unread := shared_with(stage):
+        text = (
+            f"It first shows after `{stage.name}`, but may come from {either(unread)}, which cannot be read. "
+        )
     return html.P([*prose(text), step], className="origin")
 
 

@@ -18,6 +18,8 @@ from ...graph.devices import short_name
 from ...graph.replay import FIELD_WORDS
 from ...graph.wording import counted, printable
 from ...passes.check.catalogue import entry_for
+from ...passes.diff.details import describe
+from ...passes.dumps.sequences import is_unreadable
 from ...passes.engine.stage import Stage
 from ...views.change_groups import ChangeGroup, change_groups
 from ...views.debugger.timeline import is_number
@@ -59,7 +61,7 @@ def _is_shown(view: View) -> bool:
 
 def _badge(view: View) -> str:
     changes = view.compared and view.compared.changes
-    return f"{len(changes.added) + len(changes.removed) + len(changes.changed):,}" if changes else ""
+    return f"{len(changes.added) + len(changes.removed) + changes.changed_count:,}" if changes else ""
 
 
 @panel("changes", "Changes", "detail", uses=("change", "from"), shown=_is_shown, badge=_badge, order=20)
@@ -140,6 +142,10 @@ def _open_path(view: View) -> tuple[int, ...]:
 
 def _contents(view: View, stage: Stage, group: ChangeGroup, path: tuple[int, ...]) -> list[Any]:
     """One page of a group's parts, or else of its nodes."""
+    if group.details:
+        rows = [_row("~", None, describe(detail)) for detail in group.details[:PAGE]]
+        more = hint(f"And {len(group.details) - PAGE:,} more.") if len(group.details) > PAGE else None
+        return [html.Ul(rows, className="plain-list"), more]
     opened, total = _open_path(view), len(group.parts or group.nodes)
     is_preview = bool(path) and not view["change"] and total > PREVIEW + 1
     # `from` is the place in the innermost open list. The lists around that show the page that holds it.
@@ -216,7 +222,9 @@ def _brings_into_view(stage: Stage, group: ChangeGroup) -> dict[str, Any]:
 def _no_change(view: View, stage: Stage) -> html.P:
     """Some passes do little until they are told what to work on, so this leads to their options."""
     position = view.stage_number - 1 - len(view.source.stages)
-    if position < 0 and stage.problems:  # Two files may differ outside their graphs, as in a checkpoint.
+    if is_unreadable(stage):
+        return hint("What changes in this stage is not known, because its dump cannot be read.")
+    if position < 0 and stage.problems:
         return hint("No node changes in this stage, but see below.")
     if position < 0 or not stage.spec.definition.options:
         return hint("Nothing changes in this stage.")
@@ -229,8 +237,7 @@ def _node_row(stage: Stage, node_id: int) -> html.Li:
         return _row("+", _name(node), op_title(node.op))
     if node := changes.removed.get(node_id):
         return _row("−", _name(node), op_title(node.op))
-    old, new = changes.changed[node_id]
-    return _row("~", _name(new), describe_change(old, new))
+    return _row("~", _name(changes.changed[node_id][1]), change_words(stage, node_id))
 
 
 def _name(node: Node) -> html.Button:
@@ -242,6 +249,12 @@ def _row(sign: str, subject: Any, what: str) -> html.Li:
     style = {"+": "added", "−": "removed", "~": "changed-mark"}[sign]
     text = html.Span([subject, html.Span(printable(what), className="what")], className="subject")
     return html.Li([html.B(sign, className=style), text], className="change-row")
+
+
+def change_words(stage: Stage, node_id: int) -> str:
+    if (details := stage.changes.details) is not None:
+        return "; ".join(map(describe, details[node_id]))
+    return describe_change(*stage.changes.changed[node_id])
 
 
 def describe_change(old: Node, new: Node) -> str:

@@ -6,13 +6,16 @@ from typing import Any
 from dash import html
 
 from ...graph import Graph, Node
+from ...graph.changes import Detail
 from ...graph.wording import printable
+from ...passes.diff.details import spell_value
 from ...views.attribute_text import attribute_text
 from ..shell.extensions import slot
 from ..shell.view import View
 from ..shell.widgets import facts, hint, node_link, output_link, section
 
 MOST_ROWS = 16
+_LINKS = ("input ", "control inputs")
 
 Difference = tuple[str, Any, Any]
 """A label, then what was there and what is there. None stands for nothing."""
@@ -24,7 +27,12 @@ def differences(view: View, graph: Graph, node: Node) -> html.Section | None:
     if stage is None or node.id not in stage.changes.changed:
         return None
     old, new = stage.changes.changed[node.id]
-    found = [*_fields(old, new), *_links(stage.before, old, stage.after, new), *_attributes(old, new)]
+    links = _links(stage.before, old, stage.after, new)
+    if (details := stage.changes.details) is None:
+        found = [*_fields(old, new), *links, *_attributes(old, new)]
+    else:
+        others = (each for each in details[node.id] if not (links and each.what.startswith(_LINKS)))
+        found = [*map(_detail, others), *links]
     rows = [(label, [_side("−", was), _side("+", now)]) for label, was, now in found[:MOST_ROWS]]
     return section(
         "Changed in this stage",
@@ -38,6 +46,11 @@ def _side(sign: str, value: Any) -> html.Div | None:
         return None
     mark = html.B(sign, className="added" if sign == "+" else "removed")
     return html.Div([mark, html.Span(value)], className="change-row")
+
+
+def _detail(detail: Detail) -> Difference:
+    was, now = (None if value is None else printable(spell_value(value)) for value in detail[1:])
+    return printable(detail.what.removeprefix("attribute ")), was, now
 
 
 def _fields(old: Node, new: Node) -> list[Difference]:

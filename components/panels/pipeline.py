@@ -83,7 +83,7 @@ def pipeline(view: View) -> list[Any]:
     return [
         html.Div([html.H3("Pipeline"), _presets(view)], className="bar pipeline-head"),
         *fill("pipeline-top", view),
-        html.Ol(rows, className="stages"),
+        html.Ol([*fill("stages-top", view), *rows], className="stages"),
         html.Div(
             [button("+ Add a pass", goes(dialog="add")), *fill("pipeline-tools", view)],
             className="buttons-row",
@@ -126,9 +126,8 @@ def _presets(view: View) -> dmc.Menu:
 
 def _stage_row(view: View, number: int, spec: PassSpec, stage: Stage | None) -> html.Li:
     if stage is None:
-        stopped = bool(view.finished_stages and view.finished_stages[-1].failure)
         is_unread_dump = number <= len(view.source.stages) and not view.reads_every_dump
-        text = "not run" if stopped else "…"
+        text = "not run" if view.has_stopped else "…"
         figures = [] if is_unread_dump else [html.Span(text, className="stage-time")]
     elif number <= len(view.source.stages) or _is_idle(stage):  # A dump's time is only that of reading it.
         figures = [_outcome(stage)]
@@ -221,10 +220,10 @@ def _outcome(stage: Stage) -> html.Span:
     amounts = [
         ("+", len(changes.added), "added", "added"),
         ("−", len(changes.removed), "removed", "removed"),
-        ("~", len(changes.changed), "changed", "changed-mark"),
+        ("~", changes.changed_count, "changed", "changed-mark"),
     ]
     marks = [html.Span(f"{sign}{_short(n)}", className=style) for sign, n, _, style in amounts if n]
-    words = [f"{counted(n, 'node')} {verb}" for _, n, verb, _ in amounts if n]
+    words = [f"{n:,} {verb}" for _, n, verb, _ in amounts if n]
     if not marks:
         notes = sum(problem.severity == "note" for problem in stage.problems)
         found = tally(stage) or (counted(notes, "note") if notes else "")

@@ -46,7 +46,7 @@ def _first_busy_stage(view: View) -> int | None:
 def _is_finished(view: View) -> bool:
     """Whether there is nothing to run in the background."""
     stages, lazy = view.finished_stages, view.source.stages and not view.reads_every_dump
-    return bool(lazy or len(stages) == len(view.specs) or (stages and stages[-1].failure))
+    return bool(lazy or len(stages) == len(view.specs) or view.has_stopped)
 
 
 def _timeline(view: View) -> dict[str, Any] | None:

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from ...formats.sources.dump_order import as_dump, in_sequences
+from ...formats.sources.dump_order import dumps_among, in_sequences
 from ...formats.sources.files import File, files_under
 from ...graph import Graph, LoadError, PasslensError, limits
 from ...graph.cache import SharedCache
@@ -29,14 +29,17 @@ class Bundle(NamedTuple):
     title: str
     paths: tuple[Path, ...]
     size: int
+    content_key: str
+    """It leaves out the names of the files. Links made by the first release have this one."""
 
     @classmethod
     def of(cls, paths: Iterable[Path]) -> "Bundle":
         paths = tuple(paths)
-        digest, size = hashlib.sha256(), 0
+        digest, size, names = hashlib.sha256(), 0, []
         try:
             for file in (file for path in paths for file in _files_in(path)):
                 size += file.size
+                names.append(file.name)
                 with file.open() as stream:
                     digest.update(hashlib.file_digest(stream, "sha256").digest())  # pyright: ignore[reportArgumentType]
         except OSError as error:
@@ -44,7 +47,10 @@ class Bundle(NamedTuple):
         title = paths[0].resolve().name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
         # Otherwise the first to upload a file would name it for everyone.
         digest.update(title.encode(errors="replace"))
-        return cls(digest.hexdigest()[:24], title, paths, size)
+        content_key = digest.hexdigest()[:24]
+        if len(names) > 1:  # The names of dumps give their stages' names and order.
+            digest.update(ascii(names).encode())
+        return cls(digest.hexdigest()[:24], title, paths, size, content_key)
 
 
 def _files_in(path: Path) -> list[File]:
@@ -56,8 +62,8 @@ def _files_in(path: Path) -> list[File]:
 
 def _hold_a_sequence(paths: list[Path]) -> bool:
     """Told from the names alone, so that no file is read to find out."""
-    dumps = (as_dump(File.on_disk(path)) for path in paths if path.is_file())
-    return any(len(sequence) > 1 for sequence in in_sequences(filter(None, dumps)).values())
+    dumps = dumps_among([File.on_disk(path) for path in paths if path.is_file()])
+    return any(len(sequence) > 1 for sequence in in_sequences(dumps).values())
 
 
 def _give_large_blocks_back() -> None:
@@ -118,7 +124,8 @@ class Files:
             if key in self._uploads:
                 self._uploads.move_to_end(key)
                 return self._uploads[key][0]
-        return self.named.get(key)
+            bundles = [*self.named.values(), *(bundle for bundle, _ in self._uploads.values())]
+        return self.named.get(key) or next((each for each in bundles if each.content_key == key), None)
 
     def sequences(self, key: str) -> list[GraphSequence]:
         bundle = self.find(key)
@@ -127,7 +134,7 @@ class Files:
                 "This link is to a file that the server does not have: uploads are lost when it restarts. "
                 "Drop the same file on the page, and the link will work again."
             )
-        return self._pinned.get(key) or self._open(bundle)
+        return self._pinned.get(bundle.key) or self._open(bundle)
 
     def _open(self, bundle: Bundle) -> list[GraphSequence]:
         def read() -> tuple[Bundle, list[GraphSequence]]:

@@ -188,6 +188,13 @@ class View:
         finished = self.workspace.finished_stages(self.source, self.specs)
         return max(finished, self.stages, key=len)
 
+    @property
+    def has_stopped(self) -> bool:
+        """Whether a failure keeps the rest of the pipeline from running."""
+        done = self.finished_stages
+        is_dump_next = len(done) < len(self.specs) and self.specs[len(done)].definition.is_dump
+        return bool(done and done[-1].failure) and not is_dump_next
+
     @cached_property
     def listed_stages(self) -> list[int]:
         """What the pipeline lists and the arrows visit. A quiet stage is there only if it did something."""

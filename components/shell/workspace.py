@@ -9,6 +9,7 @@ from flask import current_app
 from ...graph import Graph
 from ...graph.cache import Footprint, SharedCache
 from ...graph.replay import Replay
+from ...passes.dumps.sequences import Unread
 from ...passes.engine.plugins import Plugin
 from ...passes.engine.specs import PassSpec
 from ...passes.engine.stage import Stage, run_stage
@@ -39,6 +40,8 @@ class Source:
     """The name of the pass to open on, if not the first."""
     sides: tuple[str, ...] = ()
     """What to call the two panes of its last stage, if not Before and After."""
+    unread: tuple[Unread, ...] = ()
+    """The dumps before its first graph, which cannot be read."""
 
 
 def _stage_weight(stage: Stage) -> int:
@@ -86,10 +89,12 @@ class Workspace:
         return self._graphs.get(source.key, source.load, activity.check)
 
     def stages(self, source: Source, specs: Sequence[PassSpec]) -> list[Stage]:
-        """Run what has not been run yet. The list ends early at a stage that failed."""
+        """Run what has not been run yet. The list ends at a failed stage that no dump follows."""
         activity, stages = current_activity(), []
         graph = self.graph(source)
         for count, spec in enumerate(specs, 1):
+            if stages and stages[-1].failure and not spec.definition.is_dump:
+                break
             activity.begin(f"Running {spec.name}")
             stage = self._stages.get(
                 (source.key, *specs[:count]),
@@ -97,8 +102,6 @@ class Workspace:
                 activity.check,
             )
             stages.append(stage)
-            if stage.failure:
-                break
             graph = stage.after
         return stages
 

@@ -6,9 +6,9 @@ from dash import html
 
 from ...dialects import dialect_of
 from ...graph import TOP, Graph, Node, PasslensError
+from ...graph.changes import Detail
 from ...graph.values import structure
-from ...passes.diff import Difference
-from ...passes.diff.details import WEIGHT, Detail
+from ...passes.diff.details import WEIGHT
 from ..shell.activity import current_activity
 from ..shell.extensions import slot
 from ..shell.view import View
@@ -40,10 +40,8 @@ def stored_array(graph: Graph, node: Node) -> "np.ndarray | None":
 
 
 def _compared(view: View, node: Node) -> Detail | None:
-    """In Compare, both graphs of the stage keep the old checkpoint. The Difference has both values."""
-    found = view.stage.facts if view.stage else None
-    changes = found.changed if isinstance(found, Difference) else ()
-    details = (detail for old, _, details in changes if old.id == node.id for detail in details)
+    """In Compare, both values have been read already."""
+    details = ((view.stage and view.stage.changes.details) or {}).get(node.id, ())
     return next((each for each in details if each.what == WEIGHT and each.old and each.new), None)
 
 

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
+from itertools import islice
 from typing import NamedTuple
 
 from ...graph import Graph, GraphInfo, Problem, limits
@@ -53,6 +54,8 @@ class Dump(NamedTuple):
     """Its name, which may be empty, if the dump is of a module."""
     file_name: str
     line: int
+    fault: str = ""
+    """Why its file cannot be read."""
 
 
 def read_log(text: bytes, info: GraphInfo) -> list[Series]:
@@ -65,16 +68,40 @@ def read_trees(files: list[File], folder_name: str) -> Dumps:
     """A file's name starts with the number of passes that have run on each op around it, and on its own."""
     trees: dict[str, list[tuple[list[int], str, File]]] = {}
     for file in files:
-        if (match := _TREE_FILE.fullmatch(file.base_name)) and HEADER.match(file.head()):
+        if match := _TREE_FILE.fullmatch(file.base_name):
             counts = [-1 if int(each) == _NO_PASS_YET else int(each) for each in match[1].split("_")[:-1]]
             root = _TREE_ROOT.match(file.folder)
             trees.setdefault(root[0] if root else "", []).append((counts, file.name, file))
+    for root, found in list(trees.items()):
+        heads = {file: _head(file) for _, _, file in found}
+        # A file that stops before its header does is a damaged dump, if whole ones lie beside it.
+        trees[root] = [each for each in found if HEADER.match(heads[each[2]]) or b"\n" not in heads[each[2]]]
+        if not any(map(HEADER.match, heads.values())):
+            del trees[root]
     series = []
     for root, found in trees.items():
         limits.UNPACKED_BYTES.check(sum(file.size for _, _, file in found), root or folder_name)
-        dumps = [dump for _, name, file in sorted(found) for dump in _dumps_in(file.read(), name)]
+        dumps = [dump for _, _, file in sorted(found) for dump in _dumps_of(file)]
         series += _sequences(dumps, GraphInfo(root or folder_name or "MLIR dumps"))
     return Dumps(series, {file for found in trees.values() for _, _, file in found})
+
+
+def _head(file: File) -> bytes:
+    try:
+        return file.head()
+    except (Unreadable, OSError):
+        return b""
+
+
+def _dumps_of(file: File) -> list[Dump]:
+    try:
+        if dumps := list(_dumps_in(file.read(), file.name)):
+            return dumps
+        fault = "is cut off in its header" if file.size else "is empty"
+    except (Unreadable, OSError) as error:
+        fault = str(error)
+    title = file.base_name.lstrip("0123456789_").partition(".")[0]
+    return [Dump(title, False, b"", None, None, file.name, 1, fault)]
 
 
 def _dumps_in(text: bytes, file_name: str) -> Iterator[Dump]:
@@ -126,6 +153,7 @@ class _Sequence:
         self.dumps, self.info = _without_repeats(dumps), info
         self.parsed = lru_cache(maxsize=256)(self._parse)
         self.whole = lru_cache(maxsize=1)(self._parse)
+        self.unreadable: set[int] = set()
 
     def series(self, name: str) -> Series:
         snapshots: list[Snapshot] = []
@@ -134,8 +162,10 @@ class _Sequence:
         for at, dump in enumerate(self.dumps):
             uses[dump.title] += 1  # `@f_1` would pass for another function.
             title = dump.title if uses[dump.title] == 1 else f"{dump.title} ({uses[dump.title]})"
-            is_repeat = partial(bool, latest.get(dump.function) == dump.text)
-            snapshots.append(Snapshot(title, partial(self.graph, at), is_repeat=is_repeat))
+            is_repeat = partial(bool, dump.text and latest.get(dump.function) == dump.text)
+            snapshots.append(
+                Snapshot(title, partial(self.graph, at), is_repeat=is_repeat, part=dump.function or "")
+            )
             if dump.function is None or None in latest:  # A module and its functions outdate each other.
                 latest.clear()
             latest[dump.function] = dump.text
@@ -144,13 +174,16 @@ class _Sequence:
     def graph(self, at: int) -> Graph:
         dump = self.dumps[at]
         with reading(dump.file_name):
+            if not dump.text.strip():
+                raise Unreadable(dump.fault or f"has nothing after the header on line {dump.line}")
             if dump.module is None and dump.function is None:
                 self._parse(at)
                 raise Unreadable(
                     f"has on line {dump.line} a dump of neither a module nor a function; "
                     "print the log with --mlir-print-ir-module-scope"
                 )
-            base = next((k for k in range(at, -1, -1) if self.dumps[k].module is not None), None)
+            modules = (k for k in range(at, -1, -1) if self.dumps[k].module is not None)
+            base = next((k for k in modules if k == at or self._is_readable(k)), None)
             info = replace(self.info, footprint=Footprint(len(dump.text)))
             if base == at:
                 return read_mlir(self.whole(at), info, Origin({}, dump.text))
@@ -158,20 +191,33 @@ class _Sequence:
             if base is not None:
                 return read_mlir(self.whole(base), info, Origin({}), [self.parsed(k, base) for k in chosen])
             text = "No whole module has been dumped yet, so each function starts as it was first dumped."
-            first, *rest = map(self.parsed, chosen)
+            first, *rest = (self.parsed(k, None) for k in chosen)
             return read_mlir(
                 first, with_problems(info, Problem("note", "mlir-functions-only", text)), Origin({}), rest
             )
 
     def _functions_at(self, at: int, base: int | None) -> list[int]:
-        chosen: dict[str, int] = {}
+        dumped: dict[str, list[int]] = {}
         for index in range(0 if base is None else base + 1, len(self.dumps)):
             dump = self.dumps[index]
             if index > at and (base is not None or dump.module is not None):
                 break
-            if dump.function is not None and (index <= at or dump.function not in chosen):
-                chosen[dump.function] = index
-        return list(chosen.values())
+            if dump.function is not None:
+                dumped.setdefault(dump.function, []).append(index)
+        chosen = []
+        for indices in dumped.values():
+            # The latest so far, or else the first to come. Another stage's damage is not this one's.
+            in_turn = sorted(indices, key=lambda index: (index > at, abs(index - at)))
+            chosen += islice((k for k in in_turn if k == at or self._is_readable(k, base)), 1)
+        return chosen
+
+    def _is_readable(self, at: int, base: int | None = None) -> bool:
+        if at not in self.unreadable:
+            try:
+                self.whole(at) if self.dumps[at].module is not None else self.parsed(at, base)
+            except Unreadable:
+                self.unreadable.add(at)
+        return at not in self.unreadable
 
     def _parse(self, at: int, base: int | None = None) -> Module:
         """A function verifies only beside the symbols that it names, so they are declared after it."""
@@ -203,5 +249,6 @@ def _without_repeats(dumps: list[Dump]) -> list[Dump]:
     for dump in dumps:
         if not (dump.is_before and (None in seen or dump.function in seen)):
             kept.append(dump)
-        seen.add(dump.function)
+        if not dump.fault:
+            seen.add(dump.function)
     return kept

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from .files import File
@@ -18,7 +18,11 @@ _GRAPPLER_SHORT_ID = re.compile(
 _GRAPHENGINE = re.compile(
     rf"(ge_proto|ge_onnx)_(\d{{1,18}})(?:_graph_(\d+))?_(.+?)(?:_sub_graph_(\d+))?{_SUFFIX}"
 )
-_NUMBERED = re.compile(r"(\d{1,9})[-_. ]+(.+?)(?:\.\w+)?(?:\.gz)?")
+_ANY_SUFFIX = re.compile(r"(\.[A-Za-z]\w*)?(?:\.gz)?$")
+_NUMBERED = re.compile(r"(\D*+)(\d{1,9}+)(?:[-_. ]++(.+))?")
+_WORD_FOR_A_STEP = re.compile(
+    r"(?:step|stage|pass|phase|dump|round|iter|iteration|after)[-_. ]*$", re.IGNORECASE
+)
 
 # The order of TensorFlow 2.21, for when copying has lost the files' times.
 _OPTIMIZERS = (
@@ -52,10 +56,44 @@ def as_dump(file: File) -> Dump | None:
     return None
 
 
-def as_numbered(file: File) -> Dump | None:
-    """`01_inlined.pbtxt`, `02_folded.pbtxt`: the dumps of someone's own pipeline."""
-    match = _NUMBERED.fullmatch(file.base_name)
-    return match and Dump(file, "numbered files", (int(match[1]),), f"{int(match[1])} {match[2]}")
+def numbered_dumps(files: Sequence[File]) -> list[Dump]:
+    """The dumps of someone's own pipeline: two or more in a folder whose names have one start and a number.
+
+    `01_inlined.pb` and `step_1.pb` are such names. `graph_1.pb` is one only if the numbers count up from 0 or
+    1, and `resnet50.pb` never.
+    """
+    families: dict[tuple[str, str], list[Dump]] = defaultdict(list)
+    for file in files:
+        stem = _ANY_SUFFIX.sub("", file.base_name, count=1)
+        if match := _NUMBERED.fullmatch(stem):
+            start, number, rest = match[1], int(match[2]), match[3] or ""
+            dump = Dump(file, f"{start}N", (number,), stem)
+            plain = Dump(file, "numbered files", (number,), f"{number} {rest}".strip())
+            families[file.folder, start].append(dump if start else plain)
+    return [dump for (_, start), found in families.items() if _are_steps(start, found) for dump in found]
+
+
+def _are_steps(start: str, dumps: list[Dump]) -> bool:
+    numbers = sorted(dump.order[0] for dump in dumps)
+    counts_up = numbers[0] <= 1 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+    is_set_off = not start[-1:].isalnum() and "ckpt" not in start
+    return len(dumps) > 1 and bool(not start or _WORD_FOR_A_STEP.search(start) or (counts_up and is_set_off))
+
+
+def dumps_among(graphs: Sequence[File], others: Sequence[File] = ()) -> list[Dump]:
+    """One of `others` looks like no graph. It is a damaged dump if it is named as those beside it are."""
+    suffixes = {(file.folder, _suffix(file)) for file in graphs}
+    files = [*graphs, *(file for file in others if (file.folder, _suffix(file)) in suffixes)]
+    named = {file: dump for file in files if (dump := as_dump(file))}
+    dumps = [*named.values(), *numbered_dumps([file for file in files if file not in named])]
+    readable = set(graphs)
+    sequences = {(dump.file.folder, dump.sequence) for dump in dumps if dump.file in readable}
+    return [dump for dump in dumps if dump.file in named or (dump.file.folder, dump.sequence) in sequences]
+
+
+def _suffix(file: File) -> str:
+    match = _ANY_SUFFIX.search(file.base_name)
+    return (match and match[1]) or ""
 
 
 def in_sequences(dumps: Iterable[Dump]) -> dict[str, list[Dump]]:

@@ -23,7 +23,7 @@ from ..series import Series, Snapshot
 from ..tensorflow.partition_dumps import PARTITION_FILE, PARTITION_SEQUENCE, group_partitions, load_joined
 from ..tensorflow.run_metadata import PARTITIONS
 from . import ARCHIVE
-from .dump_order import Dump, as_dump, as_numbered, in_sequences
+from .dump_order import Dump, dumps_among, in_sequences
 from .files import File, files_under
 
 _COMPANION = re.compile(
@@ -103,11 +103,9 @@ def _other_series(files: list[File], name: str, were_named: bool) -> list[Series
             return file_series(files[0], files[0].name)
         except LoadError as error:
             raise LoadError(f"{printable(name)} holds one file, and {error}") from None
-    dumps = {file: dump for file in graphs if (dump := as_dump(file))}
-    numbered = {file: dump for file in graphs if file not in dumps and (dump := as_numbered(file))}
-    if len(numbered) > 1 and not were_named:
-        dumps |= numbered
     partitions = [file for file in graphs if PARTITION_FILE.fullmatch(file.base_name)]
+    candidates = [file for file in graphs if kinds[file] is not ARCHIVE and file not in partitions]
+    dumps = {dump.file: dump for dump in dumps_among(candidates, [file for file in kinds if not kinds[file]])}
 
     series, unread = _dump_series(dumps.values()) + _partition_series(partitions), []
     for file in (file for file in kinds if file not in dumps and file not in partitions):

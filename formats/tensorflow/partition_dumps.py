@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -27,10 +28,9 @@ def group_partitions(files: list[File]) -> list[list[File]]:
     """The files of each partitioned graph. Only their transfers say which go together."""
     groups: list[_Group] = []
     for file in sorted(files, key=lambda file: file.modified):
-        with reading(file.name):
-            joined = _Group(
-                {PARTITION_FILE.sub(r"\1", file.base_name): file}, set(_TRANSFER.findall(file.read()))
-            )
+        joined = _Group({PARTITION_FILE.sub(r"\1", file.base_name): file}, set())
+        with suppress(LoadError), reading(file.name):  # It stands alone, and says why when it is opened.
+            joined.transfers.update(_TRANSFER.findall(file.read()))
         for other in groups[::-1]:
             if other.transfers & joined.transfers and other.files.keys().isdisjoint(joined.files):
                 groups.remove(other)

@@ -12,6 +12,7 @@ from ...graph import Graph, Problem
 from ...graph.wording import counted, refs
 from ..engine import Context, analysis
 from ..engine.by_dialect import ByDialect
+from .catalogue import entry_for
 from .cycles import illegal_cycles
 from .structure import structural_faults
 
@@ -54,4 +55,12 @@ def problems_of(graph: Graph) -> list[Problem]:
 
 
 def _findings(graph: Graph) -> dict[str, list[Problem]]:
-    return {claim: list(find(graph)) for claim, find in (_CHECKS | DIALECT_CHECKS.of(graph)).items()}
+    checks = (_CHECKS | DIALECT_CHECKS.of(graph)).items()
+    return {claim: [_graded(graph, each) for each in find(graph)] for claim, find in checks}
+
+
+def _graded(graph: Graph, problem: Problem) -> Problem:
+    if not (graph.info.is_dump and problem.severity == "error" and entry_for(problem.code).is_tolerated):
+        return problem
+    remark = "The compiler tolerates this between its passes, but would not load the graph from a file."
+    return problem._replace(severity="warning", message=f"{problem.message} {remark}")

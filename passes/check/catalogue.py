@@ -16,6 +16,8 @@ class Entry(NamedTuple):
     """Messages of TensorFlow and its converters, with … for the parts that vary."""
     fix: str = ""
     """The pass that may mend it."""
+    is_tolerated: bool = False
+    """The framework refuses a file with this error, but its own passes make it and go on."""
     section: str = ""
 
 

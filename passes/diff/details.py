@@ -1,9 +1,10 @@
 """One way in which two matched nodes differ, and how to say it."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...graph import PasslensError
+from ...graph.changes import Detail
 from ...graph.values import Tensor
 
 _MOST_ELEMENTS, _LONGEST_VALUE = 8, 120
@@ -11,24 +12,16 @@ WEIGHT = "weight"
 """The `what` of a variable whose value in the checkpoint differs."""
 
 
-class Detail(NamedTuple):
-    """`what` is such as `device`, `input 1` or `attribute T`. None stands for absent."""
-
-    what: str
-    old: Any
-    new: Any
-
-
 def describe(detail: Detail) -> str:
-    old, new = _spell(detail.old), _spell(detail.new)
+    old, new = spell_value(detail.old), spell_value(detail.new)
     if old == new:
         return f"{detail.what} ({old}) differs in its content"
     return f"{detail.what} {old} → {new}"
 
 
-def _spell(value: Any) -> str:
+def spell_value(value: Any) -> str:
     if isinstance(value, tuple):
-        text = f"[{', '.join(map(_spell, value[:_LONGEST_VALUE]))}]"
+        text = f"[{', '.join(map(spell_value, value[:_LONGEST_VALUE]))}]"
     elif isinstance(value, Tensor):
         text = f"{value} {_values(value)}".strip()
     else:

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 from ...dialects import dialect_of
 from ...graph import TOP, Attrs, Function, Graph, Node, Output, PasslensError
+from ...graph.changes import Detail
 from ...graph.collector import collector_paused
 from ...graph.values import Tensor, structure
-from .details import Detail
+from ...graph.wording import counted
 from .labels import positions, settings
 from .matching import Matching
 from .weights import compare_weights
@@ -45,6 +46,15 @@ class Difference:
         return bool(
             self.added or self.removed or self.changed or self.changed_functions or self.changed_model
         )
+
+    @property
+    def summary(self) -> str:
+        """One sentence, such as `1 added, 0 removed, 2 changed; 1 node renamed.`"""
+        changed = len(self.changed) + len(self.changed_functions) + bool(self.changed_model)
+        counts = f"{len(self.added):,} added, {len(self.removed):,} removed, {changed:,} changed"
+        same = "The graphs are the same" + (" in all that was compared" if self.not_compared else "")
+        renamed = f"; {counted(len(self.renamed), 'node')} renamed" if self.renamed else ""
+        return f"{counts if self else same}{renamed}."
 
 
 def diff(old: Graph, new: Graph, *, types: bool = False) -> Difference:

@@ -6,10 +6,11 @@ from typing import Any
 
 from ...dialects import dialect_of
 from ...graph import TOP, Graph, Node, PasslensError
+from ...graph.changes import Detail
 from ...graph.dtypes import STRING, DType
 from ...graph.values import Tensor, structure
 from ...graph.wording import counted
-from .details import WEIGHT, Detail
+from .details import WEIGHT
 
 
 @dataclass

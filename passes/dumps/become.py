@@ -7,12 +7,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ...dialects import dialect_of
-from ...graph import Function, Graph, LoadError, Node, Output
-from ...graph.changes import differing_fields
+from ...graph import Function, Graph, Node, Output
+from ...graph.changes import Detail, differing_fields
 from ...graph.control import Call
 from ...graph.wording import counted
-from ..diff import Difference, diff
-from ..diff.details import WEIGHT, Detail, describe
+from ..diff import Difference
+from ..diff.details import describe
 from ..diff.difference import diff_graphs
 from ..engine import Context
 from ..engine.registry import Pass
@@ -20,87 +20,33 @@ from ..engine.specs import PassSpec
 from .origins import Origins
 
 
-def dump_stage(
-    name: str,
-    load: Callable[[], Graph],
-    group: str = "",
-    is_quiet: bool = False,
-    is_repeat: Callable[[], bool] | None = None,
-) -> PassSpec:
-    """A pass whose result is the graph that `load` returns. The arguments are the fields of a Snapshot."""
-
-    def run(ctx: Context) -> None:
-        try:
-            if is_repeat and is_repeat():
-                return
-            target = load()
-        except LoadError as error:
-            ctx.report("warning", "unreadable-dump", "{}. The graph is shown as it was before.", str(error))
-            return
-        ctx.report_all(problem for problem in target.info.problems if problem not in ctx.graph.info.problems)
-        become(ctx, target)
-        if is_repeat and not is_quiet and not ctx.graph.journal.edits:
-            what = "what is no node, such as tuples, the header and the order of lines; the files do differ"
-            ctx.report("note", "not-compared", "Not compared: {}.", what)
-
-    summary = "The graph as the compiler dumped it at this stage."
-    definition = Pass(name, "rewrite", summary, run, {}, is_quiet=is_quiet)
-    return PassSpec(definition, group=group)
-
-
-def compare_with(other: Graph) -> tuple[PassSpec, PassSpec]:
-    """Two passes that end in `other`. The first takes what is no real difference, the second the rest."""
-
-    def align(ctx: Context) -> None:
-        _Editor(ctx, diff_graphs(ctx.graph, other)).take_names()
-
-    def finish(ctx: Context) -> Difference:
-        difference = diff(ctx.graph, other)
-        for old, _, details in difference.changed:
-            for detail in (each for each in details if each.what == WEIGHT):
-                ctx.report("note", "weight-differs", "{}: {}.", old, describe(detail))
-        for detail in difference.changed_model:
-            ctx.report("note", "model-differs", "In the model as a whole: {}.", describe(detail))
-        for what in difference.not_compared:
-            ctx.report("note", "not-compared", "Not compared: {}.", what)
-        _take(ctx, difference)
-        return difference
-
-    names = "What is no real difference: names, default attributes, and the order of control inputs."
-    return (
-        PassSpec(Pass("match names", "rewrite", names, align, {})),
-        PassSpec(
-            Pass(
-                other.info.name,
-                "rewrite",
-                "What really differs in this file.",
-                finish,
-                {},
-            )
-        ),
+def dump_stage(name: str, load: Callable[[], Graph]) -> PassSpec:
+    """A pass whose result is the graph that `load` returns."""
+    return PassSpec(
+        Pass(name, "rewrite", f"Turn the graph into {name}.", lambda ctx: become(ctx, load()), {})
     )
 
 
-def become(ctx: Context, target: Graph) -> None:
-    _take(ctx, diff_graphs(ctx.graph, target))
+def become(ctx: Context, target: Graph) -> Difference:
+    difference = diff_graphs(ctx.graph, target)
+    Editor(ctx, difference).take_all()
+    return difference
 
 
-def _take(ctx: Context, difference: Difference) -> None:
-    target = difference.matching.new
-    editor, dialect = _Editor(ctx, difference), dialect_of(target)
-    editor.edit()
-    ctx.graph.info = replace(target.info, fetches=ctx.graph.info.fetches, feeds=ctx.graph.info.feeds)
-    if difference.changed_model and dialect.model_attrs(ctx.graph) != dialect.model_attrs(target):
-        editor.put_in_order([node for node in target.nodes() if dialect.traits(node).input])
-        editor.put_in_order([node for node in target.nodes() if dialect.traits(node).output])
-
-
-class _Editor:
+class Editor:
     def __init__(self, ctx: Context, difference: Difference) -> None:
         self.ctx, self.graph, self.difference = ctx, ctx.graph, difference
         self.target, self.functions = difference.matching.new, difference.matching.functions
         self.ids = dict(difference.matching.backward)
         """From a node's id in the target to its id here."""
+
+    def take_all(self) -> None:
+        graph, target, dialect = self.graph, self.target, dialect_of(self.target)
+        self.edit()
+        graph.info = replace(target.info, fetches=graph.info.fetches, feeds=graph.info.feeds)
+        if self.difference.changed_model and dialect.model_attrs(graph) != dialect.model_attrs(target):
+            self.put_in_order([node for node in target.nodes() if dialect.traits(node).input])
+            self.put_in_order([node for node in target.nodes() if dialect.traits(node).output])
 
     def edit(self) -> None:
         ctx, graph, difference = self.ctx, self.graph, self.difference
@@ -150,11 +96,12 @@ class _Editor:
     def put_in_order(self, wanted: list[Node]) -> None:
         """A model's inputs and outputs are in the order of their ids, so one that moves gets a new id."""
         graph, last = self.graph, -1
-        for node in (graph[self.ids[each.id]] for each in wanted):
+        for each in wanted:
+            node = graph[self.ids[each.id]]
             if node.id > last:
                 last = node.id
                 continue
-            last = graph.fresh_id()
+            last = self.ids[each.id] = graph.fresh_id()
             graph.remove(node)
             graph.put(last, node._replace(id=last, origins=(node.id,)))
             graph.redirect({node.out(): Output(last)})
@@ -216,14 +163,11 @@ class _Editor:
     def respelled(self, old: Node, wanted: Node, details: list[Detail]) -> Node:
         """`old` with the names that `wanted` uses, and with every real difference left."""
         node, real = self.with_new_callees(old), {detail.what for detail in details}
-        alike = {
-            name: value
-            for name, value in wanted.attrs.items()
-            if name in node.attrs and f"attribute {name}" not in real
-        }
+        alike = {name: value for name, value in wanted.attrs.items() if f"attribute {name}" not in real}
+        gone = (name for name in node.attrs if name not in wanted.attrs and f"attribute {name}" not in real)
         if self.graph.info.names_values and real.isdisjoint(("outputs", "type")):
             node = node._replace(output_names=wanted.output_names, types=wanted.types)
-        return node._replace(name=wanted.name, attrs=node.attrs.updated(**alike))
+        return node._replace(name=wanted.name, attrs=node.attrs.without(*gone).updated(**alike))
 
     def with_new_callees(self, node: Node) -> Node:
         renamed = self.difference.matching.with_new_names

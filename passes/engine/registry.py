@@ -56,6 +56,8 @@ class Pass:
     """Takes this pass and its options, and gives the stages that run in its place."""
     is_quiet: bool = False
     """It is one of many that seldom change a graph, and is listed only if it does."""
+    is_dump: bool = False
+    """Its result is read from a file, so it runs even if the stage before it failed."""
 
     def works_on(self, dialect: Dialect) -> bool:
         is_named = self.dialects is None or dialect.name in self.dialects

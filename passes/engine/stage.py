@@ -27,7 +27,7 @@ class Stage:
     after: Graph
     journal: Journal
     facts: Any = None
-    """What the pass returned."""
+    """What the pass returned. If that is a Changes, it stands in for the journal's."""
     problems: list[Problem] = field(default_factory=list)
     failure: Problem | None = None
     traceback: str = ""
@@ -41,7 +41,9 @@ class Stage:
 
     @cached_property
     def changes(self) -> Changes:
-        return Changes() if self.failure else Changes.of(self.journal.edits)
+        if self.failure:
+            return Changes()
+        return self.facts if isinstance(self.facts, Changes) else Changes.of(self.journal.edits)
 
     @property
     def falls_short(self) -> bool:
@@ -86,6 +88,7 @@ def run_stage(
         stage.traceback = "".join(traceback.format_exception(type(error), error, own_frames))
     stage.seconds = time.thread_time() - started
     is_edited = any(edit.store in (NODES, FUNCTIONS) for edit in working.journal.edits)
+    is_edited = is_edited or (isinstance(stage.facts, Changes) and bool(stage.changes))
     if not is_edited and working.info.opsets == graph.info.opsets:
         stage.after = graph  # The same object, so that analyses and layouts cached for it serve again.
     return stage

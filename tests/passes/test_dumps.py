@@ -8,7 +8,8 @@ from passlens.graph.changes import differing_fields
 from passlens.graph.replay import Replay
 from passlens.graph.values import FunctionRef
 from passlens.passes.diff import diff
-from passlens.passes.dumps.become import compare_with, dump_stage
+from passlens.passes.dumps.become import dump_stage
+from passlens.passes.dumps.comparing import compare
 from passlens.passes.dumps.sequences import open_sequences
 from passlens.passes.engine.stage import run_stage
 from support.files import CONTAINERS, GE_ONNX, GE_PROTO, pbtxt, read, remarks, wiring, zipped
@@ -111,10 +112,25 @@ def test_graphengine_s_families_are_separate_sequences(tmp_path):
     assert ([new.name for _, new in stage.changes.changed.values()], stage.problems) == (["c"], [])
 
 
-def test_numbered_files_in_a_folder_are_a_sequence_and_named_ones_are_not(tmp_path):
-    folder = folder_of(tmp_path, {"10_folded.pbtxt": GRAPH, "9_inlined.pbtxt": GRAPH})
-    assert outline([folder]) == {"numbered files": ["9 inlined", "10 folded"]}
-    assert [each.stages for each in open_sequences(folder.iterdir())] == [(), ()]
+@pytest.mark.parametrize(
+    ("names", "wanted"),
+    [
+        ("10_folded.pbtxt 9_inlined.pbtxt", {"numbered files": ["9 inlined", "10 folded"]}),
+        ("2.pbtxt 1.pbtxt", {"numbered files": ["1", "2"]}),
+        ("step_10.pbtxt step_2.pbtxt", {"step_N": ["step_2", "step_10"]}),
+        ("pass3-cse.pbtxt pass12-dce.pbtxt", {"passN": ["pass3-cse", "pass12-dce"]}),
+        ("graph_0.pbtxt graph_1.pbtxt", {"graph_N": ["graph_0", "graph_1"]}),
+    ],
+)
+def test_numbered_files_are_a_sequence_in_a_folder_or_loose(tmp_path, names, wanted):
+    folder = folder_of(tmp_path, dict.fromkeys(names.split(), GRAPH))
+    assert outline([folder]) == outline(folder.iterdir()) == wanted
+
+
+@pytest.mark.parametrize("stems", ["resnet_50 resnet_101", "model_v1 model_v2", "model.ckpt-0 model.ckpt-1"])
+def test_models_with_numbers_in_their_names_are_no_sequence(tmp_path, stems):
+    folder = folder_of(tmp_path, {f"{stem}.pbtxt": GRAPH for stem in stems.split()})
+    assert [each.stages for each in open_sequences([folder])] == [(), ()]
 
 
 def test_models_with_one_name_stay_apart():
@@ -132,16 +148,12 @@ def test_partition_files_are_joined_by_their_transfers(tmp_path):
     assert [list(wiring(each.first())) for each in open_sequences([folder])] == [["_Send", "_Recv"], ["x"]]
 
 
-def test_stages_load_lazily_and_an_unreadable_one_is_passed_over(tmp_path):
-    texts = [GRAPH, GRAPH + "node {", pbtxt("x Placeholder", "y Neg x")]
-    folder = folder_of(tmp_path, {f"f.000{index}.main.s.pbtxt": text for index, text in enumerate(texts)})
+def test_stages_load_lazily(tmp_path):
+    folder = folder_of(tmp_path, {f"f.000{index}.main.s.pbtxt": GRAPH for index in range(2)})
     [sequence] = open_sequences([folder])
-    (folder / "f.0002.main.s.pbtxt").write_text(pbtxt("x Placeholder", "late Neg x"))
-    broken, last = run_all(sequence.first(), sequence.stages)
-    assert (bool(broken.changes), [problem.code for problem in broken.problems]) == (
-        False,
-        ["unreadable-dump"],
-    )
+    first = sequence.first()
+    (folder / "f.0001.main.s.pbtxt").write_text(pbtxt("x Placeholder", "late Neg x"))
+    [last] = run_all(first, sequence.stages)
     assert [node.name for node in last.changes.added.values()] == ["late"]
 
 
@@ -188,7 +200,7 @@ def test_a_comparison_keeps_renaming_apart_from_real_changes():
         .replace("__inference_", "__inference_9")
         .replace("saver_filename", "path")
     )
-    names, rest = run_all(old, compare_with(read(text.replace('"Less"', '"Greater"'))))
+    names, rest = run_all(old, compare(old, read(text.replace('"Less"', '"Greater"'))))
     assert names.after.find("path").id == old.find("saver_filename").id
     assert [(a.op, b.op) for a, b in rest.changes.changed.values()] == [("Less", "Greater")]
     assert not (rest.changes.added or rest.changes.removed or rest.changes.functions)
@@ -211,7 +223,7 @@ def test_a_node_that_really_changed_takes_new_names_first_too():
 
     old = graph("f_1", "x", "/cpu:0")
     gone = old.add("gone", "Case", attrs={"branches": (FunctionRef("f_1"),)})
-    names, rest = run_all(old, compare_with(graph("f_2", "y", "/cpu:1")))
+    names, rest = run_all(old, compare(old, graph("f_2", "y", "/cpu:1")))
     assert names.after[gone].attrs["branches"] == (FunctionRef("f_2"),)
     assert [differing_fields(*pair) for pair in rest.changes.changed.values()] == [["device"], ["device"]]
 
@@ -220,5 +232,5 @@ def test_matching_names_keeps_a_model_valid_beside_one_of_another_precision():
     text = """<ir_version: 9, opset_import: ["": 18]> g (float[2] x) => (float[2] y) <float[2] t>
         { t = Neg(x) y = Abs(t) }"""
     old, new = (passlens.load(text.replace("float", kind).encode()) for kind in ("float", "float16"))
-    names, _ = run_all(old, compare_with(new))
+    names, _ = run_all(old, compare(old, new))
     assert passlens.check(names.after) == []

@@ -1,7 +1,7 @@
 import pytest
 
 import passlens
-from passlens.passes.dumps.become import compare_with
+from passlens.passes.dumps.become import dump_stage
 from passlens.passes.engine.stage import run_stage
 from passlens.teaching.samples import load_sample
 from passlens.views.change_groups import change_groups
@@ -20,7 +20,7 @@ def titles(stage):
 
 def becoming(old, new):
     """As a stranger's optimizer is seen: only by its result."""
-    return run_stage(old, compare_with(new)[-1])
+    return run_stage(old, dump_stage("optimizer", lambda: new))
 
 
 @pytest.mark.parametrize("passes", ["repair transfer-control-edges partition", "repair functionalize lower"])

@@ -3,6 +3,7 @@
 import html
 
 from ...graph import Graph
+from ...passes.dumps.sequences import shared_with
 from ...passes.engine.pipeline import PipelineResult
 from ..drawing.palette import Theme
 from ..drawing.picture import ViewOptions, draw_graph, draw_stage
@@ -21,7 +22,9 @@ def pipeline_svg(result: PipelineResult, options: ViewOptions, theme: Theme = "l
     stage = result.stages[-1]
     pictures = [(f"After {stage.name}", draw_stage(stage, "after", options))]
     if stage.changes:
-        pictures.insert(0, (f"Before {stage.name}", draw_stage(stage, "before", options)))
+        pictures.insert(
+            0, (f"Before {(*shared_with(stage), stage.name)[0]}", draw_stage(stage, "before", options))
+        )
     return to_svg(pictures, theme=theme)
 
 
