@@ -77,8 +77,8 @@ def stage_to_check(opened: Opened) -> tuple[str, Graph, list[Problem]]:
     found = list(errors_by_stage(Dumped(*opened)))
     if not found or not found[0].is_unreadable:
         return *graphs[found[0].number if found else -1], []
-    others = Problem("note", "after-unreadable-dump", later_error(found))
-    return found[0].name, graphs[found[0].number][1], [found[0].problem, others]
+    number, name, problem = found[0]
+    return name, graphs[number][1], [problem._replace(message=f"{problem.message} {later_error(found)}")]
 
 
 def stage_rows(opened: Opened) -> list[dict[str, Any]]:

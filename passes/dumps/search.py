@@ -112,6 +112,8 @@ def where_it_vanishes(dumped: Dumped, node_id: int) -> Answer:
             living, name = {node_id: made}, made.name
         heirs = [node for node in stage.changes.added.values() if not living.keys().isdisjoint(node.origins)]
         copies = [node for node in heirs if any(_is_copy(node, living.get(each)) for each in node.origins)]
+        if (node := living.get(node_id)) and _is_unfolded(stage, node):
+            return Answer(_how_it_unfolded(stage, node), number, (node_id,))
         before = living
         living = {
             each: stage.after[each] for each in (*before, *(n.id for n in copies)) if each in stage.after
@@ -134,10 +136,33 @@ def where_it_vanishes(dumped: Dumped, node_id: int) -> Answer:
 
 
 def _is_copy(node: Node, original: Node | None) -> bool:
-    """Inlining turns a function's arguments and results into other ops."""
-    return original is not None and (
-        node.op == original.op or (original.is_implicit and node.function != original.function)
-    )
+    return original is not None and node.op == original.op
+
+
+def _inlined_functions(stage: Stage) -> set[str]:
+    """Those from which the stage has copied or moved a node into another body."""
+    before, changes = stage.before.by_id, stage.changes
+    copied = ((before.get(each), node) for node in changes.added.values() for each in node.origins)
+    return {
+        old.function
+        for old, new in (*copied, *changes.changed.values())
+        if old and old.function != new.function
+    }
+
+
+def _is_unfolded(stage: Stage, node: Node) -> bool:
+    """Whether the nodes of its functions have taken its place. Another op may keep its name."""
+    if shared_with(stage) or (node.id in stage.after and stage.after[node.id].op == node.op):
+        return False
+    control = dialect_of(stage.before).control(stage.before, node)
+    return control is not None and not _inlined_functions(stage).isdisjoint(control.functions)
+
+
+def _how_it_unfolded(stage: Stage, node: Node) -> str:
+    is_call = isinstance(dialect_of(stage.before).control(stage.before, node), Call)
+    what = "is inlined" if is_call else "is replaced by the nodes of its functions"
+    left = f" A `{stage.after[node.id].op}` keeps its name." if node.id in stage.after else ""
+    return f"`{node.name}` {what} at `{stage.name}`.{left}"
 
 
 def _how_it_went(stage: Stage, name: str, last: list[Node], heirs: list[Node]) -> str:
@@ -147,20 +172,15 @@ def _how_it_went(stage: Stage, name: str, last: list[Node], heirs: list[Node]) -
             f"{subject} is not in `{stage.name}`, but which stage removed it is not known: "
             f"it may have been {either(unread)}, which cannot be read."
         )
-    control = dialect_of(stage.before).control(stage.before, last[0])
-    bodies = control.functions if control else ()
-    origins = (stage.before.by_id.get(each) for node in stage.changes.added.values() for each in node.origins)
-    moved = (old for old, new in stage.changes.changed.values() if old.function != new.function)
-    if bodies and any(node and node.function in bodies for node in (*origins, *moved)):
-        verb = "is inlined" if isinstance(control, Call) else "is replaced by the nodes of its functions"
-        return f"{subject} {verb} at `{stage.name}`."
     if heirs:
         return f"{subject} is replaced at `{stage.name}`, by {_named(heirs)}."
     function = last[0].function
-    with_it = (
-        f", with its function `{function}`" if function and function not in stage.after.functions else ""
-    )
-    return f"{subject} vanishes at `{stage.name}`{with_it}."
+    if not function or function in stage.after.functions:
+        return f"{subject} vanishes at `{stage.name}`."
+    if function in _inlined_functions(stage):
+        unfound = "" if last[0].is_implicit else " No copy of it was found there."
+        return f"{subject} is in `{function}`, which is inlined at `{stage.name}`.{unfound}"
+    return f"{subject} vanishes at `{stage.name}`, with its function `{function}`."
 
 
 def _named(nodes: list[Node]) -> str:
