@@ -9,6 +9,8 @@ from typing import Annotated, Any, Literal
 from ...graph import PasslensError
 
 REQUIRED = inspect.Parameter.empty
+INHERITED = object()
+"""After an option's help: unless it is given, it is as for the last pass before that has it."""
 _BOOLEANS = {"true": True, "false": False}
 _EXPECTED = {bool: "true or false", int: "a whole number", float: "a number"}
 
@@ -21,6 +23,7 @@ class Option:
     default: Any
     help: str = ""
     choices: tuple[str, ...] = ()
+    is_inherited: bool = False
 
     def parse(self, text: str) -> Any:
         if self.choices and text not in self.choices:
@@ -41,11 +44,11 @@ def options_of(function: Callable[..., Any]) -> dict[str, Option]:
 
 
 def _option(name: str, hint: Any, default: Any) -> Option:
-    help_text = ""
+    help_text, marks = "", []
     if typing.get_origin(hint) is Annotated:
-        hint, help_text = typing.get_args(hint)[:2]
+        hint, help_text, *marks = typing.get_args(hint)
     if typing.get_origin(hint) is Literal:
-        return Option(name, str, default, help_text, typing.get_args(hint))
+        return Option(name, str, default, help_text, typing.get_args(hint), INHERITED in marks)
     kinds = (typing.get_origin(hint), hint, *typing.get_args(hint))
     kind = next((kind for kind in kinds if kind in (bool, int, float, tuple)), str)
-    return Option(name, kind, default, help_text)
+    return Option(name, kind, default, help_text, is_inherited=INHERITED in marks)

@@ -55,10 +55,22 @@ def parse_pipeline(texts: str | Iterable[str]) -> list[PassSpec]:
             if not match:
                 raise PasslensError(f"cannot read `{text}`: write a pass as NAME or NAME{{key=value}}")
             for spec in _members(match[1], _settings(match[2] or "")):
-                specs += _stages(spec, uses[spec]) if spec.definition.expand else [spec]
+                specs += _stages(spec, uses[spec]) if spec.definition.expand else [_inheriting(spec, specs)]
                 uses[spec] += 1
             position = match.end()
     return specs
+
+
+def _inheriting(spec: PassSpec, earlier: list[PassSpec]) -> PassSpec:
+    """It keeps the spelling that was typed, so it still follows when the earlier pass is edited."""
+    settings = dict(spec.settings)
+    for key, option in spec.definition.options.items():
+        if option.is_inherited and key not in settings:
+            last = next((each for each in reversed(earlier) if key in each.definition.options), spec)
+            settings |= {name: text for name, text in last.settings if name == key}
+    if len(settings) == len(spec.settings):
+        return spec
+    return PassSpec(spec.definition, tuple(settings.items()), str(spec))
 
 
 def read_spec(text: str) -> tuple[str, dict[str, str]]:

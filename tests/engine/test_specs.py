@@ -53,3 +53,14 @@ def test_a_bad_pipeline_is_explained(text, cause):
 def test_a_built_in_name_cannot_be_taken():
     with pytest.raises(passlens.PasslensError, match="built-in"):
         passlens.analysis("loops")(lambda ctx: None)
+
+
+def test_an_inherited_option_follows_the_earlier_pass_unless_it_is_given():
+    def last(text):
+        spec = parse_pipeline(text)[-1]
+        return spec.arguments(), str(spec)
+
+    off = "add-control-loops{control_loops=off}"
+    assert last(f"{off} check split") == ({"control_loops": "off"}, "split")
+    assert last(f"{off} split{{control_loops=leader}}")[0] == {"control_loops": "leader"}
+    assert last(f"{off} partition") == ({}, "split")

@@ -115,3 +115,8 @@ def test_a_refused_run_does_not_say_that_a_needed_node_is_unneeded():
     graph = valued("c Const", "out AddV2 c nowhere", c=1)
     _, trace = traced(graph, {}, ["out"])
     assert "the graph was refused" in told(graph, why_waiting(graph, trace, graph.find("c"), 0))
+
+
+def test_split_does_not_put_back_the_control_loops_that_were_left_out():
+    graph = partitioned("devices_loop_two", "place add-control-loops{control_loops=off} split")
+    assert traced(graph, {"n": 3, "x": 2}, ["out0"])[0].failure.code == "deadlock"

@@ -6,6 +6,7 @@
 3. The consumers of one tensor on one device share a transfer. References are never shared, and their Recv
    waits for the consumer's other inputs, so that the variable is read late.
 4. A Recv in a loop waits for its device's control loop, which is added if an earlier stage has not.
+   Loops that an earlier stage was told to leave out stay out, since `control_loops` is inherited.
 5. A Switch's predicate arrives in host memory, by `_HostRecv`.
 
 Refuses a node with a missing input, and whatever `add-control-loops` refuses. Linear time.
@@ -28,6 +29,7 @@ from ....graph.functions import add_control_result
 from ....graph.node import MISSING, make
 from ....graph.wording import NodeRef, refs
 from ...engine import Context, Refusal, rewrite
+from ...engine.options import INHERITED
 from .arming import Arming
 from .control_loops import ControlLoop, Encoding, LoopBuilder
 from .groups import release_strays
@@ -77,7 +79,9 @@ class Split:
 
 
 @rewrite("split", highlight="devices")
-def split(ctx: Context, control_loops: Encoding = "leader", incarnations: Incarnations = ()) -> Split:
+def split(
+    ctx: Context, control_loops: Annotated[Encoding, INHERITED] = "leader", incarnations: Incarnations = ()
+) -> Split:
     """Replace each edge between two devices with a Send and a Recv, shared by consumers on one device."""
     graph = ctx.graph
     _require_all_inputs(graph)
