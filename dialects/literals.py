@@ -10,6 +10,7 @@ from ..graph.values import FunctionRef, Tensor
 from ..graph.wording import printable
 
 MOST_ELEMENTS = 8
+_LONGEST_FLOAT = 10
 _LONGEST_STRING = 40
 _PACKING = {
     "float32": "f", "float64": "d", "bool": "?", "string": "", "int8": "b", "int16": "h", "int32": "i",
@@ -64,6 +65,12 @@ def literal(value: Any) -> str:
         case DType() | FunctionRef():
             return printable(str(value))
     return printable(str(value)[: 2 * _LONGEST_STRING])
+
+
+def short_float(value: float) -> str:
+    """As Python prints it; or, where that is too long for a label, rounded and marked so."""
+    text = repr(value)
+    return text if len(text) <= _LONGEST_FLOAT else f"≈{value:.4g}"
 
 
 def attribute_literal(value: Any) -> str:

@@ -101,7 +101,6 @@ def _plain(firing: Firing, value: str) -> Sentence:
 
 def _dead(firing: Firing) -> Sentence:
     node, op = firing.node, firing.actor.op
-    causes = [token.edge.source for token in firing.inputs if token.value is DEAD]
     if firing.is_fetch:
         return "{} is fetched, but it is dead.", (node,), "dead"
     if op in kinds.MERGE:
@@ -110,7 +109,12 @@ def _dead(firing: Firing) -> Sentence:
         return "{} gets a dead token and swallows it, so it starts no further iteration.", (node,), "dead"
     if op in kinds.EXIT:
         return "{} gets a dead token, which leaves only if this is the last iteration.", (node,), "dead"
-    return "{} is dead because {} is, so it computes nothing.", (node, causes[0]), "dead"
+    cause = next(token for token in firing.inputs if token.value is DEAD)
+    source = cause.source
+    if source.actor.op in kinds.ANY_SWITCH and not source.dead:
+        side = output_words(source.node, cause.edge.src_port)
+        return "{} is dead because {}’s {} is, so it computes nothing.", (node, source.node, side), "dead"
+    return "{} is dead because {} is, so it computes nothing.", (node, cause.edge.source), "dead"
 
 
 def _message(firing: Firing, message: Message) -> Sentence:

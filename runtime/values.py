@@ -1,12 +1,14 @@
 """What a token can carry: a NumPy value, an opaque value, a variable, another resource, or nothing (dead)."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Any
 
 import numpy as np
+
+from ..dialects.literals import short_float
 
 Value = Any
 
@@ -196,22 +198,23 @@ def _element(item: Any) -> str:
     return item.decode(errors="backslashreplace") if isinstance(item, bytes) else str(item)
 
 
-def describe(value: Value) -> str:
-    """A few characters, to label a token."""
+def describe(value: Value, spell_float: Callable[[float], str] = repr) -> str:
+    """A few characters, to label a token. A float has the fewest digits that identify it, as in Python."""
     if not is_array(value):
         return "done" if value is None else value.label if isinstance(value, Resource) else repr(value)
     if value.size > _LISTED_ELEMENTS or (not value.size and value.ndim > 1):
         return f"{'string' if value.dtype == object else value.dtype}{list(value.shape)}"
     if value.ndim:
-        return "[" + ", ".join(describe(value[index, ...]) for index in range(len(value))) + "]"
+        return "[" + ", ".join(describe(value[index, ...], spell_float) for index in range(len(value))) + "]"
     item = value.item()
     if isinstance(item, bytes):
         return f'"{_element(item[:40])}{"…" * (len(item) > 40)}"'
-    return f"{item:.6g}" if isinstance(item, float) else str(item).lower()
+    # NumPy knows the digits for the value's own precision: 0.1, not 0.10000000149011612.
+    return spell_float(float(str(value[()]))) if isinstance(item, float) else str(item).lower()
 
 
 def brief(value: Value) -> str:
     """For an edge or a narrow column, where the name of an opaque value or a resource would not fit."""
     if isinstance(value, Resource | Ref):
         return "Ref" if type(value) is Ref else describe(value).partition(" ")[0]
-    return "‹?›" if type(value) is Opaque else describe(value)
+    return "‹?›" if type(value) is Opaque else describe(value, short_float)

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from ..dialects.literals import attribute_literal
 from ..graph import PasslensError
 from ..graph.values import Tensor
 from ..graph.wording import printable
@@ -22,7 +23,7 @@ def _spell(value: Any) -> str:
         case bool():
             return str(value).lower()
         case float():
-            return f"{value:.7g}"
+            return attribute_literal(value)
         case str():
             return f'"{value[: 2 * _LONGEST]}"'
         case tuple() | list():

@@ -1,10 +1,9 @@
 """The words on a box."""
 
-import math
 import re
-import struct
 from collections.abc import Mapping
 
+from ..dialects.literals import short_float, small_value
 from ..graph import Node
 from ..graph.control import Branch, Control, Loop
 from ..graph.dialect import Dialect
@@ -26,15 +25,6 @@ _VERSION = re.compile(r"V\d+$")
 _BETWEEN_WORDS = re.compile(r"[ _/,]|(?<=[a-z])[A-Z]")
 LONGEST_NAME = 20
 _MOST_VALUES = 4
-_PACKING = {"float32": "f", "float64": "d", "int32": "i", "int64": "q", "bool": "?"}
-_FIELDS = {
-    "float32": "float",
-    "float64": "double",
-    "int32": "int",
-    "int64": "int64",
-    "bool": "bool",
-    "string": "string",
-}
 
 
 def op_title(op: str) -> str:
@@ -118,29 +108,15 @@ def const_value(dialect: Dialect, node: Node) -> str:
     tensor = dialect.constant_value(node)
     if tensor is None:
         return ""
-    dims, dtype = tensor.shape.dims, str(tensor.dtype)
-    described = clipped(str(tensor).replace(" ", "").replace("float", "f").replace("int", "i"), LONGEST_NAME)
-    if (
-        dims is None
-        or len(dims) > 1
-        or not 0 <= (count := math.prod(dims)) <= _MOST_VALUES
-        or dtype not in _FIELDS
-    ):
-        return described
-    if content := tensor.proto.tensor_content:
-        layout = f"<{count}{_PACKING.get(dtype, 'x')}"
-        if dtype not in _PACKING or len(content) != struct.calcsize(layout):
-            return described
-        values = list(struct.unpack(layout, content))
-    else:
-        values = list(getattr(tensor.proto, f"{_FIELDS[dtype]}_val")[:count])
-        nothing = {"bool": False, "string": b""}.get(dtype, 0)
-        values += [values[-1] if values else nothing] * (count - len(values))
-    spelled = ", ".join(map(_spell, values))
-    return clipped(f"[{spelled}]" if dims else spelled, LONGEST_NAME - 2)
+    dims = tensor.shape.dims
+    is_few = dims is not None and len(dims) <= 1 and sum(dims) <= _MOST_VALUES
+    value = small_value(tensor) if is_few else None
+    if value is None:
+        return clipped(str(tensor).replace(" ", "").replace("float", "f").replace("int", "i"), LONGEST_NAME)
+    return clipped(f"[{', '.join(map(_spell, value))}]" if dims else _spell(value), LONGEST_NAME - 2)
 
 
 def _spell(value: object) -> str:
     if isinstance(value, bytes):
         return f'"{value[:200].decode(errors="replace")}"'
-    return f"{value:.4g}" if isinstance(value, float) else str(value).lower()
+    return short_float(value) if isinstance(value, float) else str(value).lower()
