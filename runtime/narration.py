@@ -49,6 +49,8 @@ class Narration(Trace):
         self._unconsumed: dict[Iteration, list[tuple[Edge, Tag]]] = {}
         self._closed: list[Iteration] = []
         self._told: list[int] = []
+        self.most_open, self.busiest_step = 0, 0
+        """The most iterations that one loop had open at once, and the first step at which it did."""
 
     def step_of(self, firing: int) -> int:
         """The number of the step that tells of a firing, counting from 1."""
@@ -64,6 +66,8 @@ class Narration(Trace):
     def opened(self, iteration: Iteration) -> None:
         super().opened(iteration)
         self._iterations[iteration.frame.partition, iteration.tag] = "open"
+        if iteration.frame.parent and len(iteration.frame.iterations) > self.most_open:
+            self.most_open, self.busiest_step = len(iteration.frame.iterations), len(self._told) + 1
 
     def closed(self, iteration: Iteration) -> None:
         self._iterations.pop((iteration.frame.partition, iteration.tag), None)

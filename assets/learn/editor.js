@@ -35,6 +35,14 @@ export class Editor {
    */
   constructor(parent, { onEdit, onLines, onRun, onLeave }) {
     this.lock = new cm.Compartment();
+    // Someone who only tabs through the page must not indent the program on the way.
+    let isEditing = false;
+    const whileEditing = (command) => (view) => isEditing && command(view);
+    const { run, shift } = cm.indentWithTab;
+    const tab = { key: "Tab", run: whileEditing(run), shift: whileEditing(shift) };
+    parent.addEventListener("pointerdown", () => (isEditing = true));
+    parent.addEventListener("keydown", ({ key }) => (isEditing ||= !["Tab", "Shift"].includes(key)));
+    parent.addEventListener("focusout", () => (isEditing = false));
     this.view = new cm.EditorView({
       parent,
       extensions: [
@@ -46,7 +54,7 @@ export class Editor {
         cm.pythonLanguage,
         cm.syntaxHighlighting(cm.classHighlighter),
         cm.keymap.of([key("Mod-Enter", onRun), key("Ctrl-Enter", onRun), key("Escape", onLeave)]),
-        cm.keymap.of([...cm.defaultKeymap, ...cm.historyKeymap, cm.indentWithTab]),
+        cm.keymap.of([...cm.defaultKeymap, ...cm.historyKeymap, tab]),
         cm.EditorView.lineWrapping,
         cm.EditorView.contentAttributes.of({ "aria-label": "Program. Escape leaves the editor." }),
         this.lock.of([]),
@@ -54,6 +62,7 @@ export class Editor {
         cm.EditorView.updateListener.of(({ docChanged, selectionSet, state }) => {
           const { from, to } = state.selection.main;
           if (this.isLoading) return;
+          isEditing ||= docChanged;
           if (docChanged) onEdit();
           else if (selectionSet) onLines(state.doc.lineAt(from).number, state.doc.lineAt(to).number);
         }),

@@ -1,12 +1,13 @@
 /** The Learn view. The editor is large, so it is fetched only when a program is first on show. */
 
+import "./focus.js";
 import { api } from "../shell/api.js";
 import { mounted } from "../shell/dom.js";
 import { bindKey } from "../shell/keys.js";
 import { onPage } from "../shell/page.js";
 import { go, onChange, state } from "../shell/state.js";
+import { startDrafts } from "./drafts.js";
 
-const opening = new URLSearchParams(location.search);
 let box = null;
 
 async function placeEditor() {
@@ -20,9 +21,9 @@ async function placeEditor() {
 }
 
 async function writeProgram() {
-  const scene = await api("scene", { learn: "" });
-  if (!scene.go) return;
-  go(scene.go);
+  const opening = await api("playground");
+  if (!opening.go) return;
+  go(opening.go);
   await placeEditor();
   const { editor } = await import("./playground.js");
   // The tab may show only once its page has arrived, and a hidden editor cannot take the focus.
@@ -35,6 +36,7 @@ async function writeProgram() {
 }
 
 bindKey("Page", ["4"], "Write a program", writeProgram);
+startDrafts();
 onPage(placeEditor);
 onChange(placeEditor);
 
@@ -44,11 +46,6 @@ onChange((changed) => {
     go({ single: null, right: null, charts: null }, { replace: true });
   }
 });
-
-// A link such as ?learn=frames is enough to start a lesson.
-if (opening.has("learn") && !opening.has("graph")) {
-  api("scene").then((scene) => scene.go && go(scene.go, { replace: true }));
-}
 
 addEventListener("click", (event) => {
   const id = event.target.closest?.('#lesson a[href^="#node-"]')?.hash.replace("#node-", "");

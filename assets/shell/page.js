@@ -50,6 +50,7 @@ export async function refresh() {
   document.documentElement.dataset.busy = "";
   const page = await mine.result;
   if (request !== mine) return;
+  if (page.go) return go(page.go, { replace: true });
   if (route === "pictures") {
     if (page.panes?.length) showPanes(page.panes, held, []);
     await frameIsMounted;

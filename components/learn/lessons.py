@@ -1,13 +1,14 @@
 """A lesson, a page at a time. `learn` is `NAME/PAGE`, and then `/CHOICE` once the learner has predicted."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from dash import dcc, html
 
 from ...graph import Graph, PasslensError
 from ...graph.graph import split_tensor_name
-from ...teaching.course.lesson import Lesson, Page
+from ...teaching.course.lesson import Lesson, Page, Question, Scene
 from ...teaching.course.library import Library
 from ..shell.view import View
 from ..shell.widgets import button, error_text, goes, hint, link, prose
@@ -27,6 +28,16 @@ def turns_to(view: View, lesson: Lesson, number: int = 1, choice: int | None = N
         return parameters_of(view, (choice and page.revealed_scene) or page.scene) | place
     except PasslensError:
         return place
+
+
+def opens_exercise(view: View, lesson: Lesson) -> dict[str, Any]:
+    """The playground, on the exercise's scene. With no passes of its own, it offers the default ones."""
+    scene = replace(lesson.exercise.scene, sample="", details=True)
+    try:
+        parameters = parameters_of(view, scene)
+    except PasslensError:
+        parameters = plays(scene.program, scene.form)
+    return parameters | {"passes": scene.passes or None, "learn": f"{PLAYGROUND}/{lesson.name}"}
 
 
 def place_in(view: View, library: Library) -> tuple[Lesson, int, int | None] | None:
@@ -60,7 +71,8 @@ def lesson_page(view: View, lesson: Lesson, number: int, choice: int | None) -> 
         asked = _question(view, lesson, number, choice)
     except PasslensError as error:
         asked, choice = [error_text(f"This page has a fault: {error}")], 1
-    heading = html.H2([page.title, html.Span(f"{number} of {len(lesson.pages)}", className="count")])
+    count = html.Span(f"{number} of {len(lesson.pages)}", className="count")
+    heading = _heading(f"{lesson.name}/{number}", page.title, count)
     is_done = bool(choice) or not page.question
     return [
         html.Article([heading, _markdown(view, page, page.text), *asked], id="lesson"),
@@ -68,17 +80,21 @@ def lesson_page(view: View, lesson: Lesson, number: int, choice: int | None) -> 
     ]
 
 
+def _asked(
+    view: View, scene: Scene, question: Question, choice: int | None
+) -> tuple[str, list[str], str | None]:
+    """The answer, the choices on offer, and the learner's guess if there is one."""
+    answer, choices = answer_to(view, scene, question), list(map(str, question.choices))
+    if answer not in choices:
+        choices.append(answer)
+    return answer, choices, choices[choice - 1] if choice and choice <= len(choices) else None
+
+
 def _question(view: View, lesson: Lesson, number: int, choice: int | None) -> list[Any]:
     page = lesson.pages[number - 1]
     if page.question is None:
         return []
-    answer, choices = (
-        answer_to(view, page.scene, page.question),
-        list(map(str, page.question.choices)),
-    )
-    if answer not in choices:
-        choices.append(answer)
-    guess = choices[choice - 1] if choice and choice <= len(choices) else None
+    answer, choices, guess = _asked(view, page.scene, page.question, choice)
     question = html.P([html.B("Predict: "), *prose(page.question.question)])
     if guess is None:
         buttons = [
@@ -107,10 +123,7 @@ def _footer(view: View, lesson: Lesson, number: int, choice: int | None, is_done
     if number < len(lesson.pages):
         parts.append(onward("Next ›" if is_done else "Skip ›", turns_to(view, lesson, number + 1)))
     else:
-        scene = lesson.exercise.scene
-        playing = plays(scene.program, scene.form, scene.passes or None)
-        playing |= {"learn": f"{PLAYGROUND}/{lesson.name}", "stage": "end" if scene.passes else 0}
-        parts.append(onward("Your turn ›", playing))
+        parts.append(onward("Your turn ›", opens_exercise(view, lesson)))
     return html.Div(parts, className="lesson-footer")
 
 
@@ -121,7 +134,35 @@ def homework(view: View, library: Library, lesson: Lesson) -> list[Any]:
         button(f"Next lesson: {each.title} ›", goes(**turns_to(view, each)) | {"id": "next-lesson"})
         for each in lessons[lessons.index(lesson) + 1 :][:1]
     ]
-    return [html.Article([html.H2(page.title), dcc.Markdown(page.text), *following], id="homework")]
+    return [
+        html.Article([_heading(lesson.name, page.title), dcc.Markdown(page.text), *following], id="homework")
+    ]
+
+
+def _heading(place: str, *children: Any) -> html.H2:
+    """assets/learn/focus.js gives it the focus when `place` changes."""
+    marked: Any = {"data-place": place}
+    return html.H2(list(children), tabIndex=-1, **marked)
+
+
+def page_as_markdown(view: View, library: Library) -> str:
+    """What the learner is reading, for an exported page. An answer is in it only once it is on show."""
+    first, _, rest = view["learn"].partition("/")
+    if first == PLAYGROUND and (lesson := library.lessons.get(rest)):
+        return f"## {lesson.title}: {lesson.exercise.title}\n{lesson.exercise.text}"
+    if not (place := place_in(view, library)):
+        return ""
+    lesson, number, choice = place
+    page = lesson.pages[number - 1]
+    parts = [f"## {lesson.title}: {page.title}", page.text]
+    if page.question:
+        answer, choices, guess = _asked(view, page.scene, page.question, choice)
+        parts.append(f"**Predict:** {page.question.question}")
+        if guess is None:
+            parts.append("\n".join(f"- {each}" for each in choices))
+        else:
+            parts += [f"The answer is **{answer}**.", page.revealed_text.replace("{answer}", answer)]
+    return "\n\n".join(parts)
 
 
 def _markdown(view: View, page: Page, text: str) -> dcc.Markdown:

@@ -9,11 +9,11 @@ from ...graph.dialect import Feature
 from ...teaching.course.firing_rules import firing_rule
 from ...teaching.course.library import open_library
 from ..run.parameters import PARAMETERS
-from ..shell.extensions import panel, route, slot
+from ..shell.extensions import panel, slot
 from ..shell.view import View
-from ..shell.widgets import button, goes, hint, link, pressed, prose, section
-from .lessons import homework, lesson_list, lesson_page, place_in, turns_to
-from .playground import PLAYGROUND, opens_playground, playground
+from ..shell.widgets import button, error_text, goes, hint, link, pressed, prose, section
+from .lessons import homework, lesson_list, lesson_page, opens_exercise, place_in, turns_to
+from .playground import PLAYGROUND, opens_playground, playground, plays
 
 
 @panel("learn", "Learn", "main", uses=("learn", "mode", *PARAMETERS), order=90)
@@ -29,7 +29,8 @@ def learn(view: View) -> list[Any]:
         body = lesson_page(view, lesson, number, choice)
         title = html.Span(lesson.title, id="lesson-title")
     else:
-        body = lesson_list(view, library)
+        unknown = [error_text(f"There is no lesson named `{first}`.")] if first else []
+        body = [*unknown, *lesson_list(view, library)]
     tabs = [
         button("Lessons", goes(learn=None) | pressed(first != PLAYGROUND) | {"id": "learn-lessons"}),
         button(
@@ -40,11 +41,24 @@ def learn(view: View) -> list[Any]:
     return [html.Div([*tabs, title], className="learn-tabs"), html.Div(body, className="learn-body")]
 
 
-@route("scene")
-def scene(view: View) -> dict[str, Any]:
-    """For a link that names a lesson and no graph: the rest of the parameters."""
-    place = place_in(view, open_library(view.workspace.lesson_folders))
-    return {"go": turns_to(view, *place) if place else opens_playground(view)}
+@slot("short-link")
+def spelled_out(view: View) -> dict[str, Any] | None:
+    """The rest of the parameters, for a link such as `?learn=frames/3` that names no graph."""
+    if view["graph"] or not view["learn"]:
+        return None
+    library = open_library(view.workspace.lesson_folders)
+    first, _, rest = view["learn"].partition("/")
+    if place := place_in(view, library):
+        parameters = turns_to(view, *place)
+    elif first != PLAYGROUND:
+        parameters = {"main": "learn"}  # The list, which says that there is no such lesson.
+    elif rest in library.lessons:
+        parameters = opens_exercise(view, library.lessons[rest])
+    elif view["program"]:
+        parameters = plays(view["program"], view["form"], view["passes"] or None)
+    else:
+        parameters = opens_playground(view)
+    return {"graph": view.graph_key} | parameters
 
 
 @slot("inspector", order=20)

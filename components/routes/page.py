@@ -15,6 +15,8 @@ from .pictures import panes
 @route("page")
 def page(view: View) -> dict[str, Any]:
     """`_have` lists the keys of pictures and timelines that the page holds; those are not sent again."""
+    for parameters in extensions.fill("short-link", view):
+        return {"go": parameters}  # The page asks again, with the link spelled out.
     return {
         "graph": view.graph_key,
         "passes": view.passes_text,

@@ -12,10 +12,11 @@ from ..shell.view import PaneSpec, View, digest, modes, source_kinds
 
 @route("pictures")
 def pictures(view: View) -> dict[str, Any]:
-    """No panes for a mode or a kind of graph that arrives with Dash."""
+    """No panes for a mode, a kind of graph or a lesson, which arrive with Dash."""
     kind = view.graph_key.partition(":")[0]
     is_known = kind in source_kinds and view["mode"] in ("", *modes)
-    return {"panes": panes(view) if is_known else []}
+    is_lesson = view["learn"] and not view["graph"]
+    return {"panes": panes(view) if is_known and not is_lesson else []}
 
 
 def panes(view: View) -> list[dict[str, Any]]:

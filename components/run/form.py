@@ -15,6 +15,7 @@ from ..shell.extensions import panel
 from ..shell.view import View
 from ..shell.widgets import button, does, goes, hint, menu, named, pressed, prose, section
 from ..verification import verdict_of
+from .control_loops import control_loops_switch
 from .parameters import PARAMETERS, feeds_of, init_of, is_running, short_tensor, spell_json
 from .recording import example_of, recording_of
 from .results import outcome
@@ -40,7 +41,13 @@ def run_form(view: View) -> list[Any]:
         | {"title": "Stop at the first NaN or infinity"}
     )
     actions = html.Div(
-        [button("Run", does("run"), "primary"), reset, button("Stop at NaN", stops)], className="buttons-row"
+        [
+            button("Run", does("run"), "primary"),
+            reset,
+            button("Stop at NaN", stops),
+            control_loops_switch(view),
+        ],
+        className="buttons-row",
     )
     return [html.Div([_feeds(view), *_options(view), actions], id="run-form"), *ending]
 

@@ -38,6 +38,9 @@ def outcome(view: View) -> list[Any]:
     if result.decisions and not recording.settings.probe:
         chosen = counted(len(result.decisions), "chosen branch", "chosen branches")
         parts.append(hint("This rests on ", link(chosen, goes(detail="choices", right=None)), "."))
+    if (trace := recording.trace).most_open > 1:
+        busiest = link(f"step {trace.busiest_step:,}", goes(step=trace.busiest_step))
+        parts.append(hint(f"Up to {trace.most_open:,} iterations were open at once, first at ", busiest, "."))
     if result.advice:
         parts.append(hint(result.advice))
     for warning in result.warnings[:MOST_WARNINGS]:

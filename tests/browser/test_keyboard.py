@@ -86,11 +86,12 @@ def test_a_student_types_a_program_watches_it_run_and_takes_a_lesson(app):
     press_until(app, "Shift+Tab", "#learn-lessons").press("Enter")
     press_until(app, "Tab", "#lesson-list button:nth-child(2)").press("Enter")
     for _ in range(3):
-        press_until(press_until(app, "R", "#dock-main"), "Tab", ".guesses").press("Enter")
+        expect(page.locator("#lesson h2")).to_be_focused()
+        press_until(app, "Tab", ".guesses").press("Enter")
         expect(page.locator("#verdict")).to_be_visible()
         expect(page.locator("#lesson-next")).to_be_focused()
         app.press("Enter")
-    expect(page.locator("#homework")).to_contain_text("Your turn")
+    expect(page.locator("#homework h2")).to_be_focused()
 
 
 def test_menus_give_the_focus_back_and_panels_are_reached_in_both_directions(app):

@@ -1,15 +1,13 @@
-"""Lessons, the playground and the outline, in Chromium."""
+"""Lessons and the outline, in Chromium."""
 
 import re
 
 from playwright.sync_api import expect
 
-from passlens.teaching.compiler import compile_program
 from passlens.teaching.course.library import open_library
-from passlens.teaching.samples import SAMPLES, load_sample
+from passlens.teaching.samples import load_sample
 from support.browser import serving
 
-TOUR = SAMPLES["tour"].source
 MARKED = "#program .marked-line"
 
 
@@ -37,42 +35,15 @@ def test_every_lesson_can_be_completed(app):
             page.locator("#next-lesson").click()
 
 
-def test_typing_changes_the_graph_and_a_fault_keeps_it(app):
-    page = app.page
-    app.open(learn="playground", main="learn")
-    page.locator("#program .cm-line", has_text="x = x + 7").click()
-    page.keyboard.press("End")
-    page.keyboard.type(" - abs(x)")
-    expect(page.locator("#pane-after .pane-outline")).to_contain_text("Abs")
-    good = app.settle().state["program"]
-    page.keyboard.insert_text(" + nope")
-    expect(page.locator("#program-fault")).to_contain_text("Line 8: nope has no value yet")
-    expect(page.locator("#program .cm-lintRange-error")).to_have_text("nope")
-    assert app.settle().state["program"] == good and any("Abs" in entry for entry in app.outline())
-
-    page.wait_for_url(re.compile("abs"))
-    app.open(page.url)
-    expect(page.locator("#program .cm-content")).to_contain_text("x + 7 - abs(x)")
-    page.get_by_role("button", name="If and While", exact=True).click()
-    expect(page.locator("#pane-after .pane-outline")).not_to_contain_text("LoopCond")
-
-
-def test_lines_and_nodes_mark_each_other_through_passes_and_runs(app):
-    page, graph = app.page, compile_program(TOUR).graph
-    app.open(graph="program:", program=TOUR, main="learn", learn="playground", stage=0, single=1)
-    expect(page.locator("#program .cm-line")).to_have_count(9)
-    app.settle().click("#program .cm-line >> nth=7")
-    assert app.state["sel"] == f"{graph.find('while/Const_1').id}-{graph.find('while/Add').id}"
-    app.click_box(graph.find("cond/Mul").id)
-    expect(page.locator(MARKED)).to_have_text("x = x * 2")
-
-    app.click("#program-stages button >> text=split").find("cloop")
-    expect(page.locator(MARKED)).to_have_text("while x < 20:")
-
-    app.go(stage=0, sel=None).click("#run-program").press("Home").go(step=1)
-    expect(page.locator(MARKED)).to_contain_text("def tour")
-    app.go(step=3)
-    expect(page.locator(MARKED)).to_have_text("if double:")
+def test_a_link_opens_its_lesson_although_the_script_for_lessons_comes_late(app):
+    held = []
+    app.page.route("**/assets/learn/main.mjs", lambda request: held.append(request))
+    app.page.goto(f"{app.url}?learn=frames/3", wait_until="commit")
+    app.page.wait_for_url(re.compile("graph="), wait_until="commit")
+    assert app.url_state["graph"] == "program:"
+    held.pop().continue_()
+    expect(app.page.locator("#lesson h2")).to_contain_text("A loop in a loop")
+    expect(app.page.locator("#program")).to_contain_text("while x < 10")
 
 
 def test_the_outline_and_the_inspector_lead_to_the_picture_and_a_lesson(app):

@@ -2,12 +2,14 @@
 
 import pytest
 
+from passlens.components.learn.lessons import opens_exercise
 from passlens.components.learn.scenes import answer_to, parameters_of
 from passlens.components.shell.dash_app import import_components
 from passlens.components.shell.view import View
 from passlens.components.shell.workspace import Workspace
 from passlens.dialects.tensorflow import kinds
 from passlens.graph import PasslensError
+from passlens.runtime.narration import ITERATIONS
 from passlens.teaching.course.firing_rules import firing_rule
 from passlens.teaching.course.lesson import Question, Scene, parse_lesson
 from passlens.teaching.course.library import open_library
@@ -51,6 +53,23 @@ def test_every_scene_can_be_shown_and_every_answer_is_on_offer(view, name):
             answers.append(answer_to(view, page.scene, page.question))
             assert answers[-1] in map(str, page.question.choices)
     assert answers == ANSWERS[name]
+
+
+def test_an_exercise_opens_on_what_it_asks_about(view):
+    def opening(name, edit=("", "")):
+        parameters = opens_exercise(view, LESSONS[name])
+        return View(parameters | {"program": parameters["program"].replace(*edit)}, view.workspace)
+
+    def count(shown, op):
+        return sum(node.op == op for node in shown.graph.all_nodes())
+
+    overlapping = opening("parallel-iterations")
+    state = overlapping.mode.timeline(overlapping).replay
+    state.seek(overlapping.number("step"))
+    assert len(state.tables[ITERATIONS]) == 1 + 2 and overlapping["right"] != "True"
+    assert count(opening("cond-states"), "If") == 1
+    assert count(opening("cond-states", ("abs(y)", "abs(x)")), "If") == 2
+    assert count(opening("control-loops"), "NextIteration") == 1 + 2
 
 
 def test_an_answer_follows_the_program_and_the_feeds(view):
