@@ -158,9 +158,8 @@ def _write_function(graph: Graph, function: Function, signature: Proto, proto: P
         proto.ClearField("node_def")
         _move_argument_entries(graph, function, proto)
         read = dict(proto.ret)
-        for (
-            arg
-        ) in proto.signature.output_arg:  # An entry that the signature never declared has no node, and stays.
+        # An entry that the signature never declared has no node, and stays.
+        for arg in proto.signature.output_arg:
             if read.get(arg.name):
                 proto.ret.pop(arg.name, None)
     proto.signature.CopyFrom(signature)
