@@ -2,7 +2,8 @@
 
 import copy
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from functools import cached_property
 from itertools import zip_longest
 from typing import Any, Self, TypeVar
 
@@ -18,7 +19,7 @@ T = TypeVar("T")
 class _OwnUses(dict[int, set[Edge]]):
     """The sets of edges that may be written to. Any other is shared with a fork, so it is copied first."""
 
-    def __init__(self, uses: dict[int, set[Edge]]) -> None:
+    def __init__(self, uses: dict[int, Collection[Edge]]) -> None:
         self._uses = uses
 
     def __missing__(self, src: int) -> set[Edge]:
@@ -40,8 +41,6 @@ class Store:
         """By body, then name: the first node of that name."""
         self._namesakes: dict[str, dict[str, tuple[int, ...]]] = {}
         """Likewise the later ones, which only a malformed graph has."""
-        self._uses: dict[int, set[Edge]] = {}
-        self._own_uses = _OwnUses(self._uses)
         self._is_view = False
         self._next_id = 0
         self._name_counters: dict[tuple[str, str], int] = {}
@@ -53,19 +52,31 @@ class Store:
         """Every node of every body, in no particular order."""
         self.functions: Mapping[str, Function] = functions
 
+    @cached_property
+    def _uses(self) -> dict[int, Collection[Edge]]:
+        """Made on first use, since a first picture does without. A list is a third the size of a set."""
+        uses: dict[int, Any] = {}
+        with collector_paused():
+            for node in self._nodes.values():
+                edges = node.in_edges()
+                for edge in edges if len(node.controls) < 2 else dict.fromkeys(edges):
+                    if edge[0] in uses:
+                        uses[edge[0]].append(edge)
+                    else:
+                        uses[edge[0]] = [edge]
+        return uses
+
+    @cached_property
+    def _own_uses(self) -> _OwnUses:
+        return _OwnUses(self._uses)
+
     @classmethod
     def of(cls, nodes: list[Node], functions: list[Function], info: GraphInfo | None = None) -> Self:
         """A graph that starts with these contents and an empty journal."""
         graph = cls(info)
         graph._hold({node.id: node for node in nodes}, {function.name: function for function in functions})
-        uses = graph._uses
         for node in nodes:
             graph._list(node)
-            for edge in node.in_edges():
-                if edge.src in uses:
-                    uses[edge.src].add(edge)
-                else:
-                    uses[edge.src] = {edge}
         graph._next_id = max(graph._nodes, default=-1) + 1
         return graph
 
@@ -87,6 +98,7 @@ class Store:
     def view(self) -> Self:
         """This very graph, read-only and with an empty journal. It is good until the next edit."""
         twin = copy.copy(self)
+        twin._uses = self._uses
         twin.journal, twin._name_counters, twin._is_view = Journal(), dict(self._name_counters), True
         return twin
 

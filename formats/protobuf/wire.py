@@ -1,7 +1,7 @@
 """The little of protobuf's wire format that recognising a file, and turning text into a message, need."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 VARINT, FIXED64, SIZED, FIXED32 = 0, 1, 2, 5
 LARGEST_MESSAGE = 2**31 - 1
@@ -30,6 +30,10 @@ def sized(payload: bytes | bytearray) -> bytes:
     return varint(len(payload)) + payload
 
 
+class Indexed(Protocol):
+    def __getitem__(self, position: int, /) -> int: ...
+
+
 class Field(NamedTuple):
     number: int
     wire_type: int
@@ -44,10 +48,12 @@ def fields(data: bytes | memoryview) -> Iterator[Field]:
         yield Field(number, wire_type, view[start:end], end <= len(view))
 
 
-def spans(data: bytes | memoryview, position: int, end: int) -> Iterator[tuple[int, int, int, int]]:
+def spans(data: Indexed, position: int, end: int) -> Iterator[tuple[int, int, int, int]]:
     """Each field's number and wire type, and where its payload starts and ends."""
     while position < end:
-        key, start = _read_varint(data, position, end)
+        key, start = data[position], position + 1
+        if key > 127:  # Most keys are one byte, and a large graph has millions.
+            key, start = _read_varint(data, position, end)
         number, wire_type = key >> 3, key & 7
         if wire_type == SIZED:
             size, start = _read_varint(data, start, end)
@@ -61,7 +67,7 @@ def spans(data: bytes | memoryview, position: int, end: int) -> Iterator[tuple[i
         yield number, wire_type, start, position
 
 
-def _read_varint(data: bytes | memoryview, position: int, end: int) -> tuple[int, int]:
+def _read_varint(data: Indexed, position: int, end: int) -> tuple[int, int]:
     """The number and the position after it, which is past the end if the number is unfinished."""
     number = shift = 0
     while position < end and shift < 64:

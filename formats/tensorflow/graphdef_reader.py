@@ -4,6 +4,7 @@ A function's body spells an output by name (`s:output_true:0`), where the top le
 """
 
 from dataclasses import replace
+from itertools import repeat
 from sys import intern
 
 from ...graph import CONTROL, TOP, Attrs, Function, Graph, GraphInfo, Node, Output, Problem, limits
@@ -51,20 +52,23 @@ def _read_top_level(node_defs: Proto) -> list[Node]:
     """
     protos = node_defs[:]
     names = [proto.name for proto in protos]
-    ids, nodes = _Ids(names), []
+    first_outputs, nodes = _FirstOutputs(names), []
     for node_id, proto in enumerate(protos):
         inputs, controls, spellings = [], [], proto.input[:]
         for spelling in spellings:
-            name, port = split_tensor_name(spelling) if ":" in spelling or "^" in spelling else (spelling, 0)
+            if ":" not in spelling and "^" not in spelling:
+                inputs.append(first_outputs[spelling])
+                continue
+            name, port = split_tensor_name(spelling)
             if port == CONTROL:
-                controls.append(ids[name])
+                controls.append(first_outputs[name].node)
             else:
-                inputs.append(make(Output, (ids[name], port)))
+                inputs.append(make(Output, (first_outputs[name].node, port)))
         node = _node_of(proto, node_id, names[node_id], TOP, tuple(inputs), tuple(controls))
         if controls and inputs and "^" in "".join(spellings[: len(inputs)]):
             node = node._replace(control_slots=_control_slots([each[:1] == "^" for each in spellings]))
         nodes.append(node)
-    return nodes + ids.missing
+    return nodes + first_outputs.missing
 
 
 def _node_of(
@@ -87,18 +91,19 @@ def _control_slots(is_control: list[bool]) -> tuple[int, ...]:
     return tuple(slot for slot, control in enumerate(is_control) if control)
 
 
-class _Ids(dict[str, int]):
-    """The first node of each name. Asking for a name that no node has makes a MISSING node."""
+class _FirstOutputs(dict[str, Output]):
+    """Of the first node of each name. Asking for a name that no node has makes a MISSING node."""
 
     def __init__(self, names: list[str]) -> None:
         self.count = len(names)
-        super().__init__(zip(reversed(names), reversed(range(self.count)), strict=True))
+        outputs = map(make, repeat(Output), zip(reversed(range(self.count)), repeat(0)))
+        super().__init__(zip(reversed(names), outputs, strict=True))
         self.missing: list[Node] = []
 
-    def __missing__(self, name: str) -> int:
-        self[name] = self.count + len(self.missing)
-        self.missing.append(Node(self[name], name, MISSING))
-        return self[name]
+    def __missing__(self, name: str) -> Output:
+        node = Node(self.count + len(self.missing), name, MISSING)
+        self.missing.append(node)
+        return self.setdefault(name, node.out())
 
 
 class _FunctionBody:
