@@ -1,15 +1,17 @@
 """Tests as code, such as `i < n and i < 100`: the one spelling for titles, guards, problems and `analyze`.
 
 1. Copies, Switches, Enters, transfers and the arguments of a function with one caller are seen through,
-   and so are casts that cannot change the outcome.
+   and so are casts that cannot change the outcome, and an If whose choice the guards around settle.
 2. Comparisons and logic are always written out. Other values stop at a name that a person chose.
 3. The rest is written out as deeply as fits a line, and below that by `names`.
+   `terms_of` says what those names stand for.
 """
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NamedTuple
 
-from ..graph import Graph, Node, Output
+from ..graph import TOP, Graph, Node, Output
 from ..graph.control import Branch, Loop
 from ..graph.dtypes import DType
 from ..graph.naming import unused_name
@@ -20,11 +22,22 @@ from ..graph.wording import printable
 from . import dialect_of
 from .effects import is_stateful
 from .literals import attribute_literal, literal, small_value
-from .names import function_name, given_name, name_of_variable, name_on_the_way, own_name, weight_name
+from .names import (
+    function_name,
+    given_name,
+    name_of_variable,
+    name_on_the_way,
+    own_name,
+    plain_name,
+    weight_name,
+)
 from .sources import sources_of
 
 UNKNOWN_TEST = "?"
 _LONGEST_OPERAND = 48
+_LONGEST_IN_MEANING = 28
+_ROOM_FOR_A_NAME = 12
+_MOST_EXPLAINED = 8
 _DEEPEST = 4
 _MOST_TERMS = 60
 _TELLING_DTYPES = ("dtype", "out_type", "output_type")
@@ -36,6 +49,15 @@ class Text(NamedTuple):
 
     def within(self, least: int) -> str:
         return f"({self.text})" if self.precedence < least else self.text
+
+
+class Term(NamedTuple):
+    """A name in a test."""
+
+    name: str
+    node: int
+    meaning: str
+    """Such as `= min(width, height)` or `starts as 0, then i + 1`. Empty if the name says enough."""
 
 
 def expression(graph: Graph, value: Output) -> str:
@@ -56,32 +78,60 @@ def guard_text(graph: Graph, predicate: Output, branch: int, ways: int | None = 
 
 def test_of(graph: Graph, node: Node) -> str:
     """The test of a Switch, a LoopCond, or a node that branches or loops."""
+    return _test(graph, node, partial(_written, graph))
+
+
+def terms_of(graph: Graph, node: Node) -> list[Term]:
+    """What the names in a node's test stand for, and then the names in those meanings."""
+    writer = _Writer(graph, {})
+
+    def write(
+        value: Output, *, is_truth: bool = True, renamed: Mapping[Output, Output] | None = None
+    ) -> Text:
+        writer.renamed = renamed or {}
+        return writer.fitted(value, is_truth, is_root=True)
+
+    _test(graph, node, write)
+    writer.renamed, terms = {}, {}
+    for _ in range(2):
+        for value, name in list(writer.names.items())[len(terms) : _MOST_EXPLAINED]:
+            is_plain = writer.sources.variable(graph[value.node]) or name.startswith(plain_name(graph, value))
+            terms[value] = Term(name, value.node, writer.meaning(value) if is_plain else "")
+    return list(terms.values())
+
+
+def course_of(graph: Graph, holder: Node) -> str:
+    """How a loop variable starts and goes on, as in `starts as 0, then i + 1`."""
+    return _Writer(graph, {}).meaning(holder.out())
+
+
+def _test(graph: Graph, node: Node, write: Callable[..., Text]) -> str:
     dialect = dialect_of(graph)
     control, traits = dialect.control(graph, node), dialect.traits(node)
     if isinstance(control, Loop):
-        return _loop_test(graph, control)
+        return _loop_test(graph, control, write)
     if isinstance(control, Branch):
         tested, is_index = control.selector, control.is_indexed
     else:
         tested, is_index = next(iter(node.inputs[traits.switch :]), None), traits.multiway
-    return _written(graph, tested, is_truth=not is_index).text if tested else UNKNOWN_TEST
+    return write(tested, is_truth=not is_index).text if tested else UNKNOWN_TEST
 
 
-def _loop_test(graph: Graph, loop: Loop) -> str:
+def _loop_test(graph: Graph, loop: Loop, write: Callable[..., Text]) -> str:
     """A condition that the body computes is written in terms of the variables that the next trip gets."""
     sources, tests = sources_of(graph), []
     if loop.test is not None:
         verdict = sources.result(loop.test, 0)
-        tests.append(_written(graph, verdict) if verdict else Text(UNKNOWN_TEST))
+        tests.append(write(verdict) if verdict else Text(UNKNOWN_TEST))
     if loop.trip_count and not is_unlimited(graph, loop.trip_count):
-        limit = _written(graph, loop.trip_count, is_truth=False).within(Precedence.BIT_OR)
+        limit = write(loop.trip_count, is_truth=False).within(Precedence.BIT_OR)
         tests.append(Text(f"i < {limit}"))
     for scanned in loop.scanned[:1]:
-        whole = _written(graph, scanned.value, is_truth=False).text
+        whole = write(scanned.value, is_truth=False).text
         tests.append(Text(f"i < shape({whole})[{scanned.axis}]" if scanned.axis else f"i < len({whole})"))
     if loop.condition and loop.condition.initial:
         if not is_true(graph, loop.condition.initial):
-            tests.append(_written(graph, loop.condition.initial))
+            tests.append(write(loop.condition.initial))
         flag = sources.carried(loop, loop.condition)
         if flag and flag.following and not sources.is_invariant(flag):
             variables = filter(None, (sources.carried(loop, each) for each in loop.carried))
@@ -90,7 +140,7 @@ def _loop_test(graph: Graph, loop: Loop) -> str:
                 for each in variables
                 if each.following and graph[sources.origin(each.following).node].inputs
             }
-            tests.append(_written(graph, flag.following, renamed=renamed))
+            tests.append(write(flag.following, renamed=renamed))
     kept = list(dict.fromkeys(test for test in tests if test.text != "True")) or [Text("True")]
     return kept[0].text if len(kept) == 1 else " and ".join(test.within(Precedence.AND) for test in kept)
 
@@ -161,17 +211,38 @@ class _Writer:
         self.graph, self.sources, self.renamed = graph, sources_of(graph), renamed
         self.names: dict[Output, str] = {}
         self.taken: dict[str, int] = {}
-        self.terms = 0
+        self.longest, self.terms = _LONGEST_OPERAND, 0
+        self.function = TOP
+        """Where the test is."""
+        self.telling = self.blank = 0
+        """How often it has written a name that says what a value holds, and one that only says its op."""
+
+    def checkpoint(self) -> Callable[[], None]:
+        """Gives what returns to this point."""
+        names, taken, counts = dict(self.names), dict(self.taken), (self.terms, self.telling, self.blank)
+
+        def undo() -> None:
+            self.names, self.taken = dict(names), dict(taken)
+            self.terms, self.telling, self.blank = counts
+
+        return undo
 
     def fitted(self, value: Output, is_truth: bool, *, is_root: bool = False) -> Text:
-        """An operand of a comparison or of logic, as deeply as it stays short."""
-        before, depth = (dict(self.names), dict(self.taken), self.terms), _DEEPEST
-        while True:
+        """An operand of a comparison or of logic, as deeply as it stays short; deeper, to reach a name."""
+        undo, longer = self.checkpoint(), None
+        if is_root:
+            self.function = self.graph[value.node].function
+        for depth in range(_DEEPEST, -1, -1):
             text = self.write(value, 0, depth, is_truth, is_root)
-            if not depth or len(text.text) <= _LONGEST_OPERAND or text.precedence <= Precedence.COMPARISON:
+            if not depth or len(text.text) <= self.longest or text.precedence <= Precedence.COMPARISON:
+                if longer and longer[0] > self.telling:
+                    longer[1]()
+                    return longer[2]
                 return text
-            self.names, self.taken, self.terms = dict(before[0]), dict(before[1]), before[2]
-            depth -= 1
+            if len(text.text) <= self.longest + _ROOM_FOR_A_NAME:
+                longer = self.telling, self.checkpoint(), text
+            undo()
+        raise AssertionError("depth 0 always fits")
 
     def write(self, value: Output, level: int, deepest: int, is_truth: bool, is_root: bool = False) -> Text:
         graph, sources = self.graph, self.sources
@@ -183,6 +254,8 @@ class _Writer:
         chosen, traits = name_on_the_way(graph, value), sources.dialect.traits(node)
         if (fixed := fixed_text(graph, node)) and not (chosen and traits.constant and (is_truth or is_root)):
             return fixed
+        if not chosen and self.terms < _MOST_TERMS and (given := sources.as_chosen(origin, self.function)):
+            return self.write(given, level, deepest, is_truth, is_root)
         is_opaque = traits.steers or traits.input or node.id in sources.controls or origin.port
         if node.inputs and not (is_opaque or is_stateful_op(graph, node)) and self.terms < _MOST_TERMS:
             spelling = spelling_of(graph, node)
@@ -196,16 +269,49 @@ class _Writer:
             is_unary = sum(isinstance(part, Operand) for part in spelling.parts) == 1
             is_shown = (deepest and level <= deepest + 1) if is_unary else level < deepest
             if traits.reads_weight or (is_shown and not is_named):
-                inner = level + 1
-                return _applied(
+                # Deep in a test, `transpose(reshape, concat)` says no more than `transpose`.
+                is_optional = level > 1 and not is_unary and spelling.precedence == Precedence.ATOM
+                undo, blank, inner = is_optional and self.checkpoint(), self.blank, level + 1
+                text = _applied(
                     spelling, lambda part: self.write(node.inputs[part.slot], inner, deepest, False)
                 )
-        return self.named(origin, chosen or own_name(graph, origin))
+                if not undo or self.blank == blank:
+                    return text
+                undo()
+        name = chosen or own_name(graph, origin)
+        return self.named(origin, name, is_blank=name == plain_name(graph, origin))
 
-    def named(self, origin: Output, stem: str) -> Text:
+    def named(self, origin: Output, stem: str, *, is_blank: bool = False) -> Text:
+        self.blank, self.telling = self.blank + is_blank, self.telling + (not is_blank)
         if origin not in self.names:
             self.names[origin] = unused_name(stem, self.taken)
         return Text(self.names[origin])
+
+    def meaning(self, origin: Output) -> str:
+        """One level more than its name; nothing for an input, or for the result of a branch or a call."""
+        node, self.longest, self.terms = self.graph[origin.node], _LONGEST_IN_MEANING, 0
+        traits = self.sources.dialect.traits(node)
+        if variable := self.sources.variable(node):
+            self.named(origin, name_of_variable(self.graph, variable))
+            first, following = (self.spelled_out(each) for each in (variable.initial, variable.following))
+            return f"starts as {first}, then {following}"
+        if traits.constant and (fixed := fixed_text(self.graph, node)):
+            return f"= {fixed.text}"
+        if not node.inputs or traits.steers or traits.input or node.id in self.sources.controls:
+            return ""
+        text = _applied(
+            spelling_of(self.graph, node), lambda part: self.fitted(node.inputs[part.slot], False)
+        )
+        return f"is output {origin.port} of {text.text}" if origin.port else f"= {text.text}"
+
+    def spelled_out(self, value: Output | None) -> str:
+        """The next value of `x` is often called `x` too, which would say nothing."""
+        if value is None:
+            return UNKNOWN_TEST
+        origin = self.sources.origin(value)
+        is_known = origin in self.names or self.sources.variable(self.graph[origin.node]) or origin.port
+        meaning = "" if is_known else self.meaning(origin)
+        return meaning.removeprefix("= ") or self.fitted(value, False).text
 
 
 def _element(graph: Graph, node: Node, spelling: Spelling) -> Text | None:

@@ -26,8 +26,9 @@ _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _OP_VERSION = re.compile(r"(?<=[a-zD])V\d+$")
 _SERIAL = re.compile(r"(_+\d+)+$")
 _ROLE_PREFIX = re.compile(r"^(Ref)?(Enter|Merge|Switch|Exit|NextIteration)_(?=\D)", re.IGNORECASE)
+_MADE_FROM = re.compile(r"_(if|case)(_\d+)?$")
 _ARGUMENT_NOISE = re.compile(
-    r"^((while|cond|body|if|case|next)\d*_+(\d+_+)?)+|_(readvariableop_resource|arg|result|output_\d+)$"
+    r"^((while|cond|body|if|case|next)\d*_+(\d+_+)?)+|_(readvariableop_resource|arg|result(_\d+)?|output_\d+)$"
 )
 _GENERATED = re.compile(
     r"(while|cond|case|if|then|else|body|branch|context|loop_?cond|pred_id|(switch|pivot)(_[tf])?|read|identity"
@@ -75,7 +76,7 @@ def chosen_name(graph: Graph, node: Node) -> str:
 
 @lru_cache(maxsize=65536)
 def _chosen(part: str, op: str) -> str:
-    part = _ROLE_PREFIX.sub("", part.removesuffix("_if").removesuffix("_case"))
+    part = _ROLE_PREFIX.sub("", _MADE_FROM.sub("", part))
     word, op = _SERIAL.sub("", part), _bare(op)
     letters, op_letters = (re.sub(r"[\W_]", "", _OP_VERSION.sub("", each)).lower() for each in (word, op))
     says_op = _OP_ALIASES.get(letters, letters) == op_letters or letters.rstrip("0123456789") == op_letters
@@ -126,9 +127,21 @@ def own_name(graph: Graph, value: Output) -> str:
     if node.id in sources.controls:
         return "result"
     name = _operation_name(graph, node)
-    if name.startswith("reduce_") and node.inputs and (whole := name_on_the_way(graph, node.inputs[0])):
+    if name.startswith("reduce_") and node.inputs and (whole := _name_of_whole(graph, node.inputs[0])):
         return identifier(f"{name.removeprefix('reduce_')}_{whole}")  # `max_sequence_length`
     return _for_port(graph, name, value)
+
+
+def plain_name(graph: Graph, value: Output) -> str:
+    """The name that says only which op made a value."""
+    return _for_port(graph, _operation_name(graph, graph[value.node]), value)
+
+
+def _name_of_whole(graph: Graph, value: Output) -> str:
+    sources = sources_of(graph)
+    node, port = sources.origin(value)
+    is_result = node in sources.controls
+    return name_on_the_way(graph, value) or (_result_name(graph, graph[node], port) if is_result else "")
 
 
 def _for_port(graph: Graph, name: str, value: Output) -> str:

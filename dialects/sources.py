@@ -17,6 +17,7 @@ from .lazy import cached_lazy
 
 _DEEPEST_LOOP = 40
 _DEEPEST_CALL = 4
+_DEEPEST_GUARD = 12
 
 
 class Variable(NamedTuple):
@@ -74,6 +75,39 @@ class Sources:
                 break
             origin = self.origin(self.result(call.function, origin.port) or origin)
         return origin
+
+    def as_chosen(self, value: Output, function: str) -> Output | None:
+        """For the result of a conditional: what its arm gives, if `function` runs only under the same choice.
+
+        A conditional that was converted in parts hands values from one part to the next in this way.
+        """
+        if not isinstance(self.controls.get(value.node), Branch):
+            return None
+        around: list[tuple[Output, int]] = []
+        for _ in range(_DEEPEST_GUARD):
+            if (control := self.only_use(function)) is None:
+                break
+            if isinstance(control, Branch) and control.selector and not control.is_indexed:
+                around.append((control.selector, control.functions.index(function)))
+            function = self.graph[self.callers[function][0]].function
+        ways: dict[Output, int] = {}
+        for selector, way in reversed(around):
+            ways[self._settled(selector, ways)] = way
+        return self._arm_result(value, ways)
+
+    def _settled(self, value: Output, ways: dict[Output, int]) -> Output:
+        value = self.origin(value)
+        for _ in range(_DEEPEST_GUARD):
+            value = self.origin(self._arm_result(value, ways) or value)
+        return value
+
+    def _arm_result(self, value: Output, ways: dict[Output, int]) -> Output | None:
+        branch = self.controls.get(value.node)
+        if not isinstance(branch, Branch) or branch.is_indexed or not branch.selector:
+            return None
+        way = ways.get(self.origin(branch.selector))
+        function = None if way is None else branch.functions[way]
+        return self.result(function, value.port) if function and self.only_use(function) else None
 
     def step(self, value: Output) -> Output | None:
         """The value that this one is a copy of, in any body."""

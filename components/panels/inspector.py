@@ -33,7 +33,7 @@ from ..shell.widgets import (
     selects,
     shortened,
 )
-from .guards import guard_list
+from .guards import guard_list, outermost_test, term_list
 from .types import type_label
 
 MOST_PORTS = 16
@@ -67,6 +67,7 @@ def _one(view: View, graph: Graph, node: Node) -> list[Any]:
         html.H2(printable(node.name), className="node-title"),
         None if graph is view.graph else html.P("This stage removes it.", className="message warning"),
         facts(_placement(graph, node)),
+        term_list(graph, node) if _own_test(graph, node) else None,
         section("Runs", html.Div(guards, id="guards")) if guards else None,
         _tools(view, graph, [node]),
         *fill("inspector", view, graph, node),
@@ -185,8 +186,11 @@ def _several(view: View, graph: Graph, nodes: list[Node]) -> list[Any]:
     for op, count in Counter(node.op for node in nodes).most_common(MOST_OPS):
         chosen = goes(sel=spell_ids(node.id for node in nodes if node.op == op))
         by_op += [", ", link(printable(f"{count:,} {op}"), chosen | {"title": "Select only these"})]
+    guards = None if view.is_large else guard_list(graph, *nodes)
     return [
         html.H2(counted(len(nodes), "node"), className="node-title"),
+        None if view.is_large else outermost_test(graph, nodes),
+        section("All run", html.Div(guards, id="guards")) if guards else None,
         _tools(view, graph, nodes),
         html.P(node_links(nodes) if len(nodes) <= MOST_OPS else by_op[1:], className="hint"),
     ]

@@ -3,7 +3,7 @@
 import pytest
 
 import passlens
-from passlens.dialects.expressions import expression, guard_text
+from passlens.dialects.expressions import expression, guard_text, terms_of
 from passlens.dialects.names import variable_name
 from passlens.graph import Graph
 from passlens.graph.dtypes import BOOL, FLOAT32, INT32, INT64
@@ -122,3 +122,46 @@ def test_analyze_lists_what_is_in_functions_and_claims_no_absence():
 def test_a_step_spells_a_condition_as_code():
     sentences = [step.text for step in passlens.trace(load_sample("branch_in_loop"), "cond-states")]
     assert any("is live only when n % 2 == 0" in text for text in sentences)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["mtcnn_frozen.pb.gz", "rexgym_ppo_walk.meta.gz", "impala_agent.pbtxt.gz", "tfnet_lstm_crf_ner.meta.gz"],
+)
+def test_functionalize_changes_the_spelling_of_no_test(name):
+    before = load_public(name)
+    after = passlens.run_pipeline(before, "functionalize").graph
+    assert {each.test for each in control_structures(after)} == {
+        each.test for each in control_structures(before)
+    }
+
+
+@pytest.mark.parametrize("form", ["switch", "functional"])
+def test_the_names_in_a_test_are_explained(form):
+    source = "def f(n: int):\n    x = n + 5\n    while x < n * n:\n        x = x * 2\n    return x\n"
+    graph = compile_program(source, form).graph
+    (loop,) = control_structures(graph)
+    terms = {name: meaning for name, _, meaning in terms_of(graph, graph[loop.anchor])}
+    assert terms == {"x": "starts as n + 5, then x * 2", "n": ""}
+
+
+@pytest.mark.parametrize(("guard", "expected"), [("p", "x > 0"), ("not p", "x < 5"), ("q", "result")])
+def test_an_earlier_if_is_seen_through_only_under_its_own_test(guard, expected):
+    lead = "if p:\n        y = y + 1\n    else:" if guard == "not p" else f"if {guard}:"
+    source = f"""
+def f(x: int, p: bool, q: bool):
+    if p:
+        go = x > 0
+    else:
+        go = x < 5
+    y = x
+    {lead}
+        if go:
+            y = y * 2
+    return y
+"""
+    graph = compile_program(source, "functional").graph.fork()
+    for node in graph.all_nodes():  # A name that a person chose would stand for the value.
+        if "go" in node.name:
+            graph.update(node, name=f"result_{node.id}")
+    assert [each.test for each in control_structures(graph) if each.depth] == [expected]

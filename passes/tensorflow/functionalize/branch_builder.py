@@ -7,7 +7,7 @@ from ....dialects.ports import known_shape
 from ....graph import CONTROL, Node, Output
 from ....graph.dialect import EffectLevel
 from ....graph.dtypes import BOOL, INT32, UNKNOWN, DType
-from ..cond_states import Condition
+from ...control.guards import condition_text
 from .blocks import Block, PlannedIf
 from .library import UNKNOWN_SHAPE, Library
 from .naming import name_of
@@ -19,7 +19,7 @@ class _Case(NamedTuple):
     """What one branch gives for a result."""
 
     value: Output
-    condition: Condition
+    condition: str
 
     def words(self) -> tuple[Any, ...]:
         return ("{} if {}", *self)
@@ -169,7 +169,7 @@ class BranchBuilder:
         if self.ctx.recording and ids:
             template = "The nodes that run only when {} move to ‘{}’: {}."
             members = [self.graph[node] for node in ids]
-            self.ctx.step(template, block.conditions[-1], outline.name, members, kind="extract")
+            self.ctx.step(template, self.guard_of(block), outline.name, members, kind="extract")
         return ids
 
     def add_results(self, outlines: list[Outline], moved: list[dict[int, int]]) -> None:
@@ -180,7 +180,7 @@ class BranchBuilder:
             for (outline, ids), source in zip(branches, merge.inputs, strict=True):
                 outline.result(outline.translate(source, ids), dtype, merge, name)
             if ctx.recording:
-                conditions = (block.conditions[-1] for block in self.planned.branches)
+                conditions = map(self.guard_of, self.planned.branches)
                 cases = tuple(map(_Case, merge.inputs, conditions))[::-1]
                 shown[merge.id] = cases
                 ctx.step("Result {} is what {} chose: {}.", port, merge, cases, kind="result")
@@ -194,9 +194,12 @@ class BranchBuilder:
                 value = tensor if tensor.node in ids else fillers[outline.name, dtype]
                 outline.result(value, dtype, node, self.result_name(tensor))
             if ctx.recording:
-                shown[tensor.node] = (_Case(tensor, self.branch_of[tensor.node].conditions[-1]),)
+                shown[tensor.node] = (_Case(tensor, self.guard_of(self.branch_of[tensor.node])),)
                 template = "{} is needed outside as well, so it becomes result {} and is not computed twice."
                 ctx.step(template, tensor, port, kind="export")
+
+    def guard_of(self, block: Block) -> str:
+        return condition_text(self.library.original, block.conditions[-1])
 
     def result_name(self, value: Output) -> str:
         return f"{name_of(self.library.original, value)}_result".removeprefix("result_")

@@ -7,6 +7,7 @@ not care, but TensorFlow's gradient of it and tf2onnx both take the first two va
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from ....dialects.expressions import course_of
 from ....dialects.ports import known_shape
 from ....dialects.tensorflow import kinds
 from ....graph import Attrs, Node, Output
@@ -35,11 +36,6 @@ class Slot(NamedTuple):
     """The Merge or constant Enter that gives it in the frame; for a slot that we add, the node it is for."""
     name: str
     next: Node | None = None
-
-    def words(self) -> tuple[Any, ...]:
-        if self.next:
-            return ("{}: starts as {}, then {}", self.name, self.start, self.next.inputs[0])
-        return ("{}: starts as {}", self.name, self.start)
 
 
 class LoopBuilder:
@@ -81,13 +77,15 @@ class LoopBuilder:
     def carry(self, enter: Node, source: Node, next_node: Node | None) -> None:
         start, original = enter.inputs[0], self.library.original
         if next_node:
-            name = name_of_variable(original, source, enter)
+            name = name_of_variable(original, source)
             template = "{} has a back edge, so it is a loop variable. It starts as {}."
         else:
             name = name_of(original, enter.out())
             template = "{} brings the same {} to every iteration, so the While carries it unchanged."
         self.slots.append(Slot(start, _type(enter), source, name, next_node))
-        self.shown[source.id] = self.slots[-1]
+        if self.ctx.recording:
+            course = course_of(original, original[source.id]) if next_node else "is the same in every trip"
+            self.shown[source.id] = f"{name} {course}"
         self.ctx.step(template, source, start, kind="variables")
 
     def open(self, role: str, readers: list[int]) -> Outline:
@@ -213,7 +211,7 @@ class LoopBuilder:
         start = self.graph.add(f"{node.name}/start", controls=[anchor], **fields, **where)
         self.added.append(start.id)
         self.slots.append(Slot(start.out(), dtype, node, name))
-        self.shown[node.id] = self.slots[-1]
+        self.shown[node.id] = f"{name} is set in each trip"
         template = "The test will move into the body, so the While must also carry the value of {}."
         self.ctx.step(template, node, kind="variables")
 

@@ -9,10 +9,9 @@ import re
 from functools import lru_cache
 from operator import attrgetter
 
-from ....dialects.names import chosen_name, function_name
+from ....dialects.names import chosen_name, function_name, variable_name
 from ....dialects.tensorflow import kinds
 from ....graph import Graph, Node, Output
-from ....graph.dtypes import INT32, INT64
 from ....graph.node import ARGUMENT, IMPLICIT_OPS
 from ....graph.schema import message
 
@@ -60,10 +59,9 @@ def name_of(graph: Graph, value: Output) -> str:
     return _spelled(name or ("value" if node.op in _NONDESCRIPT else function_name(node.op)))
 
 
-def name_of_variable(graph: Graph, merge: Node, enter: Node) -> str:
-    """What a person called a loop variable or its first value; or else `i` for a whole number."""
-    name = _spelled(chosen_name(graph, merge)) if chosen_name(graph, merge) else name_of(graph, enter.out())
-    return name if name != "value" else "i" if enter.attrs.get("T") in (INT32, INT64) else "state"
+def name_of_variable(graph: Graph, merge: Node) -> str:
+    """As in the loop's test, so that the test reads the same before and after."""
+    return _spelled(variable_name(graph, graph[merge.id]))
 
 
 @lru_cache(maxsize=4096)
