@@ -12,6 +12,8 @@ from ..graph import PasslensError
 
 PathLike = str | os.PathLike[str]
 
+_CHUNK_BYTES = 2**20
+
 
 def write_atomically(path: PathLike, data: bytes) -> None:
     with writing() as drafts:
@@ -44,14 +46,15 @@ class Drafts:
     def write(self, path: PathLike, data: bytes) -> None:
         self._draft(path, lambda draft: draft.write_bytes(data))
 
-    def copy(self, path: PathLike, source: Path) -> None:
-        with _failing_to("read", source), source.open("rb"):  # So that the right file is blamed.
-            self._draft(path, lambda draft: shutil.copyfile(source, draft))
-
     def stream(self, path: PathLike, open_source: Callable[[], AbstractContextManager[IO[bytes]]]) -> None:
+        def chunks() -> Iterator[bytes]:
+            """A generator, or an archive would take a full disk for damage of its own."""
+            with open_source() as source:
+                yield from iter(lambda: source.read(_CHUNK_BYTES), b"")
+
         def fill(draft: Path) -> None:
-            with open_source() as source, draft.open("wb") as target:
-                shutil.copyfileobj(source, target)
+            with draft.open("wb") as target:
+                target.writelines(chunks())
 
         self._draft(path, fill)
 

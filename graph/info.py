@@ -47,6 +47,8 @@ class GraphInfo:
     names_values: bool = False
     """Whether values have names of their own, by which users know them."""
     checkpoint: Checkpoint | None = None
+    companions: Mapping[str, Callable[[], Any]] = field(default_factory=dict)
+    """What opens each other file that is saved with the graph, such as a SavedModel's assets, by its name."""
     footprint: Footprint = field(default_factory=Footprint, compare=False)
     """The memory that the file's content takes, which every graph made from this one shares."""
     signatures: tuple[Signature, ...] = ()

@@ -54,7 +54,10 @@ function openMenu(id) {
 
 addEventListener("click", (event) => {
   const source = event.target.closest?.("[data-go]");
-  if (source) go(JSON.parse(source.dataset.go));
+  if (!source) return;
+  const { _notice, ...changes } = JSON.parse(source.dataset.go);
+  go(changes);
+  if (_notice) tell(_notice, "result");
 });
 
 addAction("fold-left", () => flip("left"));

@@ -1,10 +1,11 @@
 /** Keeps the page in step with the state: asks the server what to show, and tells whoever draws it. */
 
 import { api, newTicket } from "./api.js";
+import { ifStorageAllows } from "./dom.js";
 import { dismiss, tell } from "./messages.js";
 import { frameIsMounted, isOpening } from "./opening.js";
 import { watched } from "./progress.js";
-import { go, onChange, restore, state } from "./state.js";
+import { go, isFromAddress, onChange, restore, state } from "./state.js";
 
 /**
  * What routes/page.py answers, with the pictures and the outline filled in.
@@ -22,17 +23,21 @@ import { go, onChange, restore, state } from "./state.js";
 
 /** The server has no say in these. */
 const LOCAL = ["main", "explore", "inspect", "detail", "bottom", "left", "right", "dialog", "break"];
+/** A link that cannot be shown is tried without these, in turn. */
+const DISPENSABLE = ["arrays", "passes"];
 const PLUGIN_POLL = 700;
 
 /** @type {{page: Page | null, panes: Page["panes"]}} At start-up, the panes arrive before the page. */
 export const current = { page: null, panes: [] };
-/** Fires `panes` and `page` (detail: the parameters that changed), and `finished` (every stage has run). */
+/** Fires `panes` and `page` (detail: the parameters that changed), `finished` (every stage has run) and `resumed`. */
 export const events = new EventTarget();
 
 let request = null;
 let lastGood = null;
 let unseen = new Set();
 let finishing = null;
+/** The state that last failed for want of each upload, by its value of `graph`. */
+const waiting = new Map();
 
 /** @param {(page: Page, changed: string[]) => void} listener */
 export function onPage(listener) {
@@ -58,7 +63,7 @@ export async function refresh() {
     if (!page.cancelled) return refresh();
   }
   request = null;
-  if (page.error || page.cancelled) fail(page.error);
+  if (page.error || page.cancelled) fail(page);
   else show(page, held);
   if (!request) delete document.documentElement.dataset.busy;
 }
@@ -71,7 +76,7 @@ function showPanes(panes, held, changed) {
 
 function show(page, held) {
   if (page.timeline) page.timeline.outline ??= held.find(({ key }) => key === page.timeline.key).outline;
-  if (page.graph !== current.page?.graph && current.page) dismiss();
+  if (page.graph !== current.page?.graph && lastGood) dismiss();
   // A link that names a graph and no stage opens on stage 1, so the overview has to be spelled out.
   const isSpelled = state.stage === "start" || (!state.stage && page.stage === 0 && page.stageCount > 0);
   go({ graph: page.graph, passes: page.passes, ...(isSpelled && { stage: page.stage }) }, { quiet: true });
@@ -86,11 +91,32 @@ function show(page, held) {
 }
 
 /** What was on screen stays. With nothing on screen yet, fall back to the server's own first page. */
-function fail(error) {
-  if (lastGood) restore(lastGood);
-  else if (state.passes && error) restore({ ...state, passes: "" });
-  else restore(Object.keys(state).length && error ? {} : { graph: "sample:tour" });
-  if (error) tell(error);
+function fail({ error, lost }) {
+  if (lost) waiting.set(lost, { ...state });
+  // A link may hold an hour's work, and will do again once its file or its plug-in is back.
+  const how = { keepAddress: Boolean(error) && (!lastGood || isFromAddress()) };
+  const suspect = error && !lost && DISPENSABLE.find((name) => state[name]);
+  if (lastGood) restore(lastGood, how);
+  else if (suspect) restore({ ...state, [suspect]: "" }, how);
+  else restore(Object.keys(state).length && error ? {} : { graph: "sample:tour" }, how);
+  const title = lost && ifStorageAllows(() => sessionStorage.getItem(lost));
+  if (error) tell(title ? `${error} The file was \`${title}\`.` : error);
+}
+
+/**
+ * Returns to the work that was waiting for this upload.
+ * @param {string} graph
+ * @returns {boolean} Whether there was any.
+ */
+export function resume(graph) {
+  const work = waiting.get(graph);
+  if (!waiting.delete(graph)) return false;
+  lastGood = null;
+  dismiss();
+  events.dispatchEvent(new Event("resumed"));
+  restore(work);
+  refresh(); // The state may be the same as before.
+  return true;
 }
 
 async function finishPipeline(page) {

@@ -16,6 +16,9 @@ export const state = fromUrl();
 /** @type {((changed: string[]) => void)[]} */
 const listeners = [];
 let writeTimer = 0;
+/** Whether the address is a link that could not be shown. It stays, and the user's next move adds an entry. */
+let keepsAddress = false;
+let arrival = href();
 
 /** @param {(changed: string[]) => void} listener Gets the names of the parameters that were set. */
 export function onChange(listener) {
@@ -40,18 +43,32 @@ export function go(changes, { replace = false, quiet = false } = {}) {
   if (!quiet && ["passes", "stage"].some(differs)) for (const key of POSITIONS) delete kept[key];
   if (!replace && !quiet) flushUrl();
   const changed = become({ ...kept, ...spelled });
-  if (replace || quiet) writeUrlSoon();
-  else if (changed.length) history.pushState(null, "", href());
+  if (quiet || (replace && !keepsAddress)) writeUrlSoon();
+  else if (changed.length) {
+    keepsAddress = false;
+    arrival = null;
+    history.pushState(null, "", href());
+  }
   // Asking again for the same nodes should still bring them into view.
   if (spelled.reveal && !changed.includes("reveal")) changed.push("reveal");
   if (changed.length && !quiet) notify(changed);
 }
 
-/** @param {State} earlier A state to return to, in place of the current one. */
-export function restore(earlier) {
+/**
+ * @param {State} earlier A state to return to, in place of the current one.
+ * @param {{keepAddress?: boolean}} [how] `keepAddress` leaves the URL for a reload to try again.
+ */
+export function restore(earlier, { keepAddress = false } = {}) {
+  flushUrl();
   const changed = become(earlier);
-  history.replaceState(null, "", href());
+  keepsAddress = keepAddress;
+  if (!keepAddress) history.replaceState(null, "", href());
   if (changed.length) notify(changed);
+}
+
+/** Whether the user came to this state by a link, a reload or the history, and has not moved since. */
+export function isFromAddress() {
+  return keepsAddress || arrival === href();
 }
 
 function spell(value) {
@@ -84,7 +101,7 @@ function href() {
 
 /** Browsers refuse a flood of history updates, which holding a key down would cause. */
 function writeUrlSoon() {
-  if (writeTimer) return;
+  if (writeTimer || keepsAddress) return;
   history.replaceState(null, "", href());
   writeTimer = setTimeout(flushUrl, 350);
 }
@@ -99,5 +116,8 @@ function flushUrl() {
 addEventListener("popstate", () => {
   clearTimeout(writeTimer);
   writeTimer = 0;
-  notify(become(fromUrl()));
+  keepsAddress = false;
+  const changed = become(fromUrl());
+  arrival = href();
+  notify(changed);
 });

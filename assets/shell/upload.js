@@ -4,6 +4,7 @@ import { answer, api, passing } from "./api.js";
 import { element, ifStorageAllows } from "./dom.js";
 import { addAction, bindKey } from "./keys.js";
 import { tell } from "./messages.js";
+import { resume } from "./page.js";
 import { watched } from "./progress.js";
 import { go } from "./state.js";
 
@@ -16,31 +17,37 @@ const STORED = "passlens-uploads";
  * @returns {Promise<string | undefined>} The value of `graph` that names them.
  */
 export async function upload(entries) {
+  return (await send(entries)).graph;
+}
+
+async function send(entries) {
   const body = new FormData();
   for (const { file, path } of entries) {
     body.append("file", file, path || file.webkitRelativePath || file.name);
     body.append("modified", file.lastModified);
   }
-  const send = (ticket) => answer(fetch(`api/upload?_ticket=${ticket}`, { method: "POST", body }));
-  const { graph, error, unanswered } = await watched(send, "Uploading").result;
+  const post = (ticket) => answer(fetch(`api/upload?_ticket=${ticket}`, { method: "POST", body }));
+  const { graph, alias, title, error, unanswered } = await watched(post, "Uploading").result;
   // A server that cannot store a large body closes the connection before any route sees it.
   if (unanswered && !(await api("pulse")).error) tell("The server broke off the upload. Is its disk full?");
   else if (error) tell(error);
-  if (graph) remember(graph);
-  return graph;
+  if (graph) remember(graph, title);
+  return { graph, alias };
 }
 
 /** @param {{file: File, path?: string}[]} entries */
 export async function openFiles(entries) {
-  const graph = await upload(entries);
-  if (graph) go({ graph, stage: "start", explore: null, detail: null, main: null, mode: null, dialog: null });
+  const { graph, alias } = await send(entries);
+  if (!graph || resume(graph) || resume(alias)) return;
+  go({ graph, stage: "start", explore: null, detail: null, main: null, mode: null, dialog: null });
 }
 
-/** The server lists no uploads, so each tab keeps its own. */
-function remember(graph) {
+/** The server lists no uploads, so each tab keeps its own. The title is for when the server has lost one. */
+function remember(graph, title) {
   const others = (passing._uploads ?? "").split(" ").filter((each) => each && each !== graph);
   passing._uploads = [graph, ...others].slice(0, REMEMBERED).join(" ");
   ifStorageAllows(() => sessionStorage.setItem(STORED, passing._uploads));
+  ifStorageAllows(() => sessionStorage.setItem(graph, title));
 }
 
 /**

@@ -1,14 +1,22 @@
 """The pipeline: each stage with its size and time, and the means to add, remove and reorder passes."""
 
 from collections.abc import Sequence
-from itertools import pairwise, starmap, takewhile
+from itertools import pairwise, starmap
 from typing import Any
 
 import dash_mantine_components as dmc
 from dash import html
 
 from ...graph.wording import counted, printable
-from ...passes.engine.presets import PRESETS, Preset, final_preset, optimizers_for
+from ...passes.engine.presets import (
+    PRESETS,
+    Preset,
+    final_preset,
+    leading_fixes,
+    optimizers_for,
+    own_work,
+    with_options_of,
+)
 from ...passes.engine.spans import Span, combined
 from ...passes.engine.specs import PassSpec
 from ...passes.engine.stage import Stage
@@ -93,24 +101,35 @@ def pipeline(view: View) -> list[Any]:
 
 
 def chooses_preset(view: View, preset: Preset) -> dict[str, Any]:
-    """The changes of URL. A preset keeps the fixes in front, since it needs a sound graph too."""
-    fixes = _leading_fixes(view)
-    changes = with_passes(view, [*fixes, preset.passes], len(fixes)) | {"mode": None, "detail": None}
-    return changes | ({"stage": "end"} if preset.converts else {})
-
-
-def _leading_fixes(view: View) -> list[PassSpec]:
-    earlier = final_preset(view.own_specs, view.input_graph)[1]
-    return list(takewhile(lambda spec: spec.definition.is_fix, earlier))
+    """The changes of URL."""
+    passes, left_out = with_options_of(_own_work(view), preset)
+    return _after_the_fixes(view, passes, left_out) | ({"stage": "end"} if preset.converts else {})
 
 
 def optimizer_items(view: View) -> list[dmc.MenuItem]:
     """How many stages an optimizer has is known only once it has been loaded, so these go to the end."""
-    fixes, opens = _leading_fixes(view), {"stage": "end", "mode": None, "detail": None}
+
+    def chooses(name: str) -> dict[str, Any]:
+        left_out = [spec for spec in _own_work(view) if str(spec) != name]
+        return _after_the_fixes(view, name, left_out) | {"stage": "end"}
+
     return [
-        dmc.MenuItem(each.name, **goes(**with_passes(view, [*fixes, each.name], 0) | opens))
-        for each in optimizers_for(view.input_graph)
+        dmc.MenuItem(each.name, **goes(**chooses(each.name))) for each in optimizers_for(view.input_graph)
     ]
+
+
+def _own_work(view: View) -> list[PassSpec]:
+    return own_work(view.own_specs, view.input_graph) if view.passes_text else []
+
+
+def _after_the_fixes(view: View, passes: str, left_out: list[PassSpec]) -> dict[str, Any]:
+    fixes = leading_fixes(view.own_specs, view.input_graph)
+    changes = with_passes(view, [*fixes, passes], len(fixes)) | {"mode": None, "detail": None}
+    if left_out:
+        spelled = (str(spec) for spec in sorted(left_out, key=lambda spec: not spec.settings))
+        names = ", ".join(f"`{text[:60]}{'…' * (len(text) > 60)}`" for text in spelled)
+        changes["_notice"] = printable(f"This pipeline leaves out {names}. The browser's Back undoes that.")
+    return changes
 
 
 def _presets(view: View) -> dmc.Menu:

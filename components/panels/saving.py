@@ -9,7 +9,7 @@ from flask import Response
 
 from ...dialects import dialect_of
 from ...formats.registry import writers_for
-from ...formats.tensorflow.container_writer import container_kind, download, export_notes
+from ...formats.tensorflow.container_writer import container_kind, download, export_notes, has_checkpoint
 from ...formats.writing import to_bytes
 from ...graph import Graph, Problem
 from ...graph.wording import counted, printable
@@ -27,8 +27,7 @@ MOST_NAMED = 16
 _CONTAINERS = {"SavedModel": "SavedModel, zipped (.zip)", "MetaGraphDef": "MetaGraph (.meta)"}
 _CONTAINER_CONTENTS = {
     "SavedModel": "The zip holds this stage's graph, with the model's signatures, variables and assets.",
-    "MetaGraphDef": "The file holds this stage's graph, with the saver and collections. Restore it from the "
-    "checkpoint that you have.",
+    "MetaGraphDef": "The .meta file holds this stage's graph, with the saver and collections.",
 }
 
 
@@ -171,11 +170,17 @@ def container_dialog(view: View) -> list[Any]:
     """A dialog, so that what will be left out is said before the file is saved."""
     notes = export_notes(view.graph)
     kind = container_kind(view.graph)
+    buttons = [
+        button(f"Save the {_CONTAINERS[kind]}", downloads("container") | {"id": "save-container"}, "primary")
+    ]
+    if kind == "MetaGraphDef" and has_checkpoint(view.graph):
+        props = downloads("container", _checkpoint=True) | {"id": "save-with-checkpoint"}
+        buttons.append(button("Save it with its checkpoint (.zip)", props))
     return [
         html.P(_CONTAINER_CONTENTS[kind]),
         html.P(prose(included_stages(view))),
         *(html.P(prose(note.message), className="message warning") for note in notes),
-        button(f"Save the {_CONTAINERS[kind]}", downloads("container") | {"id": "save-container"}, "primary"),
+        html.Div(buttons, className="buttons-row"),
     ]
 
 
@@ -188,5 +193,5 @@ def graph_file(view: View) -> Response:
 
 @route("container")
 def container_file(view: View) -> Response:
-    suffix, content = download(view.graph)
+    suffix, content = download(view.graph, "model" if view["_checkpoint"] else "")
     return attachment(file_stem(view) + suffix, content, note=included_stages(view))

@@ -13,4 +13,5 @@ def upload(view: View) -> dict[str, Any]:
     with received_files(view.workspace.files) as folder:
         current_activity().begin("Reading the file")
         bundle = view.workspace.files.add_upload(folder)
-    return {"graph": f"file:{bundle.key}", "title": bundle.title}
+    # A link may name it by either key.
+    return {"graph": f"file:{bundle.key}", "alias": f"file:{bundle.content_key}", "title": bundle.title}

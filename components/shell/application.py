@@ -18,6 +18,7 @@ from ...graph.wording import printable
 from ..routes import pictures, progress  # noqa: F401
 from . import document, extensions
 from .activity import WARM_UP, tracked
+from .files import LostUpload
 from .guard import install_guard
 from .view import View
 from .workspace import Workspace
@@ -95,6 +96,8 @@ def _answer(name: str) -> Response:
         view = View(state if isinstance(state, dict) else abort(400))
         with tracked(view["_ticket"]), view.workspace.traffic.request():
             result = handle(view)
+    except LostUpload as error:
+        result = {"error": str(error), "lost": f"file:{error.key}"}
     except PasslensError as error:
         result = {"error": printable(str(error))}
     except Cancelled:

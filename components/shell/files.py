@@ -22,6 +22,17 @@ _OPEN_BYTES = 2**30
 _LEAST_WEIGHT = 2**24  # A small gzipped file can hold a large graph.
 
 
+class LostUpload(PasslensError):
+    """The page keeps the link, and follows it once the file with this key has been uploaded again."""
+
+    def __init__(self, key: str) -> None:
+        super().__init__(
+            "This link is to a file that the server does not have: uploads are lost when it restarts. "
+            "Drop the same file on the page, and the link will work again."
+        )
+        self.key = key
+
+
 class Bundle(NamedTuple):
     """Files that were opened together. Only someone who has their content can know the key."""
 
@@ -130,10 +141,7 @@ class Files:
     def sequences(self, key: str) -> list[GraphSequence]:
         bundle = self.find(key)
         if bundle is None:
-            raise PasslensError(
-                "This link is to a file that the server does not have: uploads are lost when it restarts. "
-                "Drop the same file on the page, and the link will work again."
-            )
+            raise LostUpload(key)
         return self._pinned.get(bundle.key) or self._open(bundle)
 
     def _open(self, bundle: Bundle) -> list[GraphSequence]:

@@ -19,7 +19,10 @@ TOP_LEVEL = "/"
 
 
 def goes(**parameters: Any) -> dict[str, Any]:
-    """Props that make any element change these URL parameters when clicked. None removes one."""
+    """Props that make any element change these URL parameters when clicked.
+
+    None removes one. `_notice` is no parameter, but a line for the page to show.
+    """
     return {"data-go": json.dumps(parameters)}
 
 

@@ -10,6 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -44,8 +45,9 @@ def members(data: bytes, archive_name: str) -> list[File]:
             parts = [part for part in spelled.replace("\\", "/").split("/") if part not in ("", ".", "..")]
             if parts and not any(map(is_hidden, parts)):
                 name, sibling = "/".join(parts), partial(_sibling, files, parts[:-1])
-                check = partial(unpacked.note, index)
-                files[name] = File(name, partial(_open, open_stream), size, modified, None, sibling, check)
+                check, subfolder = partial(unpacked.note, index), partial(_subfolder, files, parts[:-1])
+                opener = partial(_open, open_stream)
+                files[name] = File(name, opener, size, modified, None, sibling, check, subfolder)
     return sorted(files.values(), key=lambda file: file.name)
 
 
@@ -113,6 +115,11 @@ def _tar_stream(data: bytes, info: tarfile.TarInfo) -> Any:
 
 def _sibling(files: dict[str, File], folders: list[str], name: str) -> File | None:
     return files.get("/".join([*folders, name]))
+
+
+def _subfolder(files: dict[str, File], folders: list[str], name: str) -> list[File]:
+    start = "/".join([*folders, name, ""])
+    return [replace(files[each], name=each[len(start) :]) for each in sorted(files) if each.startswith(start)]
 
 
 @contextmanager

@@ -6,7 +6,7 @@ An archive is never unpacked to disk, so the names of its members cannot steer a
 import io
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -32,6 +32,8 @@ class File:
     """The file of that name in the same folder or below. The caller must have checked the name."""
     check_unpacked: Callable[[int], None] | None = None
     """For a member of an archive: refuses a size that would take the whole past the limit."""
+    subfolder: Callable[[str], "list[File]"] = field(default=lambda name: [])
+    """The files under the folder of that name beside this file, named from that folder."""
 
     @classmethod
     def on_disk(cls, path: Path, name: str | None = None) -> "File":
@@ -39,7 +41,8 @@ class File:
             return cls.on_disk(path.parent / other) if os.path.isfile(path.parent / other) else None  # noqa: PTH113
 
         status = path.stat()
-        return cls(name or path.name, lambda: path.open("rb"), status.st_size, status.st_mtime, path, sibling)
+        file = cls(name or path.name, lambda: path.open("rb"), status.st_size, status.st_mtime, path, sibling)
+        return replace(file, subfolder=lambda folder: files_under(path.parent / folder))
 
     @classmethod
     def in_memory(cls, data: bytes, name: str, path: Path | None = None) -> "File":

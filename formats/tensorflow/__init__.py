@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -22,6 +23,7 @@ from ..protobuf.sniffing import (
 )
 from ..registry import Content, Format, Writer, register
 from ..series import Series
+from .checkpoints import assets_beside
 from .containers import SAVED_MODEL_FILE, read_meta_graph, saved_model_series
 from .graphdef_reader import read_graph_def
 from .records import starts_with_record
@@ -89,6 +91,7 @@ def _event_series(content: Content, info: GraphInfo) -> list[Series]:
 
 def _message_format(name: str, series: Callable[[Proto, GraphInfo], list[Series]], **fields: Any) -> Format:
     def read(content: Content, info: GraphInfo) -> list[Series]:
+        info = replace(info, companions=assets_beside(content.file))
         return series(*parse_content(message(name), content, info))
 
     return Format(name, read, message=f"tensorflow.{name}", **fields)

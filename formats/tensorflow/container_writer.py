@@ -2,23 +2,34 @@
 
 import io
 import os
-import re
+import shutil
 import zipfile
 from pathlib import Path
+from typing import NamedTuple
+
+from google.protobuf.text_encoding import CEscape
 
 from ...graph import Graph, PasslensError, Problem
 from ...graph.schema import Proto
 from ..atomic import Drafts
+from ..faults import reading
 from ..protobuf.serializing import serialize
-from ..sources.files import files_under
+from ..sources.gzipped import Opener
 from ..writing import draft_graph, writer_for
-from .containers import SAVED_MODEL_FILE, chosen_meta_graph
+from .checkpoints import META_GRAPH_FILE, MODEL_CHECKPOINT
+from .containers import chosen_meta_graph
 from .meta_graph_writer import is_frozen, rewrite_meta_graph
 
-_META_SUFFIX = re.compile(r"\.meta(?:\.(?:pb)?txt)?(?:\.gz)?$", re.IGNORECASE)
 _MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
-_ASSET_FOLDERS = ("assets", "assets.extra")
-_CHECKPOINT_SUFFIX = re.compile(r"\.index|\.data-\d+-of-\d+")
+_STATE_FILE = "checkpoint"
+"""Where `tf.train.latest_checkpoint` reads the name of a folder's checkpoint."""
+
+
+class _Container(NamedTuple):
+    message: Proto
+    companions: dict[str, Opener]
+    """The files that go beside it, by name."""
+    notes: list[Problem]
 
 
 def container_kind(graph: Graph) -> str:
@@ -32,7 +43,7 @@ def export(graph: Graph, path: str | os.PathLike[str], drafts: Drafts) -> list[P
     `.meta` is a MetaGraph. A folder is a SavedModel: one that exists, a name that ends in `/` or in
     `saved_model.pb`, or, for a graph read from one, a name with no suffix. For the rest, see `save`.
     """
-    if _META_SUFFIX.search(Path(path).name):
+    if META_GRAPH_FILE.fullmatch(Path(path).name):
         return _export_meta_graph(graph, Path(path), drafts)
     if model_file := _model_file(graph, path):
         return _export_saved_model(graph, model_file, drafts)
@@ -42,7 +53,7 @@ def export(graph: Graph, path: str | os.PathLike[str], drafts: Drafts) -> list[P
 
 def check_name(graph: Graph, path: str | os.PathLike[str]) -> None:
     """Raises PasslensError if `export` has no format for this graph under that name."""
-    if not (_META_SUFFIX.search(Path(path).name) or _model_file(graph, path)):
+    if not (META_GRAPH_FILE.fullmatch(Path(path).name) or _model_file(graph, path)):
         writer_for(graph, os.fspath(path))
 
 
@@ -63,23 +74,49 @@ def _model_file(graph: Graph, path: str | os.PathLike[str]) -> Path | None:
 
 def export_notes(graph: Graph) -> list[Problem]:
     """What `download` would leave out."""
-    return (_saved_model(graph) if container_kind(graph) == "SavedModel" else _meta_graph(graph))[-1]
+    return (_saved_model(graph) if container_kind(graph) == "SavedModel" else _meta_graph(graph, "")).notes
 
 
-def download(graph: Graph) -> tuple[str, bytes]:
-    """A suffix and the content: a MetaGraph, or a SavedModel's folder as a zip."""
-    if container_kind(graph) != "SavedModel":
-        return ".meta", serialize(_meta_graph(graph)[0], ".meta")
-    model, companions, _ = _saved_model(graph)
+def download(graph: Graph, prefix: str = "") -> tuple[str, bytes]:
+    """A suffix and the content: a SavedModel's folder as a zip, or a MetaGraph.
+
+    Given the `prefix` to name them by, a MetaGraph and its checkpoint are zipped together.
+    """
+    is_model = container_kind(graph) == "SavedModel"
+    message, companions, _ = _saved_model(graph) if is_model else _meta_graph(graph, prefix)
+    name = _MODEL_FILES[0] if is_model else f"{prefix}.meta"
+    if not (is_model or (prefix and companions)):
+        return ".meta", serialize(message, name)
     packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", strict_timestamps=False) as archive:
-        archive.writestr("saved_model.pb", serialize(model, ".pb"), zipfile.ZIP_DEFLATED)
-        for name, source in companions.items():
-            archive.write(source, name)
+    with zipfile.ZipFile(packed, "w") as archive, reading(graph.info.name):
+        archive.writestr(name, serialize(message, name), zipfile.ZIP_DEFLATED)
+        for name, open_source in companions.items():
+            with open_source() as source, archive.open(name, "w", force_zip64=True) as target:
+                shutil.copyfileobj(source, target)
     return ".zip", packed.getvalue()
 
 
-def _meta_graph(graph: Graph) -> tuple[Proto, list[Problem]]:
+def has_checkpoint(graph: Graph) -> bool:
+    """Whether one is saved with the graph. A frozen graph holds the values itself."""
+    return graph.info.checkpoint is not None and not is_frozen(graph)
+
+
+def _checkpoint_files(graph: Graph, prefix: str) -> dict[str, Opener]:
+    files = graph.info.checkpoint.files if graph.info.checkpoint and has_checkpoint(graph) else {}
+    return {prefix + suffix: opener for suffix, opener in files.items()}
+
+
+def _missing_values(graph: Graph, meta_graph: Proto, where: str) -> list[Problem]:
+    suffixes = _checkpoint_files(graph, "")
+    is_whole = "" in suffixes or any(each.endswith(f"-of-{len(suffixes) - 1:05}") for each in suffixes)
+    if is_whole or not meta_graph.HasField("saver_def"):
+        return []
+    found = "only part of a checkpoint" if suffixes else "no checkpoint"
+    message = f"The variables' values are not included: {graph.info.name} came with {found}. {where}"
+    return [Problem("note", "not-exported", message)]
+
+
+def _meta_graph(graph: Graph, prefix: str) -> _Container:
     kind = container_kind(graph)
     if not kind:
         raise PasslensError(
@@ -88,43 +125,50 @@ def _meta_graph(graph: Graph) -> tuple[Proto, list[Problem]]:
     original = chosen_meta_graph(graph.info.container) if kind == "SavedModel" else graph.info.container
     meta_graph = type(original)()
     meta_graph.CopyFrom(original)
-    return meta_graph, rewrite_meta_graph(meta_graph, graph)
+    notes = rewrite_meta_graph(meta_graph, graph)
+    notes += _missing_values(graph, meta_graph, "Restore them from the checkpoint that you have.")
+    companions = _checkpoint_files(graph, prefix)
+    if companions:
+        companions[_STATE_FILE] = lambda: io.BytesIO(_state_naming(prefix))
+    return _Container(meta_graph, companions, notes)
+
+
+def _state_naming(prefix: str) -> bytes:
+    """A CheckpointState. The name is relative, so that the folder can move."""
+    name = CEscape(os.fsencode(prefix), as_utf8=False)
+    return f'model_checkpoint_path: "{name}"\nall_model_checkpoint_paths: "{name}"\n'.encode()
 
 
 def _export_meta_graph(graph: Graph, target: Path, drafts: Drafts) -> list[Problem]:
-    """The checkpoint that lies beside the input under the same prefix is copied too."""
-    meta_graph, notes = _meta_graph(graph)
-    source = graph.info.path
-    if source and _META_SUFFIX.search(source.name) and not is_frozen(graph):
-        old, new = (_META_SUFFIX.sub("", file.name) for file in (source, target))
-        for file in source.parent.iterdir():
-            if file.name.startswith(old) and _CHECKPOINT_SUFFIX.fullmatch(ending := file.name[len(old) :]):
-                drafts.make_folder(target.parent)
-                drafts.copy(target.with_name(new + ending), file)
+    """A `checkpoint` file that is there already stays, since it decides where training resumes."""
+    prefix = META_GRAPH_FILE.sub(r"\1", target.name) or target.name
+    meta_graph, companions, notes = _meta_graph(graph, prefix)
+    state = target.with_name(_STATE_FILE)
+    if companions and state.exists():
+        del companions[_STATE_FILE]
+        if not (state.is_file() and _holds(state, _state_naming(prefix))):
+            text = f"The folder's `checkpoint` file was left as it is, so restore `{prefix}` by name."
+            notes.append(Problem("note", "not-exported", text))
+    _draft_companions(companions, target.parent, drafts)
     drafts.write(target, serialize(meta_graph, target.name))
     return notes
 
 
-def _saved_model(graph: Graph) -> tuple[Proto, dict[str, Path], list[Problem]]:
-    """The message, and the files to go beside it. The fingerprint is not among them: it would be wrong."""
+def _holds(path: Path, content: bytes) -> bool:
+    with reading(str(path)):
+        return path.stat().st_size == len(content) and path.read_bytes() == content
+
+
+def _saved_model(graph: Graph) -> _Container:
     if container_kind(graph) != "SavedModel":
         raise PasslensError(f"{graph.info.name} is no SavedModel, so it cannot be written as a folder")
     model = type(graph.info.container)()
     model.CopyFrom(graph.info.container)
     meta_graph = chosen_meta_graph(model)
     notes = rewrite_meta_graph(meta_graph, graph)
-    companions: dict[str, Path] = {}
-    if graph.info.path and SAVED_MODEL_FILE.fullmatch(graph.info.path.name):
-        home = graph.info.path.parent
-        for folder in _ASSET_FOLDERS if is_frozen(graph) else ("variables", *_ASSET_FOLDERS):
-            companions |= {
-                f"{folder}/{file.name}": file.path for file in files_under(home / folder) if file.path
-            }
-        companions |= {file.name: file for file in home.glob("keras_metadata.pb")}
-    if meta_graph.HasField("saver_def") and "variables/variables.index" not in companions:
-        message = "The model's variables/ folder was not beside its saved_model.pb; copy it and assets/ in."
-        notes.append(Problem("note", "not-exported", message))
-    return model, companions, notes
+    notes += _missing_values(graph, meta_graph, "Copy the model's variables/ and assets/ in.")
+    companions = {**graph.info.companions, **_checkpoint_files(graph, MODEL_CHECKPOINT)}
+    return _Container(model, dict(sorted(companions.items())), notes)
 
 
 def _export_saved_model(graph: Graph, model_file: Path, drafts: Drafts) -> list[Problem]:
@@ -132,10 +176,17 @@ def _export_saved_model(graph: Graph, model_file: Path, drafts: Drafts) -> list[
     model, companions, notes = _saved_model(graph)
     folder = model_file.parent
     drafts.make_folder(folder)
-    for name, source in companions.items():
-        drafts.make_folder((folder / name).parent)
-        drafts.copy(folder / name, source)
+    _draft_companions(companions, folder, drafts)
     drafts.write(model_file, serialize(model, model_file.name))
     for stale in {"fingerprint.pb", *_MODEL_FILES} - {model_file.name}:
         drafts.remove(folder / stale)
     return notes
+
+
+def _draft_companions(companions: dict[str, Opener], folder: Path, drafts: Drafts) -> None:
+    for name, open_source in companions.items():
+        drafts.make_folder((folder / name).parent)
+        with reading(name):
+            with open_source():  # So that a file which cannot be read is blamed, and not its copy.
+                pass
+            drafts.stream(folder / name, open_source)

@@ -1,6 +1,8 @@
 """Ready-made pipelines."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from ...graph import Graph
@@ -37,6 +39,34 @@ def final_preset(specs: Sequence[PassSpec], graph: Graph) -> tuple[Preset | None
         if own and len(tail) == len(own) and all(map(_extends, tail, own)):
             return preset, list(specs[: -len(own)])
     return None, list(specs)
+
+
+def leading_fixes(specs: Sequence[PassSpec], graph: Graph) -> list[PassSpec]:
+    """They stay when the rest of a pipeline is replaced, since any other needs a sound graph too."""
+    return list(takewhile(lambda spec: spec.definition.is_fix, final_preset(specs, graph)[1]))
+
+
+def own_work(specs: Sequence[PassSpec], graph: Graph) -> list[PassSpec]:
+    """What the user put in after the leading fixes: rewrites, and options that the preset did not set."""
+    preset, earlier = final_preset(specs, graph)
+    added = [spec.whole or spec for spec in earlier[len(leading_fixes(specs, graph)) :] if str(spec)]
+    work = [spec for spec in added if spec.settings or spec.definition.kind == "rewrite"]
+    given = applicable_specs(preset.passes, graph) if preset else []
+    for spec, base in zip(specs[len(earlier) :], given, strict=True):
+        if options := tuple(item for item in spec.settings if item not in base.settings):
+            work.append(replace(spec, settings=options))
+    return work
+
+
+def with_options_of(work: Sequence[PassSpec], preset: Preset) -> tuple[str, list[PassSpec]]:
+    """A preset's passes with the options that `work` gives them, such as moves; and the rest of `work`."""
+    plain, specs, rest = parse_pipeline(preset.passes), [], list(work)
+    for spec in plain:
+        if own := next((each for each in rest if each.definition is spec.definition), None):
+            rest.remove(own)
+        settings = dict(own.settings if own else ()) | dict(spec.settings)
+        specs.append(replace(spec, settings=tuple(settings.items())))
+    return preset.passes if specs == plain else " ".join(map(str, specs)), rest
 
 
 def optimizers_for(graph: Graph) -> list[Pass]:

@@ -53,6 +53,27 @@ def test_a_conversion_lands_on_its_last_stage_and_offers_to_save(name):
     assert view.but(**chooses_preset(view, PRESETS[name])).specs == view.specs
 
 
+def chosen(name, passes):
+    start = View({"graph": "sample:counting_loop", "passes": passes}, Workspace())
+    changes = chooses_preset(start, PRESETS[name])
+    return [str(spec) for spec in start.but(**changes).specs], changes.get("_notice", "")
+
+
+@pytest.mark.parametrize("before", ["loops frames cond-states transfer-control-edges", "functionalize", ""])
+def test_a_preset_keeps_device_moves_or_says_that_it_does_not(before):
+    passes = f"repair {before} partition{{move=x@CPU:1}}"
+    specs, notice = chosen("default", passes)
+    assert (specs[0], "place{move=x@CPU:1}" in specs, "move" in notice) == ("repair", True, False)
+    specs, notice = chosen("tflite", passes)
+    assert "leaves out `place{move=x@CPU:1}`" in notice
+
+
+def test_a_preset_names_only_the_work_that_the_user_put_in():
+    assert chosen("tf2onnx", f"repair {PRESETS['tflite'].passes}")[1] == ""
+    assert chosen("functionalize", PRESETS["default"].passes)[1] == ""
+    assert "out `prune`." in chosen("functionalize", "loops prune frames")[1]
+
+
 def test_the_fixed_graph_is_saved_without_the_default_pipeline():
     state = {"graph": "sample:lost_anchor", "passes": f"repair {PRESETS['default'].passes}", "stage": "end"}
     button = save_fixed(View(state, Workspace()))[0].children

@@ -26,11 +26,6 @@ def test_a_broken_graph_opens_with_its_fault_shown(app):
     assert any("nowhere" in entry for entry in app.outline())
 
 
-def test_a_link_to_a_lost_upload_says_so(app):
-    app.open(graph="file:0123456789abcdef")
-    expect(app.page.locator("#message")).to_contain_text("Drop the same file")
-
-
 def test_the_page_works_where_storage_is_forbidden(app):
     app.page.add_init_script(
         """for (const name of ["localStorage", "sessionStorage"])

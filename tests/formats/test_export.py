@@ -1,4 +1,5 @@
 import io
+import shutil
 import zipfile
 
 import numpy as np
@@ -104,6 +105,57 @@ def test_a_meta_graph_restores_from_its_copied_checkpoint(trained, tmp_path, pas
             == 10
         )
         assert [variable.name for variable in tf.trainable_variables()] == ["weight:0"]
+
+
+@needs_tensorflow
+@pytest.mark.parametrize("kind", ["zip", "gztar"])
+def test_a_packed_saved_model_keeps_its_variables_and_assets(trained, tmp_path, kind):
+    packed = shutil.make_archive(str(tmp_path / "packed"), kind, trained, "model")
+    graph = passlens.load(packed)
+    assert export(graph, tmp_path / "new") == []
+    zipfile.ZipFile(io.BytesIO(download(graph)[1])).extractall(tmp_path / "downloaded")
+    for folder in (tmp_path / "new", tmp_path / "downloaded"):
+        assert (folder / "assets" / "words.txt").read_text() == "zero\none\ntwo\n"
+        assert serve(folder, word="two", training=False) == {"out": 10}
+
+
+def latest_weight(folder):
+    """Restored as most scripts do it, by way of the `checkpoint` file."""
+    tf = tensorflow()
+    prefix = tf.train.latest_checkpoint(str(folder))
+    with tf.Graph().as_default(), tf.Session() as session:
+        tf.train.import_meta_graph(f"{prefix}.meta").restore(session, prefix)
+        return session.run("weight:0")
+
+
+@needs_tensorflow
+@pytest.mark.parametrize("source", ["checkpoint-7.meta", "model", "packed.zip"])
+def test_tensorflow_finds_the_checkpoint_of_a_meta_graph(trained, tmp_path, source):
+    with zipfile.ZipFile(trained / "packed.zip", "w") as archive:
+        for file in trained.glob("checkpoint*"):
+            archive.write(file, file.name)
+    graph = passlens.load(trained / source)
+    for _ in range(2):
+        assert export(graph, tmp_path / "new" / 'f"é.meta') == []
+    assert latest_weight((tmp_path / "new").rename(tmp_path / "moved")) == 3
+    if source != "model":
+        zipfile.ZipFile(io.BytesIO(download(graph, "model")[1])).extractall(tmp_path / "downloaded")
+        assert latest_weight(tmp_path / "downloaded") == 3
+
+
+def test_a_folder_keeps_its_own_checkpoint_file(tmp_path):
+    (tmp_path / "checkpoint").write_text('model_checkpoint_path: "step-900"')
+    [note] = export(passlens.load(CONTAINERS / "saved_model_tf2"), tmp_path / "fixed.meta")
+    assert "restore `fixed` by name" in note.message
+    assert "step-900" in (tmp_path / "checkpoint").read_text()
+
+
+def test_a_checkpoint_without_its_data_is_not_passed_off_as_whole(tmp_path):
+    shutil.copytree(
+        CONTAINERS / "saved_model_tf2", tmp_path / "old", ignore=shutil.ignore_patterns("*.data-*")
+    )
+    [note] = export(passlens.load(tmp_path / "old"), tmp_path / "new")
+    assert "only part of a checkpoint" in note.message
 
 
 @needs_tensorflow
