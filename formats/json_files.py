@@ -23,7 +23,7 @@ _LENIENCY = re.compile(rf'("(?:[^"\\]++|\\.)*+"?)|{_COMMENT}|,(?=(?:\s|{_COMMENT
 
 def read_json(text: bytes, info: GraphInfo, file: File) -> Graph:
     with well_formed():
-        document = _parse(decoded(text))
+        document = parse_json(decoded(text))
         topology = document.get("modelTopology", document)
         if "class_name" in topology or "model_config" in topology:
             raise Unreadable(KERAS_JSON)
@@ -55,7 +55,7 @@ def well_formed() -> Iterator[None]:
         raise Unreadable("is nested too deeply to be a graph") from None
 
 
-def _parse(text: str) -> Any:
+def parse_json(text: str) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError:

@@ -1,7 +1,9 @@
 """Arrays by name, in NumPy's `.npz` and `.npy` files. Nothing is ever pickled or unpickled."""
 
 import io
+import lzma
 import math
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -13,6 +15,10 @@ from numpy.lib import format as npy
 
 from ..graph import LoadError, limits
 from ..graph.wording import printable
+
+# NumPy parses an array's header as Python.
+_BAD_HEADER = (ValueError, TypeError, OverflowError, SyntaxError, tokenize.TokenError)
+_DAMAGE = (*_BAD_HEADER, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
 def read_arrays(path: Path) -> dict[str, np.ndarray]:
@@ -30,7 +36,7 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
                 return {name.removesuffix(".npy"): _read_array(archive.open(name), name) for name in names}
     except OSError as error:
         raise LoadError(printable(f"cannot read {path.name}: {error.strerror or error}")) from error
-    except (ValueError, EOFError, RuntimeError, SyntaxError, zipfile.BadZipFile, zlib.error) as error:
+    except _DAMAGE as error:
         raise LoadError(printable(f"{path.name} is not a .npz or .npy file, or is damaged")) from error
 
 

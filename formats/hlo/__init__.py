@@ -2,10 +2,12 @@
 
 import re
 from functools import partial
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from ...graph import Graph, GraphInfo
 from ..faults import Unreadable, decoded, excerpt, reading
+from ..plain_text import end_of_graph
 from ..protobuf.sniffing import Data, has, has_name
 from ..registry import Content, Dumps, Format, register
 from ..series import Series
@@ -23,6 +25,7 @@ _START = re.compile(
     + b")"
 )
 """A header, or else a computation."""
+_NEXT_MODULE = re.compile(rb"\nHloModule ")
 _OPCODE = re.compile(rb"[a-z][a-z0-9-]*")
 
 
@@ -37,9 +40,29 @@ def _is_shape(data: Data) -> bool:
 
 
 def _read_text(content: Content, info: GraphInfo) -> list[Series]:
+    """A log may hold several modules."""
+    from .reader import read_module
     from .text import parse_module
 
-    return _series(parse_module(decoded(content.data).replace("\xa0", " ")), info)
+    def parsed(text: bytes, lines_before: int = 0) -> "Module":
+        return parse_module("\n" * lines_before + decoded(text).replace("\xa0", " "))
+
+    def load(text: bytes, lines_before: int) -> Graph:
+        with reading(info.name):
+            return read_module(parsed(text[: end_of_graph(text)], lines_before), info)
+
+    starts = [match.start() + 1 for match in _NEXT_MODULE.finditer(content.data)]
+    if not starts or not _START.match(content.data, 0, starts[0]):
+        starts = starts[1:]  # Only comments come before the first.
+    if not starts:
+        return _series(parsed(content.data), info)
+    series, lines = [], 0
+    for start, end in pairwise([0, *starts, len(content.data)]):
+        text = content.data[start:end]
+        first_line = lines + text.count(b"\n", 0, max(0, text.find(b"HloModule"))) + 1
+        series.append(Series.single(f"{info.name}, line {first_line}", partial(load, text, lines)))
+        lines += text.count(b"\n")
+    return series
 
 
 def _read_proto(message: str, content: Content, info: GraphInfo) -> list[Series]:

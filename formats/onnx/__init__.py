@@ -14,10 +14,10 @@ from ..protobuf.sniffing import has_name, starts_with_number
 from ..registry import Content, Format, Writer, register
 from ..series import Series
 
-_TEXTUAL_START = re.compile(
-    rb"(?:\s|#[^\n]*+)*+<\s*+(?:#[^\n]*+\s*+)*+(?:ir_version|opset_import|producer_name)\s*:"
-)
+_SPACE = rb"(?:\s|\xc2\xa0|#[^\n]*+)*+"
+_TEXTUAL_START = re.compile(rb"%s<%s(?:ir_version|opset_import|producer_name)\s*:" % (_SPACE, _SPACE))
 _STRING_OR_BRACKET = re.compile(rb'"(?:[^"\\]++|\\.)*+"|#[^\n]*+|([{(])|([})])', re.DOTALL)
+_HARD_SPACE = re.compile(r'("(?:[^"\\]++|\\.)*+"|#[^\n]*+)|\xa0', re.DOTALL)
 _DEEPEST_TEXT = 100
 
 
@@ -48,7 +48,7 @@ def _read_textual(content: Content, info: GraphInfo) -> list[Series]:
     if max(accumulate(steps, lambda depth, step: max(0, depth + step)), default=0) > _DEEPEST_TEXT:
         raise Unreadable(f"is nested more than {_DEEPEST_TEXT} deep")
     try:
-        model = parser.parse_model(decoded(content.data))
+        model = parser.parse_model(_HARD_SPACE.sub(lambda match: match[1] or " ", decoded(content.data)))
     except Exception as error:  # Besides ParseError, it lets C++'s own exceptions through.
         text = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
         line = re.search(r"line: (\d+)", text)

@@ -11,7 +11,10 @@ from ..registry import Content, Dumps, Format, register
 from ..series import Series
 from ..sources.files import File
 
-_PROGRAM = re.compile(rb'\s*\{\s*"graph_module"\s*:')
+_FIRST_KEY = (
+    rb"graph_module|schema_version|opset_version|range_constraints|verifiers|torch_version|guards_code"
+)
+_PROGRAM = re.compile(rb'(?:\s|//[^\n]*+)*+\{[\s\xc2\xa0]*+"(?:%s)"\s*:' % _FIRST_KEY)
 
 
 def _read_json(content: Content, info: GraphInfo) -> list[Series]:
@@ -50,7 +53,7 @@ register(
         _read_json,
         "torch.export archive",
         rank=5,
-        starts_text=_PROGRAM.match,
+        starts_text=lambda text: _PROGRAM.match(text) and b'"graph_module"' in text,
         main_file=re.compile(r"serialized_exported_program\.json"),
         read_dumps=_read_archives,
         read_object=_read_object,

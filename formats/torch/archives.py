@@ -1,6 +1,5 @@
 """Finds the programs and their weights among the members of a `.pt2` archive."""
 
-import json
 import re
 from functools import partial
 from typing import Any
@@ -9,8 +8,8 @@ from ...graph import GraphInfo
 from ...graph.cache import Footprint
 from ...graph.collector import collector_paused
 from ...graph.values import Tensor
-from ..faults import Unreadable, decoded, syntax_error
-from ..json_files import well_formed
+from ..faults import Unreadable, decoded
+from ..json_files import parse_json, well_formed
 from ..registry import Dumps
 from ..series import Series
 from ..sources.files import File
@@ -52,7 +51,7 @@ def read_archives(files: list[File], name: str) -> Dumps:
 
 def program_series(text: bytes, info: GraphInfo, weights: Weights) -> Series:
     with well_formed(), collector_paused():
-        graph = read_program(_parsed(text), info, weights)
+        graph = read_program(parse_json(decoded(text)), info, weights)
     return Series.single(info.name, lambda: graph)
 
 
@@ -67,17 +66,10 @@ def _weights(members: dict[str, File], model: str) -> Weights:
         }
         if listing := beside.get(f"{model}_{kind}_config.json"):
             with well_formed():
-                entries = _parsed(listing.read())["config"]
+                entries = parse_json(decoded(listing.read()))["config"]
                 found |= {name: partial(weight_value, entry, beside) for name, entry in entries.items()}
 
     def weight(name: str) -> Tensor | str:
         return found[name]() if name in found else weight_value(None, {})
 
     return weight
-
-
-def _parsed(text: bytes) -> Any:
-    try:
-        return json.loads(decoded(text))
-    except json.JSONDecodeError as error:
-        raise syntax_error(error.lineno, f"its JSON is cut off or invalid ({error.msg.lower()})") from None

@@ -53,7 +53,9 @@ def with_external_weights(folder, location="w.bin"):
 def test_every_model_of_onnxs_own_suite_is_written_back_equal():
     cases = backend_cases()
     assert len(cases) > 1000
-    assert [case.name for case in cases if written(passlens.load(case.model)) != case.model] == []
+    # By their bytes, since protobuf 4 takes a message with a NaN in it for unequal to itself.
+    pairs = {case.name: (written(passlens.load(case.model)), case.model) for case in cases}
+    assert [name for name, (a, b) in pairs.items() if a.SerializeToString() != b.SerializeToString()] == []
 
 
 @pytest.mark.parametrize("name", ["onnx_loop11.onnx", "silero_vad_16k.onnx.gz"])

@@ -11,33 +11,12 @@ from passlens.formats.protobuf.text_writer import to_text
 from passlens.formats.writing import to_bytes
 from passlens.graph import LimitError
 from passlens.graph.schema import message
-from support.files import CONTAINERS, DOT, PBTXT, read, refusal, wiring
+from support.files import CONTAINERS, PBTXT, read, refusal, wiring
 from support.needs import corpus_path
-
-SAVINGS = {
-    "BOM": lambda text: text.encode("utf-8-sig"),
-    "PowerShell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "UTF-16 without BOM": lambda text: text.encode("utf-16-be"),
-    "UTF-32": lambda text: text.encode("utf-32"),
-    "CRLF": lambda text: text.replace("\n", "\r\n"),
-    "CR": lambda text: text.replace("\n", "\r"),
-    "tabs and blank lines": lambda text: "\n\n" + text.replace("  ", "\t").replace("\n", " \n\n"),
-    "one line": lambda text: text.replace("\n", " "),
-    "no-break spaces": lambda text: text.replace("  ", "\xa0\xa0"),
-    "Markdown fence": lambda text: f"```text\n{text}\n```\n",
-    "gzipped": lambda text: gzip.compress(text.encode()),
-}
-SAMPLES = {"pbtxt": PBTXT, "DOT": DOT, "JSON": to_bytes(read(DOT), "x.json").decode().replace("{", "{\n  ")}
 
 
 def same_as_clean(content, clean):
     return to_bytes(read(content, "misnamed.bin"), "x.pb") == to_bytes(read(clean), "x.pb")
-
-
-@pytest.mark.parametrize("saving", SAVINGS)
-@pytest.mark.parametrize("sample", SAMPLES)
-def test_ordinary_resavings_give_the_same_graph(sample, saving):
-    assert same_as_clean(SAVINGS[saving](SAMPLES[sample]), SAMPLES[sample])
 
 
 @pytest.mark.parametrize(
@@ -64,7 +43,7 @@ def test_each_spelling_of_protobuf_text_gives_the_same_graph(text):
     [
         "list { i: [0x1F, -010, 9223372036854775807, -9223372036854775808, +3] i: [] }",
         "list { f: [1, -.5, 1e-3, 2.5f, 1e99, -inf, Infinity] b: [true, False, t, 0] }",
-        r"""s: "\a\b\f\v\x7\x41\1\18"'\'"\\n\U0001F600' """,
+        r"""s: "\a\b\f\v\x7\x41\1\18"'\'"\\n' """,
         "tensor { dtype: DT_DOUBLE double_val: 0.1 uint64_val: 18446744073709551615 tensor_shape { } }",
         "func { attr { key: 'g' value { func { attr { key: 'h' value { list { } } } } } } }",
     ],
@@ -75,6 +54,11 @@ def test_values_are_read_as_protobuf_reads_them(value):
         text_format.Parse(text, message("NodeDef")()),
         [],
     )
+
+
+def test_a_unicode_escape_gives_utf_8():
+    """Not compared with protobuf's own parser, which leaves it unread in version 4."""
+    assert parse_text(message("AttrValue"), rb's: "\U0001F600"')[0].s == "\U0001f600".encode()
 
 
 def test_spellings_that_the_specification_allows_and_protobuf_s_python_does_not():

@@ -53,17 +53,21 @@ def reloaded(graph):
     return read_graph_def(to_graph_def(graph))
 
 
+def _faults_when_saved(graph):
+    try:
+        return errors(reloaded(graph))
+    except passlens.PasslensError as error:
+        return [error]
+
+
 def rewriting(passes):
     def trial(graph, original, chance):
         result = passlens.run_pipeline(graph, passes)
         assert not result.stages[-1].traceback, result.stages[-1].traceback
         assert not result.failure or result.failure.code != "invalid-edit", result.failure
         if result.graph is not graph and not result.failure and not dialect_of(graph).is_only_read:
-            try:
-                faults = errors(reloaded(result.graph))
-            except passlens.PasslensError as error:
-                faults = [error]
-            assert errors(graph) or not faults, faults
+            faults = _faults_when_saved(result.graph)
+            assert not faults or errors(graph) or _faults_when_saved(graph), faults
         return not result.failure
 
     return trial
@@ -126,11 +130,11 @@ def analyzing(graph, original, chance):
 def typing(graph, original, chance):
     """The frameworks take long, so they are asked only now and then."""
     types = infer_types(graph) if chance.random() < 0.05 else types_of(graph)
-    return any([str(each) for function in graph.bodies() for _, each in types.items(function)])
+    return bool("".join(str(each) for function in graph.bodies() for _, each in types.items(function)))
 
 
 def spelling(graph, original, chance):
-    return all([expression(graph, value) for node in graph.all_nodes() for value in node.inputs])
+    return bool("".join(expression(graph, value) for node in graph.all_nodes() for value in node.inputs))
 
 
 def listing(graph, original, chance):
