@@ -13,7 +13,7 @@ from ..graph import Graph, Node, PasslensError, limits
 from ..graph.dtypes import DType
 from ..graph.tensors import numpy_type
 from ..graph.values import Shape
-from ..graph.wording import plain, spell
+from ..graph.wording import plain, printable, spell
 
 _UNKNOWN_SIZE, _UNKNOWN_IMAGE_SIDE = 2, 64
 _IMAGE_CHANNELS = (1, 3, 4)
@@ -110,7 +110,9 @@ def matched_feeds(graph: Graph, arrays: Mapping[str, np.ndarray]) -> dict[str, n
             tensor = public.get(name) or fitting[0]
         else:
             choices = plain(spell([f"`{each.tensor}`" for each in inputs], str))
-            raise PasslensError(f"the array `{name}` is named after no tensor; the inputs are {choices}")
+            raise PasslensError(
+                printable(f"the array `{name}` is named after no tensor; the inputs are {choices}")
+            )
         if short_name(graph, tensor) in feeds:
             raise PasslensError(f"`{tensor}` is fed twice")
         feeds[short_name(graph, tensor)] = array

@@ -65,7 +65,7 @@ class Simplifier:
             value = existing_output(graph, name)
             if name in results:
                 value = results[name].out()
-            elif results and graph[value.node].op != RESULT:
+            elif (results or graph.info.names_values) and graph[value.node].op != RESULT:
                 result = graph.add(
                     f"{name}_result", RESULT, [value], attrs={"name": name}, origins=[value.node]
                 )
