@@ -3,6 +3,7 @@
 import { answer } from "../shell/api.js";
 import { addAction } from "../shell/keys.js";
 import { tell } from "../shell/messages.js";
+import { retry } from "../shell/page.js";
 import { watched } from "../shell/progress.js";
 import { go, state } from "../shell/state.js";
 import { pickFiles } from "../shell/upload.js";
@@ -17,7 +18,8 @@ async function feed(files) {
   };
   const { arrays, error } = await watched(send, "Uploading").result;
   if (error) tell(error);
-  if (arrays) go({ mode: "run", arrays, feed: null, random: null, example: null, dialog: null, step: 0 });
+  if (arrays && arrays === state.arrays && state.mode === "run") retry();
+  else if (arrays) go({ mode: "run", arrays, feed: null, random: null, example: null, dialog: null, step: 0 });
 }
 
 // It captures the event, so that the shell does not take the files for graphs.

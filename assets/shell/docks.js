@@ -101,6 +101,6 @@ export function startDocks() {
     if (changed.length === 1 && changed[0] === "step") whenSteppingPauses();
     else if (!isBusy()) arrange();
   });
-  events.addEventListener("resumed", () => rendered.clear()); // They may hold the error.
+  events.addEventListener("retried", () => rendered.clear()); // They may hold the error.
   events.addEventListener("finished", () => refreshPanels("pipeline", "inspector", "changes", "toolbar"));
 }

@@ -23,13 +23,11 @@ import { go, isFromAddress, onChange, restore, state } from "./state.js";
 
 /** The server has no say in these. */
 const LOCAL = ["main", "explore", "inspect", "detail", "bottom", "left", "right", "dialog", "break"];
-/** A link that cannot be shown is tried without these, in turn. */
-const DISPENSABLE = ["arrays", "passes"];
 const PLUGIN_POLL = 700;
 
 /** @type {{page: Page | null, panes: Page["panes"]}} At start-up, the panes arrive before the page. */
 export const current = { page: null, panes: [] };
-/** Fires `panes` and `page` (detail: the parameters that changed), `finished` (every stage has run) and `resumed`. */
+/** Fires `panes` and `page` (detail: the parameters that changed), `finished` (every stage has run) and `retried`. */
 export const events = new EventTarget();
 
 let request = null;
@@ -95,9 +93,8 @@ function fail({ error, lost }) {
   if (lost) waiting.set(lost, { ...state });
   // A link may hold an hour's work, and will do again once its file or its plug-in is back.
   const how = { keepAddress: Boolean(error) && (!lastGood || isFromAddress()) };
-  const suspect = error && !lost && DISPENSABLE.find((name) => state[name]);
   if (lastGood) restore(lastGood, how);
-  else if (suspect) restore({ ...state, [suspect]: "" }, how);
+  else if (state.passes && error && !lost) restore({ ...state, passes: "" }, how);
   else restore(Object.keys(state).length && error ? {} : { graph: "sample:tour" }, how);
   const title = lost && ifStorageAllows(() => sessionStorage.getItem(lost));
   if (error) tell(title ? `${error} The file was \`${title}\`.` : error);
@@ -113,10 +110,15 @@ export function resume(graph) {
   if (!waiting.delete(graph)) return false;
   lastGood = null;
   dismiss();
-  events.dispatchEvent(new Event("resumed"));
   restore(work);
-  refresh(); // The state may be the same as before.
+  retry();
   return true;
+}
+
+/** Asks again for the same page and panels, now that the server has a file that it lacked. */
+export function retry() {
+  events.dispatchEvent(new Event("retried"));
+  refresh();
 }
 
 async function finishPipeline(page) {

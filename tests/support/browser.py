@@ -70,7 +70,7 @@ class App:
     def settle(self):
         """Waits until the pictures, the step and the open panels are those of the current state."""
         self.page.evaluate("delete window.quietSince")
-        self.page.wait_for_function(_IS_SETTLED)
+        self.page.wait_for_function(IS_SETTLED)
         return self
 
     def go(self, **changes):
@@ -124,7 +124,7 @@ class App:
 
     def drop(self, name, content):
         """Drops a file on the page."""
-        self.page.evaluate(_DROP, [name, json.dumps(list(content))])
+        self.page.evaluate(DROP, [name, json.dumps(list(content))])
         self.page.wait_for_function("window.dropIsDone")
         return self.settle()
 
@@ -135,7 +135,7 @@ class App:
         return saving.value.suggested_filename, saving.value.path().read_bytes()
 
 
-_IS_SETTLED = """() => {
+IS_SETTLED = """() => {
     const {dataset} = document.documentElement;
     const busy = "busy" in dataset || document.querySelector("[data-dash-is-loading=true]")
         || "stepping" in dataset || "listing" in dataset;
@@ -143,7 +143,7 @@ _IS_SETTLED = """() => {
     else return performance.now() - (window.quietSince ??= performance.now()) > 120;
 }"""
 
-_DROP = """([name, bytes]) => {
+DROP = """([name, bytes]) => {
     window.dropIsDone = false;
     new PerformanceObserver((list) => {
         if (list.getEntries().some((entry) => entry.name.includes("api/upload"))) window.dropIsDone = true;
