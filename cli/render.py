@@ -13,11 +13,11 @@ from ..passes.engine.presets import PRESETS
 from ..passes.engine.specs import applicable_specs
 from ..views.drawing.picture import ViewOptions
 from ..views.export.figures import pipeline_svg
-from ..views.export.standalone import pipeline_scenes, standalone_page
+from ..views.export.standalone import omissions, pipeline_scenes, standalone_page
 from ..views.listing import listing_of
 from . import arguments
 from .dumps import open_graph_or_dumps, say_problems_of_stages
-from .terminal import ANSWER_IS_NO, DONE, UNUSABLE, say, say_problems, status_after
+from .terminal import ANSWER_IS_NO, DONE, UNUSABLE, complain, say, say_problems, status_after
 
 _SUFFIXES = (".svg", ".html", ".txt", ".dot", ".gv", ".json")
 
@@ -64,8 +64,10 @@ def run(args: Namespace) -> int:
     if suffix == ".svg":
         write_atomically(args.output, pipeline_svg(result, options, args.theme).encode())
     elif suffix == ".html":
-        page = standalone_page(graph.info.name, pipeline_scenes(graph, result.stages, lambda _: options))
-        write_atomically(args.output, page.encode())
+        scenes = list(pipeline_scenes(graph, result.stages, lambda _: options))
+        for omission in omissions(scenes):
+            complain(omission)
+        write_atomically(args.output, standalone_page(graph.info.name, scenes).encode())
     elif suffix == ".txt":
         write_atomically(args.output, listing_of(result.graph).text(args.function).encode())
     else:

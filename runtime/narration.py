@@ -47,6 +47,7 @@ class Narration(Trace):
         self._variables = narrator.table("Variables", key="value")
         self._tokens = narrator.table(TOKENS, key="value")
         self._unconsumed: dict[Iteration, list[tuple[Edge, Tag]]] = {}
+        self._opened: list[Iteration] = []
         self._closed: list[Iteration] = []
         self._told: list[int] = []
         self.most_open, self.busiest_step = 0, 0
@@ -66,8 +67,8 @@ class Narration(Trace):
     def opened(self, iteration: Iteration) -> None:
         super().opened(iteration)
         self._iterations[iteration.frame.partition, iteration.tag] = "open"
-        if iteration.frame.parent and len(iteration.frame.iterations) > self.most_open:
-            self.most_open, self.busiest_step = len(iteration.frame.iterations), len(self._told) + 1
+        if iteration.frame.parent:
+            self._opened.append(iteration)
 
     def closed(self, iteration: Iteration) -> None:
         self._iterations.pop((iteration.frame.partition, iteration.tag), None)
@@ -91,6 +92,9 @@ class Narration(Trace):
         super().fired(task)
         firing, place = self.firings[-1], Place(task.actor.node.id, task.iteration.tag)
         closed, self._closed = self._closed, []
+        while self._opened:  # Counted now, since the firing that opens one often closes another.
+            if (count := len(self._opened.pop().frame.iterations)) > self.most_open:
+                self.most_open, self.busiest_step = count, len(self._told) + 1
         if firing.is_fetch and not task.inputs:
             return
         if not firing.is_fetch:

@@ -1,21 +1,17 @@
 /** The rows that the code panes share: which are folded away, and the text of those that have been in view. */
 
-import { api } from "../shell/api.js";
-import { spellIds } from "../shell/ids.js";
-
-const MOST_KEPT = 5000;
-
 /**
- * What components/listing/routes.py sends for one side of a row.
+ * What views/listing/table.py gives for one side of a row.
  * @typedef {object} Line
  * @property {number} number
  * @property {[string, string, number?, string?][]} tokens text, kind, node, the node's name
  * @property {string} types
  * @property {string} remark
  * @property {number | null} node
- * @property {string} nodes
+ * @property {string | number[]} nodes
  */
 
+/** A subclass adds `find({text})` and `find({nodes})`, which resolve to the rows of each side. */
 export class Rows {
   /** @type {Map<number, (Line | null)[]>} */ texts = new Map();
   /** @type {Set<number>} */ folded = new Set();
@@ -24,10 +20,9 @@ export class Rows {
   /**
    * @param {{key: string, depths: number[][], marks: string, widest: number[], summary: string}} table
    *   A depth is -1 where a side has no line.
-   * @param {string} sides
    */
-  constructor({ key, depths, marks, widest, summary }, sides) {
-    Object.assign(this, { key, depths, marks, widest, summary, sides });
+  constructor({ key, depths, marks, widest, summary }) {
+    Object.assign(this, { key, depths, marks, widest, summary });
     this.ends = depths.map(blockEnds);
     this.fold([]);
   }
@@ -81,19 +76,9 @@ export class Rows {
     return [...this.folded].filter((heading) => heading < row && row < this.endOf(heading));
   }
 
-  /** @param {number[]} rows @returns {Promise<boolean>} Whether any came. */
-  async load(rows) {
-    const { key, rows: lines } = await api("listing-rows", { _sides: this.sides, _rows: spellIds(rows) });
-    if (key !== this.key) return false;
-    if (this.texts.size > MOST_KEPT) this.texts.clear();
-    for (const [row, sides] of Object.entries(lines)) this.texts.set(Number(row), sides);
-    return true;
-  }
-
-  /** @param {{_text?: string, _nodes?: string}} what @returns {Promise<number[][]>} The rows of each side. */
-  async find(what) {
-    const { key, rows } = await api("listing-find", { _sides: this.sides, ...what });
-    return key === this.key ? rows : this.depths.map(() => []);
+  /** Fetches rows into `texts`. @type {(rows: number[]) => Promise<boolean>} Whether any came. */
+  async load() {
+    return false;
   }
 }
 

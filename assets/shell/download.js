@@ -2,7 +2,7 @@
 
 import { currentTheme } from "../canvas/brush.js";
 import { answer, post } from "./api.js";
-import { element } from "./dom.js";
+import { element, prose } from "./dom.js";
 import { addAction } from "./keys.js";
 import { tell } from "./messages.js";
 import { watched } from "./progress.js";
@@ -23,10 +23,29 @@ async function download(source) {
   const extra = { ...JSON.parse(source.dataset.with ?? "{}"), _theme: currentTheme() };
   const call = watched((_ticket) => fetchFile(source.dataset.route, { ...extra, _ticket }), "Exporting");
   const { name, note, blob, error } = await call.result;
+  if (blob && note && extra._asks) return askFirst(name, blob, note);
   if (error) tell(error);
   else if (blob && extra._png) save(name.replace(/svg$/, "png"), await rasterise(blob));
   else if (blob) save(name, blob);
   if (note) tell(`Saved \`${name}\`. ${note}`, "result");
+}
+
+/** For a route whose note says what the file lacks. */
+function askFirst(name, blob, note) {
+  const buttons = element(
+    "form.buttons-row",
+    { method: "dialog" },
+    element("button.button.primary", { onclick: () => save(name, blob) }, "Save it anyway"),
+    element("button.button", {}, "Cancel"),
+  );
+  const dialog = element(
+    "dialog",
+    { id: "cut-short", "aria-label": "Cut short", style: "max-width: 520px", onclose: () => dialog.remove() },
+    element("p", {}, element("b", {}, "This file will be cut short. "), ...prose(note)),
+    buttons,
+  );
+  document.body.append(dialog);
+  dialog.showModal();
 }
 
 /** A PNG is the SVG, painted, so that the two always agree. */

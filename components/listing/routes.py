@@ -1,14 +1,10 @@
 """The rows of the listing. The page gets their depths once, and their text as they come into view."""
 
-from collections import Counter
-from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
 from ...graph import PasslensError
-from ...graph.wording import counted, printable
-from ...views.listing import Line, Listing, listing_of
-from ...views.listing.diff import Row, side_by_side
+from ...views.listing.table import Table
 from ...views.provenance import follow
 from ..shell.activity import current_activity
 from ..shell.extensions import route
@@ -17,102 +13,47 @@ from ..shell.view import View, digest
 
 _MOST_ROWS = 400
 _MOST_SELECTED = 1500  # A selection travels in the URL.
-_MARKS = {
-    "+": "added",
-    "-": "removed",
-    "~": "changed",
-    "!": "changed in a way that the code does not show",
-    ">": "re-indented",
-}
 
 
-class _Table:
-    """The listings of the panes that show code, as rows. Two are a diff."""
-
-    def __init__(self, view: View) -> None:
-        panes = view.mode.panes(view)
-        shown = {"before": panes[:-1], "after": panes[-1:], "both": panes}.get(view["_sides"])
-        if not shown:
-            raise PasslensError("There is no such pane to list.")
-        current_activity().begin("Listing")
-        self.listings = [listing_of(pane.graph) for pane in shown]
-        self.rows: list[Row] = side_by_side(self.listings[0], self.listings[-1])
-        self.key = digest(view.subject_key, view.mode.name, view["_sides"], len(shown))
-
-    def lines(self, row: Row) -> list[Line | None]:
-        return [
-            None if at is None else each.lines[at] for each, at in zip(self.listings, row[:2], strict=False)
-        ]
-
-    def rows_of(self, side: int, nodes: Iterable[int]) -> list[int]:
-        line_of = self.listings[side].line_of
-        lines = {line_of[node] for node in nodes if node in line_of}
-        return [at for at, row in enumerate(self.rows) if row[side] in lines] if lines else []
-
-    def summary(self) -> str:
-        if len(self.listings) < 2:
-            return counted(len(self.rows), "line")
-        counts = Counter(row.mark for row in self.rows)
-        found = [f"{counts[mark]:,} {words}" for mark, words in _MARKS.items() if counts[mark]]
-        is_same_graph = self.listings[0] is self.listings[1]
-        return ", ".join(found) or (
-            "No change" if is_same_graph else "Same code; copies and wiring are not compared"
-        )
+def _table(view: View) -> tuple[Table, str]:
+    """Of the panes that show code, and its key."""
+    panes = view.mode.panes(view)
+    shown = {"before": panes[:-1], "after": panes[-1:], "both": panes}.get(view["_sides"])
+    if not shown:
+        raise PasslensError("There is no such pane to list.")
+    current_activity().begin("Listing")
+    key = digest(view.subject_key, view.mode.name, view["_sides"], len(shown))
+    return Table([pane.graph for pane in shown]), key
 
 
 @route("listing")
 def listing(view: View) -> dict[str, Any]:
-    table = _Table(view)
+    table, key = _table(view)
     revealed = parse_ids(view["reveal"])
-    answer: dict[str, Any] = {"key": table.key, "selected": [], "selection": [], "reveal": []}
+    answer: dict[str, Any] = {"key": key, "selected": [], "selection": [], "reveal": []}
     for side, each in enumerate(table.listings):
         selected = [node.id for node in view.selected_in(each.graph)]
         answer["selected"].append(table.rows_of(side, selected))
         answer["selection"].append(selected[:_MOST_SELECTED])
         answer["reveal"] += table.rows_of(side, follow(revealed, each.graph, view.finished_stages))[:1]
-    if view["_have"] != table.key:
-        lines = list(map(table.lines, table.rows))
-        answer |= {
-            "depths": [[line.depth if line else -1 for line in side] for side in zip(*lines, strict=True)],
-            "marks": "".join(row.mark for row in table.rows),
-            "widest": [
-                max(4 * line.depth + len(line.code) for line in each.lines) for each in table.listings
-            ],
-            "summary": table.summary(),
-        }
-    return answer
+    return answer if view["_have"] == key else answer | table.outline()
 
 
 @route("listing-rows")
 def listing_rows(view: View) -> dict[str, Any]:
-    table = _Table(view)
-    rows = {}
-    for at in islice((at for at in parse_ids(view["_rows"]) if at < len(table.rows)), _MOST_ROWS):
-        row = table.rows[at]
-        sides = zip(table.listings, row[:2], strict=False)
-        rows[at] = [None if number is None else _line(each, number) for each, number in sides]
-    return {"key": table.key, "rows": rows}
+    table, key = _table(view)
+    wanted = islice((at for at in parse_ids(view["_rows"]) if at < len(table.rows)), _MOST_ROWS)
+    return {"key": key, "rows": {at: table.text(at, _spelled) for at in wanted}}
 
 
-def _line(listing: Listing, at: int) -> dict[str, Any]:
-    line, graph = listing.lines[at], listing.graph
-    return {
-        "number": at + 1,
-        "tokens": [
-            (text, kind) if node is None else (text, kind, node, printable(graph[node].name))
-            for text, kind, node, _ in line.tokens()
-        ],
-        "types": listing.types(line),
-        "remark": listing.remark(line),
-        "node": line.nodes[0] if line.nodes else None,
-        "nodes": spell_ids(sorted(line.nodes[:_MOST_SELECTED])),
-    }
+def _spelled(nodes: list[int]) -> str:
+    return spell_ids(sorted(nodes[:_MOST_SELECTED]))
 
 
 @route("listing-find")
 def listing_find(view: View) -> dict[str, Any]:
     """The rows of each side that hold some nodes, or else some text in their code or their nodes' names."""
-    table, text = _Table(view), view["_text"].lower()
+    (table, key), text = _table(view), view["_text"].lower()
     nodes, found = parse_ids(view["_nodes"]), []
     for side, each in enumerate(table.listings):
         if text:
@@ -122,4 +63,4 @@ def listing_find(view: View) -> dict[str, Any]:
             found.append([at for at, row in enumerate(table.rows) if row[side] in hits])
         else:
             found.append(table.rows_of(side, nodes))
-    return {"key": table.key, "rows": found}
+    return {"key": key, "rows": found}

@@ -1,7 +1,6 @@
 """The Export menu, and the files that it offers."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator
 
 import dash_mantine_components as dmc
 from dash import html
@@ -9,10 +8,8 @@ from flask import Response
 
 from ...graph import Graph, PasslensError
 from ...views.debugger.moments import moment
-from ...views.export import standalone
 from ...views.export.moments import at_moment
 from ...views.export.svg import to_svg
-from ..shell.activity import current_activity
 from ..shell.extensions import fill, panel, route
 from ..shell.responses import attachment
 from ..shell.view import View
@@ -24,7 +21,7 @@ def export_menu(view: View) -> dmc.Menu:
     pictures = [
         dmc.MenuLabel("The picture"),
         dmc.MenuItem("SVG or PNG…", **goes(dialog="picture")),
-        dmc.MenuItem("A page that steps without a server (.html)", **downloads("standalone")),
+        dmc.MenuItem("A page that steps without a server (.html)", **downloads("standalone", _asks=True)),
     ]
     items = [*menu_items(view), *fill("export-graph", view), *pictures]
     return menu("Export", items, "export-menu")
@@ -75,24 +72,3 @@ def picture(view: View) -> Response:
         pictures.append((title, drawn))
     svg = to_svg(pictures, theme="dark" if view["_theme"] == "dark" else "light")
     return attachment(f"{file_stem(view)}.svg", svg, "image/svg+xml")
-
-
-@route("standalone")
-def standalone_page(view: View) -> Response:
-    """The whole pipeline or, in another mode, the run on show."""
-    if view.mode.name == "passes":
-        stages = view.workspace.stages(view.source, view.specs)
-        scenes = standalone.pipeline_scenes(view.input_graph, stages, view.options_for)
-    else:
-        pane = view.mode.panes(view)[-1]
-        drawn, timeline = pane.draw(view.options_for(pane.graph)), view.mode.timeline(view)
-        scene = standalone.scene(view.mode.title, [], [standalone.pane(pane.title, pane.graph, drawn)])
-        scenes = [scene | (standalone.steps(pane.title, timeline, drawn) if timeline else {})]
-    page = standalone.standalone_page(view.source.title, _cancellable(scenes), view.stage_number)
-    return attachment(f"{file_stem(view)}.html", page, "text/html")
-
-
-def _cancellable(scenes: Iterable[standalone.Scene]) -> Iterator[standalone.Scene]:
-    for scene in scenes:
-        current_activity().begin(f"Exporting what follows {scene['title']}")
-        yield scene

@@ -1,11 +1,12 @@
 """How the run ended."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from dash import html
 
 from ...graph import Graph, Output, PasslensError
-from ...graph.wording import counted, printable
+from ...graph.wording import Fragment, counted, printable, sentence
 from ..shell.view import View
 from ..shell.widgets import (
     button,
@@ -38,7 +39,7 @@ def outcome(view: View) -> list[Any]:
     if result.decisions and not recording.settings.probe:
         chosen = counted(len(result.decisions), "chosen branch", "chosen branches")
         parts.append(hint("This rests on ", link(chosen, goes(detail="choices", right=None)), "."))
-    if (trace := recording.trace).most_open > 1:
+    if (trace := recording.trace).most_open > 1 and not result.failure:
         busiest = link(f"step {trace.busiest_step:,}", goes(step=trace.busiest_step))
         parts.append(hint(f"Up to {trace.most_open:,} iterations were open at once, first at ", busiest, "."))
     if result.advice:
@@ -46,6 +47,38 @@ def outcome(view: View) -> list[Any]:
     for warning in result.warnings[:MOST_WARNINGS]:
         parts.append(html.P(problem_text(warning, recording.graph), className="message warning"))
     return [html.Div(section("Result", *parts), id="run-result")]
+
+
+def outcome_in_words(view: View) -> list[list[Fragment]]:
+    """The feeds and the ending as paragraphs, for an exported page. `Backticks` mark code."""
+    from ...runtime.explanations import explain_failure
+    from ...runtime.values import describe
+
+    try:
+        recording = recording_of(view)
+    except PasslensError as error:
+        return [[Fragment(printable(str(error)))]]
+    graph, result = recording.graph, recording.result
+
+    def listed(title: str, values: Mapping[str, Any]) -> list[str]:
+        known = [
+            f"`{short_tensor(name)} = {describe(each)}`" for name, each in values.items() if each is not None
+        ]
+        more = [f"and {len(known) - MOST_ROWS:,} more"] if len(known) > MOST_ROWS else []
+        return [f"{title}: {', '.join(known[:MOST_ROWS] + more)}."] if known else []
+
+    texts = listed("Fed", recording.settings.feeds)
+    texts += (
+        [result.failure.message] if result.failure else listed("Result", result.values) or ["The run ends."]
+    )
+    if result.decisions:
+        texts.append(f"This rests on {counted(len(result.decisions), 'chosen branch', 'chosen branches')}.")
+    paragraphs = [[Fragment(text)] for text in texts]
+    failure = result.failure
+    cause = failure and explain_failure(graph, recording.trace, failure.code, graph[failure.nodes[0]])
+    for template, args, _ in cause.reasons if cause else ():
+        paragraphs.append(list(sentence(template, args, lambda node: graph[node].name)))
+    return [[Fragment(printable(text), node) for text, node in each] for each in paragraphs]
 
 
 def _fetched(graph: Graph, name: str) -> Output:

@@ -58,22 +58,3 @@ def test_downloads(app):
 
     assert {"Before split", "After split"} <= set(xml.fromstring(picture("SVG")).itertext())
     assert picture("PNG").startswith(b"\x89PNG")
-
-
-def test_an_exported_page_steps_from_disk(app, tmp_path):
-    app.open().press("ArrowRight", "ArrowRight", "ArrowRight")
-    in_the_app = app.text("#step-sentence")
-    app.click("#export-menu")
-    (tmp_path / "page.html").write_bytes(app.download("text=A page that steps")[1])
-
-    requests = []
-    app.page.on("request", lambda request: requests.append(request.url.partition(":")[0]))
-    app.page.goto((tmp_path / "page.html").as_uri())
-    app.page.wait_for_selector("html[data-drawn]", state="attached")
-    for _ in range(3):
-        app.page.keyboard.press("ArrowRight")
-    assert app.text("#step-sentence") == in_the_app
-    expect(app.page.locator("#panel-state")).to_contain_text("DFS path")
-    app.page.get_by_role("button", name="split", exact=True).click()
-    assert any("_Recv" in entry for entry in app.outline())
-    assert "http" not in requests

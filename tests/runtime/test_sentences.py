@@ -6,17 +6,22 @@ import pytest
 from passlens.graph.journal import Journal
 from passlens.graph.narrator import Recorder
 from passlens.graph.replay import Replay
-from passlens.runtime.narration import Narration
+from passlens.runtime.narration import ITERATIONS, Narration
 from passlens.runtime.running import execute
 from passlens.runtime.settings import Settings
 from passlens.runtime.values import brief, describe
 from passlens.teaching.compiler import compile_program
 
 
-def sentences(source):
+def narrated(source):
     program, recorder = compile_program(source), Recorder(Journal())
-    execute(program.graph, Settings(program.feeds), observer=Narration(recorder), narrator=recorder)
-    replay = Replay(program.graph, recorder.journal)
+    trace = Narration(recorder)
+    execute(program.graph, Settings(program.feeds), observer=trace, narrator=recorder)
+    return trace, Replay(program.graph, recorder.journal)
+
+
+def sentences(source):
+    _, replay = narrated(source)
     return ["".join(text for text, _ in replay.sentence(step + 1)) for step in range(len(replay))]
 
 
@@ -30,6 +35,17 @@ def test_a_live_switch_is_never_called_dead():
         "cond/cond/Switch_x is dead because cond/Switch_x’s true output is, so it computes nothing." in told
     )
     assert "cond/cond/Neg is dead because cond/cond/Switch_x:1 is, so it computes nothing." in told
+
+
+@pytest.mark.parametrize("cap", [1, 2, 3])
+def test_the_busiest_step_is_the_first_with_the_most_iterations_open(cap):
+    loop = f"with parallel_iterations({cap}):\n        for i in range(8): x = {'-' * 9}x"
+    trace, replay = narrated(f"def f(x: int = 1):\n    {loop}\n    return x")
+    counts = []
+    for step in range(len(replay) + 1):
+        replay.seek(step)
+        counts.append(sum(bool(tag) for _, tag in replay.tables[ITERATIONS]))
+    assert (trace.most_open, trace.busiest_step) == (cap, counts.index(max(counts)))
 
 
 @pytest.mark.parametrize("number", [2.0, -0.0, 0.1 + 0.2, 1234567.0, 1e16, 1e-5, float("inf"), float("nan")])

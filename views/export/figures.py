@@ -7,7 +7,7 @@ from ...passes.dumps.sequences import shared_with
 from ...passes.engine.pipeline import PipelineResult
 from ..drawing.palette import Theme
 from ..drawing.picture import ViewOptions, draw_graph, draw_stage
-from .standalone import pipeline_scenes, standalone_page
+from .standalone import Opening, pipeline_scenes, standalone_page
 from .svg import to_svg
 
 
@@ -31,6 +31,6 @@ def pipeline_svg(result: PipelineResult, options: ViewOptions, theme: Theme = "l
 def pipeline_frame(result: PipelineResult) -> str:
     """The exported page in a sandbox, so that it works in a saved notebook and cannot touch it."""
     scenes = pipeline_scenes(result.source, result.stages, lambda _: ViewOptions())
-    page = standalone_page(result.source.info.name, scenes, opening=len(result.stages))
+    page = standalone_page(result.source.info.name, scenes, Opening(len(result.stages)))
     size = 'width="100%" height="560" style="border: 1px solid #8884"'
     return f'<iframe title="passlens" sandbox="allow-scripts" {size} srcdoc="{html.escape(page)}"></iframe>'
