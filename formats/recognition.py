@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..graph import GraphInfo, Problem
+from ..graph import GraphInfo, Problem, limits
 from ..graph.cache import Footprint
 from ..graph.collector import collector_paused
 from .faults import reading, with_problems
@@ -11,7 +11,7 @@ from .plain_text import as_text, graph_in_log, is_from_a_log
 from .protobuf.sniffing import first_field_paths
 from .registry import Content, Format, all_formats
 from .series import Series
-from .sources.files import File
+from .sources.files import HEAD_BYTES, File
 from .tensorflow.checkpoints import checkpoint_beside
 
 
@@ -21,6 +21,7 @@ class Recognised(NamedTuple):
     """In UTF-8, if it is text."""
     is_text: bool = False
     remarks: tuple[Problem, ...] = ()
+    is_skimmed: bool = False
 
 
 def recognise(data: bytes) -> Recognised:
@@ -35,16 +36,26 @@ def recognise(data: bytes) -> Recognised:
     return Recognised(_text_format(data), data, is_text=True)  # A string may hold a raw control character.
 
 
+def read_and_recognise(file: File) -> Recognised:
+    if file.can_be_read_later and file.size > HEAD_BYTES:
+        limits.FILE_BYTES.check(file.size, file.name)
+        with file.open() as stream:  # Not `file.head`, since nothing can be skipped in a gzipped file.
+            found = recognise(stream.read(HEAD_BYTES))
+        if found.format and found.format.skim and not found.is_text:
+            return Recognised(found.format, found.format.skim(file), is_skimmed=True)
+    return recognise(file.read())
+
+
 def file_series(file: File, name: str, found: Recognised | None = None) -> list[Series]:
     """The graphs in a file, the best default first. The file is parsed now, and each graph built later."""
     with reading(name), collector_paused():
-        found = found or recognise(file.read())
+        found = found or read_and_recognise(file)
         if found.format is None:
             raise explain(found.data, file.base_name)
         checkpoint = checkpoint_beside(file)
         footprint = Footprint(len(found.data) + (checkpoint.size if checkpoint else 0))
         info = GraphInfo(name, found.format.name, path=file.path, checkpoint=checkpoint, footprint=footprint)
-        content = Content(found.data, found.is_text, file)
+        content = Content(found.data, found.is_text, file, found.is_skimmed)
         series = found.format.read(content, with_problems(info, *found.remarks))
     if len(series) == 1 and len(series[0].snapshots) == 1:
         return [Series.single(name, series[0].snapshots[0].load)]

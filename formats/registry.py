@@ -26,6 +26,8 @@ class Content(NamedTuple):
     """In UTF-8, if it is text."""
     is_text: bool
     file: "File"
+    is_skimmed: bool = False
+    """Whether `data` is what the format's `skim` gave."""
 
 
 class Dumps(NamedTuple):
@@ -60,6 +62,8 @@ class Format:
     resembles_text: Test = _never
     fits_binary: Test = _never
 
+    skim: "Callable[[File], bytes] | None" = None
+    """Reads a binary file on disk without its weights, which the graph then reads when they are needed."""
     message: str = ""
     """The protobuf message that it holds, for one that is already in Python."""
     main_file: re.Pattern[str] | None = None

@@ -13,6 +13,7 @@ from ..protobuf.serializing import serialize
 from ..protobuf.sniffing import has_name, starts_with_number
 from ..registry import Content, Format, Writer, register
 from ..series import Series
+from ..sources.files import File
 
 _SPACE = rb"(?:\s|\xc2\xa0|#[^\n]*+)*+"
 _TEXTUAL_START = re.compile(rb"%s<%s(?:ir_version|opset_import|producer_name)\s*:" % (_SPACE, _SPACE))
@@ -34,8 +35,16 @@ def _read(message: str, content: Content, info: GraphInfo) -> list[Series]:
     proto, info = parse_content(onnx_message(message), content, info)
     model = onnx_message("ModelProto")(graph=proto) if message == "GraphProto" else proto
     if is_graphengine_onnx(model):
+        if content.is_skimmed:  # Its reader spells out what it does not model, weights and all.
+            return _read(message, Content(content.file.read(), False, content.file), info)
         return [Series.single(info.name, partial(read_graphengine_onnx, model, info))]
     return [Series.single(info.name, partial(read_onnx, model, info, content.file))]
+
+
+def _skim(file: File) -> bytes:
+    from .skimming import skim
+
+    return skim(file)
 
 
 def _read_textual(content: Content, info: GraphInfo) -> list[Series]:
@@ -79,6 +88,7 @@ register(
         rank=10,
         text_fields=("ir_version", "producer_name", "graph.node"),
         fits_binary=_is_model,
+        skim=_skim,
         message="onnx.ModelProto",
     ),
     Format(

@@ -4,33 +4,15 @@ import filecmp
 import math
 import re
 from pathlib import Path
-from typing import NamedTuple
 
-from ...graph import PasslensError, limits
+from ...graph import PasslensError
 from ...graph.schema import Proto
 from ..atomic import Drafts
 from ..sources.files import File
+from .extents import Extent, check_unchanged, settled_stamp
 
 _OUTSIDE = re.compile(r"^[/\\]|^[A-Za-z]:|(?:^|[/\\])\.\.(?:[/\\]|$)|[\x00-\x1f]")
 _NUMBER = re.compile(r"[0-9]{1,19}")
-
-
-class Extent(NamedTuple):
-    file: File
-    offset: int
-    length: int
-
-    def read(self) -> bytes:
-        limits.FILE_BYTES.check(self.length, f"a tensor in {self.file.name}")
-        try:
-            with self.file.open() as stream:
-                stream.seek(self.offset)
-                data = stream.read(self.length)
-        except OSError as error:
-            raise PasslensError(f"cannot read the weights in {self.file.name}: {error.strerror}") from error
-        if len(data) != self.length:
-            raise PasslensError(f"{self.file.name} has become shorter since the model was opened")
-        return data
 
 
 class ExternalData:
@@ -38,6 +20,7 @@ class ExternalData:
         self.model_file = model_file
         self._files: dict[str, File | None] = {}
         """By location; None if it cannot be read."""
+        self._stamps: dict[str, str] = {}
         self.faults: dict[str, str] = {}
         """By location, why some or all of it cannot be read."""
 
@@ -55,7 +38,7 @@ class ExternalData:
         if length < 0 or offset + length > file.size:
             self.faults[location] = "is shorter than the model says"
             return None
-        return Extent(file, offset, length)
+        return Extent(file, self._stamps[location], offset, length)
 
     def draft_beside(self, model_path: Path, location: str, drafts: Drafts) -> None:
         """Make `location` lead to the same data from the new model. A different file there is kept."""
@@ -79,10 +62,14 @@ class ExternalData:
             raise PasslensError(
                 f"{target} holds other data than this model's weights; save in another folder"
             )
+        if source:
+            check_unchanged(source, self._stamps[location])
 
     def _file(self, location: str) -> File | None:
         if location not in self._files:
-            self._files[location] = self._find(location)
+            if file := self._find(location):
+                self._stamps[location] = settled_stamp(file)
+            self._files[location] = file
         return self._files[location]
 
     def _find(self, location: str) -> File | None:

@@ -1,5 +1,6 @@
 """ONNX's types, tensors and attributes as passlens's own (see `graph.values` and `graph.types`), and back."""
 
+import copy
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -11,7 +12,9 @@ from ...graph.schema import Proto, message
 from ...graph.types import UNKNOWN_TYPE, OptionalType, SequenceType, TensorType, Type
 from ...graph.values import AttrPlaceholder, DeferredTensor, FunctionRef, Shape, Tensor
 from ..protobuf.text_writer import to_text
+from .extents import Extent
 from .external_data import ExternalData
+from .skimming import skipped_extent
 
 _DTYPES = {number: DType.named(name) for number, name in ELEMENT_TYPES.items()}
 _NUMBERS = {dtype: number for number, dtype in _DTYPES.items()}
@@ -54,6 +57,8 @@ def tensor_value(proto: Proto, external: ExternalData | None = None) -> Tensor |
     dtype, shape = _DTYPES.get(proto.data_type, UNKNOWN), Shape(tuple(proto.dims))
     header = message("TensorProto")(dtype=dtype)
     shape.write(header.tensor_shape)
+    if skipped := skipped_extent(proto):
+        return DeferredTensor(header, partial(_read_values, proto, skipped), proto)
     if proto.external_data:
         extent = external and external.extent_of(proto, _ITEM_SIZES.get(proto.data_type))
         if not extent:
@@ -63,6 +68,12 @@ def tensor_value(proto: Proto, external: ExternalData | None = None) -> Tensor |
     if not has_values and all(proto.dims):
         return f"{dtype}{shape}, not in the file"
     return DeferredTensor(header, partial(_copy_values, proto), proto)
+
+
+def _read_values(proto: Proto, extent: Extent, tensor: Proto) -> None:
+    whole = copy.copy(proto)
+    whole.MergeFromString(extent.read())
+    _copy_values(whole, tensor)
 
 
 def _copy_values(proto: Proto, tensor: Proto) -> None:

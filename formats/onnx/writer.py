@@ -23,6 +23,7 @@ from ..protobuf.messages import copy_without
 from ..protobuf.serializing import serialize
 from .external_data import ExternalData, location_of
 from .reader import FIRST_IR_WITH_FREE_INITIALIZERS, Stored, StoredModel, opsets_of, subgraphs_of
+from .skimming import put_back
 from .value_names import ValueNames, stored_in_place
 from .values import read_type, tensor_value, write_attribute, write_tensor, write_type
 
@@ -46,6 +47,8 @@ def to_model(graph: Graph, *, is_skeleton: bool = False) -> Proto:
     for domain, version in graph.info.opsets.items():
         if domain not in imported:
             model.opset_import.add(domain=domain, version=version)
+    for tensor in _external_tensors(model):
+        put_back(tensor)
     return model
 
 

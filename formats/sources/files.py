@@ -34,6 +34,8 @@ class File:
     """For a member of an archive: refuses a size that would take the whole past the limit."""
     subfolder: Callable[[str], "list[File]"] = field(default=lambda name: [])
     """The files under the folder of that name beside this file, named from that folder."""
+    can_be_read_later: bool = False
+    """Whether a graph may leave its weights in this file, which is on disk."""
 
     @classmethod
     def on_disk(cls, path: Path, name: str | None = None) -> "File":

@@ -83,7 +83,8 @@ def _opsets(graph: Graph) -> Opsets:
 
 def _node_proto(graph: Graph, node: Node) -> Proto:
     """It refers to no file: a tensor's values are put into it, or else there is no NodeProto."""
-    # Imported lazily, as TensorFlow's graphs need neither.
+    # Imported lazily, as TensorFlow's graphs need none of these.
+    from ...formats.onnx.skimming import put_back
     from ...formats.onnx.values import write_attribute
     from ...formats.protobuf.foreign_schemas import onnx_message
 
@@ -107,6 +108,7 @@ def _node_proto(graph: Graph, node: Node) -> Proto:
             except PasslensError:
                 return None
         tensor = proto.attribute[-1].t
+        put_back(tensor)
         if tensor.external_data and isinstance(value, Tensor):
             tensor.raw_data = value.proto.tensor_content
             tensor.ClearField("external_data")

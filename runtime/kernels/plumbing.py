@@ -60,8 +60,9 @@ def _scalar(stored: bytes) -> Value:
 def _array(tensor: Tensor, largest: int) -> Value:
     if numpy_type(tensor.dtype) is None or 0 < largest < math.prod(tensor.shape.dims or ()):
         return Opaque(digest([tensor.digest]), "Const")
+    stored = Tensor(tensor.proto)  # Weights that can no longer be read are an error.
     try:
-        array = to_array(tensor)
+        array = to_array(stored)
     except LimitError:
         raise
     except PasslensError:

@@ -127,12 +127,18 @@ def test_our_own_formats_keep_names_types_and_opsets(suffix):
 
 def test_external_weights_are_read_when_needed_and_go_with_the_model(tmp_path):
     graph = passlens.load(with_external_weights(tmp_path / "a"))
-    (tmp_path / "a/w.bin").write_bytes(np.float32([9, 4]).tobytes())
-    assert to_array(graph.find("w").attrs["value"]).tolist() == [4]
+    assert to_array(graph.find("w").attrs["value"]).tolist() == [3]
     (tmp_path / "b").mkdir()
     passlens.save(graph, tmp_path / "b/copy.onnx")
     for model in (onnx.load(tmp_path / "b/copy.onnx"), written(graph)):
-        assert outputs(model, x=X, p=np.array(False))["y"] == [4, 8]
+        assert outputs(model, x=X, p=np.array(False))["y"] == [3, 6]
+    (tmp_path / "a/w.bin").write_bytes(np.float32([9, 4]).tobytes())
+    for folder in ("a", "."):
+        with pytest.raises(PasslensError, match=r"w\.bin has changed since it was opened"):
+            passlens.save(graph, tmp_path / folder / "late.onnx")
+    with pytest.raises(PasslensError, match=r"w\.bin has changed since it was opened"):
+        to_array(graph.find("w").attrs["value"])
+    assert not (tmp_path / "w.bin").exists()
 
 
 def test_other_weights_under_the_same_name_are_not_overwritten(tmp_path):
