@@ -30,58 +30,62 @@ def search(graph: Graph, query: str) -> list[Node]:
     words = query.split()
     found = graph.cached(Graph.all_nodes) if words else []
     for word in words:
-        found = list(filter(_test(graph, word), found))
+        found = _matches(graph, word, found)
     wanted = query.strip().lower()
-
-    def rank(node: Node) -> int:
+    exact, by_last_part, in_last_part, rest = [], [], [], []
+    for node in found:
         name = node.name.lower()
-        last_part = name.rpartition("/")[2]
-        return 0 if name == wanted else 1 if last_part == wanted else 2 if wanted in last_part else 3
+        if name == wanted:
+            exact.append(node)
+        elif wanted not in (last_part := name.rpartition("/")[2]):
+            rest.append(node)
+        else:
+            (by_last_part if last_part == wanted else in_last_part).append(node)
+    return exact + by_last_part + in_last_part + rest
 
-    return sorted(found, key=rank)
 
-
-def _test(graph: Graph, word: str) -> Test:
+def _matches(graph: Graph, word: str, nodes: list[Node]) -> list[Node]:
+    """The common words make no call for each node, which counts at a million."""
     if len(word) > 2 and word[0] == word[-1] == "/":
-        return _regex_test(word[1:-1])
+        return list(filter(_regex_test(word[1:-1]), nodes))
     field, _, typed = word.partition(":")
     text, whole = typed.lower(), word.lower()
     match field:
         case "op":
-            return lambda node: text in node.op.lower()
+            return [node for node in nodes if text in node.op.lower()]
         case "device":
-            return lambda node: text in node.device.lower()
+            return [node for node in nodes if text in node.device.lower()]
         case "frame":
             frames = frames_of(graph)
             inside = {node for frame in frames.loops if text in frame.name.lower() for node in frame.nodes}
-            return lambda node: node.id in inside
+            return [node for node in nodes if node.id in inside]
         case "dtype":
-            return _type_test(graph, lambda type_: str(type_.dtype or "?").startswith(text))
+            return _with_type(graph, nodes, lambda type_: str(type_.dtype or "?").startswith(text))
         case "shape":
-            return _type_test(graph, partial(_has_shape, _shape_pattern(text)))
+            return _with_type(graph, nodes, partial(_has_shape, _shape_pattern(text)))
         case "attr":
             name, _, value = typed.partition("=")
-            return lambda node: name in node.attrs and value.lower() in str(node.attrs[name]).lower()
+            return [n for n in nodes if name in n.attrs and value.lower() in str(n.attrs[name]).lower()]
     if (
         text.isdecimal()
         and _SOURCE_FILE.search(field)
         and (location := dialect_of(graph).attr_roles.location)
     ):
         line = re.compile(rf"(?<![\w.-]){re.escape(word)}(?!\d)", re.IGNORECASE)
-        return lambda node: any(line.search(str(node.attrs.get(name, ""))) for name in location)
+        return [n for n in nodes if any(line.search(str(n.attrs.get(name, ""))) for name in location)]
     if text.isdecimal():  # A tensor's name, as pasted from an error message.
         whole = field.lower()
-    return lambda node: whole in node.name.lower() or whole in node.op.lower()
+    return [node for node in nodes if whole in node.name.lower() or whole in node.op.lower()]
 
 
-def _type_test(graph: Graph, fits: Callable[[TensorType], bool]) -> Test:
+def _with_type(graph: Graph, nodes: list[Node], fits: Callable[[TensorType], bool]) -> list[Node]:
     types = types_of(graph)
 
     def test(node: Node) -> bool:
         found = map(types.of, types.outputs(node))
         return any(isinstance(each, TensorType) and fits(each) for each in found)
 
-    return test
+    return list(filter(test, nodes))
 
 
 def _shape_pattern(text: str) -> list[str]:

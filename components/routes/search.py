@@ -14,13 +14,13 @@ MOST_LISTED = 40
 @route("search")
 def search_nodes(view: View) -> dict[str, Any]:
     """Searches both panes, so that a node which the stage removed is found too."""
-    found = {node.id: node for node in search(view.graph, view["_query"])}
+    found = search(view.graph, view["_query"])
     if view.compared and view.compared.changes.removed:
-        for node in search(view.compared.before, view["_query"]):
-            found.setdefault(node.id, node)
+        ids = {node.id for node in found}
+        found += [node for node in search(view.compared.before, view["_query"]) if node.id not in ids]
     return {
         "total": len(found),
-        "all": spell_ids(sorted(found)),
+        "all": spell_ids(sorted([node.id for node in found])),
         "nodes": [
             {
                 "id": node.id,
@@ -28,6 +28,6 @@ def search_nodes(view: View) -> dict[str, Any]:
                 "op": printable(node.op),
                 "function": printable(node.function),
             }
-            for node in list(found.values())[:MOST_LISTED]
+            for node in found[:MOST_LISTED]
         ],
     }

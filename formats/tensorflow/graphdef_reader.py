@@ -52,8 +52,9 @@ def _read_top_level(node_defs: Proto) -> list[Node]:
     """
     protos = node_defs[:]
     names = [proto.name for proto in protos]
-    first_outputs, nodes = _FirstOutputs(names), []
-    for node_id, proto in enumerate(protos):
+    ids = list(range(len(protos)))  # One int object for each, which the edges share.
+    first_outputs, nodes = _FirstOutputs(names, ids), []
+    for node_id, proto in zip(ids, protos, strict=True):
         inputs, controls, spellings = [], [], proto.input[:]
         for spelling in spellings:
             if ":" not in spelling and "^" not in spelling:
@@ -94,9 +95,9 @@ def _control_slots(is_control: list[bool]) -> tuple[int, ...]:
 class _FirstOutputs(dict[str, Output]):
     """Of the first node of each name. Asking for a name that no node has makes a MISSING node."""
 
-    def __init__(self, names: list[str]) -> None:
+    def __init__(self, names: list[str], ids: list[int]) -> None:
         self.count = len(names)
-        outputs = map(make, repeat(Output), zip(reversed(range(self.count)), repeat(0)))
+        outputs = map(make, repeat(Output), zip(reversed(ids), repeat(0)))
         super().__init__(zip(reversed(names), outputs, strict=True))
         self.missing: list[Node] = []
 
