@@ -6,6 +6,8 @@ import sys
 import threading
 import webbrowser
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -19,6 +21,9 @@ from .terminal import DONE, complain, say
 
 if TYPE_CHECKING:
     from ..components.shell.server import Server
+
+_PATIENCE_SECONDS = 0.25
+"""A graph that takes longer to build is built while the page, which says so, is already served."""
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -36,14 +41,15 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     gc.disable()  # Until the app is ready: starting makes many objects and hardly any garbage.
     try:
-        server = _start(args)
+        server, building = _start(args)
     except BaseException:
         gc.enable()
         raise
     with suppress(KeyboardInterrupt):
         serving = server.start(on_ready=_resume_collecting)
         while serving.is_alive():
-            serving.join(1)  # On Windows, Ctrl-C does not end a wait that has no time limit.
+            _wait_for(building, 1)  # On Windows, Ctrl-C does not end a wait that has no time limit.
+            serving.join(1 if building.done() else 0)
     return DONE
 
 
@@ -53,7 +59,7 @@ def _resume_collecting() -> None:
     gc.enable()
 
 
-def _start(args: Namespace) -> "Server":
+def _start(args: Namespace) -> "tuple[Server, Future[None]]":
     warm_up()  # First, so that the layout worker starts on another core while the graph is read.
     from ..components.shell.server import Server
     from ..components.shell.workspace import Workspace
@@ -69,7 +75,9 @@ def _start(args: Namespace) -> "Server":
         if plugin.error:
             complain(f"{plugin.error}; it will be loaded again when saved")
     parse_pipeline(args.passes)
-    workspace.files.add_named(args.files)
+    workspace.files.parse_named(args.files)
+    building = _in_background(workspace.files.build_named)
+    _wait_for(building, _PATIENCE_SECONDS)
 
     server = Server(workspace, args.host, args.port)
     sys.setswitchinterval(0.001)  # A key press needs the interpreter many times while a long pass runs.
@@ -78,7 +86,27 @@ def _start(args: Namespace) -> "Server":
     sys.stdout.flush()
     if not args.no_browser:
         threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
-    return server
+    return server, building
+
+
+def _in_background(work: Callable[[], None]) -> "Future[None]":
+    """Unlike an executor's thread, this one does not hold up Ctrl-C."""
+    future: Future[None] = Future()
+
+    def run_work() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run_work, daemon=True).start()
+    return future
+
+
+def _wait_for(work: "Future[None]", seconds: float) -> None:
+    """Raises what the work raised."""
+    if wait([work], seconds).done:
+        work.result()
 
 
 def _stop_cleanly_on(*names: str) -> None:

@@ -21,13 +21,12 @@ def _is_stepping(view: View) -> bool:
 
 def _panes(view: View) -> list[PaneSpec]:
     stage, graph = view.compared, view.graph
-    is_checked = bool(view["problem"]) or not view.is_large
+    is_checked = bool(view["problem"]) or not (view.is_large or view["_hurried"])
 
     def pane(title: str, shown: Graph, draw: Callable[[ViewOptions, list[Problem]], Picture]) -> PaneSpec:
-        def draw_marked(options: ViewOptions) -> Picture:
-            return draw(options, problems_of(shown) if is_checked else [])
-
-        return PaneSpec(title, shown, (title, shown is graph, is_checked), draw_marked)
+        marked = [each for each in problems_of(shown) if each.severity != "note"] if is_checked else []
+        key = (title, shown is graph, bool(marked))
+        return PaneSpec(title, shown, key, lambda options: draw(options, marked))
 
     if stage is None:
         return [pane(view.source.first_name.capitalize(), graph, partial(draw_graph, graph))]

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ...dialects.types import types_of
+from ...graph.wording import counted
 from ...views.drawing.picture import Picture
 from .. import passes_mode, sources  # noqa: F401  (These need no Dash, so they can be drawn from the start.)
 from ..shell.activity import current_activity
@@ -12,11 +13,14 @@ from ..shell.view import PaneSpec, View, digest, modes, source_kinds
 
 @route("pictures")
 def pictures(view: View) -> dict[str, Any]:
-    """No panes for a mode, a kind of graph or a lesson, which arrive with Dash."""
+    """No panes for a mode, a kind of graph or a lesson, which arrive with Dash.
+
+    They do not wait for `check`, which may have to start a framework. Its marks come with the page.
+    """
     kind = view.graph_key.partition(":")[0]
     is_known = kind in source_kinds and view["mode"] in ("", *modes)
     is_lesson = view["learn"] and not view["graph"]
-    return {"panes": panes(view) if is_known and not is_lesson else []}
+    return {"panes": panes(view.but(_hurried=True)) if is_known and not is_lesson else []}
 
 
 def panes(view: View) -> list[dict[str, Any]]:
@@ -28,7 +32,7 @@ def panes(view: View) -> list[dict[str, Any]]:
 def _pane(view: View, pane: PaneSpec, subject: str) -> dict[str, Any]:
     options = view.options_for(pane.graph)
     key = digest(subject, view.mode.name, pane.key, hash(options), types_of(pane.graph).is_inferred)
-    current_activity().begin("Drawing")
+    current_activity().begin(f"Drawing {counted(pane.graph.total_size(), 'node')}")
     present = [node.id for node in view.selected_in(pane.graph)]
     return {
         "key": key,

@@ -8,6 +8,8 @@ import tempfile
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +20,7 @@ from ...graph.cache import SharedCache
 from ...passes.dumps.sequences import GraphSequence, open_sequences
 
 _M_MMAP_THRESHOLD, _LARGE_BLOCK = -3, 2**20
+_MOST_HASHED, _SAMPLES, _SAMPLE_BYTES = 2**24, 64, 2**12
 _OPEN_BYTES = 2**30
 _LEAST_WEIGHT = 2**24  # A small gzipped file can hold a large graph.
 
@@ -44,15 +47,15 @@ class Bundle(NamedTuple):
     """It leaves out the names of the files. Links made by the first release have this one."""
 
     @classmethod
-    def of(cls, paths: Iterable[Path]) -> "Bundle":
+    def of(cls, paths: Iterable[Path], *, samples: bool = False) -> "Bundle":
+        """With `samples`, little of a large file is read, so the key is no proof of having all of it."""
         paths = tuple(paths)
         digest, size, names = hashlib.sha256(), 0, []
         try:
             for file in (file for path in paths for file in _files_in(path)):
                 size += file.size
                 names.append(file.name)
-                with file.open() as stream:
-                    digest.update(hashlib.file_digest(stream, "sha256").digest())  # pyright: ignore[reportArgumentType]
+                digest.update(_sample_digest(file) if samples and file.size > _MOST_HASHED else _digest(file))
         except OSError as error:
             raise LoadError(f"cannot read {error.filename}: {error.strerror}") from error
         title = paths[0].resolve().name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
@@ -62,6 +65,30 @@ class Bundle(NamedTuple):
         if len(names) > 1:  # The names of dumps give their stages' names and order.
             digest.update(ascii(names).encode())
         return cls(digest.hexdigest()[:24], title, paths, size, content_key)
+
+
+def _digest(file: File) -> bytes:
+    with file.open() as stream:
+        return hashlib.file_digest(stream, "sha256").digest()  # pyright: ignore[reportArgumentType]
+
+
+def _sample_digest(file: File) -> bytes:
+    digest = hashlib.sha256(file.size.to_bytes(8))
+    with file.open() as stream:
+        for number in range(_SAMPLES):
+            stream.seek(number * (file.size - _SAMPLE_BYTES) // (_SAMPLES - 1))
+            digest.update(stream.read(_SAMPLE_BYTES))
+    return digest.digest()
+
+
+@lru_cache(maxsize=256)
+def _unsampled_keys(bundle: Bundle) -> tuple[str, ...]:
+    """What links made by the first release, or to an upload of the same files, call a named bundle."""
+    with suppress(LoadError):
+        if Bundle.of(bundle.paths, samples=True) == bundle:
+            whole = Bundle.of(bundle.paths)
+            return whole.key, whole.content_key
+    return ()
 
 
 def _files_in(path: Path) -> list[File]:
@@ -100,12 +127,22 @@ class Files:
 
     def add_named(self, names: Iterable[str | Path]) -> None:
         """Raises LoadError for an unreadable file. Dumps named together stay together."""
+        self.parse_named(names)
+        self.build_named()
+
+    def parse_named(self, names: Iterable[str | Path]) -> None:
+        """The quick half of `add_named`, after which requests can be answered."""
         paths = [Path(name).absolute() for name in names]
         for group in [paths] if _hold_a_sequence(paths) else [[path] for path in paths]:
             sequences = open_sequences(group)
-            sequences[0].first()
-            bundle = Bundle.of(group)
+            bundle = Bundle.of(group, samples=True)
+            if bundle.key in self.named:  # They may differ between the samples.
+                bundle = Bundle.of(group)
             self.named[bundle.key], self._pinned[bundle.key] = bundle, sequences
+
+    def build_named(self) -> None:
+        for sequences in self._pinned.values():
+            sequences[0].first()
 
     def new_upload_folder(self) -> Path:
         _give_large_blocks_back()
@@ -139,7 +176,8 @@ class Files:
         return self.named.get(key) or next((each for each in bundles if each.content_key == key), None)
 
     def sequences(self, key: str) -> list[GraphSequence]:
-        bundle = self.find(key)
+        large = (each for each in self.named.values() if each.size > _MOST_HASHED)
+        bundle = self.find(key) or next((each for each in large if key in _unsampled_keys(each)), None)
         if bundle is None:
             raise LostUpload(key)
         return self._pinned.get(bundle.key) or self._open(bundle)

@@ -1,4 +1,5 @@
 from passlens.components.shell.files import Bundle, Files
+from passlens.graph.schema import message
 from support.files import pbtxt
 
 
@@ -28,3 +29,23 @@ def test_a_folders_link_outlives_hidden_files_and_checkpoint_data(tmp_path):
     assert Bundle.of([tmp_path]).key == key
     (tmp_path / "graph.pbtxt").write_text(pbtxt("y Input"))
     assert Bundle.of([tmp_path]).key != key
+
+
+def large_file(path, middle):
+    """Of its weights, only the bytes in the middle differ, and they lie between the samples."""
+    graph_def = message("GraphDef")()
+    weights = graph_def.node.add(name="w", op="Const").attr["value"].tensor
+    weights.tensor_content = bytes(9_000_000) + middle + bytes(9_000_000)
+    path.parent.mkdir()
+    path.write_bytes(graph_def.SerializeToString())
+    return path
+
+
+def test_large_files_are_only_sampled_but_told_apart_and_keep_their_old_links(tmp_path):
+    first, second = (large_file(tmp_path / each / "m.pb", each.encode()) for each in "ab")
+    assert Bundle.of([first], samples=True).key == Bundle.of([second], samples=True).key
+    files = Files()
+    files.add_named([first, second])
+    sequences = [files.sequences(key) for key in files.named]
+    assert [each[0].first().info.path for each in sequences] == [first, second]
+    assert [files.sequences(Bundle.of([path]).key) for path in (first, second)] == sequences
