@@ -25,7 +25,8 @@ def load(source: str | os.PathLike[str] | Any) -> Graph:
     if isinstance(source, bytes | bytearray):
         return load_bytes(bytes(source), "graph")
     if isinstance(source, str | os.PathLike):
-        return default_graph(find_series([source]), Path(source).name)
+        # The caller may go on to overwrite or delete the file.
+        return default_graph(find_series([source], leaves_weights=False), Path(source).name)
     from .python_objects import object_series
 
     with reading(f"this {type(source).__name__}"):

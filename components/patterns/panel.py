@@ -1,28 +1,34 @@
-"""Under the panes of a `patterns` stage: the ranked chart, and the means to highlight and fold occurrences.
+"""Under the panes of a `patterns` stage: the repeated blocks, or the chart of small sets by count.
 
-`pattern` in the URL is the rank of the chosen one, and `occurrence` the one in view. Both count from 1.
+In the URL, `repeats` is `blocks` or `sets`. `block` or `pattern` is the rank of the chosen one, and
+`occurrence` the one in view. These count from 1.
 """
 
 from typing import Any
 
 from dash import Dash, Input, Output, State, dcc, html, no_update
 
-from ...graph.wording import counted
+from ...graph.wording import counted, printable
 from ...passes.engine.specs import spell_spec
 from ...passes.patterns import search
-from ...passes.patterns.search import DEFAULT_BUDGET, LARGEST_SIZE, Pattern, Patterns
+from ...passes.patterns.blocks import Block, blocks_of
+from ...passes.patterns.search import DEFAULT_BUDGET, LARGEST_SIZE, Patterns
+from ...views.blocks import describe, longest_path, summary
 from ...views.charts.patterns import pattern_chart
 from ..panels.pipeline import insertion_point, with_passes
 from ..shell.callbacks import navigate
 from ..shell.extensions import panel, setup, slot
 from ..shell.ids import spell_ids
 from ..shell.view import View
-from ..shell.widgets import button, goes, hint, label, link, pressed
+from ..shell.widgets import button, current, goes, hint, label, link, pressed
+
+Occurrences = list[tuple[int, ...]]
 
 _PAGE = 20
+_MOST_REVEALED = 4
 _MOST_IN_URL = 8_000
 """Nodes, since the selection and the folds have to fit in a link."""
-_FORGET = dict.fromkeys(("pattern", "occurrence", "sel", "reveal", "folds"))
+_FORGET = dict.fromkeys(("block", "pattern", "occurrence", "sel", "reveal", "folds"))
 _SCROLL_TO_CHOSEN = """({layout: {meta: [top, bottom]}}) => {
     const rows = document.querySelector(".pattern-rows");
     if (rows) rows.scrollTop = Math.min(top, Math.max(rows.scrollTop, bottom - rows.clientHeight));
@@ -43,7 +49,7 @@ def find_patterns(view: View) -> html.Button | None:
     at = insertion_point(view)
     if at == len(specs) or specs[at].definition.function is not search.patterns:
         specs.insert(at, "patterns{functions=true}" if view.graph.functions else "patterns")
-    props = goes(**with_passes(view, specs, at), **_FORGET)
+    props = goes(**with_passes(view, specs, at), **_FORGET, repeats=None)
     return button(
         "Patterns", props | {"title": "Find the subgraphs that recur at this stage", "id": "find-patterns"}
     )
@@ -55,17 +61,67 @@ def unfold(view: View) -> html.Button | None:
 
 
 @panel(
-    "patterns", "Patterns", "bottom", uses=("pattern", "occurrence", "folds"), shown=lambda v: bool(_found(v))
+    "patterns",
+    "Patterns",
+    "bottom",
+    uses=("repeats", "block", "pattern", "occurrence", "folds"),
+    shown=lambda v: bool(_found(v)),
 )
 def patterns(view: View) -> list[Any]:
     found = _found(view)
     if found is None:
         return []
+    return _blocks(view) if _shows_blocks(view) else _sets(view, found)
+
+
+def _options(view: View) -> dict[str, Any]:
+    return view.stage.spec.arguments() if view.stage else {}
+
+
+def _shows_blocks(view: View) -> bool:
+    """Whoever names a size or a pattern wants the counts."""
+    wants_sets = view["pattern"] or (view.stage and "size" in dict(view.stage.spec.settings))
+    return view["repeats"] == "blocks" or not (view["repeats"] or wants_sets)
+
+
+def _blocks(view: View) -> list[Any]:
+    options = _options(view)
+    found = blocks_of(
+        view.graph, options.get("budget", DEFAULT_BUDGET), functions=options.get("functions", False)
+    )
+    rank = view.number("block") if view.number("block") <= len(found.blocks) else 0
+    bar = _search_bar(view, [html.Span(summary(found).capitalize(), id="pattern-summary")], found.complete)
+    rows = [_block_row(view, found.blocks, each, each == rank) for each in range(1, len(found.blocks) + 1)]
+    if rank:
+        block = found.blocks[rank - 1]
+        tools = [html.B(f"Block {rank}"), *_occurrence_tools(view, block.occurrences, block.occurrences)]
+    else:
+        tools = [html.Span("Click a block to highlight where it occurs.", className="hint")] if rows else []
+    choice = html.Div(tools, className="buttons-row", id="pattern-choice")
+    return [bar, choice, html.Div(rows, className="pattern-rows", id="blocks")]
+
+
+def _block_row(view: View, blocks: list[Block], rank: int, is_chosen: bool) -> html.Button:
+    block = blocks[rank - 1]
+    words = describe(view.graph, block, blocks)
+    heading = [
+        html.B(f"{rank}. {words.title}"),
+        html.Span(f"part of {words.part_of}") if words.part_of else None,
+        html.Code(printable(words.place)),
+    ]
+    start = spell_ids(sorted(longest_path(view.graph, block.occurrences[0])[:_MOST_REVEALED]))
+    props = goes(**_highlights(block.occurrences) | {"block": rank, "reveal": start}) | current(is_chosen)
+    content = [html.Div(heading), html.Div(printable(words.path))]
+    return html.Button(content, className="choice", title=printable(words.ops), **props)
+
+
+def _sets(view: View, found: Patterns) -> list[Any]:
+    bar = _search_bar(view, _size_tools(view, found), found.complete)
     rank = view.number("pattern") if view.number("pattern") <= len(found.patterns) else 0
     first = max(rank - 1, 0) // _PAGE * _PAGE
     page = dict(enumerate(found.patterns[first : first + _PAGE], first + 1))
     if not page:
-        return [_search_bar(view, found), hint(f"No connected set of {counted(found.size, 'node')} counts.")]
+        return [bar, hint(f"No connected set of {counted(found.size, 'node')} counts.")]
     figure = pattern_chart(page, found.patterns[0].count, rank)
     room = {"height": figure["layout"]["height"]}  # Held while Plotly loads, so that nothing jumps.
     chart = dcc.Graph(
@@ -81,47 +137,64 @@ def patterns(view: View) -> list[Any]:
         else None
     )
     return [
-        _search_bar(view, found),
+        bar,
         _choice_bar(view, found, rank),
         html.Div([html.Div(chart, style=room), more], className="pattern-rows"),
     ]
 
 
-def _search_bar(view: View, found: Patterns) -> html.Div:
-    assert view.stage
-    options = view.stage.spec.arguments()
+def _rerun(view: View, **changes: object) -> dict[str, Any]:
+    specs: list[Any] = list(view.own_specs)
+    at = view.stage_number - 1 - len(view.source.stages)
+    options = _options(view) | changes
+    specs[at] = spell_spec("patterns", {key: str(value).lower() for key, value in options.items()})
+    return goes(
+        **with_passes(view, specs, at), **_FORGET, repeats="blocks" if _shows_blocks(view) else "sets"
+    )
 
-    def rerun(**changes: object) -> dict[str, Any]:
-        specs: list[Any] = list(view.own_specs)
-        at = view.stage_number - 1 - len(view.source.stages)
-        specs[at] = spell_spec(
-            "patterns", {key: str(value).lower() for key, value in (options | changes).items()}
+
+def _search_bar(view: View, own_tools: list[Any], is_complete: bool) -> html.Div:
+    def tab(text: str, name: str, about: str) -> html.Button:
+        is_shown = (name == "blocks") == _shows_blocks(view)
+        return button(
+            text, goes(**_FORGET, repeats=name) | pressed(is_shown) | {"title": about, "id": f"show-{name}"}
         )
-        return goes(**with_passes(view, specs, at), **_FORGET)
 
-    size, in_functions = found.size, options.get("functions", False)
-    summary = f"{counted(found.total, 'set')} in {counted(len(found.patterns), 'pattern')}"
-    cut_off = [
-        html.Span("Cut off, so counts are lower bounds.", className="warning-mark"),
-        button("Search further", rerun(budget=options.get("budget", DEFAULT_BUDGET) * 2)),
+    options = _options(view)
+    in_functions = options.get("functions", False)
+    tabs = [
+        tab("Blocks", "blocks", "The largest subgraphs that repeat without overlap"),
+        tab("Counts", "sets", "How often each connected set of a few nodes occurs"),
     ]
+    effect = "there may be more" if _shows_blocks(view) else "counts are lower bounds"
+    cut_off = [
+        html.Span(f"Cut off, so {effect}.", className="warning-mark"),
+        button("Search further", _rerun(view, budget=options.get("budget", DEFAULT_BUDGET) * 2)),
+    ]
+    functions = button("In functions too", _rerun(view, functions=not in_functions) | pressed(in_functions))
     return html.Div(
         [
-            button("−", rerun(size=size - 1) | label("Smaller patterns") | {"disabled": size <= 1}, "icon"),
-            html.B(counted(size, "node")),
-            button(
-                "+",
-                rerun(size=size + 1) | label("Larger patterns") | {"disabled": size >= LARGEST_SIZE},
-                "icon",
-            ),
-            html.Span(summary, id="pattern-summary"),
-            *(() if found.complete else cut_off),
-            button("In functions too", rerun(functions=not in_functions) | pressed(in_functions))
-            if view.graph.functions
-            else None,
+            html.Div(tabs, className="modes"),
+            *own_tools,
+            *(() if is_complete else cut_off),
+            functions if view.graph.functions else None,
         ],
         className="buttons-row",
     )
+
+
+def _size_tools(view: View, found: Patterns) -> list[Any]:
+    def resize(symbol: str, text: str, size: int) -> html.Button:
+        props = _rerun(view, size=size) | label(text) | {"disabled": not 1 <= size <= LARGEST_SIZE}
+        return button(symbol, props, "icon")
+
+    totals = f"{counted(found.total, 'set')} in {counted(len(found.patterns), 'pattern')}"
+    return [
+        resize("−", "Smaller patterns", found.size - 1),
+        html.B(counted(found.size, "node")),
+        resize("+", "Larger patterns", found.size + 1),
+        html.Span(totals, id="pattern-summary"),
+    ]
 
 
 def _choice_bar(view: View, found: Patterns, rank: int) -> html.Div:
@@ -133,51 +206,57 @@ def _choice_bar(view: View, found: Patterns, rank: int) -> html.Div:
 
     parts: list[Any] = [turn("↑", "Previous pattern", rank - 1), turn("↓", "Next pattern", rank + 1)]
     if rank:
-        parts += [html.B(f"Pattern {rank}"), *_occurrence_tools(view, found.patterns[rank - 1])]
+        pattern = found.patterns[rank - 1]
+        parts += [
+            html.B(f"Pattern {rank}"),
+            *_occurrence_tools(view, pattern.occurrences, pattern.disjoint_occurrences),
+        ]
     else:
         parts.append(html.Span("Click a pattern to highlight where it occurs.", className="hint"))
     return html.Div(parts, className="buttons-row", id="pattern-choice")
 
 
-def _occurrence_tools(view: View, pattern: Pattern) -> list[Any]:
-    at = view.number("occurrence") if view.number("occurrence") <= pattern.count else 0
+def _occurrence_tools(view: View, occurrences: Occurrences, disjoint: Occurrences) -> list[Any]:
+    count = len(occurrences)
+    at = view.number("occurrence") if view.number("occurrence") <= count else 0
 
     def visit(symbol: str, text: str, index: int) -> html.Button:
-        index %= pattern.count
-        ids = spell_ids(sorted(pattern.occurrences[index]))
+        index %= count
+        ids = spell_ids(sorted(occurrences[index][:_MOST_IN_URL]))
         return button(symbol, goes(occurrence=index + 1, sel=ids, reveal=ids) | label(text), "icon")
 
-    shown = _highlighted(pattern)[1]
-    apart = pattern.disjoint_occurrences[: _MOST_IN_URL // len(pattern.shape.ops)]
-    everything = f"all {shown:,}" if shown == pattern.count else f"the first {shown:,} of {pattern.count:,}"
+    shown = _highlighted(occurrences)[1]
+    apart = disjoint[: _MOST_IN_URL // len(occurrences[0])]
+    everything = f"all {shown:,}" if shown == count else f"the first {shown:,} of {count:,}"
     folds = ";".join(spell_ids(sorted(occurrence)) for occurrence in apart)
     is_folded = view["folds"] == folds
     folding = goes(folds=None) if is_folded else goes(folds=folds, reveal=None)
+    fold = f"Fold {len(apart):,}" + " without overlap" * (len(disjoint) < count)
     return [
         visit("‹", "Previous occurrence", max(at, 1) - 2),
-        html.Span(f"occurrence {at:,} of {pattern.count:,}" if at else f"{everything} highlighted"),
+        html.Span(f"occurrence {at:,} of {count:,}" if at else f"{everything} highlighted"),
         visit("›", "Next occurrence", at),
-        button(
-            f"Fold {len(apart):,}" + " without overlap" * (len(apart) < pattern.count),
-            folding | pressed(is_folded) | {"id": "fold-pattern"},
-        ),
+        button(fold, folding | pressed(is_folded) | {"id": "fold-pattern"}) if apart else None,
     ]
 
 
-def _highlighted(pattern: Pattern) -> tuple[list[int], int]:
+def _highlighted(occurrences: Occurrences) -> tuple[list[int], int]:
     """The nodes to select, and how many occurrences they cover."""
     members: set[int] = set()
-    for covered, occurrence in enumerate(pattern.occurrences):
+    for covered, occurrence in enumerate(occurrences):
         if len(members) >= _MOST_IN_URL:
             return sorted(members), covered
-        members.update(occurrence)
-    return sorted(members), pattern.count
+        members.update(occurrence[:_MOST_IN_URL])
+    return sorted(members), len(occurrences)
+
+
+def _highlights(occurrences: Occurrences) -> dict[str, Any]:
+    first = sorted(occurrences[0][:_MOST_IN_URL])
+    return _FORGET | {"sel": spell_ids(_highlighted(occurrences)[0]), "reveal": spell_ids(first)}
 
 
 def _choice(found: Patterns, rank: int) -> dict[str, Any]:
-    pattern = found.patterns[rank - 1]
-    members, occurrences = _highlighted(pattern)[0], pattern.occurrences
-    return _FORGET | {"pattern": rank, "sel": spell_ids(members), "reveal": spell_ids(sorted(occurrences[0]))}
+    return _highlights(found.patterns[rank - 1].occurrences) | {"pattern": rank}
 
 
 @setup

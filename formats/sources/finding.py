@@ -17,13 +17,13 @@ from ...graph.naming import unused_name
 from ...graph.wording import printable
 from ..faults import listed, reading, remark
 from ..near_misses import explain_folder
-from ..recognition import file_series, recognise
+from ..recognition import file_series, read_and_recognise, recognise
 from ..registry import Format, all_formats
 from ..series import Series, Snapshot
 from ..tensorflow.partition_dumps import PARTITION_FILE, PARTITION_SEQUENCE, group_partitions, load_joined
 from ..tensorflow.run_metadata import PARTITIONS
 from . import ARCHIVE
-from .dump_order import Dump, dumps_among, in_sequences
+from .dump_order import Dump, as_dump, dumps_among, in_sequences
 from .files import File, files_under
 
 _COMPANION = re.compile(
@@ -32,15 +32,19 @@ _COMPANION = re.compile(
 )
 
 
-def find_series(paths: Iterable[str | os.PathLike[str]]) -> list[Series]:
-    """Never empty, and with names that differ. The best default comes first."""
+def find_series(paths: Iterable[str | os.PathLike[str]], *, leaves_weights: bool = True) -> list[Series]:
+    """Never empty, and with names that differ. The best default comes first.
+
+    With `leaves_weights`, a format that can do so reads them only when they are needed.
+    """
     series, files = [], []
     for path in map(Path, paths):
         with reading(str(path)):
             if path.is_dir():
-                series += _folder_series(files_under(path), path.resolve().name)
+                inside = [replace(file, can_be_read_later=leaves_weights) for file in files_under(path)]
+                series += _folder_series(inside, path.resolve().name)
             else:
-                files.append(File.on_disk(path))
+                files.append(replace(File.on_disk(path), can_be_read_later=leaves_weights))
     if len(files) == 1:
         series += lone_file_series(files[0])
     elif files:
@@ -53,7 +57,7 @@ def find_series(paths: Iterable[str | os.PathLike[str]]) -> list[Series]:
 
 def lone_file_series(file: File) -> list[Series]:
     with reading(file.name):
-        content = recognise(file.read())
+        content = read_and_recognise(file)
         if content.format is not ARCHIVE:
             return file_series(file, file.name, content)
         from .archives import members
@@ -139,10 +143,35 @@ def _lazily(file: File, name: str) -> Snapshot:
     return Snapshot(name, lambda: file_series(file, file.name)[0].snapshots[0].load())
 
 
+def _load_dump(dump: Dump, sequence: list[Dump]) -> Graph:
+    """A GraphDef that is cut between two nodes still parses, but TensorFlow ends a dump with `versions`."""
+    graph = _lazily(dump.file, dump.stage).load()
+    if as_dump(dump.file) and _has_versions(graph) is False:
+        at = sequence.index(dump)
+        for other in sequence[max(at - 1, 0) : at + 2]:
+            if other is not dump and _is_whole(other.file):
+                raise LoadError(
+                    printable(f"{dump.file.name} is cut off: it lacks the `versions` that end a dump")
+                )
+    return graph
+
+
+def _has_versions(graph: Graph) -> bool | None:
+    return None if graph.info.graph_def is None else graph.info.graph_def.HasField("versions")
+
+
+def _is_whole(file: File) -> bool:
+    try:
+        return bool(_has_versions(_lazily(file, file.name).load()))
+    except LoadError:
+        return False
+
+
 def _dump_series(dumps: Iterable[Dump]) -> list[Series]:
     sequences = in_sequences(dumps)
     snapshots = {
-        name: [_lazily(dump.file, dump.stage) for dump in found] for name, found in sequences.items()
+        name: [Snapshot(dump.stage, partial(_load_dump, dump, found)) for dump in found]
+        for name, found in sequences.items()
     }
     partitions: dict[str, list[Snapshot]] = {}
     for name in sorted(snapshots):

@@ -120,20 +120,23 @@ class Origins:
 
 def _copies_of_bodies(difference: Difference) -> dict[int, list[Node]]:
     """For the new nodes that stand where a call's function had a node of the same op, that node."""
-    old, new, kept = difference.matching.old, difference.matching.new, difference.matching.forward
-    dialect, added = dialect_of(old), {node.id for node in difference.added}
+    old, new, dialect = difference.matching.old, difference.matching.new, dialect_of(difference.matching.old)
+    recast = [change for change in difference.changed if change.old.op != change.new.op]
+    added = {node.id for node in (*difference.added, *(change.new for change in recast))}
+    gone = {node.id for node in (*difference.removed, *(change.old for change in recast))}
     found: dict[int, list[Node]] = {}
     pending: list[tuple[Output, Output, tuple[Call, ...]]] = [
         (was, now, ())
         for reader, twin, _ in difference.changed
         for was, now in zip(reader.inputs, twin.inputs, strict=False)
     ]
+    pending += [(change.old.out(), change.new.out(), ()) for change in recast]  # A call's name may live on.
     for was, now, calls in pending:
         original, node = old[was.node], new[now.node]
         if node.id not in added or node.id in found:
             continue
         arguments = old.functions[calls[-1].function].arguments if calls else ()
-        call = dialect.control(old, original) if calls or original.id not in kept else None
+        call = dialect.control(old, original) if calls or original.id in gone else None
         if original.id in arguments:
             operands = calls[-1].operands[arguments.index(original.id) :][:1]
             pending += [(operand, now, calls[:-1]) for operand in operands]

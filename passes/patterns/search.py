@@ -73,7 +73,7 @@ def patterns(
     budget: Annotated[int, "Units of work, about one for each set tried"] = DEFAULT_BUDGET,
     functions: Annotated[bool, "Search function bodies too"] = False,
 ) -> Patterns:
-    """Find the connected subgraphs of one size, and count how often each shape recurs."""
+    """Find the blocks that a model repeats, and count the connected subgraphs of one size by shape."""
     if size > LARGEST_SIZE:
         raise PasslensError(f"a pattern can have at most {LARGEST_SIZE} nodes, not {size}")
     graph = ctx.graph

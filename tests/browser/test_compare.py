@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from support.command import command
+from support.dumps import APP_FAULTS
 from support.files import pbtxt
 
 PASTE = """text => {
@@ -40,3 +42,21 @@ def test_pasted_text_opens_and_is_compared_with_other_files(app, tmp_path):
     expect(page.locator("#graph-menu")).to_have_text("other.pbtxt → renamed.pbtxt")
     expect(page.locator(".pane-slot h2")).to_contain_text(["Old: other.pbtxt", "New: renamed.pbtxt"])
     assert "1 removed" in " ".join(app.settle().legend("before"))
+
+
+def test_the_changes_are_those_that_diff_prints(app):
+    def compare(old, new):
+        keys = [app.drop(path.name, path.read_bytes()).state["graph"] for path in (old, new)]
+        app.go(**{"graph": f"diff:{keys[0]}", "with": keys[1], "stage": 2, "detail": "changes"})
+        expect(app.page.locator("#comparison")).to_contain_text(
+            command("diff", old, new).out.splitlines()[-1]
+        )
+        return app.page.locator("#panel-changes")
+
+    app.open()
+    changes = compare(APP_FAULTS / "old" / "model.pbtxt", APP_FAULTS / "new" / "model.pbtxt")
+    expect(changes).to_contain_text("1 MatMul node differs in device")
+    app.find("mm2")
+    assert app.text("#differences").split() == ["device", "+", "/CPU:1"]
+    changes = compare(APP_FAULTS / "if_a.pbtxt", APP_FAULTS / "if_b.pbtxt")
+    expect(changes).to_contain_text("attribute _noinline none → True")

@@ -1,6 +1,9 @@
+from pathlib import Path
+
 from playwright.sync_api import expect
 
 from support.browser import serving
+from support.dumps import APP_FAULTS
 from support.files import dump_with_tensorflow, pbtxt, zipped
 from support.needs import needs_tensorflow
 
@@ -51,3 +54,48 @@ def test_the_stage_where_a_node_vanishes_or_check_fails_is_one_click(app):
     assert app.state["stage"] == "4"
     expect(app.page.locator(".origin")).to_contain_text("4 s4 brought this in")
     app.settle()
+
+
+def choose(app, files):
+    """A folder, or a list of files, through the graph menu."""
+    app.click("#graph-menu")
+    with app.page.expect_file_chooser() as chooser:
+        app.page.get_by_role(
+            "menuitem", name="Open a folder" if isinstance(files, Path) else "Open a file"
+        ).click()
+    chooser.value.set_files(files)
+
+
+def test_no_answer_reaches_across_a_dump_that_cannot_be_read(app):
+    page, message = app.open().page, app.page.locator("#message")
+    choose(app, APP_FAULTS / "cutlast")
+    expect(page.locator("#graph-menu")).to_have_text("cutlast")
+    app.settle().find("victim").click("#vanishing")
+    expect(message).to_contain_text("victim is there up to 2 strip. 3 fold cannot be read")
+    expect(page.locator("#panel-failure")).to_contain_text("03_fold.pbtxt has an error on line 4")
+    expect(page.locator(".pane-slot h2:visible")).to_contain_text(["Last readable dump: 2 strip"])
+
+    choose(app, APP_FAULTS / "emptymid")
+    expect(page.locator("#graph-menu")).to_have_text("emptymid")
+    app.settle().click("#first-failure")
+    expect(message).to_contain_text("3 fold fails first")
+    app.go(stage=1).find("victim").click("#vanishing")
+    expect(message).to_contain_text("it may have been 3 fold")
+    expect(page.locator("#history")).to_contain_text("Removed by 3 fold or 4 layout")
+
+    choose(app, APP_FAULTS / "cutfirst")
+    expect(page.locator(STAGES)).to_have_text(["1 input", "2 strip", "3 fold"])
+    expect(page.locator(".stage.unreadable")).to_contain_text("01_input.pbtxt has an error")
+    app.settle()
+
+
+def test_the_names_of_dropped_files_are_the_stages(app):
+    app.open()
+    for files, names in [
+        (APP_FAULTS / "v1" / "run", ["1 input", "2 strip", "3 fold"]),
+        (APP_FAULTS / "v2" / "run", ["1 input", "2 cse", "3 dce"]),
+        (list((APP_FAULTS / "stepnames").iterdir()), ["step_1", "step_2", "step_3"]),
+    ]:
+        choose(app, files)
+        expect(app.page.locator(STAGES)).to_have_text(names)
+        app.settle()

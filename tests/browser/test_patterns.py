@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 from passlens import run_pipeline
 from passlens.components.shell.ids import parse_ids
 from support.browser import PATIENCE_MS, serving
+from support.dumps import APP_FAULTS
 from support.reference import SCALE, case_path, load_case
 
 
@@ -14,7 +15,7 @@ def test_find_highlight_fold_and_step(app):
     found = run_pipeline(load_case("while_nested"), "patterns{size=2}").stages[0].facts
     second = found.patterns[1]
     with serving(case_path("while_nested")) as url:
-        app.open(url, passes="none").click("#find-patterns")
+        app.open(url, passes="none").click("#find-patterns").click("#show-sets")
         shows(app, "#panel-patterns", "3 nodes")
         app.click("[aria-label='Smaller patterns']")
         shows(app, "#pattern-summary", f"{found.total} sets in {len(found.patterns)} patterns")
@@ -55,3 +56,15 @@ def test_a_long_search_shows_progress_and_can_be_cancelled(app):
         app.page.wait_for_selector(".notice.progress progress[value]")
         app.click(".notice.progress button")
         assert app.state["passes"] == "patterns{size=6 budget=2000}"
+
+
+def test_blocks_come_first_and_fold(app):
+    app.open().drop("res6.pb", (APP_FAULTS / "res6.pb").read_bytes()).click("#find-patterns")
+    shows(app, "#blocks", "5 nodes × 6")
+    app.click("#blocks .choice")
+    shows(app, "#pattern-choice", "all 6 highlighted")
+    assert len(parse_ids(app.state["sel"])) == 30
+    app.click("#fold-pattern")
+    assert app.page.locator("#pane-after .pane-outline button[aria-expanded=false]").count() == 6
+    app.click("#show-sets")
+    shows(app, "#pattern-summary", "in 8 patterns")

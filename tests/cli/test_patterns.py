@@ -3,6 +3,8 @@ import json
 import pytest
 
 from passlens.cli.main import main
+from support.command import command
+from support.dumps import APP_FAULTS
 from support.reference import case_path
 
 FILE = str(case_path("while_nested"))
@@ -29,3 +31,15 @@ def test_a_cut_off_is_stated(capsys):
 def test_an_impossible_size_is_refused(size, capsys):
     assert main(["patterns", FILE, "--size", size]) == 2
     assert "1 to 64" in capsys.readouterr().err
+
+
+def test_blocks_come_first_unless_a_size_is_asked_for():
+    model = APP_FAULTS / "res6.pb"
+    assert "5 nodes × 6" in command("patterns", model).out.splitlines()[1]
+    answer = command("patterns", model, "--json").json
+    [block] = answer.pop("blocks")
+    assert [{name.split("/")[0] for name in each} for each in block["occurrences"]] == [
+        {f"block{n}"} for n in range(6)
+    ]
+    assert answer.pop("blocks_complete")
+    assert answer == command("patterns", model, "--size", 3, "--json").json

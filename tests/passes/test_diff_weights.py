@@ -10,6 +10,7 @@ from passlens.graph.tensors import to_array
 from passlens.graph.values import Shape
 from passlens.isolation.extras import Extra
 from support.command import command
+from support.dumps import compared
 from support.needs import needs_tensorflow
 from support.real_tensorflow import tensorflow
 from support.reference import ROOT
@@ -43,6 +44,13 @@ def test_a_weight_that_differs_in_the_checkpoint_is_a_change(models):
     assert (change.new.name, what) == ("w", "weight")
     np.testing.assert_array_equal([to_array(old), to_array(new)], [[1, 2], [1, 5]])
     assert command("diff", models / "one", models / "other").status == 1
+
+
+@needs_tensorflow
+def test_compare_marks_the_variable_whose_weight_differs(models):
+    stage = compared(passlens.load(models / "one"), passlens.load(models / "other"))
+    assert [new.name for _, new in stage.changes.changed.values()] == ["w"]
+    assert stage.after.info.checkpoint is not stage.before.info.checkpoint
 
 
 @needs_tensorflow
