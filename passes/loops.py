@@ -8,10 +8,12 @@ A strongly connected component holds one loop for each NextIteration in it:
 3. With several, each loop is what stays on a cycle when the inputs of the other NextIterations are cut.
    Such loops may overlap, or be empty, as when two variables swap.
 
-A component of n nodes with k NextIterations costs k times n.
+Rule 3 needs no search for each NextIteration. With all of them cut, one sweep finds which lead to each node,
+and another which it leads to; it is in the loops of those that do both. The time is linear in the graph and
+in the loops found, but for the bit masks, which have a bit for each NextIteration of one component.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -22,6 +24,8 @@ from ..graph.graph import successors_of
 from ..graph.wording import NodeRef, refs
 from .engine import Context, analysis
 from .scc import strong_components
+
+_BACK_EDGES_A_SWEEP = 16_384  # Bounds the size of a mask.
 
 
 class Loop(NamedTuple):
@@ -70,34 +74,76 @@ def find_loops(graph: Graph, narrator: Narrator = SILENT) -> Loops:
                 with narrator.phase(
                     "Tell apart the back edges {}, which share a component.", refs(back_edges)
                 ):
-                    inside = {node: successors[node] for node in component}
-                    for back_edge, members in _separate(inside, back_edges, narrator):
+                    for back_edge, members in _separate(successors, component, back_edges, narrator):
                         found.loops.append(Loop(back_edge, len(found.components), members))
             found.components.append(component)
     return found
 
 
 def _separate(
-    successors: dict[int, Sequence[int]], back_edges: list[int], narrator: Narrator
-) -> list[tuple[int, list[int]]]:
-    trying = narrator.stack("Back edge being tried")
-    forward = dict(successors)
+    successors: Mapping[int, Sequence[int]], component: list[int], back_edges: list[int], narrator: Narrator
+) -> Iterator[tuple[int, list[int]]]:
+    cut = set(back_edges)
+    with narrator.phase("Cut the back edges, and search again, which puts the other nodes in order."):
+        forward = {node: successors[node] for node in component if node not in cut}
+        parts = strong_components(forward, narrator, with_singles=True)
+    # These are on a cycle whichever back edge is kept.
+    illegal = [node for part in parts if len(part) > 1 for node in part]
+    for first in range(0, len(back_edges), _BACK_EDGES_A_SWEEP):
+        narrator.progress(first, len(back_edges))
+        kept = back_edges[first : first + _BACK_EDGES_A_SWEEP]
+        for back_edge, between in _nodes_between(successors, parts, kept).items():
+            nodes = sorted({back_edge, *between, *illegal} if between else illegal)
+            if nodes:
+                template = "The loop of {} is what stays on a cycle if only that back edge is kept: {}."
+                narrator.step(template, NodeRef(back_edge), refs(nodes), kind="loop")
+            else:
+                template = (
+                    "The loop of {} is empty, because each cycle through it needs another back edge too."
+                )
+                narrator.step(template, NodeRef(back_edge), kind="loop")
+            yield back_edge, nodes
+
+
+def _nodes_between(
+    successors: Mapping[int, Sequence[int]], parts: list[list[int]], back_edges: list[int]
+) -> dict[int, list[int]]:
+    """For each back edge, the nodes of `parts` that it leads to and that lead to it.
+
+    `parts` are strong components, downstream ones first.
+    """
+    leads_to = {back_edge: 1 << bit for bit, back_edge in enumerate(back_edges)}
+    for part in parts:
+        mask = 0
+        for node in part:
+            for successor in successors[node]:
+                mask = _union(mask, leads_to.get(successor, 0))
+        for node in part:
+            leads_to[node] = mask
+
+    between: dict[int, list[int]] = {back_edge: [] for back_edge in back_edges}
+    comes_from: dict[int, int] = {}
+
+    def pass_on(node: int, mask: int) -> None:
+        for successor in successors[node]:
+            comes_from[successor] = _union(comes_from.get(successor, 0), mask)
+
     for back_edge in back_edges:
-        del forward[back_edge]
-    separated = []
-    for done, back_edge in enumerate(back_edges):
-        narrator.progress(done, len(back_edges))
-        trying.append(back_edge)
-        with narrator.phase("Keep {}, cut the other back edges, and search again.", NodeRef(back_edge)):
-            cycles = strong_components(forward | {back_edge: successors[back_edge]}, narrator)
-        nodes = sorted(node for cycle in cycles for node in cycle)
-        if nodes:
-            narrator.step(
-                "The loop of {} is what stayed on a cycle: {}.", NodeRef(back_edge), refs(nodes), kind="loop"
-            )
-        else:
-            template = "The loop of {} is empty, because each cycle through it needs another back edge too."
-            narrator.step(template, NodeRef(back_edge), kind="loop")
-        trying.pop()
-        separated.append((back_edge, nodes))
-    return separated
+        pass_on(back_edge, leads_to[back_edge])
+    for part in reversed(parts):
+        mask = 0
+        for node in part:
+            mask = _union(mask, comes_from.pop(node, 0))
+        for node in part:
+            pass_on(node, mask)
+        both = mask & leads_to[part[0]]
+        while both:
+            bit = both.bit_length() - 1
+            between[back_edges[bit]] += part
+            both ^= 1 << bit
+    return between
+
+
+def _union(left: int, right: int) -> int:
+    """Unlike `|`, it copies neither mask if the other is empty."""
+    return left | right if left and right else left or right

@@ -7,11 +7,12 @@ from ..graph.wording import NodeRef, refs
 
 
 def strong_components(
-    successors: Mapping[int, Sequence[int]], narrator: Narrator = SILENT
+    successors: Mapping[int, Sequence[int]], narrator: Narrator = SILENT, *, with_singles: bool = False
 ) -> list[list[int]]:
     """The components of two or more nodes, downstream ones first, each sorted. A self-edge is no cycle.
 
     The search starts from the keys of `successors` in order, and ignores edges to other nodes.
+    `with_singles` lists each node that is on no cycle too, as a component of its own.
     """
     shown_index = narrator.table("Index", badge="index")
     shown_lowlink = narrator.table("Lowlink", badge="low")
@@ -76,6 +77,8 @@ def strong_components(
                     close_component(node)
                 else:
                     del index[stack.pop()]
+                    if with_singles:
+                        components.append([node])
                     if watched:
                         template = "No path leads back to {}, so it is on no cycle."
                         narrator.step(template, NodeRef(node), kind="finish")

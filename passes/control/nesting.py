@@ -2,13 +2,14 @@
 
 One predicate may steer conditionals all over a model. Merges on it belong to one conditional if they share
 a name scope or a node of a branch, unless one needs the other's result or is its gradient.
-The cost is the number of edges times the nesting depth.
+The cost is the number of edges times the depth to which conditionals nest. Nested loops add nothing.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ...dialects import dialect_of
 from ...dialects.lazy import cached_lazy
@@ -34,9 +35,13 @@ class Block:
 @dataclass(eq=False)
 class TokenLoop:
     frame: Frame
-    members: list[Node]
-    """At any depth."""
+    nesting: "Nesting" = field(repr=False)
     body: Block = field(default_factory=Block)
+
+    @cached_property
+    def members(self) -> list[Node]:
+        """At any depth, producers first."""
+        return self.nesting.in_order(_nested_nodes(self.frame))
 
 
 @dataclass(eq=False)
@@ -85,6 +90,7 @@ class Nesting:
         self.frames, self.states = frames_of(graph), cond_states_of(graph)
         self._loops: dict[Frame, tuple[tuple[Level, ...], CondState]] = {}
         self._paths: dict[tuple[Frame | None, CondState], tuple[Level, ...]] = {}
+        self._around: dict[int, tuple[Level, ...]] = {}
         for frame in self.frames.loops:
             entered = [self.states.of[enter] for enter in frame.enters] or [ALWAYS]
             state = min(entered, key=lambda each: (each is DEAD, len(each.conditions)))
@@ -92,7 +98,11 @@ class Nesting:
 
     def around(self, node_id: int) -> tuple[Level, ...]:
         """Outermost first."""
-        return self._path(self.frames.of.get(node_id), self.states.of.get(node_id, ALWAYS))
+        path = self._around.get(node_id)
+        if path is None:
+            frame, state = self.frames.of.get(node_id), self.states.of.get(node_id, ALWAYS)
+            path = self._around[node_id] = self._path(frame, state)
+        return path
 
     def _path(self, frame: Frame | None, state: CondState) -> tuple[Level, ...]:
         """The frame's own path, then the conditions that do not hold for the whole frame."""
@@ -102,14 +112,25 @@ class Nesting:
             if state is DEAD:
                 added = () if outer is DEAD else (None,)
             else:
-                new = (each for each in state.conditions if each.predicate not in outer.branches)
-                added = tuple(each for each in new if each.predicate.kind != "liveness")
+                added = tuple(each for each in state.beyond(outer) if each.predicate.kind != "liveness")
             path = self._paths[frame, state] = (*path, *added)
         return path
 
     def outermost_loop(self, node_id: int, depth: int) -> Frame | None:
         """Of those around a node, below its outermost `depth` levels."""
-        return next((level for level in self.around(node_id)[depth:] if isinstance(level, Frame)), None)
+        frame, outermost = self.frames.of.get(node_id), None
+        while frame in self._loops and self._depth(frame) > depth:
+            frame, outermost = frame.parent, frame
+        return outermost
+
+    def _depth(self, frame: Frame) -> int:
+        """How many levels are around the nodes of a loop, the loop included."""
+        return len(self._loops[frame][0])
+
+    def in_order(self, node_ids: Iterable[int]) -> list[Node]:
+        """Producers first."""
+        nodes = self.graph.by_id
+        return [nodes[each] for each in sorted(node_ids, key=positions_of(self.graph).__getitem__)]
 
     def needs(self, node: Node) -> list[int]:
         """What a node waits for in a loop's first trip."""
@@ -130,24 +151,31 @@ class Nesting:
         return branch
 
     def _fill(self, block: Block, nodes: list[Node], depth: int) -> Iterator[tuple[Block, list[Node], int]]:
-        loops: dict[Frame, list[Node]] = defaultdict(list)
+        loops: dict[Frame, None] = {}
         steered: dict[Predicate | None, list[Node]] = defaultdict(list)
         for node in nodes:
             path = self.around(node.id)
-            if len(path) > depth:
-                level = path[depth]
-                group = loops[level] if isinstance(level, Frame) else steered[level and level.predicate]
+            if len(path) <= depth:
+                (steered[predicate] if (predicate := self._tested(node.id)) else block.nodes).append(node)
+            elif isinstance(level := path[depth], Frame):
+                loops[level] = None
             else:
-                group = steered[predicate] if (predicate := self._tested(node.id)) else block.nodes
-            group.append(node)
-        for frame, members in loops.items():
-            block.inner.append(loop := TokenLoop(frame, members))
-            yield loop.body, members, depth + 1
+                steered[level and level.predicate].append(node)
+        for frame in loops:
+            block.inner.append(loop := TokenLoop(frame, self))
+            yield loop.body, self._contents(frame), depth + 1
         for predicate, members in steered.items():
             for piece in _Pieces(self, members, depth).found if predicate else [members]:
                 block.inner.append(branch := TokenBranch(predicate, piece))
                 for way, inside in self._sides(branch, depth).items():
                     yield branch.arms.setdefault(way, Block()), inside, depth + 1
+
+    def _contents(self, frame: Frame) -> list[Node]:
+        """What `_fill` must see of a loop. An inner loop in no conditional is found by its Enters alone."""
+        found = list(frame.nodes)
+        for child in frame.children:
+            found += child.enters if self._depth(child) == self._depth(frame) + 1 else _nested_nodes(child)
+        return self.in_order(found)
 
     def _sides(self, branch: TokenBranch, depth: int) -> dict[int, list[Node]]:
         sides = defaultdict(list)
@@ -170,6 +198,13 @@ class Nesting:
         return choice.predicate if choice and not choice.is_deduced else None
 
 
+def _nested_nodes(frame: Frame) -> list[int]:
+    frames = [frame]
+    for each in frames:
+        frames += each.children
+    return [node for each in frames for node in each.nodes]
+
+
 class _Pieces:
     """Parts the nodes that one predicate steers in one block into conditionals."""
 
@@ -179,12 +214,16 @@ class _Pieces:
         self.position = positions_of(nesting.graph)
         own = [node for node in nodes if len(nesting.around(node.id)) == depth]
         self.ends = {node.id for node in own if node.id in nesting.states.merges}
-        self.depth = depth
         self.loops: dict[Frame | None, list[int]] = defaultdict(list)
         """Those that no conditional has claimed yet. A loop is never cut."""
+        self.loop_of: dict[int, Frame] = {}
+        outermost: dict[Frame | None, Frame | None] = {}
         for node in nodes:
-            if frame := nesting.outermost_loop(node.id, depth):
-                self.loops[frame].append(node.id)
+            if (frame := nesting.frames.of.get(node.id)) not in outermost:
+                outermost[frame] = nesting.outermost_loop(node.id, depth)
+            if loop := outermost[frame]:
+                self.loop_of[node.id] = loop
+                self.loops[loop].append(node.id)
         self.piece_of: dict[int, int] = {}
         self.merges: list[list[int]] = []
         self.is_gradient: list[bool] = []
@@ -233,7 +272,7 @@ class _Pieces:
         self.piece_of.update(dict.fromkeys(whole, piece))
 
     def claim_loop(self, node: Node) -> list[int]:
-        return self.loops.pop(self.nesting.outermost_loop(node.id, self.depth), []) if self.loops else []
+        return self.loops.pop(self.loop_of.get(node.id), [])
 
     def new_piece(self, first: Node) -> int:
         self.is_gradient.append(_is_gradient(first))

@@ -25,8 +25,12 @@ class Structure:
     """The node that stands for it: the one that runs its functions, its LoopCond, or a Switch."""
     depth: int
     """How many loops and conditionals are around it."""
-    nodes: list[int] = field(repr=False)
-    """All of it that is in the anchor's body."""
+    part: Node | TokenLoop | TokenBranch = field(repr=False)
+
+    @cached_property
+    def nodes(self) -> list[int]:
+        """All of it that is in the anchor's body."""
+        return [self.anchor] if isinstance(self.part, Node) else [node.id for node in self.part.members]
 
     @property
     def function(self) -> str:
@@ -63,7 +67,7 @@ def _find(graph: Graph) -> list[Structure]:
                 yield control.function, depth
             else:
                 kind = "loop" if isinstance(control, Loop) else "if"
-                yield Structure(graph, kind, part.name, part.id, depth, [part.id]), depth
+                yield Structure(graph, kind, part.name, part.id, depth, part), depth
                 functions = control.functions if kind == "loop" else control.functions[::-1]
                 yield from ((function, depth + 1) for function in functions)
 
@@ -112,8 +116,7 @@ def branch_name(graph: Graph, branch: TokenBranch) -> str:
 
 
 def _loop(graph: Graph, loop: TokenLoop, depth: int) -> Structure:
-    nodes = [node.id for node in loop.members]
-    return Structure(graph, "loop", loop_name(loop), loop_anchor(graph, loop), depth, nodes)
+    return Structure(graph, "loop", loop_name(loop), loop_anchor(graph, loop), depth, loop)
 
 
 def _conditional(graph: Graph, branch: TokenBranch, depth: int) -> Structure:
@@ -121,8 +124,9 @@ def _conditional(graph: Graph, branch: TokenBranch, depth: int) -> Structure:
     assert branch.predicate
     traits, tested = dialect_of(graph).traits, branch.predicate.tensor
     switch = next((node for node in branch.own if traits(node).switch), None)
-    nodes = [node.id for node in branch.members]
-    found = Structure(graph, "if", branch_name(graph, branch), (switch or branch.members[0]).id, depth, nodes)
+    found = Structure(
+        graph, "if", branch_name(graph, branch), (switch or branch.members[0]).id, depth, branch
+    )
     if switch is None:
         found.test = expression(graph, tested)
     return found

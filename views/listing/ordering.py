@@ -20,7 +20,7 @@ class Order(NamedTuple):
     needs: list[list[int]]
     """Positions in `units`, as are all the numbers here."""
     unit_of: dict[int, int]
-    """By node."""
+    """By node, but for those in the inner loops of a loop."""
     sequence: list[int]
     cyclic: set[int]
     """Those that come before something that they need, because the graph has an illegal cycle."""
@@ -38,6 +38,13 @@ def members_of(unit: Unit) -> list[Node]:
     return [unit] if isinstance(unit, Node) else unit.members
 
 
+def _ordered_by(graph: Graph, unit: Unit) -> list[Node]:
+    """The members that say where a unit stands. In sound frames, no edge skips a level of loops."""
+    if isinstance(unit, TokenLoop) and not nesting_of(graph).frames.problems:
+        return [graph[node] for node in unit.frame.nodes]
+    return members_of(unit)
+
+
 def _needs(sources: Sources, node: Node) -> list[int]:
     """Without the back edges and dead inputs of a Merge, and with the Send of a Recv."""
     graph = sources.graph
@@ -53,15 +60,15 @@ def _place_in_file(graph: Graph, unit: Unit) -> int:
     """A new node stands where those that it was made from stood, so that stages read alike."""
     if isinstance(unit, Node):
         return min(unit.origins, default=unit.id)
-    return min(min(node.origins, default=node.id) for node in unit.members)
+    return min(min(node.origins, default=node.id) for node in _ordered_by(graph, unit))
 
 
 def _sorted(graph: Graph, units: list[Unit]) -> Order:
     units.sort(key=lambda unit: _place_in_file(graph, unit))
-    unit_of = {node.id: at for at, unit in enumerate(units) for node in members_of(unit)}
+    unit_of = {node.id: at for at, unit in enumerate(units) for node in _ordered_by(graph, unit)}
     needs, known = [], sources_of(graph)
     for at, unit in enumerate(units):
-        sources = [source for node in members_of(unit) for source in _needs(known, node)]
+        sources = [source for node in _ordered_by(graph, unit) for source in _needs(known, node)]
         if isinstance(unit, TokenBranch) and unit.predicate:
             sources.append(unit.predicate.tensor.node)
         needs.append(sorted({unit_of.get(source, at) for source in sources} - {at}))

@@ -32,7 +32,7 @@ def decide(inputs: Mapping[int, CondState], common: CondState) -> Choice | None:
     while pending:
         path, slots = pending.pop()
         tested = {condition.predicate for condition in path}
-        untested = [p for p in inputs[slots[0]].branches if p not in common.branches and p not in tested]
+        untested = [p for p, _ in inputs[slots[0]].beyond(common) if p not in tested]
         if len(slots) == 1 and not untested:
             paths[slots[0]] = path
             continue

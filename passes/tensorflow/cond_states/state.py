@@ -1,5 +1,6 @@
 """CondState: what must hold for a node to run. States are interned, so they compare with `is`."""
 
+from collections import defaultdict
 from typing import Any, Literal, NamedTuple
 
 from ....dialects.tensorflow import kinds
@@ -48,10 +49,11 @@ class CondState:
 
     def __init__(self, parent: "CondState | None" = None, condition: Condition | None = None) -> None:
         self.parent = parent
-        self.conditions: tuple[Condition, ...] = (
-            (*parent.conditions, condition) if parent and condition else ()
-        )
-        self.branches: dict[Predicate, int] = dict(self.conditions)
+        self.conditions: tuple[Condition, ...] = ()
+        self.branches: dict[Predicate, int] = {}
+        if parent and condition:
+            self.conditions = (*parent.conditions, condition)
+            self.branches = {**parent.branches, condition.predicate: condition.branch}
 
     @property
     def is_dead(self) -> bool:
@@ -62,6 +64,11 @@ class CondState:
         if self is other or self is DEAD:
             return True
         return other is not DEAD and other.branches.items() <= self.branches.items()
+
+    def beyond(self, outer: "CondState") -> list[Condition]:
+        """The conditions on predicates that `outer` does not test."""
+        known = len(_common_ancestor(self, outer).conditions)
+        return [each for each in self.conditions[known:] if each.predicate not in outer.branches]
 
     def conflict(self, other: "CondState") -> Predicate | None:
         """A predicate on which the two states take different branches."""
@@ -88,7 +95,9 @@ class StateTable:
     def __init__(self, narrator: Narrator = SILENT) -> None:
         self.listed: list[CondState] = narrator.stack("Interned states", value="value")
         self.listed.append(ALWAYS)
-        self._by_conditions: dict[frozenset[Condition], CondState] = {}
+        self._checksums: dict[CondState, int] = {ALWAYS: 0}
+        """Equal for the same conditions in any order. Sets would take most of a deep nest's memory."""
+        self._by_checksum: dict[int, list[CondState]] = defaultdict(list)
         self._extensions: dict[tuple[CondState, Condition], CondState] = {}
         self._splits: dict[tuple[CondState, Predicate], list[CondState]] = {}
         self._joins: dict[tuple[CondState, CondState], CondState] = {}
@@ -111,12 +120,15 @@ class StateTable:
     def _extend(self, state: CondState, condition: Condition) -> CondState:
         if state is DEAD or condition.predicate in state.branches:
             return state if state.branches.get(condition.predicate) == condition.branch else DEAD
-        key = frozenset((*state.conditions, condition))
-        known = self._by_conditions.get(key)
-        if known is None:
-            known = self._by_conditions[key] = CondState(state, condition)
-            self.listed.append(known)
-        return known
+        new = CondState(state, condition)
+        checksum = self._checksums[state] + hash(condition) ** 2  # Sums of plain hashes often coincide.
+        for known in self._by_checksum[checksum]:
+            if known.branches == new.branches:
+                return known
+        self._checksums[new] = checksum
+        self._by_checksum[checksum].append(new)
+        self.listed.append(new)
+        return new
 
     def join(self, left: CondState, right: CondState) -> CondState:
         """Both states at once. Dead wins, and a contradiction is dead too."""
@@ -141,11 +153,22 @@ class StateTable:
 
     def common(self, states: list[CondState]) -> CondState:
         """The conditions that all of these live states share."""
-        shared = set(states[0].conditions).intersection(*(state.conditions for state in states[1:]))
         result = states[0]
-        while result.parent and not shared.issuperset(result.conditions):
-            result = result.parent
+        for state in states[1:]:
+            result = _common_ancestor(result, state)
         for condition in states[0].conditions[len(result.conditions) :]:
-            if condition in shared:
+            if all(state.branches.get(condition.predicate) == condition.branch for state in states):
                 result = self.extend(result, condition)
         return result
+
+
+def _common_ancestor(left: CondState, right: CondState) -> CondState:
+    if left is DEAD:
+        return DEAD
+    while left is not right:
+        if len(left.conditions) < len(right.conditions):
+            left, right = right, left
+        if left.parent is None:
+            return ALWAYS
+        left = left.parent
+    return left
