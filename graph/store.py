@@ -3,7 +3,6 @@
 import copy
 import dataclasses
 from collections.abc import Callable, Collection, Mapping
-from functools import cached_property
 from itertools import zip_longest
 from typing import Any, Self, TypeVar
 
@@ -14,6 +13,9 @@ from .journal import FUNCTIONS, NODES, Edit, Journal
 from .node import CONTROL, Edge, Function, Node, make
 
 T = TypeVar("T")
+
+_MOST_IN_TUPLE = 8
+"""Until they are edited, a node's uses are a tuple, a quarter the size of a set; a hub's are a list."""
 
 
 class _OwnUses(dict[int, set[Edge]]):
@@ -41,6 +43,8 @@ class Store:
         """By body, then name: the first node of that name."""
         self._namesakes: dict[str, dict[str, tuple[int, ...]]] = {}
         """Likewise the later ones, which only a malformed graph has."""
+        self._uses: dict[int, Collection[Edge]] = {}
+        self._own_uses = _OwnUses(self._uses)
         self._is_view = False
         self._next_id = 0
         self._name_counters: dict[tuple[str, str], int] = {}
@@ -52,31 +56,21 @@ class Store:
         """Every node of every body, in no particular order."""
         self.functions: Mapping[str, Function] = functions
 
-    @cached_property
-    def _uses(self) -> dict[int, Collection[Edge]]:
-        """Made on first use, since a first picture does without. A list is a third the size of a set."""
-        uses: dict[int, Any] = {}
-        with collector_paused():
-            for node in self._nodes.values():
-                edges = node.in_edges()
-                for edge in edges if len(node.controls) < 2 else dict.fromkeys(edges):
-                    if edge[0] in uses:
-                        uses[edge[0]].append(edge)
-                    else:
-                        uses[edge[0]] = [edge]
-        return uses
-
-    @cached_property
-    def _own_uses(self) -> _OwnUses:
-        return _OwnUses(self._uses)
-
     @classmethod
     def of(cls, nodes: list[Node], functions: list[Function], info: GraphInfo | None = None) -> Self:
         """A graph that starts with these contents and an empty journal."""
         graph = cls(info)
         graph._hold({node.id: node for node in nodes}, {function.name: function for function in functions})
+        uses: dict[int, Any] = graph._uses
         for node in nodes:
             graph._list(node)
+            edges = node.in_edges()
+            for edge in edges if len(node.controls) < 2 else dict.fromkeys(edges):
+                known = uses.get(edge[0], ())
+                if len(known) == _MOST_IN_TUPLE:
+                    known = list(known)
+                known += (edge,)
+                uses[edge[0]] = known
         graph._next_id = max(graph._nodes, default=-1) + 1
         return graph
 
@@ -98,7 +92,6 @@ class Store:
     def view(self) -> Self:
         """This very graph, read-only and with an empty journal. It is good until the next edit."""
         twin = copy.copy(self)
-        twin._uses = self._uses
         twin.journal, twin._name_counters, twin._is_view = Journal(), dict(self._name_counters), True
         return twin
 
