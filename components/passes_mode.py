@@ -7,6 +7,7 @@ from ..graph import Graph, Problem
 from ..graph.wording import printable
 from ..passes.check import problems_of
 from ..passes.dumps.sequences import is_unreadable, shared_with
+from ..passes.patterns.search import Patterns
 from ..views.debugger.timeline import Timeline
 from ..views.drawing.picture import Picture, ViewOptions, draw_graph, draw_recording, draw_stage
 from .shell.extensions import add_mode
@@ -16,7 +17,7 @@ from .shell.view import Mode, PaneSpec, View
 def _is_stepping(view: View) -> bool:
     """A stage that failed opens in the debugger, at the failure. An unreadable dump has no steps."""
     stage = view.stage
-    return stage is not None and bool(view["step"] or stage.failure) and not is_unreadable(stage)
+    return stage is not None and bool(view["step"] or (stage.failure and not is_unreadable(stage)))
 
 
 def _panes(view: View) -> list[PaneSpec]:
@@ -30,7 +31,9 @@ def _panes(view: View) -> list[PaneSpec]:
 
     if stage is None:
         return [pane(view.source.first_name.capitalize(), graph, partial(draw_graph, graph))]
-    if is_unreadable(stage):
+    if isinstance(stage.facts, Patterns) and not _is_stepping(view):  # Both sides would be the same.
+        return [pane("Patterns", graph, partial(draw_graph, graph))]
+    if is_unreadable(stage) and not _is_stepping(view):
         readable = (each.name for each in reversed(view.stages) if not each.failure)
         title = printable(f"Last readable dump: {next(readable, view.source.first_name)}")
         return [pane(title, graph, partial(draw_graph, graph))]
