@@ -62,7 +62,10 @@ function openLast() {
 }
 
 export function startDrafts() {
-  const isOwn = state.graph === "program:" && state.program && (state.learn ?? "playground") === "playground";
+  const isOwn =
+    (state.graph ?? "program:") === "program:" &&
+    state.program &&
+    (state.learn ?? "playground") === "playground";
   // A program that came in a link is the learner's too.
   if (isOwn && state.draft !== "last" && !currentDraft()) keep(state.program.trimEnd());
   openLast();

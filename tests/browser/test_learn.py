@@ -11,24 +11,33 @@ from support.browser import serving
 MARKED = "#program .marked-line"
 
 
+def wait_for_heading(page, place):
+    """It looks at every frame, whereas `expect` soon looks only twice a second."""
+    page.wait_for_function(
+        "place => document.querySelector('[data-place]')?.dataset.place === place", arg=place
+    )
+
+
 def test_every_lesson_can_be_completed(app):
     page, lessons = app.page, list(open_library().lessons.values())
     app.open().click("#mode-learn")
     page.locator("#lesson-list button").first.click()
     for lesson in lessons:
-        for each in lesson.pages:
+        for number, each in enumerate(lesson.pages, 1):
+            wait_for_heading(page, f"{lesson.name}/{number}")
             expect(page.locator("#lesson h2")).to_contain_text(each.title)
             expect(page.locator("#program")).to_contain_text(each.scene.program.splitlines()[1])
             if each.question:
                 expect(page.locator("#verdict")).to_have_count(0)
                 page.locator(".guesses button").last.click()
-                expect(page.locator("#verdict")).to_be_visible()
+                page.wait_for_function("document.getElementById('verdict')?.checkVisibility()")
                 is_right = app.text("#verdict b") == str(each.question.choices[-1])
                 assert app.text("#verdict").startswith("✓" if is_right else "✗")
                 if each.revealed_scene.step:
                     expect(page.locator("html")).to_have_attribute("data-step", app.state["step"])
             expect(page.locator("#lesson .error")).to_have_count(0)
             page.locator("#lesson-next").click()
+        wait_for_heading(page, lesson.name)
         expect(page.locator("#homework")).to_contain_text("Your turn")
         expect(page.locator("#program .cm-content")).to_have_attribute("contenteditable", "true")
         if lesson is not lessons[-1]:

@@ -3,6 +3,7 @@
 import pytest
 
 from passlens.components.learn.lessons import opens_exercise
+from passlens.components.learn.panel import spelled_out
 from passlens.components.learn.scenes import answer_to, parameters_of
 from passlens.components.shell.dash_app import import_components
 from passlens.components.shell.view import View
@@ -70,6 +71,23 @@ def test_an_exercise_opens_on_what_it_asks_about(view):
     assert count(opening("cond-states"), "If") == 1
     assert count(opening("cond-states", ("abs(y)", "abs(x)")), "If") == 2
     assert count(opening("control-loops"), "NextIteration") == 1 + 2
+    swapped = ('while x < 5:\n        with device("CPU:1"):', 'with device("CPU:1"):\n        while x < 5:')
+    assert count(opening("control-loops", swapped), "NextIteration") == 1
+
+
+@pytest.mark.parametrize(
+    ("link", "wanted"),
+    [
+        ({"learn": "frames/3"}, {"graph": "program:", "learn": "frames/3", "passes": "frames"}),
+        ({"learn": "playground/control-loops"}, {"passes": "partition", "stage": 4}),
+        ({"learn": "playground", "program": "def f(): return 1"}, {"program": "def f(): return 1"}),
+        ({"learn": "no-such-lesson"}, {"graph": "sample:tour", "main": "learn"}),
+    ],
+)
+def test_a_link_that_names_no_graph_is_spelled_out(view, link, wanted):
+    parameters = spelled_out(view.but(**link))
+    assert wanted.items() <= parameters.items()
+    assert spelled_out(view.but(**link | parameters)) is None
 
 
 def test_an_answer_follows_the_program_and_the_feeds(view):
