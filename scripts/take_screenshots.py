@@ -24,9 +24,9 @@ class Screen(NamedTuple):
 SMOOTHING = "docs/examples/smoothing.onnxtxt"
 COLLATZ = "sample_graphs/branch_in_loop.pbtxt"
 SCREENS = {
-    "model": Screen(SMOOTHING, {}),
+    "model": Screen("sample_graphs/onnx_loop.onnx", {}),
     "listing": Screen(COLLATZ, {"stage": "cond-states", "code": "before", "detail": "model"}),
-    "run": Screen(COLLATZ, {"mode": "run", "feed": '{"n": 6}', "step": 60}),
+    "run": Screen(COLLATZ, {"mode": "run", "feed": '{"n": 6}', "step": 60, "charts": "off"}),
     "split": Screen("sample_graphs/loop_on_two_devices.pbtxt -p partition", {"stage": "split", "right": 1}),
     "functionalize": Screen("sample_graphs/tour.pbtxt -p functionalize", {"stage": "functionalize-while"}),
     "stepping": Screen("sample_graphs/tour.pbtxt -p functionalize", {"stage": 1, "step": 6}),
@@ -41,9 +41,7 @@ SCREENS = {
 
 
 def take(app: App, screen: Screen, path: Path) -> None:
-    app.open()
-    if screen.state:
-        app.go(**screen.state)
+    app.open(**({} if screen.command else screen.state)).go(**(screen.state if screen.command else {}))
     for selector in screen.clicks:
         app.click(selector)
     app.page.wait_for_selector(screen.shown)

@@ -12,13 +12,10 @@ from passlens.graph import limits
 from passlens.passes.engine.registry import catalogue
 from support.command import command
 from support.reference import ROOT
+from support.transcripts import blocks, follow
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
 def manual(name):
@@ -44,7 +41,9 @@ def test_links_lead_somewhere(page):
 
 
 def examples(language, is_runnable):
-    found = [(page.name, block) for page in PAGES for block in blocks(page, language) if is_runnable(block)]
+    found = [
+        (page.name, block) for page in PAGES for block in blocks(manual(page), language) if is_runnable(block)
+    ]
     return pytest.mark.parametrize("block", [block for _, block in found], ids=[name for name, _ in found])
 
 
@@ -58,6 +57,22 @@ def test_commands_on_the_samples_end_as_the_page_says(block, checkout):
     """With status 0, unless a comment on the line says `exits 1`."""
     for line in re.findall(r"^passlens ([a-z]+ .*)", block.replace("\\\n", ""), re.MULTILINE):
         assert command(*shlex.split(line, comments=True)).status == int("exits 1" in line), line
+
+
+@pytest.mark.parametrize("page", ["reading-a-model.md", "following-a-pass.md"])
+def test_a_tutorial_prints_what_it_shows(page, checkout):
+    assert set(follow(manual(page))) == {0}
+
+
+@pytest.mark.borrows
+def test_the_fault_is_found_as_the_tutorial_shows(checkout):
+    assert follow(manual("finding-a-fault.md")) == [1, 0, 0]
+
+
+def test_every_page_and_picture_is_linked():
+    linked = "".join(page.read_text("utf-8") for page in PAGES)
+    files = [*PAGES[1:], *(ROOT / "docs" / "images").iterdir()]
+    assert [file.name for file in files if not re.search(rf"[(/]{re.escape(file.name)}[)#]", linked)] == []
 
 
 def test_the_worked_example_is_the_shipped_file():
