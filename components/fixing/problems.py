@@ -59,7 +59,7 @@ def _badge(view: View) -> str:
     return f"{sum(problem.severity != 'note' for problem in problems_shown(view)):,}"
 
 
-@panel("problems", "Problems", "explore", uses=("problem", "error"), badge=_badge, order=20)
+@panel("problems", "Problems", "explore", uses=("problem", "error"), badge=_badge, order=20, analyses=True)
 def problems(view: View) -> list[Any]:
     everything = problems_shown(view)
     message = view["error"].strip()

@@ -40,6 +40,7 @@ _OPENS_PROBLEMS = goes(explore="problems", problem=0, error=None, main=None, lef
     uses=("mode", "_typed"),
     shown=lambda view: view.mode.name == "passes",
     order=25,
+    analyses=True,
 )
 def overview(view: View) -> list[Any]:
     graph, interface = view.graph, interface_of(view.graph)

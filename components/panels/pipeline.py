@@ -66,7 +66,7 @@ def _stage_for(view: View, span: Span) -> str | int:
     return span.name if is_first else span.positions.stop
 
 
-@panel("pipeline", "Pipeline", "main", uses=("quiet",))
+@panel("pipeline", "Pipeline", "main", uses=("quiet", "analyse"))
 def pipeline(view: View) -> list[Any]:
     finished = view.finished_stages
     rows = [_row(view, 0, view.source.first_name, [_size(f"{view.input_graph.total_size():,}", "Nodes")], [])]
@@ -146,7 +146,7 @@ def _presets(view: View) -> dmc.Menu:
 def _stage_row(view: View, number: int, spec: PassSpec, stage: Stage | None) -> html.Li:
     if stage is None:
         is_unread_dump = number <= len(view.source.stages) and not view.reads_every_dump
-        text = "not run" if view.has_stopped else "…"
+        text = "not run" if view.has_stopped or view.defers_analyses else "…"
         figures = [] if is_unread_dump else [html.Span(text, className="stage-time")]
     elif number <= len(view.source.stages) or _is_idle(stage):  # A dump's time is only that of reading it.
         figures = [_outcome(stage)]

@@ -48,7 +48,7 @@ def _first_busy_stage(view: View) -> int | None:
 def _is_finished(view: View) -> bool:
     """Whether there is nothing to run in the background."""
     stages, lazy = view.finished_stages, view.source.stages and not view.reads_every_dump
-    return bool(lazy or len(stages) == len(view.specs) or view.has_stopped)
+    return bool(lazy or len(stages) == len(view.specs) or view.has_stopped or view.defers_analyses)
 
 
 def _timeline(view: View) -> dict[str, Any] | None:

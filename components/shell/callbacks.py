@@ -1,6 +1,7 @@
 """Connects Dash to the URL: panels render from it, and inputs and callbacks change it."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from dash import MATCH, Dash, Input, Output, no_update
@@ -10,7 +11,7 @@ from ...graph import Cancelled, PasslensError
 from . import extensions
 from .activity import tracked
 from .view import View
-from .widgets import error_text
+from .widgets import button, error_text, goes, hint
 
 
 def navigate() -> Output:
@@ -21,7 +22,7 @@ def navigate() -> Output:
 def connect(app: Dash) -> None:
     for name, panel in extensions.panels.items():
         if panel.dock != "dialog":
-            _render_into(app, name, panel.render)
+            _render_into(app, name, partial(_render_or_ask, panel))
     _render_into(app, "dialog", lambda view: extensions.panels[view["_panel"]].render(view))
     app.clientside_callback(
         "changes => { window.passlens.go(changes); }", Input("navigate", "data"), prevent_initial_call=True
@@ -42,6 +43,18 @@ def connect(app: Dash) -> None:
         Input({"parameter": MATCH}, "value"),
         prevent_initial_call=True,
     )
+
+
+def _render_or_ask(panel: extensions.Panel, view: View) -> Any:
+    if not (panel.analyses and view.defers_analyses):
+        return panel.render(view)
+    return [
+        hint(
+            f"With {view.input_graph.total_size():,} nodes, this graph has not been analysed or checked. "
+            "That can take minutes, and three times the memory."
+        ),
+        button("Analyse it", goes(analyse=True)),
+    ]
 
 
 def _render_into(app: Dash, name: str, render: Callable[[View], Any]) -> None:

@@ -26,6 +26,7 @@ class Panel:
     shown: Callable[[View], bool]
     badge: Callable[[View], str]
     order: int
+    analyses: bool
 
 
 panels: dict[str, Panel] = {}
@@ -43,15 +44,19 @@ def panel(
     shown: Callable[[View], bool] = lambda _: True,
     badge: Callable[[View], str] = lambda _: "",
     order: int = 50,
+    analyses: bool = False,
 ) -> Callable[[F], F]:
     """`render(view)` gives Dash children. The shown panels of a dock are its tabs, by `order`.
 
     The open one is rendered again when the graph, pipeline, stage, or a URL parameter in `uses` changes.
     `shown` and `badge` run on every change of state, so they must be quick.
+    One that `analyses` the whole graph and is open from the start asks first, if the graph is huge.
     """
 
     def add(render: F) -> F:
-        panels[name] = Panel(name, title, dock, render, uses, shown, badge, order)
+        panels[name] = Panel(
+            name, title, dock, render, (*uses, *["analyse"] * analyses), shown, badge, order, analyses
+        )
         return render
 
     return add

@@ -24,6 +24,7 @@ from ...views.provenance import follow
 from .ids import parse_ids
 from .workspace import Source, Workspace, current_workspace
 
+MOST_NODES_ANALYSED_UNASKED = 300_000
 _MOST_NODES_READ_AHEAD = 500_000
 GROUPINGS = {"control": "Control structure", "device": "Device", "scope": "Name scope"}
 
@@ -220,6 +221,11 @@ class View:
     def is_large(self) -> bool:
         """Whether the picture should not wait for what is merely nice to have, such as `check`."""
         return len(self.input_graph.by_id) > LARGE
+
+    @property
+    def defers_analyses(self) -> bool:
+        """Whether to start none unasked, as they would hold up browsing and triple the memory."""
+        return len(self.input_graph.by_id) > MOST_NODES_ANALYSED_UNASKED and not self["analyse"]
 
     @cached_property
     def selection(self) -> tuple[int, ...]:
