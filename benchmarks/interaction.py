@@ -10,7 +10,7 @@ STEPS_EACH = 40
 FRAMES = 60
 
 # Resolves in the task after the first frame in which `isDone` holds, which is once that frame is painted.
-_TIMED = """
+TIMED = """
 window.timed = (act, isDone) => new Promise((resolve) => {
   const start = performance.now();
   const finish = () => resolve(performance.now() - start);
@@ -31,8 +31,8 @@ _STEP = """() => {
   const next = String(Number(status_.step) + 1);
   return timed(() => press("ArrowRight"), () => status_.step === next);
 }"""
-_GO = "changes => timed(() => passlens.go(changes), () => !('busy' in status_))"
-_SEARCH = """query => {
+GO = "changes => timed(() => passlens.go(changes), () => !('busy' in status_))"
+SEARCH = """query => {
   const input = document.querySelector("#search input"), list = document.getElementById("search-matches");
   const old = list.firstChild;
   const type = () => { input.value = query; input.dispatchEvent(new Event("input")); };
@@ -65,7 +65,7 @@ def _steps(app: App, size: str) -> Iterator[Result]:
 
 def _browsing(app: App) -> Iterator[Result]:
     def timed_go(**changes: object) -> float:
-        milliseconds = app.page.evaluate(_GO, changes)
+        milliseconds = app.page.evaluate(GO, changes)
         app.settle()
         return milliseconds
 
@@ -87,7 +87,7 @@ def _browsing(app: App) -> Iterator[Result]:
         "attr:is_constant=true",
         "x",
     )
-    yield at_most("Search, 10k", statistics.median(app.page.evaluate(_SEARCH, q) for q in queries), 300, "ms")
+    yield at_most("Search, 10k", statistics.median(app.page.evaluate(SEARCH, q) for q in queries), 300, "ms")
 
     app.go(stage=1, unfold=True)
     medians = []
@@ -104,7 +104,7 @@ def measure() -> Iterator[Result]:
             page.set_default_timeout(120_000)
             app.open(stage=1)
             page.wait_for_function(_ALL_STAGES_RAN)
-            page.evaluate(_TIMED)
+            page.evaluate(TIMED)
             if size == "10k":
                 yield from _browsing(app)
                 app.go(unfold=None)

@@ -8,6 +8,7 @@ import importlib
 
 NAMES = (
     "launch",
+    "large",
     "pass_times",
     "shapes",
     "pictures",
