@@ -41,7 +41,8 @@ def pair_by_name(pairing: Pairing) -> bool:
             misleading += not (is_alike and node.op == other.op)
             if node.attrs is not other.attrs and _has_other_value(pairing, dialect, node, other):
                 continue
-            if node.op == other.op and (other.id not in pairs or node.function == other.function):
+            is_preferred = other.id not in pairs or old.find(other.name, other.function) is node
+            if node.op == other.op and is_preferred:
                 pairs[other.id] = node.id
     # A pass keeps the names of the graph's inputs, and gives no name of its own to another node.
     inputs = ({n.name for n in graph.nodes() if dialect.traits(n).input} for graph in (old, new))

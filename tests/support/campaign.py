@@ -56,15 +56,15 @@ def is_available(kind):
     return not KINDS[kind].needs or importlib.util.find_spec(KINDS[kind].needs) is not None
 
 
-def run_case(kind, seed, folder):
+def run_case(kind, seed, folder, chosen=None):
     """The trial that was reached, and "worked", "refused" or the exception. `folder` is emptied."""
-    chance, trial = random.Random(f"{kind} {seed}"), OPENING
+    chance, trial = random.Random(f"{kind} {seed}{chosen or ''}"), OPENING
     try:
         with time_limit():
             try:
                 graph, original = KINDS[kind].make(chance, folder)
                 trials = KINDS[kind].trials or BY_DIALECT.get(graph.info.dialect, ANY_DIALECT)
-                trial = chance.choice(sorted(trials))
+                trial = chosen or chance.choice(sorted(trials))
                 return trial, "worked" if trials[trial](graph, original, chance) else "refused"
             except PasslensError as error:
                 if trial != OPENING and not isinstance(error, LimitError):

@@ -164,7 +164,9 @@ def comparing(graph, original, chance):
 
 
 def proving(graph, original, chance):
-    return prove(*chance.choice([(graph, original), (original, graph), (graph, graph.fork())])).proved
+    proof = prove(*chance.choice([(graph, original), (original, graph), (graph, graph.fork())]))
+    assert proof.proved or proof.reason
+    return True
 
 
 def saving(graph, original, chance):

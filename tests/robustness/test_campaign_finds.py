@@ -1,0 +1,66 @@
+"""A small example of each kind of fault that the campaign has found."""
+
+import zipfile
+
+import numpy as np
+import onnx
+import onnx.reference
+import pytest
+
+import passlens
+from passlens import PasslensError
+from passlens.formats.writing import to_bytes
+from passlens.runtime.array_files import npy_bytes, read_arrays
+from passlens.runtime.inputs import matched_feeds
+from support.files import read, zipped
+
+ARRAY = npy_bytes(np.arange(99))
+
+
+def onnx_model(text, opset=18):
+    return onnx.parser.parse_model(f'<ir_version: 9, opset_import: ["": {opset}]> {text}')
+
+
+def hlo(*lines):
+    return read("HloModule m\nENTRY main {\n" + "\n".join(lines) + "\n}")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        ARRAY.replace(b"}", b" ", 1),
+        ARRAY.replace(b"'descr'", b"['des']"),
+        (packed := zipped({"x.npy": ARRAY}, zipfile.ZIP_LZMA))[:44] + b"\xff" * 8 + packed[52:],
+    ],
+    ids=["an open bracket", "a list for a key", "LZMA"],
+)
+def test_damaged_feeds(data, tmp_path):
+    (tmp_path / "x.npz").write_bytes(data)
+    with pytest.raises(PasslensError, match="is damaged"):
+        read_arrays(tmp_path / "x.npz")
+
+
+def test_the_name_of_a_fed_array_stays_on_one_line():
+    graph = passlens.load(onnx_model("g (float x, float y) => (float z) { z = Add(x, y) }"))
+    with pytest.raises(PasslensError, match=r"`a\\nb` is named after no tensor"):
+        matched_feeds(graph, {"a\nb": np.float32(1)})
+
+
+def test_onnx_text_fields_that_are_not_utf_8_are_kept():
+    model = onnx_model("g (float x) => (float y) { y = Neg(x) }")
+    model.producer_name = model.graph.name = model.graph.node[0].doc_string = "????"
+    data = model.SerializeToString().replace(b"????", "模型".encode("gbk"))
+    assert to_bytes(read(data), ".onnx") == data
+
+
+def test_pruning_an_onnx_model_that_lists_no_outputs():
+    arms = "then_branch = t () => (float a) { a = Neg(x) }, else_branch = e () => (float b) { b = Abs(x) }"
+    graph = passlens.load(onnx_model(f"g (float x) => () <bool p = {{1}}> {{ y = If(p) <{arms}> }}"))
+    result = passlens.run_pipeline(graph, "prune{outputs=y}")
+    pruned = onnx.load_from_string(to_bytes(result.graph, ".onnx"))
+    assert onnx.reference.ReferenceEvaluator(pruned).run(["y"], {"x": np.float32(2)}) == [-2]
+
+
+def test_hlo_with_a_repeated_name_is_the_same_as_itself():
+    graph = hlo("x = f32[] parameter(0)", "y = f32[] negate(x)", "ROOT y = f32[] negate(x)")
+    assert not passlens.diff(graph, graph.fork())
