@@ -1,7 +1,7 @@
 """What TFLite, tf2onnx, TensorFlow.js and TensorRT make of a TensorFlow graph.
 
-Only what the fetches or the signatures need is judged. The findings for the first two come from running them;
-those for the other two from their error messages alone.
+Only what the fetches or the signatures need is judged. The findings for the first three come from running
+them; those for TensorRT from its error messages alone.
 """
 
 from collections import defaultdict
@@ -268,11 +268,33 @@ def _for_tfjs(graph: Graph) -> Iterator[Problem]:
         yield review.found(
             "warning", code, "runs the loop {} only with executeAsync, not with predict or execute", loop
         )
+    if nested := [frame for frame in frames if frame.depth > 1]:
+        clause = "may stop with no result at {}, which is a loop in a loop"
+        yield review.found(
+            "warning", "target-needs-functional", clause, nested[0], refs(nested[0].loop_conds)
+        )
     merges = [node for node in review.with_op(kinds.MERGE) if not is_loop_merge(graph, node)]
+    if unswitched := _with_an_unswitched_input(graph, merges, review.with_op(kinds.ANY_SWITCH)):
+        clause = (
+            "runs a branch of constants whatever the test says, so {} can give a wrong value, with no error"
+        )
+        yield review.found("error", "target-needs-functional", clause, unswitched)
+    if stacks := review.with_op({"Stack", "StackV2"}):
+        yield review.found(
+            "error", "target-lacks-op", "has no op for the stacks of a loop's gradient, {}", stacks
+        )
     if others := merges + review.with_op({*kinds.IF, *_DYNAMIC_IN_TFJS}):
         yield review.found(
             "warning", code, "runs {} only with executeAsync, not with predict or execute", others
         )
+
+
+def _with_an_unswitched_input(graph: Graph, merges: list[Node], switches: list[Node]) -> list[Node]:
+    """The Merges with an input that only control edges can make dead."""
+    switched = reach(
+        (node.id for node in switches), lambda at: (e.dst for e in graph.out_edges(at) if not e.is_control)
+    )
+    return [merge for merge in merges if any(value.node not in switched for value in merge.inputs)]
 
 
 def _for_tensorrt(graph: Graph) -> Iterator[Problem]:

@@ -11,7 +11,7 @@ from support.command import command
 from support.converters import assert_same_values, converted, prepared, refusals
 from support.needs import load_public, needs_tensorflow
 from support.real_tensorflow import run_in_tensorflow, tensorflow
-from support.reference import ROOT
+from support.reference import ROOT, load_case
 
 REPORTS, MODELS = ROOT / "tests/faults/reports", ROOT / "tests/faults/models"
 
@@ -61,6 +61,21 @@ def test_the_findings_come_only_with_a_target():
     assert findings(model) == []
     [error] = [each for each in findings(model, "--target", "tflite") if each["severity"] == "error"]
     assert (error["code"], error["nodes"]) == ("target-needs-tensors", ["TensorArray", "TensorArray_1"])
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("const_one_branch", ["wrong value"]),
+        ("const_operands_in_branch", ["wrong value"]),
+        ("while_nested", ["a loop in a loop"]),
+        ("while_gradient", ["stacks"]),
+        ("cond_simple", []),
+    ],
+)
+def test_what_tensorflow_js_4_22_got_wrong_is_said_beforehand(name, said):
+    messages = " ".join(each.message for each in check(load_case(name), target="tfjs"))
+    assert [each for each in ("wrong value", "a loop in a loop", "stacks") if each in messages] == said
 
 
 def test_an_unknown_target_is_refused_with_the_list():
