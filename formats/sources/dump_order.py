@@ -76,7 +76,7 @@ def numbered_dumps(files: Sequence[File]) -> list[Dump]:
 def _are_steps(start: str, dumps: list[Dump]) -> bool:
     numbers = sorted(dump.order[0] for dump in dumps)
     counts_up = numbers[0] <= 1 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
-    is_set_off = not start[-1:].isalnum() and "ckpt" not in start
+    is_set_off = start.endswith(("_", "-", " ")) and "ckpt" not in start
     return len(dumps) > 1 and bool(not start or _WORD_FOR_A_STEP.search(start) or (counts_up and is_set_off))
 
 
