@@ -15,6 +15,7 @@ python benchmarks/launch.py GRAPH... FOLDER     saves each viewer's first pictur
 import json
 import math
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -229,26 +230,37 @@ def _compare(subject: str, graph: Path, peers: Sequence[Peer], target: float) ->
         f"{peer}: {spread.text('s') if spread.median < math.inf else f'no picture in {PATIENCE} s'}"
         for peer, spread in spreads.items()
     )
-    ratio = picture.median / min(PATIENCE, *(spread.median for spread in spreads.values()))
-    figure = f"{picture.text('s')}: {ratio:.2f} ×"
-    yield Result(f"Launch to first picture, {subject}", figure, beside, f"{target:g} ×", ratio <= target)
+    fastest = min(spread.median for spread in spreads.values())
+    ratio = picture.median / fastest
+    # A peer that never draws may be broken here, so that alone meets no target.
+    figure, is_met = (f": {ratio:.2f} ×", ratio <= target) if fastest < math.inf else ("", None)
+    yield Result(
+        f"Launch to first picture, {subject}", picture.text("s") + figure, beside, f"{target:g} ×", is_met
+    )
     yield Result(f"Launch to panels, {subject}", panels.text("s"))
 
 
-def measure() -> Iterator[Result]:
+def _downloaded(name: str, folder: str) -> Path:
+    """A copy, since Netron does not follow the links of a download cache."""
     from huggingface_hub import hf_hub_download
 
-    models = {name.partition("/")[2]: Path(hf_hub_download(name, "onnx/model.onnx")) for name in MODELS}
+    path = Path(folder, f"{name.partition('/')[2]}.onnx")
+    return shutil.copyfile(hf_hub_download(name, "onnx/model.onnx"), path)
+
+
+def measure() -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as folder:
         graphs = {size: unpacked(size, folder) for size in TARGETS}
-        for graph in (graphs["1k"], next(iter(models.values()))):
+        models = [_downloaded(name, folder) for name in MODELS]
+        for graph in (graphs["1k"], models[0]):
             _picture_and_panels(graph)
         for peer in PEERS:
             time_launch(peer.viewer, graphs["1k"])
         for size, target in TARGETS.items():
             yield from _compare(size, graphs[size], PEERS, target)
-    for name, model in models.items():
-        yield from _compare(f"{name} ({model.stat().st_size / 2**20:.0f} MB)", model, [NETRON], MODEL_TARGET)
+        for model in models:
+            subject = f"{model.stem} ({model.stat().st_size / 2**20:.0f} MB)"
+            yield from _compare(subject, model, [NETRON], MODEL_TARGET)
 
 
 if __name__ == "__main__":

@@ -105,7 +105,7 @@ def _hold_a_sequence(paths: list[Path]) -> bool:
 
 
 def _give_large_blocks_back() -> None:
-    """Otherwise glibc keeps the freed weights of closed models, in a pool for each thread."""
+    """Otherwise glibc keeps the freed weights of closed models, and large tables, in a pool for each thread."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, _LARGE_BLOCK)
 
@@ -132,6 +132,7 @@ class Files:
 
     def parse_named(self, names: Iterable[str | Path]) -> None:
         """The quick half of `add_named`, after which requests can be answered."""
+        _give_large_blocks_back()
         paths = [Path(name).absolute() for name in names]
         for group in [paths] if _hold_a_sequence(paths) else [[path] for path in paths]:
             sequences = open_sequences(group)
