@@ -1,15 +1,19 @@
-"""The executor: node firings a second, and memory against the trip count."""
+"""The executor: node firings a second, and memory against the trip count.
+
+A rate is the median of three fresh processes, in CPU time, without loading the graph.
+"""
 
 import time
 import tracemalloc
 from collections.abc import Iterator
 
-from harness import Result, at_most, graph_path
+from harness import Result, at_most, graph_path, in_fresh_process, repeated
 
 import passlens
 from passlens.graph import Graph
 from passlens.teaching.compiler import compile_program
 
+LARGE = "the 100k graph"
 TARGET_RATE = 100_000
 TOLERATED_GROWTH = 1.5
 
@@ -34,19 +38,25 @@ def loops() -> dict[str, Graph]:
     }
 
 
-def rate(graph: Graph, feeds: dict[str, object], seed: int = 0) -> float:
+def cold_rate(name: str, seed: int) -> float:
+    """Of the first run in a process, which also checks and plans the graph."""
+    if name == LARGE:
+        graph = passlens.load(graph_path("100k"))
+        feeds: dict[str, object] = {node.name: 3 for node in graph.nodes() if node.op == "Placeholder"}
+    else:
+        graph, feeds = loops()[name], {"n": 5_000, "x": 1.0}
     started = time.process_time()
     result = passlens.run(graph, feeds, seed=seed)
     assert result.failure is None, result.failure
     return result.firings / (time.process_time() - started)
 
 
-def rate_result(measure: str, graph: Graph, feeds: dict[str, object]) -> Result:
-    """The first run also checks and plans the graph. The target is for the slower of the two schedulers."""
-    first = rate(graph, feeds)
-    steady = min(max(rate(graph, feeds, seed) for _ in range(2)) for seed in (0, 1))
-    beside = f"{first:,.0f} with planning"
-    return Result(measure, f"{steady:,.0f} /s", beside, f"{TARGET_RATE:,} /s", steady >= TARGET_RATE)
+def rate_result(name: str) -> Result:
+    """The target is for the slower of the two schedulers."""
+    in_order, shuffled = (repeated(in_fresh_process, "executor", "cold_rate", name, seed) for seed in (0, 1))
+    met = min(in_order.median, shuffled.median) >= TARGET_RATE
+    beside = f"in a random order, {shuffled.text('/s')}"
+    return Result(f"Firings, cold, {name}", in_order.text("/s"), beside, f"{TARGET_RATE:,} /s", met)
 
 
 def peak_bytes(graph: Graph, trips: int) -> int:
@@ -59,11 +69,7 @@ def peak_bytes(graph: Graph, trips: int) -> int:
 
 def measure() -> Iterator[Result]:
     graphs = loops()
-    for name, graph in graphs.items():
-        yield rate_result(f"Firings, {name}", graph, {"n": 5_000, "x": 1.0})
-    large = passlens.load(graph_path("100k"))
-    feeds: dict[str, object] = {node.name: 3 for node in large.nodes() if node.op == "Placeholder"}
-    yield rate_result("Firings, the 100k graph", large, feeds)
+    yield from map(rate_result, (*graphs, LARGE))
     for name, graph in graphs.items():
         few, many = peak_bytes(graph, 100), peak_bytes(graph, 10_000)
         growth = f"Memory of a run, 100 to 10,000 trips, {name}"

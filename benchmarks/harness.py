@@ -23,6 +23,15 @@ __all__ = ["App", "serving"]
 SIZES = ("1k", "10k", "100k")
 REPEATS = 3
 
+# It reports its own peak memory, since `getrusage` would count that of the process that started it.
+_COMMAND = """
+import sys
+from passlens.cli.main import main
+status = main()
+print(next(line for line in open("/proc/self/status") if line.startswith("VmHWM")))
+sys.exit(status)
+"""
+
 
 class Spread(NamedTuple):
     """Several measurements of one thing. Its median is the figure; the best run never is."""
@@ -101,12 +110,24 @@ def in_fresh_process(module: str, function: str, *arguments: object) -> Any:
     return json.loads(subprocess.check_output([sys.executable, "-c", program], cwd=HERE))
 
 
-def cpu_seconds(command: Sequence[str | Path]) -> float:
-    """User and system time of a command and its children, from start to exit."""
+class Finished(NamedTuple):
+    seconds: float
+    """User and system time, from start to exit."""
+    megabytes: float
+    """Peak resident memory."""
+    output: str
+
+
+def run_passlens(*arguments: object) -> Finished:
+    """The `passlens` command, in a process of its own. It has to succeed."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    command = [sys.executable, "-c", _COMMAND, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=HERE, check=False)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    assert done.returncode == 0, done.stdout + done.stderr
+    output, _, kilobytes = done.stdout.rpartition("VmHWM:")
+    seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return Finished(seconds, int(kilobytes.split()[0]) / 1024, output)
 
 
 def memory_megabytes(field: str = "VmHWM", pid: int | str = "self") -> float:
