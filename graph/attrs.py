@@ -21,7 +21,7 @@ class Attrs(Mapping[str, Any]):
         self, values: Mapping[str, Any] | None = None, source: Proto = None, foreign: Any = None
     ) -> None:
         self._values = values
-        self._decoded: dict[str, Any] | None = None
+        self._decoded: dict[Hashable, Any] | None = None
         self._lacks: str | None = None
         """The last name that `source` was found to lack, since passes keep asking every node for `_class`."""
         self._spelling: tuple[Collection[str], Hashable] | None = None
@@ -88,6 +88,13 @@ class Attrs(Mapping[str, Any]):
 
     def __repr__(self) -> str:
         return f"Attrs({dict(self)})"
+
+    def remember(self, key: tuple[Hashable, ...], derived: Any) -> None:
+        """Keep something costly that follows from these attributes, for as long as they live."""
+        self._decoded = {**(self._decoded or {}), key: derived}
+
+    def recall(self, key: tuple[Hashable, ...]) -> Any:
+        return self._decoded.get(key) if self._decoded else None
 
     def function_valued(self) -> list[tuple[str, Any]]:
         """The attributes that hold a FunctionRef or a list of them, found without decoding the rest."""

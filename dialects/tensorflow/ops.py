@@ -13,6 +13,7 @@ from ...graph.values import Shape, decode
 from . import kinds
 
 _LONGEST_LIST = 1_000_000  # A malformed `N` must not exhaust memory.
+_FEW_PORTS = 16
 _LAST_VERSION_WITHOUT_UNKNOWN_RANK = 21
 
 
@@ -53,9 +54,16 @@ def attr_or_default(node: Node, definition: Proto, name: str) -> Any:
 
 
 def declared_ports(graph: Graph, node: Node, side: str) -> list[Port] | None:
-    """`side` is `input_arg` or `output_arg`."""
+    """`side` is `input_arg` or `output_arg`. Treat the list as read-only."""
     definition = op_def(graph, node.op)
-    return None if definition is None else expand_arguments(node, definition, _arguments(definition, side))
+    if definition is None:
+        return None
+    ports = node.attrs.recall((node.op, side))
+    if ports is None:
+        ports = expand_arguments(node, definition, _arguments(definition, side))
+        if len(ports) > _FEW_PORTS:  # Each of its many edges will ask again.
+            node.attrs.remember((node.op, side), ports)
+    return ports
 
 
 def declared_port_count(graph: Graph, node: Node, side: str) -> int | None:

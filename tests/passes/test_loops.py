@@ -43,3 +43,19 @@ def test_a_cycle_without_next_iteration_is_reported():
     result = passlens.run_pipeline(load_case("bad_cycle_without_next_iteration"), "loops")
     [problem] = result.problems
     assert (problem.code, names(result.graph, problem.nodes)) == ("illegal-cycle", ["a", "b"])
+
+
+def test_loops_are_what_stays_on_a_cycle_with_one_back_edge_kept(monkeypatch):
+    monkeypatch.setattr("passlens.passes.loops._BACK_EDGES_A_SWEEP", 3)
+    for seed in range(150):
+        pick = random.Random(seed)
+        digraph = nx.gnp_random_graph(12, pick.uniform(0.1, 0.25), seed, directed=True)
+        back_edges = set(pick.sample(range(12), 5))
+        ops = {node: "NextIteration" if node in back_edges else "Merge" for node in digraph}
+        graph = sketch(*(f"n{n} {ops[n]} " + " ".join(f"n{src}" for src in digraph.pred[n]) for n in digraph))
+        found = find_loops(graph)
+        for loop in found.loops:
+            kept = set(found.components[loop.component]) - (back_edges - {loop.back_edge})
+            cycles = nx.strongly_connected_components(digraph.subgraph(kept))
+            assert loop.nodes == sorted(node for cycle in cycles if len(cycle) > 1 for node in cycle)
+        assert len(found.loops) == len(back_edges & {node for part in found.components for node in part})

@@ -42,7 +42,9 @@ def nested_ifs(depth):
     otherwise = inner = _negation(graph, "otherwise")
 
     def choose(value, body):
-        test = _op(graph, "test", "Less", _op(graph, "neg", "Neg", value, function=body), value, function=body)
+        test = _op(
+            graph, "test", "Less", _op(graph, "neg", "Neg", value, function=body), value, function=body
+        )
         attrs = {"then_branch": inner, "else_branch": otherwise, "Tin": (INT32,), "Tout": (INT32,)}
         return graph.add("if", "If", [test, value], attrs={**attrs, "Tcond": BOOL}, function=body).out()
 
@@ -101,4 +103,24 @@ def nested_loops(depth):
     value = _op(graph, "abs", "Abs", value)
     for level in reversed(range(depth)):
         [value] = _close_loop(graph, f"loop{level}", loops[level], [value])
+    return graph
+
+
+def wide_loops_in_a_row(count):
+    """Two loops of many variables, the second of which starts with what the first gives."""
+    graph, x = _with_input()
+    values = [x] * count
+    for name in ("first", "second"):
+        variables = _open_loop(graph, name, values)
+        steps = [_op(graph, f"{name}/abs", "Abs", switch.out(1)) for _, switch in variables]
+        values = _close_loop(graph, name, variables, steps)
+    return graph
+
+
+def wide_split(count):
+    """One node with many outputs, each of which is read on another device."""
+    graph, x = _with_input()
+    parts = graph[_op(graph, "unpack", "Unpack", x, num=count).node]
+    for port in range(count):
+        graph.update(_op(graph, "neg", "Neg", parts.out(port)).node, device="/device:CPU:1")
     return graph
