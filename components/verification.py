@@ -117,7 +117,7 @@ def badge(view: View, number: int, stage: Stage) -> html.Button | None:
     else:
         words = "verifying" if _is_automatic(stage) else "not verified"
         symbol, about, outcome = "…", f"{stage.name}: {words}", "pending"
-    is_current = number == view.stage_number
+    is_current = number == view.stage_number and not view.span
     about = printable(about.replace("`", ""))
     props = goes(dialog=f"verification:{number}")
     props |= {"title": about} if is_current else label(about)

@@ -22,6 +22,8 @@ class Conventions:
     """The ops, and the top-level names, of savers, initialisers and summaries."""
     data_source_ops: re.Pattern[str] = _NOTHING
     """They bring in data that nobody feeds, from an input pipeline or a queue."""
+    callback_ops: Collection[str] = ()
+    """They call code of the program that built the graph, which the file does not hold."""
     op_affixes: re.Pattern[str] = _NOTHING
     """What marks a variant of an op, and is left out of titles."""
     name_affixes: re.Pattern[str] = _NOTHING

@@ -13,7 +13,7 @@ of these rules that takes it:
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 from weakref import WeakKeyDictionary
@@ -163,8 +163,28 @@ class _Grouper:
             name, one, many = self._event(node_id, ids, noun)
             group = ChangeGroup(f"{noun.capitalize()} `{name}` {one}", self._ordered(ids), subject=node_id)
             by_event[noun, many].append(group)
+        for noun, kind in (("loop", "loop"), ("conditional", "if")):
+            events = [event for event in by_event if event[0] == noun and event[1].endswith(" nodes")]
+            if len(events) == 1 and (group := self._conversion(kind, events[0], by_event)):
+                yield group
         for (noun, many), groups in by_event.items():
             yield _parent(f"{counted(len(groups), noun)} {many}", groups)
+
+    def _conversion(
+        self, kind: str, event: tuple[str, str], by_event: dict[tuple[str, str], list[ChangeGroup]]
+    ) -> ChangeGroup | None:
+        """Takes an event whose counts differ: conditionals can share one If, and one can need several."""
+        noun, many = event
+        old = sum(each.kind == kind and each.anchor in self.old for each in self._old_structures.values())
+        groups = [*by_event[event], *by_event.get((noun, "were added"), ())]
+        op = many.removeprefix("became ").removesuffix(" nodes")
+        ops = {self.dialect.conventions.op_title(self.new[each.subject or 0].op) for each in groups}
+        if not old or ops != {op} or old == len(groups) == len(by_event[event]):
+            return None
+        del by_event[event]
+        by_event.pop((noun, "were added"), None)
+        title = f"{counted(old, noun)} became {counted(len(groups), f'{op} node')}"
+        return replace(_parent(title, groups), title=title)
 
     @cached_property
     def _old_structures(self) -> dict[int, Structure]:
@@ -197,7 +217,8 @@ class _Grouper:
 
     def _take_functions(self) -> None:
         whole = {name for name, versions in self.changes.functions.items() if None in versions}
-        for node in (*self.changes.added.values(), *self.changes.removed.values()) if whole else ():
+        moved = (new for old, new in self.changes.changed.values() if old.function != new.function)
+        for node in (*self.changes.added.values(), *self.changes.removed.values(), *moved) if whole else ():
             if node.function in whole:
                 self.owner.setdefault(node.id, ("function", node.function))
 

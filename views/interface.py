@@ -15,6 +15,7 @@ from ..dialects import dialect_of
 from ..dialects.effects import is_stateful
 from ..dialects.names import chosen_name
 from ..dialects.ports import known_shape, output_ports, output_type
+from ..dialects.sources import sources_of
 from ..graph import Graph, Node, Output
 from ..graph.dtypes import RESOURCE, UNKNOWN
 from ..graph.functions import reachable_functions
@@ -166,9 +167,19 @@ def _likely_outputs(graph: Graph, ends: list[Node]) -> tuple[list[Endpoint], tup
         if named := next((each for each in (node, *summaries) if _is_named_by_hand(graph, each)), None):
             likely[node.id] = Endpoint(named.name, node.out())
     if len(ends) <= _FEW_OUTPUTS or not likely:
-        likely = {n.id: likely.get(n.id) or Endpoint(n.name, n.out()) for n in _last(ends)}
+        last = {sources_of(graph).origin(node.out()): node for node in _last(ends)}.values()
+        likely = {n.id: likely.get(n.id) or Endpoint(_telling_name(graph, n), n.out()) for n in last}
     outermost_first = sorted(likely.values(), key=lambda endpoint: endpoint.name.count("/"))
     return outermost_first, tuple(node.id for node in ends if node.id not in likely)
+
+
+def _telling_name(graph: Graph, node: Node) -> str:
+    """For a nameless copy or Merge: the name of what it hands on."""
+    origin = graph[sources_of(graph).origin(node.out()).node]
+    if not dialect_of(graph).traits(origin).merge:
+        return origin.name if origin.function == node.function else node.name
+    named = [source for source, _ in origin.inputs if chosen_name(graph, graph[source])]
+    return graph[named[0]].name if len(named) == 1 else node.name
 
 
 def _ops(graph: Graph) -> set[str]:
@@ -187,6 +198,24 @@ def _is_named_by_hand(graph: Graph, node: Node) -> bool:
         return bool(chosen_name(graph, node)) and stem not in graph.cached(_ops)
     name, op = (_DECORATION.sub("", text).lower() for text in (node.name.rpartition("/")[2], node.op))
     return name not in op and op not in name
+
+
+def callbacks_of(graph: Graph) -> list[Node]:
+    ops = dialect_of(graph).conventions.callback_ops
+    return [node for node in graph.by_id.values() if node.op in ops] if ops else []
+
+
+def updates_of(graph: Graph) -> list[Node]:
+    """The nodes that change a variable, other than to initialise it or to restore it."""
+    dialect, origin = dialect_of(graph), sources_of(graph).origin
+    is_chore, found = dialect.conventions.housekeeping_names.fullmatch, []
+    for node in graph.by_id.values() if declared_interface(graph).weights else ():
+        if len(node.inputs) > 1 and is_stateful(graph, node) and dialect.effect(graph, node).is_action:
+            weight = graph[origin(node.inputs[0]).node]
+            is_own = node.name.startswith(f"{weight.name}/") or is_chore(node.name.partition("/")[0])
+            if dialect.traits(weight).weight and not is_own:
+                found.append(node)
+    return found
 
 
 class Parameters(NamedTuple):

@@ -47,8 +47,9 @@ from ..shell.widgets import (
 )
 
 PAGE = 40
-PREVIEW = 4
+PREVIEW = 3
 MOST_REPORTS = 12
+LONGEST_OPEN_NOTE = 240
 MOST_SELECTED = 2000
 """A selection travels in the URL."""
 
@@ -106,11 +107,11 @@ def _reports(stage: Stage, serious: bool) -> list[Any]:
 def _report_group(stage: Stage, alike: list[Problem]) -> html.P | html.Details:
     style = f"message {alike[0].severity}"
     lines = [problem_text(problem, stage.after, stage.before) for problem in alike[:MOST_REPORTS]]
-    if len(alike) == 1:
+    is_long = alike[0].severity == "note" and len(alike[0].message) > LONGEST_OPEN_NOTE
+    if len(alike) == 1 and not is_long:
         return html.P(lines[0], className=style)
-    heading = html.Summary(
-        [*prose(entry_for(alike[0].code).title), html.Span(f"×{len(alike):,}", className="count")]
-    )
+    count = html.Span(f"×{len(alike):,}", className="count") if len(alike) > 1 else None
+    heading = html.Summary([*prose(entry_for(alike[0].code).title), count])
     rest = len(alike) - len(lines)
     more = hint(f"{rest:,} more are in the Problems tab and among the steps.") if rest else None
     return html.Details([heading, *map(html.P, lines), more], className=f"{style} report-group")

@@ -5,6 +5,7 @@ from typing import Any
 from dash import html
 
 from ...dialects import dialect_of
+from ...dialects.types import types_of
 from ...graph import Graph, Node, Output
 from ...graph.dialect import Feature
 from ...graph.types import symbols_in
@@ -13,7 +14,8 @@ from ...passes.check import problems_of
 from ...passes.control import Structure, control_structures
 from ...passes.engine.presets import PRESETS
 from ...passes.pin.predicates import deciding_input, predicates_of
-from ...views.interface import Endpoint, interface_of, parameters_of
+from ...views.interface import Endpoint, callbacks_of, interface_of, parameters_of, updates_of
+from ...views.labels import short_name
 from ...views.short_names import short_names
 from ..fixing.next_pass import applies, can_add
 from ..fixing.predicates import asks_to_pin, can_pin
@@ -25,8 +27,10 @@ from .types import inference_note, type_label
 
 MOST_ENDPOINTS = 8
 MOST_GUESSES = 3
+MOST_COMPONENTS = 16
 MOST_STRUCTURES = 5
 MOST_NAMED = 4
+LONGEST_PLACE = 36
 MOST_LISTED = 300
 MOST_SELECTED = 1500
 
@@ -45,7 +49,8 @@ _OPENS_PROBLEMS = goes(explore="problems", problem=0, error=None, main=None, lef
 def overview(view: View) -> list[Any]:
     graph, interface = view.graph, interface_of(view.graph)
     structures, flags = control_structures(graph), _flags(graph)
-    sources = [Endpoint(node.name, node.out()) for node in interface.sources]
+    sources = interface.sources
+    callbacks, updates = callbacks_of(graph), [] if view.is_large else updates_of(graph)
     leftovers = interface.leftovers[:MOST_SELECTED]
     return [
         *_summary(graph, structures),
@@ -56,13 +61,15 @@ def overview(view: View) -> list[Any]:
             "Inputs",
             *_endpoints(graph, interface.inputs),
             hint("From a queue or an input pipeline:") if sources else None,
-            *_endpoints(graph, sources),
-            None if interface.inputs or sources else hint("None: nothing has to be fed."),
+            *_folded([_stream(graph, node, at == 0) for at, node in enumerate(sources[:MOST_LISTED])], 3),
+            _line_of_names("From Python", list(map(_last_part, callbacks[:MOST_LISTED])), "model-callbacks"),
+            None if interface.inputs or sources or callbacks else hint("None: nothing has to be fed."),
         ),
         section(
             "Outputs" if interface.is_declared else "Likely outputs",
             *_endpoints(graph, interface.outputs, MOST_ENDPOINTS if interface.is_declared else MOST_GUESSES),
             None if interface.is_declared else _guess_note(bool(interface.outputs), leftovers),
+            _updates_note(updates),
         ),
         _structures("Loops", [each for each in structures if each.kind == "loop"]),
         _structures("Conditionals", [each for each in structures if each.kind == "if"]),
@@ -175,6 +182,18 @@ def _endpoints(graph: Graph, endpoints: list[Endpoint], most: int = MOST_ENDPOIN
     return _folded(rows, most)
 
 
+def _stream(graph: Graph, node: Node, is_first: bool) -> html.Div:
+    """A queue hands out many tensors at once. Later ones mostly pass on what the first gave."""
+    values = types_of(graph).outputs(node) or [node.out()]
+    labels = [html.Span([type_label(graph, value), " "]) for value in values[:MOST_COMPONENTS]]
+    if len(values) == 1:
+        return html.Div([_last_part(node), *labels], className="endpoint")
+    head = html.Div(
+        [_last_part(node), html.Span(counted(len(values), "tensor"), className="type")], className="endpoint"
+    )
+    return html.Div([head, html.Div(labels, className="components") if is_first else None])
+
+
 def _guess_note(has_guess: bool, leftovers: tuple[int, ...]) -> html.P:
     others = link(counted(len(leftovers), "other value"), selects(leftovers))
     return hint(
@@ -183,6 +202,15 @@ def _guess_note(has_guess: bool, leftovers: tuple[int, ...]) -> html.P:
         *([", as do " if len(leftovers) > 1 else ", as does ", others] if leftovers else []),
         ".",
     )
+
+
+def _updates_note(updates: list[Node]) -> html.P | None:
+    nodes = link(counted(len(updates), "node"), selects(node.id for node in updates[:MOST_SELECTED]))
+    return hint("It also updates variables, in ", nodes, ".") if updates else None
+
+
+def _last_part(node: Node) -> html.Button:
+    return link(printable(node.name.rpartition("/")[2]), selects([node.id]) | expands_to(node.name), "node")
 
 
 def _line_of_names(title: str, links: list[html.Button], line_id: str) -> html.P | None:
@@ -207,13 +235,17 @@ def _structures(title: str, structures: list[Structure]) -> html.Section | None:
     rows = []
     for test, alike in by_test.items():
         name = alike[0].name
-        where = html.Span(printable(short.get(name, name)), className="count", **expands_to(name))
+        where = html.Span(printable(_place(short.get(name, name))), className="count", **expands_to(name))
         more = html.Span(f"and {len(alike) - 1:,} more", className="count") if len(alike) > 1 else None
         props = selects([each.anchor for each in alike], function=None, only=None)
         rows.append(html.Div([link(test, props, "node"), html.Span([where, more])], className="endpoint"))
     if len(structures) > len(listed):
         rows.append(hint(f"And {len(structures) - len(listed):,} more, in the code view."))
     return section(title, *_folded(rows, MOST_STRUCTURES)) if rows else None
+
+
+def _place(name: str) -> str:
+    return name if len(name) <= LONGEST_PLACE else f"…/{short_name(name, most=LONGEST_PLACE)}"
 
 
 def _is_gradient(structure: Structure) -> bool:

@@ -67,6 +67,7 @@ CONVENTIONS = Conventions(
     data_source_ops=re.compile(
         r"IteratorGetNext(Sync)?|QueueDequeue(Many|UpTo)?(V2)?|Unstage|InfeedDequeue(Tuple)?"
     ),
+    callback_ops={"PyFunc", "PyFuncStateless", "EagerPyFunc"},
     op_affixes=re.compile(r"^(Stateless(?=If$|While$|Case$)|Ref(?=[A-Z])|_(Host)?(?=Send$|Recv$))"),
     name_affixes=re.compile(r"^__inference_|(_readvariableop_resource|/?while_context)$"),
     gradient_scope="gradients",

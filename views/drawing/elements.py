@@ -109,10 +109,11 @@ class Drawing:
         if box["kind"] == "folded":
             chips += self._describe_inside(item, box)
         right = face.width + (12 if box["kind"] == "folded" else 6)
+        top = _foot_of(box) if box["kind"] == "folded" else _CHIP_TOP
         for text, tone in reversed(chips):
             width = chip_width(text)
             right -= width + 1
-            box.setdefault("chips", []).append([text, tone, right, _CHIP_TOP, width])
+            box.setdefault("chips", []).append([text, tone, right, top, width])
         return box
 
     def _describe_node(self, item: Item, box: Json) -> list[tuple[str, str]]:
@@ -241,7 +242,7 @@ class Drawing:
             tagged[_MOST_TAGS - 1 :] = [("…", "op")]
         left = -6.0
         for tag, tone in () if "chips" in box else tagged:
-            box.setdefault("chips", []).append([tag, tone, left, _CHIP_TOP, chip_width(tag)])
+            box.setdefault("chips", []).append([tag, tone, left, _foot_of(box), chip_width(tag)])
             left += chip_width(tag) + 1
         box["hint"] += [clipped(entry.label, 60) for entry in distinct[:_MOST_MESSAGES]]
         box["hint"] += ["…"] * (len(distinct) > _MOST_MESSAGES)
@@ -276,6 +277,11 @@ class Drawing:
             drawn |= {"path": route_path(route), "tip": [round(xs[-1]), round(ys[-1])]}
             drawn["bounds"] = [round(edge) for edge in (min(xs), min(ys), max(xs), max(ys))]
         return drawn
+
+
+def _foot_of(box: Json) -> float:
+    """Where the chips of a folded box go. Along its top, so many would hide the arrowheads."""
+    return box["h"] - (3 if "stripes" in box else 7)
 
 
 def _occupied(box: Json) -> list[Rect]:

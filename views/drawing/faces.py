@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 
 from ...dialects.types import types_of
 from ...graph import CONTROL, Node
-from ...graph.control import Call, Loop
+from ...graph.control import Branch, Call, Loop
 from ...graph.node import OMITTED
-from ...graph.wording import printable
+from ...graph.wording import counted, printable
 from ..grouping.body import Body
 from ..grouping.endpoints import Endpoint
 from ..grouping.groups import Group
@@ -88,6 +88,8 @@ def _folded_face(item: Item) -> Face:
         detail += work and f" · {work}"
     elif name := _loop_name(item):
         detail = f"{name} · {detail}"
+    if form := _form(item):
+        detail += f" · {form}"
     if item.title == TRIP_COUNTER and item.kind == "aside":
         return replace(_stacked("folded", [(title, "detail")], 0), height=_LINE + 3, is_glue=True)
     is_glue = item.kind in ("part", "repeat", "aside") and "·" not in detail and _is_slight(item)
@@ -98,6 +100,17 @@ def _folded_face(item: Item) -> Face:
     face.texts = [(text, x, y + 2, font) for text, x, y, font in face.texts]
     face.is_glue = is_glue
     return face
+
+
+def _form(item: Item) -> str:
+    """What a loop or a conditional is made of. Its title is much the same in both forms."""
+    body, control = item.outline.body, item.control
+    if item.tie or not body.is_in_large_graph or any(item.counts[1:]):
+        return ""
+    if isinstance(control, Loop | Branch):
+        return counted(len(set(control.functions)), "function")
+    switches = sum(body.traits(each).switch for each in item.nodes) if item.kind in ("loop", "if") else 0
+    return counted(switches, "Switch", "Switches") if switches else ""
 
 
 def _loop_name(item: Item) -> str:
@@ -144,9 +157,11 @@ def _endpoint_face(item: Item, endpoint: Endpoint) -> Face:
     body = item.outline.body
     word = "in" if endpoint.is_input else "out?" if endpoint.is_guess else "out"
     node = body.nodes[endpoint.value.node]
-    known = node.op if endpoint.is_stream else type_text(types_of(body.graph).of(endpoint.value))
-    name = short_name(bare_name(body.dialect, node._replace(name=endpoint.name)))
-    is_narrow = item.outline.is_flat
+    types, is_narrow = types_of(body.graph), item.outline.is_flat
+    count = len(types.outputs(node)) if endpoint.is_stream else 1
+    known = counted(count, "tensor") if count > 1 else type_text(types.of(endpoint.value))
+    name = bare_name(body.dialect, node._replace(name=endpoint.name))
+    name = short_name(name, most=LONGEST_NAME if is_narrow else _LONGEST_TITLE)
     return _stacked(
         "endpoint",
         [(name, "strong"), (clipped(f"{word} {known}".strip(), 20 if is_narrow else 50), "detail")],
@@ -176,7 +191,7 @@ def heading(item: Item) -> str:
         return (
             short_name(title, most=_LONGEST_TITLE)
             if item.kind in ("scope", "layer")
-            else clipped(title, _LONGEST_TITLE + 3)
+            else clipped(title, _LONGEST_TEST if item.kind == "part" else _LONGEST_TITLE + 3)
         )
     node, scope, control, body = item.node, _scope_around(item), item.control, item.outline.body
     conventions = body.dialect.conventions

@@ -198,7 +198,7 @@ def _role(parent: Item, child: Item) -> Role:
             "head" if is_steering and not body.dialect.conventions.is_in_control_loop(child.node.name) else ""
         )
     if child.node and (endpoint := body.endpoints.get(child.node.id)) and len(parent.nodes) > SMALL:
-        return "head" if endpoint.is_input else "tail"
+        return "input" if endpoint.is_input else "tail"
     if child.kind == "aside":
         return "aside"
     if (

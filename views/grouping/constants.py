@@ -8,11 +8,13 @@ from .body import SMALL, Body
 from .groups import Group, Member, first_node, nodes_in
 from .siblings import Siblings
 
-CONSTANTS, WEIGHTS = "constants", "weights"
+CONSTANTS, WEIGHTS, VARIABLES = "constants", "weights", "variables"
 _FEWEST = 3
 _SMALLEST_WEIGHT = 5
 _MOST_LAYERS = 400
 _MOST_IN_LAYER = 8
+_MOST_SCOPES_OF_STATE = 16
+"""With more, the scopes are a model's layers, whose weights say most beside their users."""
 
 
 def fold_into_users(siblings: Siblings, group: Group, only_weights: bool) -> list[Member]:
@@ -120,6 +122,25 @@ def gather_constants(siblings: Siblings, group: Group) -> list[Member]:
                 "repeat", identity, WEIGHTS if has_weights else CONSTANTS, gathered
             )
     return list(result.values())
+
+
+def gather_variables(siblings: Siblings, group: Group) -> list[Member]:
+    """The scopes that only set up variables, and have too many users to join one, share a box."""
+    body, members = siblings.body, siblings.members
+
+    def is_state(index: int) -> bool:
+        member = members[index]
+        if siblings.sources[index] or isinstance(member, int) or member.kind != "scope":
+            return False
+        is_plain = len(member.nodes) <= SMALL and not (member.loops or member.ifs)
+        has_input = any(body.traits(node_id).input for node_id in member.nodes) if is_plain else True
+        return not has_input and _has_variables(body, member) and not _is_plain_layer(body, member)
+
+    state = {index for index in range(len(members)) if is_state(index)}
+    if not _FEWEST <= len(state) <= _MOST_SCOPES_OF_STATE:
+        return members
+    box = group.subgroup("repeat", VARIABLES, VARIABLES, [members[index] for index in sorted(state)])
+    return [box, *(member for index, member in enumerate(members) if index not in state)]
 
 
 def _is_weight(body: Body, node_id: int) -> bool:

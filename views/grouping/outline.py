@@ -3,6 +3,7 @@
 import copy
 from collections import defaultdict
 from collections.abc import Container
+from dataclasses import replace
 
 from ...graph import Graph
 from ...graph.cache import SharedCache
@@ -10,7 +11,7 @@ from ...graph.control import Branch, Loop
 from ...graph.devices import short_name
 from ..options import Grouping
 from .body import SMALL, Body
-from .constants import as_layer, fold_into_users, gather_constants
+from .constants import as_layer, fold_into_users, gather_constants, gather_variables
 from .following import regroup_like
 from .groups import CONTROL_KINDS, Group, Kind, Member, first_node, short_key
 from .housekeeping import set_aside, set_counters_aside
@@ -60,6 +61,8 @@ class Outline:
         def follow() -> Outline:
             follower = copy.copy(self)
             follower._children, follower.openings = {}, SharedCache(_MOST_OPENINGS)
+            if self.root.scope != guide.root.scope:  # Or a node would lose the start of its name on one side.
+                follower.root = replace(self.root, scope=guide.root.scope)
             follower._guide, follower._counterparts = guide, {self.root.key: guide.root}
             return follower
 
@@ -185,6 +188,8 @@ class Outline:
         siblings = Siblings(body, members)
         if group.kind not in ("repeat", "pattern", "aside") and not self.lanes:
             siblings = _updated(siblings, fold_into_users(siblings, group, not body.is_in_large_graph))
+        if is_top and len(siblings.members) > limit:
+            siblings = _updated(siblings, gather_variables(siblings, group))
         if (is_large or len(siblings.members) > limit) and group.kind != "repeat":
             siblings = _updated(siblings, gather_constants(siblings, group))
         if group.kind != "repeat":

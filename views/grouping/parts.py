@@ -15,7 +15,7 @@ from ...graph.control import Branch, Loop
 from ...graph.node import ARGUMENT, RESULT
 from ..labels import op_title, says_op, start_of
 from .body import Body, ops_with
-from .constants import CONSTANTS, WEIGHTS
+from .constants import CONSTANTS, VARIABLES, WEIGHTS
 from .groups import CONTROL_KINDS, Group, Member, nodes_in, size_of
 from .siblings import Siblings
 
@@ -26,6 +26,8 @@ _MOST_KEPT = 12
 _COUNT = re.compile(r" ×\d+$")
 _NUMBERED = re.compile(r"([A-Za-z]+)\d+[a-z]?(?=[_/]|$)")
 _ROOM = 26
+_ROOM_FOR_A_TEST = 38
+_TESTS = ("if ", "while ", "If ", "While ", "for ")
 _MOST_NAMES_READ = 40
 _MOST_IN_FORMULA = 3
 _LEAST_SHARE = 4
@@ -157,6 +159,12 @@ def title_of(body: Body, members: list[Member], scope: str = "") -> str:
     if not names:
         return _work_of(body, members)
     first, last = names[0], names[-1]
+    if first != last and any(name.startswith(_TESTS) for name in (first, last)):
+        # Half a test says nothing, so the largest member has all the room.
+        largest_first = (_given_name(body, member) for member in sorted(members, key=size_of, reverse=True))
+        first = last = next((name for name in largest_first if name in names), first)
+    if first == last and first.startswith(_TESTS):
+        return f"{first if len(first) <= _ROOM_FOR_A_TEST else start_of(first, _ROOM_FOR_A_TEST)} …"
     if (one := _NUMBERED.match(first)) and (other := _NUMBERED.match(last)) and one[1] == other[1]:
         first, last = one[0], other[0]  # In a series, such as res2b_branch2a, the rest is detail.
     if first == last:
@@ -207,7 +215,7 @@ def _given_name(body: Body, member: Member) -> str:
         return body.title_of(member)
     if isinstance(member, Group) and member.kind == "layer":
         member = member.nodes[-1]
-    if isinstance(member, Group) and member.title.startswith((CONSTANTS, WEIGHTS)):
+    if isinstance(member, Group) and member.title.startswith((CONSTANTS, WEIGHTS, VARIABLES)):
         return ""
     name = member.title if isinstance(member, Group) else body.nodes[member].name
     scope, _, last = _COUNT.sub("", name).rpartition("/")

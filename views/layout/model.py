@@ -10,10 +10,10 @@ ROW_WIDTH = 540
 BORDER = -1
 """Stands for a box: as a source it is the group's top edge, and as a target its bottom edge."""
 
-Role = Literal["", "head", "branch", "tail", "exit", "aside"]
-"""Heads stay high, branches stand side by side, tails share the last row, and exits go below that.
+Role = Literal["", "input", "head", "branch", "tail", "exit", "aside"]
+"""A model's inputs go on top, heads stay high, branches stand side by side, and tails share the last row.
 
-What is set aside takes what room the last row has left.
+Exits go below that, and what is set aside takes what room the last row has left.
 """
 
 

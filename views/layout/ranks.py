@@ -40,8 +40,11 @@ def _rank(level: Level, pairs: list[tuple[int, int]], is_tied: bool) -> list[int
     feeders = _feeders(level, order, above, below)
     # A box that is set aside on one side of a stage may have wires on the other.
     aside = {box for box in order if boxes[box].role == "aside" and not above[box] and not below[box]}
+    inputs = [box for box in order if boxes[box].role == "input" and not above[box]]
+    for box in inputs:
+        rows.put(box, 0, +1)
     for box in order:
-        if box not in feeders and box not in aside:
+        if box not in feeders and box not in aside and box not in rows.of:
             rows.put(box, max((rows.of[s] + 1 for s in above[box] if s not in feeders), default=0), +1)
     for role in ("tail", "exit"):
         rows.gather([box for box in order if boxes[box].role == role and not below[box]])
@@ -53,6 +56,7 @@ def _rank(level: Level, pairs: list[tuple[int, int]], is_tied: bool) -> list[int
             rows.put(box, lowest, -1)
         elif boxes[box].role == "branch" or (not boxes[box].role and len(above[box]) <= len(below[box])):
             rows.sink(box, lowest)
+    rows.lift(inputs)
     for box in order:
         if box in aside:
             rows.put(box, max(rows.of.values(), default=0), +1)
@@ -102,6 +106,16 @@ class _Rows:
         row = next((row for row in range(lowest, self.of[box], -1) if self.has_room(box, row)), None)
         if row is not None:
             self.move(box, row)
+
+    def lift(self, boxes: list[int]) -> None:
+        """These began in row 0. If others have risen above it, these go on top again."""
+        first, chosen = min(self.of.values(), default=0), set(boxes)
+        if first < 0:
+            taken = sum(
+                self.boxes[b].width + _SPACING for b, row in self.of.items() if row == first or b in chosen
+            )
+            for box in boxes:
+                self.move(box, self.of[box] + first - (taken > self.capacity))
 
     def gather(self, boxes: list[int]) -> None:
         """Move these below all other boxes, except exits, which are gathered last."""
