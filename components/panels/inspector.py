@@ -65,7 +65,7 @@ def _one(view: View, graph: Graph, node: Node) -> list[Any]:
     origin = [(name, _location_text(node.attrs[name])) for name in location if name in node.attrs]
     return [
         html.H2(printable(node.name), className="node-title"),
-        None if graph is view.graph else html.P("This stage removes it.", className="message warning"),
+        None if graph is view.graph else html.P("It is gone after this stage.", className="message warning"),
         facts(_placement(graph, node)),
         term_list(graph, node) if _own_test(graph, node) else None,
         section("Runs", html.Div(guards, id="guards")) if guards else None,

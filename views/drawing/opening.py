@@ -62,6 +62,10 @@ def _first_opening(subject: Subject, outline: Outline) -> Opening:
     root = Item(outline, group=outline.root)
     root.children = root.inside(subject)
     is_small = root.tally.nodes <= SMALL
+    if outline.folds and not is_small:  # The user has just asked for these boxes.
+        folded = frozenset().union(*outline.folds)
+        _open(subject, root, _CLOSE_UP, lambda item: None if folded.isdisjoint(item.nodes) else (item.depth,))
+        return _state_of(root)
     if subject.focus and not is_small and not outline.lanes:
         towards = _towards_focus(subject.focus)
         if subject.is_survey:
