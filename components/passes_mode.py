@@ -26,7 +26,7 @@ def _panes(view: View) -> list[PaneSpec]:
 
     def pane(title: str, shown: Graph, draw: Callable[[ViewOptions, list[Problem]], Picture]) -> PaneSpec:
         marked = [each for each in problems_of(shown) if each.severity != "note"] if is_checked else []
-        key = (title, shown is graph, bool(marked))
+        key = (title, shown is graph, bool(marked), bool(view["single"]))
         return PaneSpec(title, shown, key, lambda options: draw(options, marked))
 
     if stage is None:
@@ -45,7 +45,7 @@ def _panes(view: View) -> list[PaneSpec]:
     if _is_stepping(view):
         recorded, _ = view.workspace.recording(stage)
         return [before, PaneSpec("During", graph, "during", partial(draw_recording, recorded))]
-    return [before, pane(right, graph, partial(draw_stage, stage, "after"))]
+    return [before, pane(right, graph, partial(draw_stage, stage, "after", is_alone=bool(view["single"])))]
 
 
 def _timeline(view: View) -> Timeline | None:

@@ -29,6 +29,7 @@ from .names import (
     name_on_the_way,
     own_name,
     plain_name,
+    value_name,
     weight_name,
 )
 from .sources import sources_of
@@ -79,6 +80,18 @@ def guard_text(graph: Graph, predicate: Output, branch: int, ways: int | None = 
 def test_of(graph: Graph, node: Node) -> str:
     """The test of a Switch, a LoopCond, or a node that branches or loops."""
     return _test(graph, node, partial(_written, graph))
+
+
+def counted_heading(graph: Graph, node: Node) -> str:
+    """`for i in range(n)` for a loop that only counts its trips, as the listing has it; or nothing."""
+    loop = dialect_of(graph).control(graph, node)
+    if not (isinstance(loop, Loop) and loop.trip_count):
+        return ""
+    count = expression(graph, loop.trip_count)
+    if test_of(graph, node) != f"i < {count}":
+        return ""
+    number = _constant(graph, loop.trip_count)
+    return f"for {'_' if loop.counter is None else 'i'} in range({count if number is None else number})"
 
 
 def terms_of(graph: Graph, node: Node) -> list[Term]:
@@ -292,9 +305,13 @@ class _Writer:
         node, self.longest, self.terms = self.graph[origin.node], _LONGEST_IN_MEANING, 0
         traits = self.sources.dialect.traits(node)
         if variable := self.sources.variable(node):
-            self.named(origin, name_of_variable(self.graph, variable))
-            first, following = (self.spelled_out(each) for each in (variable.initial, variable.following))
-            return f"starts as {first}, then {following}"
+            name = name_of_variable(self.graph, variable)
+            self.named(origin, name)
+            undo, first = self.checkpoint(), self.spelled_out(variable.initial)
+            if first == f"{name}_1" and variable.initial and value_name(self.graph, variable.initial) == name:
+                first = f"the earlier {name}"  # The listing has one variable for both.
+                undo()
+            return f"starts as {first}, then {self.spelled_out(variable.following)}"
         if traits.constant and (fixed := fixed_text(self.graph, node)):
             return f"= {fixed.text}"
         if not node.inputs or traits.steers or traits.input or node.id in self.sources.controls:

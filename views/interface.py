@@ -169,7 +169,9 @@ def _likely_outputs(graph: Graph, ends: list[Node]) -> tuple[list[Endpoint], tup
     if len(ends) <= _FEW_OUTPUTS or not likely:
         last = {sources_of(graph).origin(node.out()): node for node in _last(ends)}.values()
         likely = {n.id: likely.get(n.id) or Endpoint(_telling_name(graph, n), n.out()) for n in last}
-    outermost_first = sorted(likely.values(), key=lambda endpoint: endpoint.name.count("/"))
+    outermost_first = sorted(
+        likely.values(), key=lambda endpoint: graph[endpoint.output.node].name.count("/")
+    )
     return outermost_first, tuple(node.id for node in ends if node.id not in likely)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from dash import html
 
 from ...dialects import dialect_of
-from ...dialects.expressions import test_of
+from ...dialects.expressions import counted_heading, test_of
 from ...graph import Node, Problem
 from ...graph.changes import differing_fields
 from ...graph.control import Branch, Loop
@@ -201,7 +201,8 @@ def _test(stage: Stage, group: ChangeGroup) -> str:
         if node := graph.by_id.get(-1 if group.subject is None else group.subject):
             control = dialect_of(graph).control(graph, node)
             if isinstance(control, Loop | Branch):
-                return f"{'while' if isinstance(control, Loop) else 'if'} {test_of(graph, node)}"
+                keyword = "while" if isinstance(control, Loop) else "if"
+                return counted_heading(graph, node) or f"{keyword} {test_of(graph, node)}"
     return ""
 
 

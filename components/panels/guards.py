@@ -65,7 +65,7 @@ def outermost_test(graph: Graph, nodes: list[Node]) -> html.Section | None:
     first, *others = inside if len(inside) == len(ids) else [each for each in inside if each.depth == least]
     if any(each.test != first.test for each in others):
         return None
-    test = html.Code(f"{'while' if first.kind == 'loop' else 'if'} {first.test}", id="own-test")
+    test = html.Code(first.heading, id="own-test")
     where = link(
         printable(short_name(first.name, most=32)), selects([first.anchor]) | expands_to(first.name), "node"
     )

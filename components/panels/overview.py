@@ -230,7 +230,7 @@ def _structures(title: str, structures: list[Structure]) -> html.Section | None:
         :MOST_LISTED
     ]
     for each in listed:
-        by_test.setdefault(f"{'while' if each.kind == 'loop' else 'if'} {each.test}", []).append(each)
+        by_test.setdefault(each.heading, []).append(each)
     short = short_names(each.name for each in listed)
     rows = []
     for test, alike in by_test.items():

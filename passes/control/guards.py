@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from ...dialects.expressions import UNKNOWN_TEST, guard_text, test_of
+from ...dialects.expressions import UNKNOWN_TEST, counted_heading, guard_text, test_of
 from ...dialects.sources import sources_of
 from ...graph import TOP, Graph, Node
 from ...graph.control import Branch, Loop
@@ -13,7 +13,7 @@ from .nesting import Level, has_token_flow, nesting_of
 
 
 class Guard(NamedTuple):
-    kind: Literal["if", "loop", "never", "callers"]
+    kind: Literal["if", "loop", "for", "never", "callers"]
     """`callers` stands first if no one node runs the function, so that nothing outside it is known."""
     text: str
     node: int | None
@@ -42,7 +42,8 @@ def guards_of(graph: Graph, node: Node) -> list[Guard]:
         seen.add(function)
         node, control = graph[callers[0]], sources.controls[callers[0]]
         if isinstance(control, Loop):
-            guards.append(Guard("loop", test_of(graph, node), node.id))
+            counting = counted_heading(graph, node)
+            guards.append(Guard("for" if counting else "loop", counting or test_of(graph, node), node.id))
         elif isinstance(control, Branch):
             way, ways = control.functions.index(function), len(control.arms) if control.is_indexed else None
             text = guard_text(graph, control.selector, way, ways) if control.selector else UNKNOWN_TEST

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import Literal
 
 from ...dialects import dialect_of
-from ...dialects.expressions import UNKNOWN_TEST, expression, test_of
+from ...dialects.expressions import UNKNOWN_TEST, counted_heading, expression, test_of
 from ...dialects.lazy import cached_lazy
 from ...dialects.sources import sources_of
 from ...graph import Graph, Node
@@ -41,6 +41,12 @@ class Structure:
         graph, anchor = self.graph, self.graph[self.anchor]
         traits = dialect_of(graph).traits(anchor)
         return UNKNOWN_TEST if traits.enter else test_of(graph, anchor)
+
+    @property
+    def heading(self) -> str:
+        if self.kind == "if":
+            return f"if {self.test}"
+        return counted_heading(self.graph, self.graph[self.anchor]) or f"while {self.test}"
 
 
 def control_structures(graph: Graph) -> list[Structure]:

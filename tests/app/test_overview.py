@@ -83,8 +83,13 @@ def test_a_node_in_nested_functions_lists_the_guards_around_it():
 
 
 def test_the_likely_outputs_are_not_values_inside_a_branch():
-    outputs = interface_of(load_public("rexgym_ppo_walk.meta.gz")).outputs
-    assert [each.name for each in outputs[:2]] == ["Identity", "Identity_1"]
+    graph = load_public("rexgym_ppo_walk.meta.gz")
+    found = {graph[each.output.node].name: each.name for each in interface_of(graph).outputs}
+    assert found == {
+        "Identity_1": "simulate/Merge_2/MergeSummary",
+        "simulate/cond_3/Merge": "simulate/cond_3/mean_score",
+        "simulate/cond_4/Merge": "simulate/cond_4/mean_length",
+    }
 
 
 @pytest.mark.parametrize(

@@ -161,7 +161,7 @@ def _endpoint_face(item: Item, endpoint: Endpoint) -> Face:
     count = len(types.outputs(node)) if endpoint.is_stream else 1
     known = counted(count, "tensor") if count > 1 else type_text(types.of(endpoint.value))
     name = bare_name(body.dialect, node._replace(name=endpoint.name))
-    name = short_name(name, most=LONGEST_NAME if is_narrow else _LONGEST_TITLE)
+    name = short_name(name, most=_LONGEST_TITLE if endpoint.is_input and not is_narrow else LONGEST_NAME)
     return _stacked(
         "endpoint",
         [(name, "strong"), (clipped(f"{word} {known}".strip(), 20 if is_narrow else 50), "detail")],

@@ -27,7 +27,7 @@ class _Room(NamedTuple):
 # A small graph is worth some scrolling to see whole. A large one must fit half of a laptop's screen.
 _WHOLE = _Room(70, 760, 1400)
 _SUMMARY = _Room(32, 520, 760, in_scope=16)
-_SURVEY = _Room(32, 620, 780, in_scope=16)
+_SURVEY = _Room(32, 620, 840, in_scope=16)
 _WIDE_SUMMARY = _Room(40, 1000, 760, in_scope=16)
 # The pane opens on the loop or conditional that a stage is about, so that picture can be long.
 _CLOSE_UP = _Room(56, 700, 2000)

@@ -85,8 +85,13 @@ def draw_stage(
     options: ViewOptions = _DEFAULTS,
     problems: Iterable[Problem] = (),
     overlay: Overlay | None = None,
+    *,
+    is_alone: bool = False,
 ) -> Picture:
-    """What the pass left alone has the same folds and the same place on both sides."""
+    """What the pass left alone has the same folds and the same place on both sides.
+
+    A side that `is_alone` on the screen keeps no room for what only the other has.
+    """
     sides, pictures = _kept_for(stage)
     problems = tuple(problems)
 
@@ -101,7 +106,8 @@ def draw_stage(
             marks = Marks(absent_nodes=marks.absent_nodes, absent_edges=marks.absent_edges)
         subject, twin = (before, after) if side == "before" else (after, before)
         function = subject.shown_function()
-        if not sides.changes or sides.share_a_layout(options) or function != twin.shown_function():
+        is_paired = sides.changes and not (is_alone or sides.share_a_layout(options))
+        if not is_paired or function != twin.shown_function():
             return _draw(subject, sides.grouping, highlight, marks, twin)
         grouping, loud = options.grouping or sides.grouping, sides.changed_edges.union(*marks.edges.values())
         old, new, pairs = unfold_both(before, after, function, grouping)
@@ -111,7 +117,7 @@ def draw_stage(
         return _picture(subject.graph, tree, scene, highlight, marks)
 
     inferred = [types_of(graph).is_inferred for graph in (stage.before, stage.after)]
-    return pictures.get((side, options, problems, overlay, *inferred), draw)
+    return pictures.get((side, options, problems, overlay, is_alone, *inferred), draw)
 
 
 def draw_recording(stage: Stage, options: ViewOptions = _DEFAULTS) -> Picture:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from ...graph.control import Loop
 from ..options import Grouping
 from .items import Item
 from .opening import Opening, first_opening, opening_inside
@@ -45,6 +46,16 @@ def unfold_both(
     return old, new, pairs
 
 
+def _was_a_frame(item: Item, twin: Subject) -> bool:
+    """Whether it is the body of a new While. The other side shows those nodes as soon as the loop is open."""
+    caller = item.parent
+    if not (
+        caller and caller.node and isinstance(caller.control, Loop) and item.outline.body.is_in_large_graph
+    ):
+        return False
+    return item.outline.body.function == caller.control.body and caller.node.id not in twin.graph
+
+
 def unfold(subject: Subject, function: str, grouping: Grouping, twin: Subject | None = None) -> Tree:
     """What `twin`, the other side of a stage, leaves folded at first is folded here too."""
     options = subject.options
@@ -70,7 +81,8 @@ def unfold(subject: Subject, function: str, grouping: Grouping, twin: Subject | 
             is_due = by_default.get(item.key) or (
                 options.unfold_all and boxes < _MOST_BOXES and not item.is_recursive
             )
-            is_open = (is_due or item.key in options.opened) and item.key not in options.closed
+            is_asked = item.key in options.opened or (twin is not None and _was_a_frame(item, twin))
+            is_open = (is_due or is_asked) and item.key not in options.closed
             if not is_open and hides_wanted(item):
                 forced.add(item.key)
             if is_open or item.key in forced:

@@ -6,14 +6,12 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 
 from ...dialects import dialect_of
-from ...dialects.expressions import expression, test_of
-from ...dialects.sources import sources_of
+from ...dialects.expressions import counted_heading, test_of
 from ...graph import CONTROL, Graph, Node
-from ...graph.control import Control, Loop
+from ...graph.control import Control
 from ...graph.dialect import Channel, Dialect, Traits
 from ...graph.functions import callees
 from ...graph.node import IMPLICIT_OPS
-from ..labels import const_value
 from .endpoints import Endpoint, endpoints_of
 from .groups import Group, Member
 
@@ -80,14 +78,8 @@ class Body:
 
     def control_title(self, node_id: int) -> str:
         """The op and the test of a node that branches or loops; a `for` if it only counts its trips."""
-        loop, test = self.controls[node_id], self.test(node_id)
-        if isinstance(loop, Loop) and loop.trip_count:
-            count = expression(self.graph, loop.trip_count)
-            if test == f"i < {count}":
-                origin = self.graph[sources_of(self.graph).origin(loop.trip_count).node]
-                count = const_value(self.dialect, origin) or count
-                return f"for {'_' if loop.counter is None else 'i'} in range({count})"
-        return f"{self.dialect.conventions.op_title(self.nodes[node_id].op)} {test}"
+        counted = counted_heading(self.graph, self.graph[node_id]) if node_id in self.graph else ""
+        return counted or f"{self.dialect.conventions.op_title(self.nodes[node_id].op)} {self.test(node_id)}"
 
     def title_of(self, group: Group) -> str:
         """A test is written out only when its box shows."""

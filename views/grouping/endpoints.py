@@ -27,14 +27,19 @@ class Endpoint(NamedTuple):
 
 
 def endpoints_of(graph: Graph, function: str, is_large: bool) -> dict[int, Endpoint]:
-    """By node. A small graph shows where it ends anyway, and needs no guess."""
+    """By node. A small graph shows where it ends anyway, so a guess there hides no op but a last copy."""
     if function != TOP:
         return _of_function(graph, function) if function == default_function(graph) else {}
     if len(graph.by_id) > _LARGEST_SCANNED:
         return {}
     found = (declared_interface if len(graph.by_id) > LARGE else interface_of)(graph)
     is_guess = not found.is_declared
-    outputs = [Endpoint(False, *each, is_guess) for each in found.outputs if is_large or not is_guess]
+    traits = dialect_of(graph).traits
+    outputs = [
+        Endpoint(False, name, value, is_guess)
+        for name, value in found.outputs
+        if is_large or not is_guess or (name == graph[value.node].name and traits(graph[value.node]).forwards)
+    ]
     inputs = [Endpoint(True, *each) for each in found.inputs]
     inputs += [
         Endpoint(True, node.name, node.out(), is_stream=True)

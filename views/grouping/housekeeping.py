@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from ...dialects.sources import sources_of
+from ...graph import Graph
 from ...graph.control import Loop
+from ...graph.reach import reach
 from .body import Body
 from .groups import Group, Member, size_of
 from .siblings import Siblings
@@ -57,8 +59,9 @@ def set_counters_aside(body: Body, group: Group, members: list[Member]) -> list[
         loops += sources_of(graph).callers.get(body.function, [])[:1]
     counting: set[Member] = set(body.counters.intersection(m for m in members if isinstance(m, int)))
     for node in (graph[node_id] for node_id in loops if node_id in graph):
-        if isinstance(body.dialect.control(graph, node), Loop):
+        if isinstance(loop := body.dialect.control(graph, node), Loop):
             counting.update(body.dialect.bookkeeping(graph, node).nodes)
+            counting.update(_idle_signals(graph, loop) if loop.body == body.function else ())
     aside = [member for member in members if member in counting] if counting else []
     if not 0 < len(aside) < len(members):
         return members
@@ -66,6 +69,21 @@ def set_counters_aside(body: Body, group: Group, members: list[Member]) -> list[
         *(m for m in members if m not in counting),
         group.subgroup("aside", "counter", TRIP_COUNTER, aside),
     ]
+
+
+def _idle_signals(graph: Graph, loop: Loop) -> list[int]:
+    """What a counted loop's body must declare though it has no use for it: the trip's number, and a flag."""
+    sources, body = sources_of(graph), graph.functions[loop.body]
+    idle = [
+        each for at, each in enumerate(body.arguments) if at == loop.counter and not graph.has_consumers(each)
+    ]
+    flag = loop.condition and sources.carried(loop, loop.condition)
+    if flag and sources.is_invariant(flag):
+        chain = reach([flag.holder.id], graph.consumer_ids)
+        copies = (graph[each] for each in chain if each != flag.holder.id)
+        if all(node.is_implicit or sources.dialect.traits(node).forwards for node in copies):
+            idle += chain if sum(each in body.results for each in chain) == 1 else ()
+    return idle
 
 
 def _is_housekeeping(body: Body, member: Member) -> bool:

@@ -168,7 +168,7 @@ def test_simplifying_folds_plumbing_into_its_users():
         "p",
         "x",
     ]
-    assert box_named(picture, "cond/mul")["texts"][1][0] == "2"
+    assert box_named(picture, "cond/mul")["texts"][1][0] == "2.0"
     assert named_links(picture)["p", "cond/add/Switch"]["style"] == "predicate"
 
 
