@@ -6,6 +6,7 @@ from pathlib import Path
 from ..formats.atomic import write_atomically
 from ..formats.saving import save
 from ..graph import PasslensError
+from ..graph.wording import printable
 from ..passes.dumps.sequences import shared_with
 from ..passes.engine.pipeline import PipelineResult, run_pipeline
 from ..passes.engine.plugins import load_plugins
@@ -65,6 +66,10 @@ def run(args: Namespace) -> int:
         write_atomically(args.output, pipeline_svg(result, options, args.theme).encode())
     elif suffix == ".html":
         scenes = list(pipeline_scenes(graph, result.stages, lambda _: options))
+        scenes[0]["title"] = printable(opened.first_name or scenes[0]["title"])
+        scenes[0]["notes"] += [
+            printable(f"{each.name} failed. {each.problem.message}") for each in opened.unread
+        ]
         for omission in omissions(scenes):
             complain(omission)
         write_atomically(args.output, standalone_page(graph.info.name, scenes).encode())

@@ -9,6 +9,7 @@ from typing import Any
 from dash import Dash, Input, Output, State, dcc, html, no_update
 
 from ...graph.wording import counted, printable
+from ...passes.dumps.sequences import is_unreadable
 from ...passes.engine.specs import spell_spec
 from ...passes.patterns import search
 from ...passes.patterns.blocks import Block, blocks_of
@@ -43,7 +44,11 @@ def _found(view: View) -> Patterns | None:
 
 @slot("pipeline-tools", order=60)
 def find_patterns(view: View) -> html.Button | None:
-    if view.stage_number < len(view.source.stages) or _found(view):
+    if (
+        view.stage_number < len(view.source.stages)
+        or _found(view)
+        or (view.stage and is_unreadable(view.stage))
+    ):
         return None
     specs: list[Any] = list(view.own_specs)
     at = insertion_point(view)

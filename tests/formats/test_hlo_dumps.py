@@ -18,6 +18,7 @@ from passlens.passes.dumps.sequences import open_sequences
 from passlens.teaching.samples import DUMP_SAMPLES, FOLDER
 from passlens.views.provenance import follow, history
 from passlens.views.search import search
+from support.dumps import dumped
 from support.needs import needs_tensorflow
 from support.reference import ROOT
 from support.xla import (
@@ -237,8 +238,9 @@ def test_the_names_in_a_folder(tmp_path):
         ("2 start of early_on", "early on"), ("3 dce", "early on"), ("10 cse", "late"),
         ("after optimizations", ""),
     ]  # fmt: skip
-    first, stages = stages_of(tmp_path)
-    assert not first.info.problems and "is cut off" in stages[1].problems[0].message
+    found = dumped(tmp_path)
+    assert not found.first.info.problems and "is cut off" in found.stages[1].failure.message
+    assert [stage.name for stage in found.stages if stage.failure] == ["3 dce"]
 
 
 def test_the_command_line_takes_a_folder(capsys, tmp_path):
