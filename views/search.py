@@ -26,21 +26,22 @@ _MOST_REPEATS = 100_000
 
 
 def search(graph: Graph, query: str) -> list[Node]:
-    """The matches in every body. Exact names come first, then the nodes whose last name part matches."""
+    """The matches in every body. Exact names come first, then the nodes whose names end so."""
     words = query.split()
     found = graph.cached(Graph.all_nodes) if words else []
     for word in words:
         found = _matches(graph, word, found)
     wanted = query.strip().lower()
+    ending = f"/{wanted}"
     exact, by_last_part, in_last_part, rest = [], [], [], []
     for node in found:
         name = node.name.lower()
         if name == wanted:
             exact.append(node)
-        elif wanted not in (last_part := name.rpartition("/")[2]):
-            rest.append(node)
+        elif name.endswith(ending):
+            by_last_part.append(node)
         else:
-            (by_last_part if last_part == wanted else in_last_part).append(node)
+            (in_last_part if wanted in name.rpartition("/")[2] else rest).append(node)
     return exact + by_last_part + in_last_part + rest
 
 

@@ -158,6 +158,8 @@ function paintTokens(brush, view, moment) {
     const width = brush.chipWidth(words);
     const place = { x: x - width / 2, y: y - 19, w: width, h: 12 };
     const isInTheWay = (/** @type {Rect} */ other) => overlap(other, place);
+    const source = model.boxes[link.from];
+    if (!isRegion(source) && isInTheWay(source)) place.y = Math.min(source.y + source.h, y - 8);
     const heading = headings.find(isInTheWay);
     if (heading) place.y = heading.y - place.h - 3;
     for (let other; (other = taken.find(isInTheWay)); ) place.x = other.x + other.w + 1;

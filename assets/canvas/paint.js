@@ -3,11 +3,16 @@
 /** @import { Brush } from "./brush.js" */
 /** @import { Model } from "./model.js" */
 /** @import { Moment } from "./moment.js" */
+import { LEGIBLE } from "./camera.js";
 import { isRegion, overlap } from "./model.js";
 
 const SHAPES_FROM = 0.2;
 const TEXT_FROM = 0.36;
 const TYPES_FROM = 0.7;
+const GROWS_FROM = 0.5;
+const MOST_GROWTH = 1.25;
+const GROWING = ["title", "strong", "value"];
+const PORT_ROOM = 40;
 const SMALLEST_TITLE = 10;
 const GHOST = 0.45;
 const ABSENT = 0.22;
@@ -80,8 +85,14 @@ function paintBody(brush, box, moment) {
 function paintFace(brush, box, moment) {
   const halo = isRegion(box) ? brush.tones[box.tone][0] : undefined;
   const label = box.kind === "node" && moment?.data.labels?.[box.id ?? -1];
-  for (const [words, x, y, font] of label ? relabelled(box, label) : box.texts) {
-    brush.text(words, box.x + x, box.y + y, font, { room: box.w - 6, halo });
+  const texts = label ? relabelled(box, label) : box.texts;
+  const isSwitch = texts.some(([words, , , font]) => font === "port" && words === "T");
+  const growth = brush.zoom < GROWS_FROM || halo ? 1 : Math.min(MOST_GROWTH, LEGIBLE / brush.zoom);
+  for (const [words, x, y, font] of texts) {
+    // Below the legible zoom, names keep their height and grow narrower.
+    const size = growth > 1 && GROWING.includes(font) ? brush.style.fonts[font].size * growth : undefined;
+    const room = box.w - (size && isSwitch ? PORT_ROOM : 6);
+    brush.text(words, box.x + x, box.y + y, font, { room, halo, size });
   }
   if (box.kind === "open") brush.text("▾", box.x + 7, box.y + 11, "heading", { halo, ink: brush.inks.muted });
   if (moment?.data.dimHighlight) return;

@@ -14,7 +14,8 @@ export const panePair = new PanePair(document.getElementById("panes"), {
 });
 
 events.addEventListener("panes", ({ detail: changed }) => {
-  const isFirst = !panePair.slots[1].key;
+  // A pane that has just appeared, or halved, has no place to keep.
+  const isFirst = !panePair.slots[1].key || panePair.panes.length !== current.panes.length;
   panePair.show(current.panes);
   if (changed.some((name) => REFITS.includes(name))) panePair.fit();
   const revealed = current.panes.flatMap((pane) => pane.reveal);

@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 
-from .body import Body
+from .body import Body, ops_with
 from .groups import Group, Member, size_of
 
 _SMALLEST_SCOPE = 3
@@ -79,8 +79,9 @@ def _shared_scope(paths: list[str]) -> str:
 
 
 def common_scope(body: Body) -> str:
-    """The scope that every name in a body starts with."""
-    names = (node.name for node in body.nodes.values() if not node.is_implicit)
+    """The scope that every name in a body starts with. A function's constants may come from afar."""
+    guests = ops_with(body.dialect, "weight", "constant") if body.function else ()
+    names = (node.name for node in body.nodes.values() if not node.is_implicit and node.op not in guests)
     scope = scope_of(next(names, ""))
     while (
         scope and (stranger := next((name for name in names if not name.startswith(scope)), None)) is not None

@@ -3,6 +3,8 @@
 This is linear-scan register allocation, with two additions so that `x = x + 1` reads as it was written:
 the result of a conditional is born at its end, since each arm assigns it last; and a loop variable lends its
 name from its last use in a trip until the end of that trip, where it is assigned again.
+
+A value that a test reads has the first claim on its stem, since titles and guards call it so.
 """
 
 from bisect import bisect_right
@@ -40,11 +42,20 @@ def assign_names(statements: list[Statement], reserved: Collection[str]) -> None
         return not lives or lives[-1].allows(life)
 
     handed_on = _handed_on(statements)
-    for value, life in sorted(_lives(statements).items(), key=lambda item: item[1].born):
+    by_birth = sorted(_lives(statements).items(), key=lambda item: item[1].born)
+    tested = {value for each in statements if each.kind in ("heading", "test") for value in each.reads()}
+    claims: dict[str, list[float]] = defaultdict(list)
+    for value, life in reversed(by_birth):
+        if value in tested:
+            claims[value.stem].append(life.born)
+    for value, life in by_birth:
+        stem, claimed = value.stem, claims.get(value.stem, [])
+        if claimed and value in tested:
+            claimed.pop()
         if value in handed_on:
             continue
-        stem = value.stem
-        tried = (f"{stem}_{serial}" if serial else stem for serial in range(_MOST_TRIED))
+        must_yield = bool(claimed) and value not in tested and life.born > 0 and claimed[-1] < life.last
+        tried = (f"{stem}_{serial}" if serial else stem for serial in range(must_yield, _MOST_TRIED))
         name = next((each for each in tried if is_free(each, life)), "")
         while not (name and is_free(name, life)):
             serials[stem] += 1
