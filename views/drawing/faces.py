@@ -115,6 +115,8 @@ def _form(item: Item) -> str:
 
 def _loop_name(item: Item) -> str:
     """What it is called, unless that is only `while`."""
+    if not item.nodes:  # A function with an empty body.
+        return ""
     node = item.outline.body.nodes[item.nodes[0]]
     if isinstance(item.control, Loop):
         name = node.name.removesuffix("/LoopCond")
