@@ -59,7 +59,7 @@ class Learner:
         while time.monotonic() < deadline:
             time.sleep(pick.uniform(0, 3))
             lesson = pick.choice(lessons)
-            scene = self.ask("scene", {"learn": f"{lesson.name}/{pick.randint(1, len(lesson.pages))}"})["go"]
+            scene = self.ask("page", {"learn": f"{lesson.name}/{pick.randint(1, len(lesson.pages))}"})["go"]
             state = {name: value for name, value in scene.items() if value} | {"step": 0}
             timeline = self.ask("page", state).get("timeline")
             for panel in ("learn", "header", "toolbar"):

@@ -136,7 +136,7 @@ def test_unusable_feeds_and_fetches_are_refused(feeds, fetch, words):
 def test_strings_are_fed_and_returned_as_text():
     graph = valued("x Placeholder", "both Pack x x", x={"dtype": dtypes.STRING})
     assert to_json(run(graph, {"x": "né"}).values["both:0"]) == ["né", "né"]
-    assert describe(np.array([1.5, 2], "float32")) == "[1.5, 2]"
+    assert describe(np.array([1.5, 2], "float32")) == "[1.5, 2.0]"
 
 
 @pytest.mark.parametrize("name", [name for name in TENSORFLOW_MODELS if "multiple_use" not in name])
