@@ -1,10 +1,12 @@
 """How a reader says what is wrong with a file."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import islice
 
-from ..graph import Graph, GraphInfo, LoadError, Problem
+from ..graph import Graph, GraphInfo, LoadError, Problem, limits
 from ..graph.wording import MOST_LISTED, printable
 
 _LONGEST_EXCERPT = 40
@@ -55,6 +57,13 @@ def remark(graph: Graph, *problems: Problem) -> Graph:
     """Add remarks on its file to a graph that has just been read."""
     graph.info = with_problems(graph.info, *problems)
     return graph
+
+
+def check_line_count(node_line: re.Pattern[bytes], text: bytes) -> None:
+    """Refuses a text with too many lines that each hold a node, before a foreign parser is given it."""
+    most = limits.NODES.value
+    if text.count(b"\n") >= most:
+        limits.NODES.check(sum(1 for _ in islice(node_line.finditer(text), most + 1)), "the graph")
 
 
 def decoded(text: bytes) -> str:

@@ -9,8 +9,7 @@ from ..graph import Problem
 from ..graph.wording import counted
 from .sources.files import HEAD_BYTES
 
-MOST_LINES_BEFORE = 200
-"""How far into a log a graph is looked for."""
+_MOST_LINES_BEFORE, _MOST_LINES_AFTER = 200, 10_000
 
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]|\x1b[^\[(]")
 _CODE_FENCE = re.compile(rb"\s*+```[\w-]*")
@@ -65,7 +64,7 @@ def graph_in_log(log: bytes, starts_graph: Callable[[bytes], object]) -> tuple[b
     """The log without its prefixes and the lines around the graph, and a remark if there were such lines."""
     text = _PREFIX.sub(b"", log)
     line_starts = (line.start() for line in re.finditer(rb"[^\n]++", text[:HEAD_BYTES]))
-    candidates = islice(line_starts, MOST_LINES_BEFORE)
+    candidates = islice(line_starts, _MOST_LINES_BEFORE)
     start = next((at for at in candidates if starts_graph(text[at : at + HEAD_BYTES])), None)
     if start is None:
         return text, ()
@@ -81,9 +80,9 @@ def graph_in_log(log: bytes, starts_graph: Callable[[bytes], object]) -> tuple[b
 def end_of_graph(text: bytes) -> int:
     """Where the messages and prompts that follow it begin."""
     end = len(text)
-    while end > 0:
+    for _ in range(_MOST_LINES_AFTER):
         start = text.rfind(b"\n", 0, end) + 1
         if _CODE.search(line := text[start:end]) and not _PROMPT.match(line):
             return min(end + 1, len(text))
-        end = start - 1
-    return 0
+        end = max(0, start - 1)
+    return len(text)

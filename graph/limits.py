@@ -24,6 +24,7 @@ UNPACKED_BYTES = Limit("--max-unpacked-bytes", "bytes after decompression", 2**3
 UPLOADED_BYTES = Limit("--max-uploaded-bytes", "bytes of uploads kept, the oldest going first", 2**32)
 CACHED_BYTES = Limit("--max-cached-bytes", "bytes of opened files that a server keeps in memory", 350_000_000)
 ARCHIVE_MEMBERS = Limit("--max-archive-members", "files in an archive or folder", 50_000)
+DUMPS = Limit("--max-dumps", "modules or dumps in one text file", 50_000)
 NODES = Limit("--max-nodes", "nodes", 2_000_000)
 NESTING = Limit("--max-nesting", "levels of nesting", 1_000)
 TENSOR_ELEMENTS = Limit("--max-tensor-elements", "elements in one expanded tensor", 2**28)

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
-from ...graph import Graph, GraphInfo
+from ...graph import Graph, GraphInfo, limits
 from ..faults import Unreadable, decoded, excerpt, reading
 from ..plain_text import end_of_graph
 from ..protobuf.sniffing import Data, has, has_name
@@ -25,7 +25,7 @@ _START = re.compile(
     + b")"
 )
 """A header, or else a computation."""
-_NEXT_MODULE = re.compile(rb"\nHloModule ")
+_NEXT_MODULE = b"\nHloModule "
 _OPCODE = re.compile(rb"[a-z][a-z0-9-]*")
 
 
@@ -51,7 +51,8 @@ def _read_text(content: Content, info: GraphInfo) -> list[Series]:
         with reading(info.name):
             return read_module(parsed(text[: end_of_graph(text)], lines_before), info)
 
-    starts = [match.start() + 1 for match in _NEXT_MODULE.finditer(content.data)]
+    limits.DUMPS.check(content.data.count(_NEXT_MODULE), info.name)
+    starts = [match.start() + 1 for match in re.finditer(_NEXT_MODULE, content.data)]
     if not starts or not _START.match(content.data, 0, starts[0]):
         starts = starts[1:]  # Only comments come before the first.
     if not starts:

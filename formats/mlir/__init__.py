@@ -5,7 +5,7 @@ import re
 from functools import partial
 from typing import Any
 
-from ...graph import Graph, GraphInfo
+from ...graph import Graph, GraphInfo, limits
 from ..faults import Unreadable, reading
 from ..registry import Content, Dumps, Format, register
 from ..series import Series
@@ -29,6 +29,7 @@ def _read(content: Content, info: GraphInfo) -> list[Series]:
     """A test file of MLIR's holds several modules, with `// -----` between them."""
     from .parsing import cleaned
 
+    limits.DUMPS.check(content.data.count(b"// -----"), info.name)
     parts = _SPLIT.split(cleaned(content.data)) if content.is_text else [content.data]
     found, lines = [], 0
     for part in parts:
@@ -60,6 +61,7 @@ def _graph(lines_before: int, data: bytes, file_name: str, info: GraphInfo) -> G
 def _read_log(content: Content, info: GraphInfo) -> list[Series]:
     from .dumps import read_log
 
+    limits.DUMPS.check(content.data.count(b" IR Dump "), info.name)
     return read_log(content.data, info)
 
 

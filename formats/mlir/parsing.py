@@ -8,13 +8,14 @@ from ...graph import PasslensError, limits
 from ...graph.wording import printable
 from ...isolation.extras import XLA
 from ...isolation.worker import ForeignError, in_worker
-from ..faults import Unreadable, syntax_error
+from ..faults import Unreadable, check_line_count, syntax_error
 from .ir import BYTECODE_MAGIC, Module
 
 GENERIC_FORM = "print it in generic form, with --mlir-print-op-generic"
 
 _LONGEST_CAUSE = 300
 _STRING_OR_COMMENT = re.compile(rb'"(?:[^"\\\n]++|\\.)*+"?|//[^\n]*+|->|[<>]=')
+_OP_LINE = re.compile(rb'^[ \t]*+(?:%|"?\w++\.\w)', re.MULTILINE)
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"{[(<>)]}"))
 _STEPS = bytes.maketrans(b"{[(<>)]}", b"\x01" * 4 + b"\xff" * 4)
 _COLOUR = re.compile(rb"\x1b\[[\d;]*+m")
@@ -35,11 +36,12 @@ def parse(
     waiting: Callable[[], None] = lambda: None,
 ) -> Module:
     """`data` starts at `first_line` of its file. Raises Unreadable, or Rejected if there are passes."""
-    if not XLA.is_installed:
-        raise Unreadable(XLA.missing("is MLIR, which"))
     is_text = not data.startswith(BYTECODE_MAGIC)
+    check_line_count(_OP_LINE, data if is_text else b"")
     depths = _depths(data) if is_text else [0]
     limits.NESTING.check(max(depths), file_name or "the MLIR")
+    if not XLA.is_installed:
+        raise Unreadable(XLA.missing("is MLIR, which"))
     try:
         found = in_worker(XLA, _parse_or_reject, data, file_name, passes, waiting=waiting)
     except ForeignError as error:

@@ -6,8 +6,9 @@ from itertools import accumulate
 from pathlib import Path
 
 from ...graph import Graph, GraphInfo
+from ...isolation.extras import ONNX
 from ..atomic import Drafts
-from ..faults import Unreadable, decoded, excerpt, syntax_error
+from ..faults import Unreadable, check_line_count, decoded, excerpt, syntax_error
 from ..protobuf.parsing import parse_content
 from ..protobuf.serializing import serialize
 from ..protobuf.sniffing import has_name, starts_with_number
@@ -19,6 +20,7 @@ _SPACE = rb"(?:\s|\xc2\xa0|#[^\n]*+)*+"
 _TEXTUAL_START = re.compile(rb"%s<%s(?:ir_version|opset_import|producer_name)\s*:" % (_SPACE, _SPACE))
 _STRING_OR_BRACKET = re.compile(rb'"(?:[^"\\]++|\\.)*+"|#[^\n]*+|([{(])|([})])', re.DOTALL)
 _HARD_SPACE = re.compile(r'("(?:[^"\\]++|\\.)*+"|#[^\n]*+)|\xa0', re.DOTALL)
+_NODE_LINE = re.compile(rb"= *+[\w.]++ *+(?:<[^\n>]*+> *+)?\([^\n]*+")
 _DEEPEST_TEXT = 100
 
 
@@ -52,7 +54,8 @@ def _read_textual(content: Content, info: GraphInfo) -> list[Series]:
     try:
         from onnx import parser
     except ImportError:
-        raise Unreadable("is in ONNX's textual syntax, which needs: pip install onnx") from None
+        raise Unreadable(ONNX.missing("is in ONNX's textual syntax, which")) from None
+    check_line_count(_NODE_LINE, content.data)
     steps = (bool(match[1]) - bool(match[2]) for match in _STRING_OR_BRACKET.finditer(content.data))
     if max(accumulate(steps, lambda depth, step: max(0, depth + step)), default=0) > _DEEPEST_TEXT:
         raise Unreadable(f"is nested more than {_DEEPEST_TEXT} deep")

@@ -13,6 +13,11 @@ NODE_MESSAGES = frozenset(
 
 # In a graph, an HLO computation, a function and GraphEngine.
 _NODE_TAGS = [wire.tag(number, wire.SIZED) for number in (1, 2, 3, 6)]
+# These become nodes too, and have tags of their own.
+_ONNX_FIELDS = {
+    f"onnx.GraphProto.{name}" for name in ("initializer", "input", "output", "sparse_initializer")
+}
+_ONNX_TAGS = [wire.tag(number, wire.SIZED) for number in (1, 5, 7, 11, 12, 15)]
 _LONGEST_SCANNED = 2**25
 
 _Ways = dict[int, tuple[bool, Proto]]
@@ -21,8 +26,8 @@ _Ways = dict[int, tuple[bool, Proto]]
 
 def check_node_count(descriptor: Proto, data: bytes) -> None:
     """All the graphs of a container count together, because they are parsed together."""
-    most = limits.NODES.value
-    if len(data) <= _LONGEST_SCANNED and sum(map(data.count, _NODE_TAGS)) <= most:
+    most, tags = limits.NODES.value, _ONNX_TAGS if descriptor.file.package == "onnx" else _NODE_TAGS
+    if len(data) <= _LONGEST_SCANNED and sum(map(data.count, tags)) <= most:
         return  # Each node starts with one of those bytes, and they are much quicker to count.
     count, pending = 0, [(descriptor, 0, len(data))]
     while pending:
@@ -41,7 +46,10 @@ def check_node_count(descriptor: Proto, data: bytes) -> None:
 @cache
 def _ways_to_nodes(descriptor: Proto) -> _Ways:
     ways = {
-        field.number: (inner.full_name in NODE_MESSAGES, inner if _holds_nodes(inner) else None)
+        field.number: (
+            inner.full_name in NODE_MESSAGES or field.full_name in _ONNX_FIELDS,
+            inner if _holds_nodes(inner) else None,
+        )
         for field in descriptor.fields
         if (inner := field.message_type)
     }

@@ -17,6 +17,7 @@ from passlens.components.shell.view import View
 from passlens.components.shell.workspace import Workspace
 from passlens.formats.loading import load_bytes
 from passlens.passes.engine.presets import PRESETS
+from support.needs import needs_tensorflow
 from support.reference import ROOT
 
 import_components()
@@ -40,7 +41,9 @@ def test_a_file_saved_early_says_what_it_lacks():
     assert "come later: `functionalize-while`" in note
 
 
-@pytest.mark.parametrize("name", ["functionalize", "tflite", "tf2onnx"])
+@pytest.mark.parametrize(
+    "name", ["functionalize", *(pytest.param(each, marks=needs_tensorflow) for each in ("tflite", "tf2onnx"))]
+)
 def test_a_conversion_lands_on_its_last_stage_and_offers_to_save(name):
     start = View({"graph": "sample:counting_loop", "passes": "repair loops"}, Workspace())
     view = start.but(**chooses_preset(start, PRESETS[name]))
@@ -94,6 +97,7 @@ def test_a_picture_saved_while_stepping_shows_the_step():
     assert solid_recvs("end") > 1
 
 
+@needs_tensorflow
 def test_a_training_flag_that_stops_a_conversion_is_pinned_with_one_button():
     workspace = Workspace()
     workspace.files.add_named([ROOT / "docs" / "examples" / "frozen.pbtxt"])

@@ -36,6 +36,11 @@ CASES = [
     (oversized.dense_dot, "check", limits.NODES),
     (oversized.doubling_calls, "apply -p lower -o out.pb", limits.NODES),
     (oversized.busy_constant, "apply -p transfer-control-edges -o out.pb --max-nodes 100000", limits.NODES),
+    (oversized.many_hlo_modules, "check", limits.DUMPS),
+    (oversized.many_mlir_modules, "check", limits.DUMPS),
+    (oversized.many_mlir_dumps, "check", limits.DUMPS),
+    (oversized.deep_hlo, "check", limits.NESTING),
+    (oversized.deep_mlir, "check", limits.NESTING),
     (oversized.deep_text, "check", limits.NESTING),
     (oversized.endless_recursion, "run --fetch out", limits.NESTING),
     (oversized.huge_constant, "run --fetch out", limits.TENSOR_ELEMENTS),
@@ -122,7 +127,10 @@ def test_a_zip_member_is_read_no_further_than_the_size_that_it_claims(method):
         tracemalloc.stop()
 
 
-@pytest.mark.parametrize("make", [oversized.deep_json, oversized.deep_dot])
+@pytest.mark.parametrize(
+    "make",
+    [oversized.deep_json, oversized.deep_dot, oversized.deep_onnx_syntax, oversized.deep_torch_program],
+)
 def test_parsers_that_recurse_have_a_fixed_depth(tmp_path, make):
     path = tmp_path / "input"
     path.write_bytes(make())

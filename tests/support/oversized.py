@@ -84,6 +84,55 @@ def nodes_in_an_onnx_branch():
     return b"\x08\x08" + field(7, field(1, field(4, b"If") + branch))
 
 
+def nodes_that_are_onnx_weights():
+    return b"\x08\x08" + field(7, field(1, field(4, b"If")) + field(5, b"") * 10_000_000)
+
+
+def nodes_in_onnx_syntax():
+    return b"<ir_version: 9> g () => () {\n" + b"a = F()\n" * 3_000_000 + b"}"
+
+
+def nodes_in_hlo():
+    return b"HloModule m\nENTRY e {\n" + b"a = f32[] constant(0)\n" * 1_000_000 + b"}"
+
+
+def nodes_in_an_hlo_proto():
+    first = field(2, field(1, b"a") + field(2, b"add") + field(3, b"\x10\x0b"))
+    return field(1, b"m") + field(2, b"e") + field(3, field(1, b"e") + first + field(2, b"") * 10_000_000)
+
+
+def nodes_in_mlir():
+    return b"module {\n" + b'"a.b"() : () -> ()\n' * 1_000_000 + b"}"
+
+
+def many_hlo_modules():
+    return b"HloModule m\nENTRY e {\na = f32[] constant(0)\n}\n" * 1_000_000
+
+
+def many_mlir_modules():
+    return b"module {}\n// -----\n" * 1_000_000
+
+
+def many_mlir_dumps():
+    return b"// -----// IR Dump After CSE (cse) //----- //\nmodule {\n}\n" * 1_000_000
+
+
+def deep_hlo():
+    return b"HloModule m\nENTRY e {\na = f32[1] constant(" + b"{" * 10**6
+
+
+def deep_mlir():
+    return b"module {" * 10**6
+
+
+def deep_onnx_syntax():
+    return b"<ir_version: 9> g (" + b"seq(" * 10**5
+
+
+def deep_torch_program():
+    return b'{"graph_module": ' + b"[" * 10**6
+
+
 def nodes_in_text():
     return b'node { name: "a" op: "NoOp" }' + b"node{}" * 10_000_000
 
