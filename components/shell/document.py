@@ -1,12 +1,11 @@
 """The beginning of the page's HTML, which is enough to draw pictures. Dash writes the end."""
 
 import html
-from pathlib import Path
+import json
 from urllib.parse import quote
 
 from ...graph.wording import printable
-
-ASSETS = Path(__file__).parent.parent.parent / "assets"
+from ...views.modules import ASSETS, module_urls
 
 _ENTRY = "shell/main.mjs"
 
@@ -23,14 +22,13 @@ def beginning() -> str:
     # Inline, because Chromium asks for a linked icon again at every change of URL.
     icon = quote((ASSETS / "icon.svg").read_text("utf-8"))
     styles = "".join((ASSETS / name).read_text("utf-8") for name in _assets("*/*.css"))
-    # Otherwise the browser would find the first picture's modules one level of imports at a time.
-    preloads = "".join(
-        f'<link rel="modulepreload" href="assets/{name}">' for name in _assets("shell/*.js", "canvas/*.js")
-    )
+    # A request for each module would take longer than drawing most graphs.
+    later = [name for name in _assets("*/*.mjs") if name != _ENTRY]
+    held = {name: url for name, url in module_urls([_ENTRY, *later]).items() if name not in later}
+    imports = held | {f"./assets/{name}": url for name, url in held.items()}  # As the other files name them.
     # A module that is not `async` waits for the end of the document.
-    scripts = "".join(
-        f'<script type="module" src="assets/{name}"{" async" * (name == _ENTRY)}></script>'
-        for name in _assets("*/*.mjs")
+    scripts = f'<script type="module" async>import "{_ENTRY}";</script>' + "".join(
+        f'<script type="module" src="assets/{name}"></script>' for name in later
     )
     return f"""<!DOCTYPE html>
 <html lang="en">
@@ -40,7 +38,7 @@ def beginning() -> str:
 <title>passlens</title>
 <link rel="icon" href="data:image/svg+xml,{icon}">
 <style>{styles}</style>
-{preloads}
+<script type="importmap">{json.dumps({"imports": imports})}</script>
 </head>
 <body>{_STAND_IN}{scripts}
 """

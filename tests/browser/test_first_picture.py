@@ -1,6 +1,8 @@
-"""A graph that is slow to open shows progress, and one that is huge is analysed only when asked."""
+"""What the first picture does not wait for, and what comes after it."""
 
+import passlens
 from support.browser import App, serving
+from support.files import pbtxt
 from support.reference import case_path
 
 # A plug-in runs in the server, so it can make a small graph count as huge, and hold up its building.
@@ -38,3 +40,22 @@ def test_progress_comes_first_and_analyses_wait_to_be_asked(browser, tmp_path):
         page.locator("#model-control", has_text="1 conditional").wait_for()
         page.locator(".stage-time", has_text="ms").first.wait_for()
         assert not app.faults
+
+
+def test_it_needs_no_script_but_those_in_the_page(app):
+    app.page.route("**/assets/**", lambda request: None)  # These are never answered.
+    app.page.goto(app.url, wait_until="commit")
+    app.page.wait_for_selector("html[data-drawn]", state="attached")
+    assert not app.faults
+
+
+def test_it_is_drawn_again_only_if_check_marks_something(tmp_path):
+    def keys(*lines):
+        (tmp_path / "graph.pbtxt").write_text(pbtxt(*lines))
+        client = passlens.wsgi_app([tmp_path / "graph.pbtxt"]).test_client()
+        return {
+            client.post(f"/api/{route}", json={}).json["panes"][0]["key"] for route in ("pictures", "page")
+        }
+
+    assert len(keys("x NoOp")) == 1
+    assert len(keys("x Identity absent")) == 2
