@@ -11,10 +11,11 @@ from ..formats.protobuf.serializing import serialize
 from ..formats.registry import all_writers
 from ..formats.tensorflow.container_writer import check_name, export, replaced_by_export
 from ..graph import Graph, PasslensError
-from ..graph.collector import collector_paused
+from ..graph.collector import collector_paused, leave_to_exit
 from ..graph.wording import counted
 from ..passes.engine.pipeline import PipelineResult, run_pipeline
 from ..passes.engine.plugins import load_plugins
+from ..passes.engine.registry import has_plugins
 from ..passes.engine.specs import parse_pipeline
 from ..passes.engine.stage import Stage
 from . import arguments
@@ -70,6 +71,8 @@ def _apply(args: Namespace) -> int:
     say_problems(notes)
     for path in filter(None, (args.output, *parts)):
         say(f"wrote {path}")
+    if args.ends_process and not has_plugins():  # A plugin may count on Python's exit to flush its files.
+        leave_to_exit(result)
     return ANSWER_IS_NO if any(stage.falls_short for stage in result.stages) else DONE
 
 

@@ -40,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser = _parser(command)
         module.configure(parser)
         _add_limits(parser)
-        args = parser.parse_intermixed_args(words)
+        args = parser.parse_intermixed_args(words, argparse.Namespace(ends_process=argv is None))
         for limit in limits.all_limits():
             limit.value = vars(args)[limit.flag]
         status = module.run(args)

@@ -24,3 +24,13 @@ def collector_paused() -> Iterator[None]:
     finally:
         gc.enable()
         _owner.release()
+
+
+def leave_to_exit(value: object) -> None:
+    """For a process that is about to end: never free `value`, and collect nothing that exists now.
+
+    The system takes memory back at once, where Python would visit each of a large graph's objects.
+    """
+    cycle = [value]
+    cycle.append(cycle)
+    gc.freeze()

@@ -113,6 +113,11 @@ def _check_name(name: object) -> None:
         raise PasslensError('a pass needs a name of letters, digits, `-` and `_`, as in @rewrite("my-pass")')
 
 
+def has_plugins() -> bool:
+    """Whether a pass from a file or from another package has been loaded."""
+    return not all(map(_is_built_in, catalogue().values()))
+
+
 def _is_built_in(entry: Pass | Sequence) -> bool:
     return isinstance(entry, Sequence) or entry.function.__module__.startswith(_PACKAGE)
 
