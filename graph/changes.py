@@ -3,26 +3,15 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from operator import itemgetter
+from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
 from .collector import collector_paused
 from .journal import FUNCTIONS, NODES, Edit
 from .node import Edge, Function, Node
 
-_COMPARED_FIELDS = (
-    "name",
-    "op",
-    "inputs",
-    "controls",
-    "device",
-    "attrs",
-    "function",
-    "control_slots",
-    "output_names",
-    "types",
-)
-_compared = itemgetter(*map(Node._fields.index, _COMPARED_FIELDS))
+_COMPARED_FIELDS = tuple(name for name in Node._fields if name not in ("id", "origins"))
+_key_and_old, _key_and_new = attrgetter("key", "old"), attrgetter("key", "new")
 
 
 class Detail(NamedTuple):
@@ -67,7 +56,7 @@ class Changes:
                     changes.added[node_id] = new
             elif new is None:
                 changes.removed[node_id] = old
-            elif _compared(old) != _compared(new):
+            elif old != new and (old.origins == new.origins or differing_fields(old, new)):
                 changes.changed[node_id] = old, new
         before, after = _first_and_last(edits, FUNCTIONS)
         changes.functions = {name: (before[name], new) for name, new in after.items() if before[name] != new}
@@ -84,13 +73,8 @@ class Changes:
 
 def _first_and_last(edits: Sequence[Edit], store: str) -> tuple[dict[Any, Any], dict[Any, Any]]:
     """For each key of a store that was edited, what it held before all the edits, and what after."""
-    first, last = {}, {}
-    for edited, key, old, new in edits:
-        if edited == store:
-            if key not in last:
-                first[key] = old
-            last[key] = new
-    return first, last
+    own = [edit for edit in edits if edit.store == store]
+    return dict(map(_key_and_old, reversed(own))), dict(map(_key_and_new, own))
 
 
 @collector_paused()

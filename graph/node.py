@@ -97,8 +97,8 @@ class Node(NamedTuple):
     def producers(self) -> list[int]:
         """The source of each input, data then control, with repeats."""
         sources = []
-        for src, _ in self.inputs:  # A comprehension would cost a call of its own.
-            sources.append(src)
+        for source in self.inputs:  # A comprehension would cost a call of its own.
+            sources.append(source[0])
         sources += self.controls
         return sources
 

@@ -18,7 +18,7 @@ _MOST_IN_TUPLE = 8
 """Until they are edited, a node's uses are a tuple, a quarter the size of a set; a hub's are a list."""
 
 
-class _OwnUses(dict[int, set[Edge]]):
+class _OwnUses(dict[int, set[Any]]):
     """The sets of edges that may be written to. Any other is shared with a fork, so it is copied first."""
 
     def __init__(self, uses: dict[int, Collection[Edge]]) -> None:
@@ -178,15 +178,21 @@ class Store:
         self._named[like.function][like.name], *later = sorted(ids)
         self._namesakes.setdefault(like.function, {})[like.name] = tuple(later)
 
+    # These run for nearly every edit, so they spell out `in_edges`, and find an Edge by a plain tuple.
+
     def _link(self, node: Node) -> None:
-        own = self._own_uses
-        for edge in node.in_edges():
-            own[edge.src].add(edge)
+        me, own = node.id, self._own_uses
+        for slot, (src, port) in enumerate(node.inputs):
+            own[src].add(make(Edge, (src, port, me, slot)))
+        for src in node.controls:
+            own[src].add(make(Edge, (src, CONTROL, me, CONTROL)))
 
     def _unlink(self, node: Node) -> None:
-        own = self._own_uses
-        for edge in node.in_edges():
-            own[edge.src].discard(edge)
+        me, own = node.id, self._own_uses
+        for slot, (src, port) in enumerate(node.inputs):
+            own[src].discard((src, port, me, slot))
+        for src in node.controls:
+            own[src].discard((src, CONTROL, me, CONTROL))
 
     def _relink(self, old: Node, new: Node) -> None:
         me, own = new.id, self._own_uses
@@ -196,12 +202,12 @@ class Store:
                     continue
                 if was is not None:
                     src, port = was
-                    own[src].discard(make(Edge, (src, port, me, slot)))
+                    own[src].discard((src, port, me, slot))
                 if now is not None:
                     src, port = now
                     own[src].add(make(Edge, (src, port, me, slot)))
         if old.controls != new.controls:
             for src in old.controls:
-                own[src].discard(make(Edge, (src, CONTROL, me, CONTROL)))
+                own[src].discard((src, CONTROL, me, CONTROL))
             for src in new.controls:
                 own[src].add(make(Edge, (src, CONTROL, me, CONTROL)))

@@ -16,6 +16,7 @@ import struct
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import methodcaller
 from typing import Any
 
 from .dtypes import DType
@@ -173,7 +174,7 @@ def _read_list(proto: Proto) -> tuple[Any, ...]:
 
 
 _READERS: dict[str, Callable[[Any], Any]] = {
-    "s": lambda data: data.decode(errors="surrogateescape"),
+    "s": methodcaller("decode", "utf-8", "surrogateescape"),
     "i": int,
     "f": float,
     "b": bool,

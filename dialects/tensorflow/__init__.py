@@ -150,8 +150,11 @@ def channel_of(node: Node) -> Channel:
 
 
 def colocation_targets(node: Node) -> list[str]:
-    entries = (entry for entry in node.attr("_class", ()) if isinstance(entry, str))
-    return [entry.removeprefix(COLOCATION_PREFIX) for entry in entries if entry.startswith(COLOCATION_PREFIX)]
+    return [
+        entry.removeprefix(COLOCATION_PREFIX)
+        for entry in node.attr("_class", ())
+        if isinstance(entry, str) and entry.startswith(COLOCATION_PREFIX)
+    ]
 
 
 def chosen_meta_graph(saved_model: Proto) -> Proto:

@@ -7,16 +7,15 @@ from ...graph.values import FunctionRef
 from . import kinds
 
 _MOST_BOOKKEEPING_NODES = 20
+_NO_FUNCTION = FunctionRef("")
 
 
 def function_refs(node: Node) -> list[FunctionRef]:
     """By branch number, which for an If is else, then; or condition, body; or the one that is called."""
     if node.op in kinds.CASE:
-        return [ref if isinstance(ref, FunctionRef) else FunctionRef("") for ref in node.attr("branches", ())]
+        return [ref if isinstance(ref, FunctionRef) else _NO_FUNCTION for ref in node.attr("branches", ())]
     roles = ("else_branch", "then_branch") if node.op in kinds.IF else ("f",)
-    return [
-        node.attr(role, FunctionRef("")) for role in (("cond", "body") if node.op in kinds.WHILE else roles)
-    ]
+    return [node.attr(role, _NO_FUNCTION) for role in (("cond", "body") if node.op in kinds.WHILE else roles)]
 
 
 def functional_control(node: Node, functions: list[str]) -> Control:

@@ -29,11 +29,9 @@ def to_graph_def(
     graph_def = shell_of(graph)
     _write_nodes(graph, graph.nodes() if nodes is None else nodes, graph_def.node, _spell_plainly)
 
-    signatures = {name: _signature(graph, function) for name, function in graph.functions.items()}
-    spell = partial(_spell_in_function, OutputNames(graph, signatures))
+    spell = partial(_spell_in_function, OutputNames(graph, _signatures_of_ops(graph)))
     for name in _in_file_order(graph, graph.functions if functions is None else functions):
-        definition = graph_def.library.function.add()
-        _write_function(graph, graph.functions[name], signatures[name], definition, spell)
+        _write_function(graph, graph.functions[name], graph_def.library.function.add(), spell)
     if functions is None and graph.info.graph_def is not None:
         for shadowed in library_of(graph.info.graph_def)[1]:
             graph_def.library.function.append(shadowed)
@@ -127,22 +125,36 @@ def _spelled_alike(read: list[str], spellings: list[str]) -> bool:
     return not rest
 
 
-def _signature(graph: Graph, function: Function) -> Proto:
-    signature = message("OpDef")()
-    if function.source is not None:
-        signature.CopyFrom(function.source.signature)
+def _signatures_of_ops(graph: Graph) -> dict[str, Proto]:
+    """Of the functions that some node has as its op."""
+    signatures = {}
+    ops = {node.op for node in graph.by_id.values()} if graph.functions else set()
+    for name in ops.intersection(graph.functions):
+        function, signature = graph.functions[name], message("OpDef")()
+        if function.source is not None:
+            signature.CopyFrom(function.source.signature)
+        _update_signature(graph, function, signature)
+        signatures[name] = signature
+    return signatures
+
+
+def _update_signature(graph: Graph, function: Function, signature: Proto) -> None:
+    """`signature` starts as the one that was read, if any."""
+    arguments, results, control_results = (
+        map(graph.by_id.__getitem__, ids)
+        for ids in (function.arguments, function.results, function.control_results)
+    )
     signature.name, signature.is_stateful = function.name, function.is_stateful
-    _declare(signature.input_arg, [(graph[a].name, graph[a]) for a in function.arguments])
-    _declare(signature.output_arg, [(graph[r].attr("name", ""), graph[r]) for r in function.results])
-    control_names = [graph[r].attr("name", "") for r in function.control_results]
+    _declare(signature.input_arg, [(node.name, node) for node in arguments])
+    _declare(signature.output_arg, [(node.attr("name", ""), node) for node in results])
+    control_names = [node.attr("name", "") for node in control_results]
     if function.source is None or set(control_names) != set(function.source.control_ret):
         signature.control_output[:] = control_names
-    return signature
 
 
 def _declare(arg_defs: Proto, parameters: list[tuple[str, Node]]) -> None:
     """Make `arg_defs` list `parameters`, keeping what the file said about those that it had."""
-    read = {arg.name: arg.SerializeToString() for arg in arg_defs}
+    read = {arg.name: arg.SerializeToString() for arg in arg_defs[:]}
     del arg_defs[:]
     for name, node in parameters:
         arg = arg_defs.add()
@@ -151,7 +163,7 @@ def _declare(arg_defs: Proto, parameters: list[tuple[str, Node]]) -> None:
         arg.name, arg.type = name, node.attr("T", UNKNOWN)
 
 
-def _write_function(graph: Graph, function: Function, signature: Proto, proto: Proto, spell: Speller) -> None:
+def _write_function(graph: Graph, function: Function, proto: Proto, spell: Speller) -> None:
     read: dict[str, str] = {}
     if function.source is not None:
         proto.CopyFrom(function.source)
@@ -162,7 +174,7 @@ def _write_function(graph: Graph, function: Function, signature: Proto, proto: P
         for arg in proto.signature.output_arg:
             if read.get(arg.name):
                 proto.ret.pop(arg.name, None)
-    proto.signature.CopyFrom(signature)
+    _update_signature(graph, function, proto.signature)
     by_id = graph.by_id
     for index, node_id in enumerate(function.arguments):
         for key in (attrs := by_id[node_id].attrs):

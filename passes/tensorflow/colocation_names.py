@@ -14,9 +14,8 @@ from ..engine import Context
 def tied_nodes(graph: Graph) -> dict[str, list[int]]:
     """The nodes of each body that have a `_class`. One that has lost it since may stay listed."""
     tied: dict[str, list[int]] = {}
-    for node in graph.all_nodes():
-        if "_class" in node.attrs:
-            tied.setdefault(node.function, []).append(node.id)
+    for node in sorted([node for node in graph.by_id.values() if "_class" in node.attrs]):
+        tied.setdefault(node.function, []).append(node.id)
     return tied
 
 

@@ -71,7 +71,7 @@ class Library:
     def stateful(self, nodes: Iterable[Node]) -> list[Node]:
         """Those that are not pure. Most are known to be pure by their op alone."""
         found, pure = [], self._pure_ops
-        for node in [node for node in nodes if node.op not in pure]:
+        for node in (node for node in nodes if node.op not in pure):
             if self.levels.of(node) > EffectLevel.PURE:
                 found.append(node)
             elif not self.levels.is_call(node):

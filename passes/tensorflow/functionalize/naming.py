@@ -31,13 +31,14 @@ def digest_of(graph: Graph, settings: object) -> str:
         digest.update("\0".join(map(attrgetter(field), nodes)).encode(errors="backslashreplace"))
     for field in ("inputs", "controls"):  # Unlike a string's, the hash of numbers is the same in every run.
         digest.update(b"%d," % hash(tuple(map(attrgetter(field), nodes))))
-    holder = message("NodeDef")()
-    changes = holder.attr
-    for node in [node for node in nodes if node.op not in _WITH_DERIVED_ATTRS]:
-        node.attrs.write_changes(changes)
-        if changes:
-            digest.update(b"%d" % node.id + holder.SerializeToString(deterministic=True))
-            changes.clear()
+    encoded: dict[int, bytes] = {}  # By identity, since new constants share their attributes.
+    for node in [node for node in nodes if node.op not in _WITH_DERIVED_ATTRS and node.attrs.has_changes]:
+        if id(node.attrs) not in encoded:
+            holder = message("NodeDef")()
+            node.attrs.write_changes(holder.attr)
+            encoded[id(node.attrs)] = holder.SerializeToString(deterministic=True)
+        if changes := encoded[id(node.attrs)]:
+            digest.update(b"%d" % node.id + changes)
     return digest.hexdigest()[:8]
 
 

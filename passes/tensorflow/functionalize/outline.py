@@ -65,8 +65,8 @@ class Outline:
         ids = {node_id: node_id for node_id in moved} | {node_id: graph.fresh_id() for node_id in copied}
         for old_id, new_id in ids.items():
             _, name, op, inputs, controls, device, attrs, _, origins, slots, ports, types = nodes[old_id]
-            for src, _ in inputs:
-                if ids.get(src) != src:
+            for source in inputs:
+                if ids.get(src := source[0]) != src:
                     inputs = tuple([self.translate(source, ids) for source in inputs])
                     break
             if controls:

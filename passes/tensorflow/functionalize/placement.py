@@ -97,6 +97,7 @@ class Placement:
     def _needs_of(self, function: str) -> Needs:
         graph = self.graph
         devices, follows_state, pending = set(), False, [function]
+        seen = {function}
         for name in pending:
             if known := self._needs.get(name):
                 devices |= known.devices
@@ -105,7 +106,9 @@ class Placement:
             nodes = graph.nodes(name)
             devices.update([node.device for node in nodes])
             for node in [node for node in nodes if node.op in _NESTING]:
-                pending += [ref.name for ref in function_refs(node) if ref.name not in pending]
+                called = {ref.name for ref in function_refs(node)} - seen
+                seen |= called
+                pending += called
             if not follows_state:
                 follows_state = bool(
                     self.stateful([n for n in nodes if not n.device and n.op not in _NESTING])

@@ -37,6 +37,7 @@ Encoding = Annotated[
 ]
 
 _CHANGE_DEADNESS = kinds.CONTROL_FLOW | kinds.RECV | kinds.SEND | {"ControlTrigger"}
+_NOT_IN_NAMES = re.compile(r"[^\w./-]", re.ASCII)
 _TWO_FLOATS = Attrs({"T": FLOAT32, "N": 2})
 
 
@@ -237,9 +238,7 @@ def can_arm(merge: Node) -> bool:
 def site_name(site: Site) -> str:
     """`while/CPU_1`, fit to be part of a node's name."""
     frame, device = site
-    return re.sub(
-        r"[^\w./-]", "_", f"{frame.name.removesuffix('/while_context')}/{device.short}", flags=re.ASCII
-    )
+    return _NOT_IN_NAMES.sub("_", f"{frame.name.removesuffix('/while_context')}/{device.short}")
 
 
 def witness_edges(graph: Graph, loop_cond: int) -> set[Edge]:

@@ -95,9 +95,9 @@ def _class_ties(graph: Graph, tied: list[int]) -> Iterator[Tie]:
 
 def _state_ties(graph: Graph, nodes: list[Node]) -> Iterator[Tie]:
     """Follow state forward from where it can start, so that most nodes' types are never looked up."""
-    may_start = cache(lambda op: _may_start_state(graph, op))
+    starting = {op for op in {node.op for node in nodes} if _may_start_state(graph, op)}
     inputs_of = cache(lambda node_id: input_ports(graph, graph[node_id]) or [])
-    pending = [node for node in nodes if may_start(node.op)]
+    pending = [node for node in nodes if node.op in starting]
     seen = {node.id for node in pending}
     for node in pending:
         ports = {at for at, port in enumerate(output_ports(graph, node) or ()) if _is_state(port.dtype)}
