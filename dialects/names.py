@@ -47,6 +47,7 @@ def function_name(op: str) -> str:
     return f"{name}_" if keyword.iskeyword(name) else name
 
 
+@lru_cache(maxsize=16384)
 def identifier(text: str) -> str:
     name = _identifier(text)
     if len(name) > LONGEST_NAME:
@@ -115,8 +116,12 @@ def own_name(graph: Graph, value: Output) -> str:
         return "i"
     if node.id in sources.controls and (name := _result_name(graph, node, value.port)):
         return name
-    if name := given_name(graph, value):
-        return name
+    return given_name(graph, value) or made_up_name(graph, value)
+
+
+def made_up_name(graph: Graph, value: Output) -> str:
+    """For a value that nobody named."""
+    node, sources = graph[value.node], sources_of(graph)
     if sources.dialect.traits(node).forwards and (origin := sources.origin(value)) != value:
         return name_on_the_way(graph, value) or given_name(graph, origin) or "result"
     if sources.dialect.traits(node).merge:
@@ -171,10 +176,12 @@ def given_name(graph: Graph, value: Output) -> str:
     if (name := chosen_name(graph, node)) and not value.port:
         return name
     copies = _copies(graph, value)
-    if copy := next(filter(None, map(partial(chosen_name, graph), copies)), ""):
-        return copy
-    scopes = (_scope_left(graph, each) for each in (node, *copies))
-    return _for_port(graph, name, value) if (name := name or next(filter(None, scopes), "")) else ""
+    for copy in copies:
+        if chosen := chosen_name(graph, copy):
+            return chosen
+    for each in (node, *copies):
+        name = name or _scope_left(graph, each)
+    return name and _for_port(graph, name, value)
 
 
 def _result_name(graph: Graph, node: Node, port: int) -> str:
@@ -227,13 +234,20 @@ def _scope_left(graph: Graph, node: Node) -> str:
     """The innermost scope around a node that a person named, if more than a gradient reads it outside."""
     if "_grad/" in node.name:
         return ""
-    parts = node.name.split("/")[:-1]
-    while parts and not _chosen(parts[-1], node.op):
-        parts.pop()
-    scope = "/".join(parts) + "/"
+    scope, last = _named_scope(node.name.rpartition("/")[0], node.op)
+    if not last:
+        return ""
     readers = (graph[edge.dst].name for edge in graph.uses(node.id) if not edge.is_control)
-    is_left = parts and any(not name.startswith(scope) and "gradients" not in name for name in readers)
-    return identifier(parts[-1]) if is_left else ""
+    return last if any(not name.startswith(scope) and "gradients" not in name for name in readers) else ""
+
+
+@lru_cache(maxsize=16384)
+def _named_scope(path: str, op: str) -> tuple[str, str]:
+    """A path as far as its last part that a person named, and that part."""
+    parts = path.split("/") if path else []
+    while parts and not _chosen(parts[-1], op):
+        parts.pop()
+    return "/".join(parts) + "/", identifier(parts[-1]) if parts else ""
 
 
 def weight_name(graph: Graph, node: Node) -> str:

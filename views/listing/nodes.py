@@ -36,6 +36,7 @@ class Nodes(Writer, ABC):
         self.called: list[str] = [TOP]
         taken: dict[str, int] = {}
         self.titles = {body: unused_name(function_name(body or "main"), taken) for body in graph.bodies()}
+        self.has_weights = any(self.traits(node).weight for node in graph.by_id.values())
         self.has_devices = len(set(map(short_name, {node.device for node in graph.by_id.values()}))) > 1
 
     @abstractmethod
@@ -116,7 +117,7 @@ class Nodes(Writer, ABC):
         statement = self.add("effect" if is_effect else "compute", parts, targets, [node.id])
         statement.spelling = spelling
         statement.wait_for(self.waits_for(node))
-        reads_state = any(self.is_weight(each) for each in node.inputs)
+        reads_state = self.has_weights and any(map(self.is_weight, node.inputs))
         statement.is_pure = effect.level == EffectLevel.PURE and not reads_state
         statement.device = short_name(node.device) if self.has_devices and node.device else ""
         for each in node.inputs:

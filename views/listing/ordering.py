@@ -56,19 +56,18 @@ def _needs(sources: Sources, node: Node) -> list[int]:
     return [*producers, send.id] if traits.recv and (send := sources.send_to(node)) else producers
 
 
-def _place_in_file(graph: Graph, unit: Unit) -> int:
-    """A new node stands where those that it was made from stood, so that stages read alike."""
-    if isinstance(unit, Node):
-        return min(unit.origins, default=unit.id)
-    return min(min(node.origins, default=node.id) for node in _ordered_by(graph, unit))
+def _place(nodes: list[Node]) -> int:
+    """In the file. A new node stands where those that it was made from stood, so that stages read alike."""
+    return min([min(node.origins) if node.origins else node.id for node in nodes])
 
 
 def _sorted(graph: Graph, units: list[Unit]) -> Order:
-    units.sort(key=lambda unit: _place_in_file(graph, unit))
-    unit_of = {node.id: at for at, unit in enumerate(units) for node in _ordered_by(graph, unit)}
+    placed = sorted(((unit, _ordered_by(graph, unit)) for unit in units), key=lambda each: _place(each[1]))
+    units = [unit for unit, _ in placed]
+    unit_of = {node.id: at for at, (_, nodes) in enumerate(placed) for node in nodes}
     needs, known = [], sources_of(graph)
-    for at, unit in enumerate(units):
-        sources = [source for node in _ordered_by(graph, unit) for source in _needs(known, node)]
+    for at, (unit, nodes) in enumerate(placed):
+        sources = [source for node in nodes for source in _needs(known, node)]
         if isinstance(unit, TokenBranch) and unit.predicate:
             sources.append(unit.predicate.tensor.node)
         needs.append(sorted({unit_of.get(source, at) for source in sources} - {at}))

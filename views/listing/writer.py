@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 
 from ...dialects.expressions import Text, fixed_text
-from ...dialects.names import given_name, own_name, weight_name
+from ...dialects.names import given_name, made_up_name, own_name, weight_name
 from ...dialects.sources import sources_of
 from ...graph import CONTROL, Graph, Node, Output
 from ...graph.node import ARGUMENT
@@ -33,6 +33,8 @@ class Writer:
     def value(self, output: Output | None) -> Value:
         if output is None:
             return constant("None")
+        if known := self.values.get(output):
+            return known
         passed: dict[Output, None] = {}
         while output not in self.values and output not in passed:
             passed[output] = None
@@ -53,17 +55,18 @@ class Writer:
         is_junction = len(node.controls) > 1 and self.waits_for(node) and CONTROL in graph.ports_read(node)
         if not is_junction and (fixed := self.fixed(node)):
             return Value("", output, fixed, after=self.waits_for(node))
-        if (
-            node.id not in self.sources.controls
-            and node.op != ARGUMENT
-            and (name := given_name(graph, output))
-        ):
+        is_plain = node.id not in self.sources.controls and node.op != ARGUMENT
+        if is_plain and (name := given_name(graph, output)):
             return Value(name, output, is_named=True)
-        return Value(own_name(graph, output).removesuffix(f"_{output.port}"), output)
+        name = (made_up_name if is_plain else own_name)(graph, output)
+        return Value(name.removesuffix(f"_{output.port}"), output)
 
     def fixed(self, node: Node) -> Text | None:
+        traits = self.traits(node)
+        if not (traits.constant or traits.weight or node.is_implicit):
+            return None
         text = fixed_text(self.graph, node)
-        return text or (Text(weight_name(self.graph, node)) if self.traits(node).constant else None)
+        return text or (Text(weight_name(self.graph, node)) if traits.constant else None)
 
     def waits_for(self, node: Node) -> list[int]:
         """Its control inputs, less those that only put it in a branch or a loop."""
