@@ -9,9 +9,19 @@ from ..formats.loading import load
 from ..graph import Graph, PasslensError
 from .terminal import say_problems
 
+_PACKAGE = Path(__file__).parent.parent
+_EXAMPLE_FOLDERS = (Path("sample_graphs"), Path("docs/examples"))
+
+
+def input_path(word: str) -> str:
+    """The manual names its examples from a clone's root. Anywhere else, the installed ones serve."""
+    path = Path(word)
+    is_example = any(folder in path.parents for folder in _EXAMPLE_FOLDERS)
+    return str(_PACKAGE / path) if is_example and not path.exists() and (_PACKAGE / path).exists() else word
+
 
 def add_file(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a graph file or a SavedModel folder")
+    parser.add_argument("file", type=input_path, metavar="FILE", help="a graph file or a SavedModel folder")
 
 
 def add_json(parser: ArgumentParser) -> None:

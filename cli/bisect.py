@@ -18,7 +18,9 @@ from .terminal import ANSWER_IS_NO, DONE, say, say_json, say_problems
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a graph file, or a folder of dumps")
+    parser.add_argument(
+        "file", type=arguments.input_path, metavar="FILE", help="a graph file, or a folder of dumps"
+    )
     arguments.add_passes(parser)
     about = "the reproducer; its feeds (.npz), a script (.py) and a report (.md) go beside it"
     arguments.add_output(parser, about, required=False)

@@ -9,13 +9,13 @@ from ..graph import Node
 from ..passes.diff import Difference, diff
 from ..passes.diff.details import describe
 from ..views.attribute_text import attribute_text
-from .arguments import add_json
+from .arguments import add_json, input_path
 from .terminal import ANSWER_IS_NO, DONE, say, say_json, say_problem
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("old", metavar="A", help="a graph file or a SavedModel folder")
-    parser.add_argument("new", metavar="B", help="the one to compare it with")
+    parser.add_argument("old", type=input_path, metavar="A", help="a graph file or a SavedModel folder")
+    parser.add_argument("new", type=input_path, metavar="B", help="the one to compare it with")
     parser.add_argument("--types", action="store_true", help="compare inferred types too")
     add_json(parser)
 

@@ -13,8 +13,13 @@ _MOST_NODES = 20
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("before", metavar="A", help="the original: a graph file or a SavedModel folder")
-    parser.add_argument("after", metavar="B", help="the rewritten graph")
+    parser.add_argument(
+        "before",
+        type=arguments.input_path,
+        metavar="A",
+        help="the original: a graph file or a SavedModel folder",
+    )
+    parser.add_argument("after", type=arguments.input_path, metavar="B", help="the rewritten graph")
     arguments.add_feeds_and_fetches(parser)
     parser.add_argument(
         "--rtol", type=float, metavar="R", help="relative tolerance for floats (default: by dtype)"
