@@ -89,3 +89,12 @@ def test_a_renamed_plugin_pass_leaves_the_pipeline(app, tmp_path):
         expect(page.locator("#message")).to_contain_text("first was taken out of the pipeline")
         expect(page.locator(".stage-name")).to_have_text(["input", "loops"])
         page.goto("about:blank")
+
+
+def test_all_of_a_pass_is_one_screen_and_steps_from_its_first_stage(app):
+    page = app.open(graph="sample:tour", passes="functionalize", stage=1).click(".stage.whole button").page
+    for words in ("became a While", "became an If"):
+        expect(page.locator("#change-list")).to_contain_text(words)
+    app.click(".change-title:has-text('became a While')")
+    expect(page.locator("#panel-inspector .terms")).to_contain_text("then x + 7")
+    assert app.click("text=Step through").state["stage"] == "1"

@@ -1,6 +1,7 @@
 import pytest
 
 import passlens
+from passlens.passes.control import control_structures
 from passlens.passes.dumps.become import dump_stage
 from passlens.passes.engine.stage import run_stage
 from passlens.teaching.samples import load_sample
@@ -76,3 +77,9 @@ def test_a_node_that_lost_an_output_is_said_to():
     (pruned,) = stages(load_sample("onnx_loop"), "prune")
     titles = [group.title for group in change_groups(pruned)]
     assert titles[:2] == ["1 `Identity` and 1 `result` nodes were removed", "1 `Loop` node lost outputs"]
+
+
+def test_conditionals_that_share_an_if_are_counted_as_the_model_tab_counts_them():
+    stage = stages(load_public("tfnet_vd_cnn.meta.gz"), "functionalize")[-1]
+    old, new = (len(control_structures(graph)) for graph in (stage.before, stage.after))
+    assert old > new and titles(stage)[0] == f"{old} conditionals became {new} If nodes"

@@ -1,7 +1,7 @@
 import pytest
 
 from passlens.teaching.samples import load_sample
-from passlens.views.interface import interface_of, parameters_of
+from passlens.views.interface import callbacks_of, interface_of, parameters_of, updates_of
 from support.needs import load_public
 from support.sketch import sketch
 
@@ -43,3 +43,11 @@ def test_public_models(name, inputs, outputs):
 def test_parameters_are_the_elements_of_the_weights():
     # MTCNN's three networks have 6,632, 100,178 and 389,040. The rest are a few constants of its arithmetic.
     assert 0 <= parameters_of(load_public("mtcnn_frozen.pb.gz")).elements - 495_850 < 100
+
+
+def test_a_training_graph_tells_of_its_updates_and_its_calls_to_python():
+    graph = load_public("rexgym_ppo_walk.meta.gz")
+    assert [node.name.rpartition("/")[2] for node in callbacks_of(graph)] == ["reset", "step"]
+    updates = updates_of(graph)
+    assert "ApplyAdam" in {node.op for node in updates}
+    assert not [node for node in updates if node.name.startswith("save/") or node.name == "Variable/Assign"]

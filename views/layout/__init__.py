@@ -1,4 +1,4 @@
-"""Lays out the inside of one open group: rank, arrange, route. docs/picture.md gives the reasons."""
+"""Lays out the inside of one open group: rank, arrange, route. docs/layout.md gives the reasons."""
 
 from functools import lru_cache
 

@@ -178,3 +178,8 @@ def test_an_onnx_scan_is_a_for_loop(tmp_path):
     names = {}
     exec(code(passlens.load(tmp_path / "m.onnx")), names)
     assert names["main"](10, [1, 2, 3]) == (16, [-3, -2, -1])
+
+
+def test_a_tested_value_has_the_name_that_titles_give_it():
+    text = listing_of(load_public("mtcnn_frozen.pb.gz")).text()
+    assert "    if shape(pnet)[0] > 0:" in text and "    if shape(rnet)[0] > 0:" in text

@@ -9,6 +9,7 @@ from passlens.graph.dtypes import FLOAT32, INT32
 from passlens.graph.replay import Replay
 from passlens.graph.tensors import from_array
 from passlens.graph.values import Shape
+from passlens.passes.dumps.become import dump_stage
 from passlens.passes.engine.pipeline import run_pipeline
 from passlens.passes.engine.stage import run_stage
 from passlens.views.debugger.moments import moment
@@ -165,3 +166,34 @@ def test_a_trip_counter_that_lowering_wires_in_is_laid_out_on_both_sides():
     stage = run_pipeline(load_case("while_map_fn"), "functionalize lower").stages[-1]
     for side in both_sides(stage):
         assert_is_tidy(side)
+
+
+def test_the_inputs_of_a_busy_model_share_the_top_row_and_its_variables_a_box():
+    picture = draw_graph(load_public("rexgym_ppo_walk.meta.gz"))
+    top = min(box["y"] + box["h"] for box in boxes(picture))
+    for name in ("is_training", "should_log", "do_report", "force_reset"):
+        assert box_named(picture, name)["y"] < top
+    assert box_named(picture, "variables")["kind"] == "folded"
+
+
+def test_no_mark_of_a_folded_box_hides_an_arrowhead():
+    stage = run_pipeline(load_public("mtcnn_frozen.pb.gz"), "functionalize").stages[-1]
+    picture = draw_stage(stage, "after")
+    tips = [link["tip"] for link in picture.data["links"] if "tip" in link]
+    folded = [box for box in boxes(picture) if box["kind"] == "folded"]
+    chips = [(box["x"] + x, box["y"] + y, w) for box in folded for *_, x, y, w in box.get("chips", ())]
+    assert chips
+    assert not [
+        (x, y) for x, y in tips for left, top, w in chips if 0 < x - left < w and 0 < y - 3 - top < 13
+    ]
+
+
+def test_a_node_keeps_its_label_when_a_pass_removes_all_outside_its_scope():
+    graph = sketch("x Placeholder", "block/a Neg x", "block/b Neg block/a", "other Neg x")
+    after = graph.fork()
+    after.update(after.find("block/a"), inputs=[])
+    for name in ("other", "x"):
+        after.remove(after.find(name))
+    stage = run_stage(graph, dump_stage("optimizer", lambda: after))
+    labels = [box_named(draw_stage(stage, side), "block/b")["texts"][0][0] for side in ("before", "after")]
+    assert labels == ["block/b"] * 2
