@@ -7,11 +7,8 @@ import base64
 import gzip
 import html
 import json
-import posixpath
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from typing import Any
 
 from ...graph import Graph
@@ -24,6 +21,7 @@ from ..debugger.timeline import Timeline
 from ..drawing.picture import Picture, ViewOptions, draw_graph, draw_recording, draw_stage
 from ..findings import explanation
 from ..listing.table import Table
+from ..modules import ASSETS, module_urls
 
 FORMAT_VERSION = 2
 MOST_STEPS = 3000
@@ -31,10 +29,8 @@ MOST_STEPS = 3000
 MOST_LISTED = 10_000
 """Nodes in a graph whose listing the page holds."""
 
-_ASSETS = Path(__file__).parents[2] / "assets"
 _ENTRY = "standalone/viewer.js"
 _STYLES = ("shell/*.css", "canvas/*.css", "debugger/*.css", "listing/listing.css", "standalone/*.css")
-_IMPORT = re.compile(r'(\bfrom |^import )"(\.[^"]+)"', re.MULTILINE)
 _MOST_BOX_STEPS = 400_000  # A moment's size grows with its picture, so large pictures get fewer steps.
 
 Scene = dict[str, Any]
@@ -151,7 +147,7 @@ def standalone_page(
         "listings": list(map(_listing, listed)),
     }
     packed = gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 6, mtime=0)
-    styles = "".join(file.read_text("utf-8") for pattern in _STYLES for file in sorted(_ASSETS.glob(pattern)))
+    styles = "".join(file.read_text("utf-8") for pattern in _STYLES for file in sorted(ASSETS.glob(pattern)))
     return f"""<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -160,7 +156,7 @@ def standalone_page(
 <title>{html.escape(printable(title))} · passlens</title>
 <link rel="icon" href="data:,">
 <style>{styles}</style>
-<script type="importmap">{json.dumps({"imports": _modules()})}</script>
+<script type="importmap">{json.dumps({"imports": module_urls([_ENTRY])})}</script>
 </head>
 <body>
 <script type="application/octet-stream" id="content">{base64.b64encode(packed).decode()}</script>
@@ -193,20 +189,3 @@ def _elements(markdown: str) -> list[Any]:
 
     parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
     return list(children(SyntaxTreeNode(parser.parse(markdown))))
-
-
-def _modules() -> dict[str, str]:
-    """The viewer's modules as data URLs. Those have no folder, so relative imports become bare names."""
-    urls: dict[str, str] = {}
-    pending = [_ENTRY]
-    for name in pending:
-
-        def bare(match: re.Match[str], folder: str = posixpath.dirname(name)) -> str:
-            imported = posixpath.normpath(posixpath.join(folder, match[2]))
-            if imported not in pending:
-                pending.append(imported)
-            return f'{match[1]}"{imported}"'
-
-        source = _IMPORT.sub(bare, (_ASSETS / name).read_text("utf-8"))
-        urls[name] = f"data:text/javascript;charset=utf-8;base64,{base64.b64encode(source.encode()).decode()}"
-    return urls
