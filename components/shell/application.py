@@ -20,6 +20,7 @@ from . import document, extensions
 from .activity import WARM_UP, tracked
 from .files import LostUpload
 from .guard import install_guard
+from .mantine import import_mantine
 from .view import View
 from .workspace import Workspace
 
@@ -44,6 +45,7 @@ class Application:
     def dash(self) -> Flask:
         with self._loading_dash:
             if self._dash is None:
+                import_mantine()
                 from .dash_app import build_dash
 
                 self._dash = build_dash(self._workspace, self._prefix)
