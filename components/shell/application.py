@@ -53,16 +53,21 @@ class Application:
 
     def warm_up(self) -> None:
         """Draw the first pictures while the browser starts, and then load Dash, which would slow them."""
-        drawing = threading.Thread(target=self._draw_first_pictures, daemon=True)
+        is_drawn = threading.Event()
         with self._loading_dash:
-            drawing.start()
-            drawing.join(_HEAD_START_SECONDS)
+            threading.Thread(target=self._draw_first_pictures, args=[is_drawn], daemon=True).start()
+            is_drawn.wait(_HEAD_START_SECONDS)
         self.dash()
+        is_drawn.wait()
 
-    def _draw_first_pictures(self) -> None:
+    def _draw_first_pictures(self, is_drawn: threading.Event) -> None:
         # The browser gets any error when it asks.
         with suppress(Exception, Cancelled), self.flask.app_context(), tracked(WARM_UP):
-            pictures.pictures(View({}))
+            try:
+                pictures.pictures(View({}))
+            finally:
+                is_drawn.set()
+            pictures.panes(View({}))  # With `check`, whose framework then starts while Dash loads.
 
     def _page(self) -> Response:
         environ = dict(request.environ)
