@@ -2,8 +2,9 @@
 
 import statistics
 from collections.abc import Iterator
+from contextlib import contextmanager
 
-from harness import SIZES, App, Result, at_most, browser_page, graph_path, percentile, serving
+from harness import SIZES, App, Result, Spread, at_most, browser_page, graph_path, percentile, serving
 
 STEPPED_PASSES = ("loops", "cond-states", "split")
 STEPS_EACH = 40
@@ -57,27 +58,28 @@ def _steps(app: App, size: str) -> Iterator[Result]:
         app.go(stage=name).go(step="end")
         app.go(step=int(app.state["step"]) // 2)
         times += [app.page.evaluate(_STEP) for _ in range(STEPS_EACH)]
-    yield at_most(f"A debugger step, {size}, median", statistics.median(times), 100, "ms")
+    yield at_most(f"A debugger step, {size}, median", Spread.of(times), 33, "ms")
     slow = percentile(times, 95)
     title = f"A debugger step, {size}, 95th percentile"
     yield Result(title, f"{slow:.0f} ms") if size == "100k" else at_most(title, slow, 200, "ms")
 
 
-def _browsing(app: App) -> Iterator[Result]:
-    def timed_go(**changes: object) -> float:
-        milliseconds = app.page.evaluate(GO, changes)
-        app.settle()
-        return milliseconds
+def _timed_go(app: App, **changes: object) -> float:
+    milliseconds = app.page.evaluate(GO, changes)
+    app.settle()
+    return milliseconds
 
+
+def _browsing(app: App) -> Iterator[Result]:
     app.go(stage=1, step=None)
     opened, unfolds = [], []
     for _ in range(9):
         opened.append(app.page.locator("#pane-after li[data-open=false]").first.get_attribute("data-group"))
-        unfolds.append(timed_go(open=",".join(opened)))
-    yield at_most("Unfold a group, 10k", statistics.median(unfolds), 300, "ms")
+        unfolds.append(_timed_go(app, open=",".join(opened)))
+    yield at_most("Unfold a group, 10k", Spread.of(unfolds), 300, "ms")
     app.go(open=None)
-    stages = [timed_go(stage=stage) for stage in (2, 3, 4, 5, 6, 7, 8)]
-    yield at_most("Change to a computed stage, 10k", statistics.median(stages), 300, "ms")
+    stages = [_timed_go(app, stage=stage) for stage in (2, 3, 4, 5, 6, 7, 8)]
+    yield at_most("Change to the next computed stage, 10k", Spread.of(stages), 120, "ms")
     queries = (
         "Merge",
         "op:Switch",
@@ -87,7 +89,7 @@ def _browsing(app: App) -> Iterator[Result]:
         "attr:is_constant=true",
         "x",
     )
-    yield at_most("Search, 10k", statistics.median(app.page.evaluate(SEARCH, q) for q in queries), 300, "ms")
+    yield at_most("Search, 10k", Spread.of(app.page.evaluate(SEARCH, q) for q in queries), 300, "ms")
 
     app.go(stage=1, unfold=True)
     medians = []
@@ -97,16 +99,30 @@ def _browsing(app: App) -> Iterator[Result]:
     yield at_most("Frame while panning, 10k unfolded, worst zoom", round(max(medians)), 33, "ms")
 
 
+def _jumps(app: App) -> Iterator[Result]:
+    """The stage after the one on show is drawn ahead of time. None of these is."""
+    times = Spread.of(_timed_go(app, stage=stage) for stage in (4, 6, 8, 3))
+    yield Result("Jump to a computed stage further off, 10k", times.text("ms"))
+
+
+@contextmanager
+def _opened(size: str) -> Iterator[App]:
+    with serving(graph_path(size)) as url, browser_page() as page:
+        app = App(page, url)
+        page.set_default_timeout(120_000)
+        app.open(stage=1)
+        page.wait_for_function(_ALL_STAGES_RAN)
+        page.evaluate(TIMED)
+        yield app
+        assert not app.faults, app.faults
+
+
 def measure() -> Iterator[Result]:
     for size in SIZES:
-        with serving(graph_path(size)) as url, browser_page() as page:
-            app = App(page, url)
-            page.set_default_timeout(120_000)
-            app.open(stage=1)
-            page.wait_for_function(_ALL_STAGES_RAN)
-            page.evaluate(TIMED)
+        with _opened(size) as app:
             if size == "10k":
                 yield from _browsing(app)
                 app.go(unfold=None)
             yield from _steps(app, size)
-            assert not app.faults, app.faults
+    with _opened("10k") as app:
+        yield from _jumps(app)

@@ -96,7 +96,8 @@ export class Brush {
   link(link, ink) {
     const { context, zoom } = this;
     const style = this.style.lines[link.style];
-    const { path, tip } = link.path ? link : this.#shortcut(link);
+    const route = link.path ? link : this.#shortcut(link);
+    const { path, tip } = route;
     const width = ink || link.mark || link.count > 1 ? 2 : style.width;
     context.strokeStyle = context.fillStyle = ink ?? this.inks[link.mark ?? style.ink];
     context.lineWidth = zoom < FINE_DETAIL ? (ink || link.mark ? 1.5 : 0.5) / zoom : width;
@@ -104,7 +105,7 @@ export class Brush {
     if (isDashed) context.setLineDash(style.dash);
     const [left, top, right, bottom] = link.bounds ?? [0, 0, 0, 0];
     const isLong = zoom >= FINE_DETAIL && (right - left > this.view.w || bottom - top > this.view.h);
-    context.stroke(isLong ? new Path2D(clipToView(path, this.view)) : this.model.path(path ?? ""));
+    context.stroke(isLong ? new Path2D(clipToView(route, this.view)) : this.model.path(path ?? ""));
     if (isDashed) context.setLineDash([]);
     if (tip && zoom >= FINE_DETAIL) this.#head(link, tip);
   }

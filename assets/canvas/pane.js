@@ -79,7 +79,7 @@ export class Pane {
 
   /** @param {PictureData} data */
   show(data) {
-    const model = new Model(data);
+    const [model, isFirst] = [new Model(data), !this.model];
     const currentName = this.viewpoint.toggled ?? this.current?.key ?? this.current?.id;
     this.model = model;
     this.current = currentName === undefined ? undefined : model.find(currentName);
@@ -96,7 +96,8 @@ export class Pane {
     // When the other pane comes or goes, the selection has no place on screen to keep.
     const anchors = width === this.camera.width ? [...this.#selection].slice(0, MOST_ANCHORS) : [];
     this.viewpoint.arrive(model, anchors);
-    this.#draw();
+    // Otherwise at the next frame, since the other pane or a step may yet move the camera.
+    if (isFirst) this.#draw();
   }
 
   /** Mark nodes as selected, without reporting it. @param {Iterable<number>} ids */

@@ -26,6 +26,8 @@ const status = document.documentElement.dataset;
 let isStale = false;
 /** @type {any} */
 let shown = null;
+/** @type {{key: string | null, answer: Promise<any>} | null} */
+let asked = null;
 let breakpoints = [];
 let playsNext = false;
 
@@ -66,6 +68,16 @@ function selectNode(id) {
   go({ sel: id, reveal: id }, { replace: true });
 }
 
+/** The last step asked for is kept, which is the next one once a step is on show. */
+function momentAt(step) {
+  const key = `${current.page.timeline.key} ${current.panes.at(-1).key} ${step}`;
+  if (asked?.key !== key || "busy" in status) {
+    const mine = (asked = { key: "busy" in status ? null : key, answer: api("step", { step }) });
+    mine.answer.then((moment) => moment.marks || (mine.key = null));
+  }
+  return asked.answer;
+}
+
 /** One request at a time: while a key is held, the steps in between are skipped, not queued. */
 async function fetchMoment() {
   isStale = true;
@@ -74,7 +86,7 @@ async function fetchMoment() {
   while (isStale && current.page.timeline) {
     isStale = false;
     const { key } = current.page.timeline;
-    const moment = await api("step");
+    const moment = await momentAt(state.step);
     if (key !== current.page.timeline?.key || "busy" in status) continue;
     if (moment.error) tell(moment.error);
     else await show(moment);
@@ -91,6 +103,8 @@ async function show(moment) {
     return refresh(); // The new picture asks for this step again.
   }
   const hasMoved = moment.step !== shown?.step;
+  const next = moment.step + (moment.step < shown?.step ? -1 : 1);
+  if (!isStale && next >= 0 && next <= transport.outline.count) momentAt(next); // While this one is painted.
   shown = moment;
   if (!isStale) transport.setStep(moment.step);
   transport.showMoment(moment);

@@ -39,36 +39,71 @@ export function spoken({ sentence, kind, short }, onNode) {
   return linked(sentence, {}, onNode).flatMap((part) => (typeof part === "string" ? prose(part) : part));
 }
 
+/** @typedef {{key: Fragments, value: Fragments, changed: boolean}} Row */
+/** @typedef {{title: string, size: number, isStack: boolean, short: ShortNames, rows: Row[]}} Table */
+
 /** The titles of the tables that the user has folded. */
 const folded = new Set();
 
+/** What each element was made from. @type {WeakMap<Element, string>} */
+const sources = new WeakMap();
+
 /**
+ * Gives `parent` one child for each source, and keeps those that it has. A step changes a row or two, and
+ * laying out all of them again would take most of its time.
  * @param {HTMLElement} parent
- * @param {{title: string, size: number, isStack: boolean, short: ShortNames, rows: {key: Fragments, value: Fragments, changed: boolean}[]}[]} tables
- * @param {(id: number) => void} onNode
+ * @param {[source: string, make: () => HTMLElement][]} wanted
  */
-export function showTables(parent, tables, onNode) {
-  const sections = tables.map(({ title, size, isStack, rows, short }) => {
-    const items = rows.map(({ key, value, changed }) =>
-      element(
-        changed ? "li.changed" : "li",
-        {},
-        !isStack && element("span.key", {}, ...linked(key, short, onNode)),
-        element("span.value", {}, ...linked(value, short, onNode)),
-      ),
-    );
-    if (size > rows.length)
-      items.push(element("li.more", {}, `${(size - rows.length).toLocaleString("en")} older`));
-    const ontoggle = (event) => (event.target.open ? folded.delete(title) : folded.add(title));
-    return element(
-      "details.state-table",
-      { open: !folded.has(title) && "", "data-title": title, ontoggle },
-      element("summary", {}, title, element("span.count", {}, size ? size.toLocaleString("en") : "empty")),
-      element(isStack ? "ol.stack" : "ol", {}, ...items),
-    );
+function update(parent, wanted) {
+  const old = new Map([...parent.children].map((child) => [sources.get(child), child]));
+  const children = wanted.map(([source, make]) => {
+    const child = old.get(source) ?? make();
+    old.delete(source);
+    sources.set(child, source);
+    return child;
   });
-  parent.style.setProperty("--tables", Math.max(tables.filter((table) => table.size).length, 1));
-  parent.replaceChildren(
-    ...(sections.length ? sections : [element("p.hint", {}, "This pass keeps no tables.")]),
+  for (const child of [...parent.childNodes]) if (!children.includes(child)) child.remove();
+  children.forEach((child, at) => {
+    if (parent.children[at] !== child) parent.insertBefore(child, parent.children[at] ?? null);
+  });
+  return children;
+}
+
+/** @param {Table} table */
+function emptyTable({ title, isStack }) {
+  const ontoggle = (event) => (event.target.open ? folded.delete(title) : folded.add(title));
+  return element(
+    "details.state-table",
+    { open: !folded.has(title) && "", "data-title": title, ontoggle },
+    element("summary", {}, title, element("span.count")),
+    element(isStack ? "ol.stack" : "ol"),
   );
+}
+
+/** @param {HTMLElement} section @param {Table} table @param {(id: number) => void} onNode */
+function fillTable(section, { size, isStack, rows, short }, onNode) {
+  const cell = (tag, fragments) => element(tag, {}, ...linked(fragments, short, onNode));
+  const items = rows.map(({ key, value }) => {
+    const text = JSON.stringify([key, value]);
+    const shortened = Object.entries(short).filter(([name]) =>
+      text.includes(JSON.stringify(name).slice(1, -1)),
+    );
+    const make = () => element("li", {}, !isStack && cell("span.key", key), cell("span.value", value));
+    return [text + shortened.sort(), make];
+  });
+  const older = `${(size - rows.length).toLocaleString("en")} older`;
+  if (size > rows.length) items.push([older, () => element("li.more", {}, older)]);
+  const shown = update(section.lastElementChild, items);
+  rows.forEach(({ changed }, at) => shown[at].classList.toggle("changed", changed));
+  const [count, words] = [section.querySelector(".count"), size ? size.toLocaleString("en") : "empty"];
+  if (count.textContent !== words) count.textContent = words;
+}
+
+/** @param {HTMLElement} parent @param {Table[]} tables @param {(id: number) => void} onNode */
+export function showTables(parent, tables, onNode) {
+  parent.style.setProperty("--tables", Math.max(tables.filter((table) => table.size).length, 1));
+  const wanted = tables.map((table) => [`${table.isStack} ${table.title}`, () => emptyTable(table)]);
+  const none = ["", () => element("p.hint", {}, "This pass keeps no tables.")];
+  const sections = update(parent, tables.length ? wanted : [none]);
+  tables.forEach((table, at) => fillTable(sections[at], table, onNode));
 }

@@ -19,7 +19,8 @@ async function feed(files) {
   const { arrays, error } = await watched(send, "Uploading").result;
   if (error) tell(error);
   if (arrays && arrays === state.arrays && state.mode === "run") retry();
-  else if (arrays) go({ mode: "run", arrays, feed: null, random: null, example: null, dialog: null, step: 0 });
+  else if (arrays)
+    go({ mode: "run", arrays, feed: null, random: null, example: null, dialog: null, step: 0 });
 }
 
 // It captures the event, so that the shell does not take the files for graphs.

@@ -32,7 +32,8 @@ function arrange() {
     for (const body of dock.querySelectorAll(":scope > .panel")) {
       body.toggleAttribute("data-open", body.id === `tab-${open?.name}`);
     }
-    if (open && !state[SIDE_OF[name]]) render(open, open.name);
+    const isCovered = name === "explore" && state.main === "learn";
+    if (open && !state[SIDE_OF[name]] && !isCovered) render(open, open.name);
     if (name === "detail") for (const panel of panels) if (panel !== open) clearIfStale(panel.name);
   }
   showDialog(

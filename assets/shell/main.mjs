@@ -1,5 +1,6 @@
 /** Starts the page. The first request goes out at once, before Dash has loaded. */
 
+import "./ahead.js";
 import "./commands.js";
 import "./dialogs.js";
 import "./download.js";

@@ -8,9 +8,14 @@ for (const side of ["left", "right"]) standIn.toggleAttribute(`data-${side}-fold
 
 export const frameIsMounted = mounted("place-for-panes");
 
-/** Whether Dash has yet to render the frame. */
+/** The rest of the document follows once the server has loaded Dash, and begins with this. */
+const DASH_ROOT = "react-entry-point";
+
+export const serverIsReady = mounted(DASH_ROOT);
+
+/** Whether the server has yet to load Dash, without which it answers only for pictures. */
 export function isOpening() {
-  return !document.getElementById("place-for-panes");
+  return !document.getElementById(DASH_ROOT);
 }
 
 /** Call it once the real frame is arranged, so that nothing jumps. */

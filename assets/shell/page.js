@@ -3,7 +3,7 @@
 import { api, newTicket } from "./api.js";
 import { ifStorageAllows } from "./dom.js";
 import { dismiss, tell } from "./messages.js";
-import { frameIsMounted, isOpening } from "./opening.js";
+import { frameIsMounted, isOpening, serverIsReady } from "./opening.js";
 import { watched } from "./progress.js";
 import { go, isFromAddress, onChange, restore, state } from "./state.js";
 
@@ -54,11 +54,11 @@ export async function refresh() {
   const page = await mine.result;
   if (request !== mine) return;
   if (page.go) return go(page.go, { replace: true });
-  if (route === "pictures") {
+  if (!current.page) {
     if (page.panes?.length) showPanes(page.panes, held, []);
-    await frameIsMounted;
+    await (route === "pictures" ? serverIsReady : frameIsMounted);
     if (request !== mine) return;
-    if (!page.cancelled) return refresh();
+    if (route === "pictures" && !page.cancelled) return refresh();
   }
   request = null;
   if (page.error || page.cancelled) fail(page);

@@ -3,6 +3,14 @@
 import { mounted } from "./dom.js";
 import { onChange, state } from "./state.js";
 
+/** Moves only its panel. On a phone, the page would otherwise scroll away from the picture too. */
+function bringIntoView(entry) {
+  const frame = document.getElementById("app");
+  const { scrollTop } = frame;
+  entry.scrollIntoView({ block: "nearest" });
+  frame.scrollTop = scrollTop;
+}
+
 /** Scrolls only when another entry becomes current, so that it never fights the user's own scrolling. */
 async function follow(panel, selector) {
   const list = await mounted(`panel-${panel}`);
@@ -10,7 +18,7 @@ async function follow(panel, selector) {
   const look = () => {
     const entry = list.querySelector(selector);
     const place = entry && [...entry.parentNode.children].indexOf(entry);
-    if (place !== shown) entry?.scrollIntoView({ block: "nearest" });
+    if (entry && place !== shown) bringIntoView(entry);
     shown = place;
   };
   new MutationObserver(look).observe(list, {

@@ -84,6 +84,14 @@ def finish(view: View) -> dict[str, Any]:
     return {"stages": len(view.workspace.stages(view.source, view.specs)), "listed": view.but().listed_stages}
 
 
+@route("draw")
+def draw(view: View) -> dict[str, Any]:
+    """Leave in the caches the pictures that the page is likely to ask for next."""
+    if view.mode.name == "passes":
+        panes(view)
+    return {}
+
+
 @route("pulse")
 def pulse(view: View) -> dict[str, Any]:
     return {"plugins": view.plugin_version}

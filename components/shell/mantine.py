@@ -1,4 +1,4 @@
-"""Imports only the Mantine components that the app uses. All 200 take as long as the rest of Dash and the app."""
+"""Imports only the Mantine components that the app uses. The rest would double the time that Dash takes."""
 
 import importlib.util
 import sys

@@ -49,7 +49,7 @@ def test_the_assets_route_serves_nothing_else(local, path):
 
 @pytest.mark.parametrize("graph", ["file:../pyproject.toml", "sample:../tests/conftest", "pyproject.toml"])
 def test_a_url_cannot_name_a_path(local, graph):
-    assert list(local.post("/api/page", json={"graph": graph}).json) == ["error"]
+    assert local.post("/api/page", json={"graph": graph}).json.keys() - {"lost"} == {"error"}
 
 
 def test_a_token_is_traded_for_a_cookie_under_a_prefix():
