@@ -27,7 +27,13 @@ _PATIENCE_SECONDS = 0.25
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("files", nargs="*", metavar="FILE", help="graphs to open; with none, the samples")
+    parser.add_argument(
+        "files",
+        type=arguments.input_path,
+        nargs="*",
+        metavar="FILE",
+        help="graphs to open; with none, the samples",
+    )
     arguments.add_passes(parser)
     parser.add_argument("--host", default="127.0.0.1", help="any address but loopback gets a token")
     parser.add_argument("--port", type=int, metavar="N", help="default: the first free one from 8050")
