@@ -22,20 +22,39 @@ function. [Fixing a model](fixing-a-model.md) is a worked example.
 | Option | Effect |
 | --- | --- |
 | `--fetch T` | Also checks that `T` is outside every loop and cannot be dead |
-| `--error TEXT` | Lists only the findings that can be behind this message, or says what it usually means |
-| `--json` | `{"problems": [{"severity", "code", "message", "nodes"}]}`, with the culprit first in `nodes` |
+| `--error TEXT` | Puts first the findings that can be behind this message, or says what it usually means. It hides none |
+| `--target TOOL` | Adds what `tflite`, `tf2onnx`, `tfjs` or `tensorrt` refuses. `tensorflow` asks its importer about shapes |
+| `--json` | `{"problems": [{"severity", "code", "message", "nodes"}]}`, with the culprit first in `nodes`. With `--error`, `behind_error` counts the leading problems that match it |
 
-Without `--fetch`, the signatures' outputs count as fetched, or else the unread values of branches that no
-Merge closes.
+Without `--fetch`, the signatures' outputs count as fetched. Without those, an unread value in a branch counts if
+it is the graph's only result, or if no Merge closes its branch.
 
-In the app, paste the message into the Problems panel. A click on a finding shows only its path. The URL
+A message that a target wrote switches that target on. Some messages also bring findings that are no fault in
+themselves: the input that was not fed, the nodes of the op that a tool lacks, or the branches that it cannot follow.
+
+In the app, paste the message anywhere on the page. A click on a finding shows only its path. The URL
 parameters are `error` (the pasted text) and `problem` (the position of the open finding).
 
-`check` does not infer shapes, check devices against kernels, or compare predicates by meaning. Of several
-illegal cycles in one component it shows a shortest, or in a very large tangle the shortest found in a budget.
+## Advice
 
-Codes are stable. The wording is that of TensorFlow 2.21, with … for the parts that vary.
-"""
+`check` tries the likely passes on the graph, with its own flags and outputs. It prints a command, and the app shows a
+button, only if the finding is then gone and there is no error of a new kind. That shows that the graph is valid, and
+not that a pinned value is the one that you need. The command line tries nothing above 20,000 nodes, and gives the
+general advice below. `prepare` and `freeze` are advised without a trial.
+
+## What is not checked
+
+- Shapes, unless `--target tensorflow` is given or the message is about shapes. That needs the `tensorflow` extra,
+  stops at the first fault, and covers the top level but not what follows from a function's results.
+- Whether a device exists and has a kernel for a node, and whether a constant's bytes fill its shape.
+- Whether two predicates mean the same, unless they are the same computation.
+
+Of several illegal cycles in one component `check` shows a shortest, or in a very large tangle the shortest found in a
+budget.
+
+Codes are stable. In the messages, … stands for the parts that vary. They are those of TensorFlow 2.21 with its
+Grappler and TFLite, tf2onnx 1.17, TensorFlow.js 4.22, Core ML Tools 9 and OpenCV 4.14, and of ONNX's tools.
+"""  # noqa: E501
 
 
 def row(code: str, entry: Entry, has_wording: bool) -> str:
@@ -50,7 +69,7 @@ def page() -> str:
         sections.setdefault(entry.section, {})[code] = entry
     for section, entries in sections.items():
         has_wording = any(entry.wording for entry in entries.values())
-        columns = ["Code", "Meaning", "What to do", *["TensorFlow says"] * has_wording]
+        columns = ["Code", "Meaning", "What to do", *["Other tools say"] * has_wording]
         lines += ["", f"## {section}", "", f"| {' | '.join(columns)} |", "|" + " --- |" * len(columns)]
         lines += [row(code, entry, has_wording) for code, entry in entries.items()]
     return "\n".join(lines) + "\n"

@@ -1,13 +1,17 @@
-/** Opens pasted text as if it were a dropped file. */
+/** Opens a pasted graph as if it were a dropped file, and looks up a pasted error message. */
 
+import { api } from "../shell/api.js";
 import { element } from "../shell/dom.js";
 import { addAction, bindKey } from "../shell/keys.js";
+import { go } from "../shell/state.js";
 import { openFiles } from "../shell/upload.js";
 
 const EXAMPLE = `node { name: "x" op: "Placeholder" }
 node { name: "y" op: "Neg" input: "x" }
 
 digraph { x [op=Placeholder]; y [op=Neg]; x -> y }`;
+
+const END = 20_000;
 
 /** Kept, so that text with a syntax error can be put right. */
 let lastText = "";
@@ -16,6 +20,14 @@ let lastText = "";
 function openText(text) {
   lastText = text;
   return openFiles([{ file: new File([text], "pasted text") }]);
+}
+
+/** @param {string} text A graph or an error message. Its two ends are enough for the server to tell. */
+async function receive(text) {
+  const ends = text.length > 2 * END ? `${text.slice(0, END)}\n${text.slice(-END)}` : text;
+  const { message } = await api("pasted", { _text: ends });
+  if (message) go({ error: message, explore: "problems", problem: 0, only: null, left: null, mode: null });
+  else openText(text);
 }
 
 function showDialog() {
@@ -51,8 +63,8 @@ addEventListener("paste", (event) => {
   const files = [...event.clipboardData.files].map((file) => ({ file }));
   const text = event.clipboardData.getData("text/plain");
   if (files.length) openFiles(files);
-  else if (text.trim()) openText(text);
+  else if (text.trim()) receive(text);
 });
 
 addAction("paste-text", showDialog);
-bindKey("Page", ["Ctrl+V"], "Open the graph on the clipboard", null);
+bindKey("Page", ["Ctrl+V"], "Open the graph, or look up the error, on the clipboard", null);

@@ -2,27 +2,23 @@
 
 from typing import Any
 
-from ...passes.engine.specs import members_of
-from ...passes.engine.stage import Stage
+from ...passes.engine.specs import members_of, parse_pipeline
 from ..panels.pipeline import insertion_point, with_passes
 from ..shell.view import View
 from ..shell.widgets import goes
 
 
-def applies(view: View, spec: str) -> dict[str, Any]:
-    """Props that insert `spec` after the last stage up to here that changed the graph, and show it."""
+def applies(view: View, *passes: str) -> dict[str, Any]:
+    """Props that insert passes after the last stage up to here that changed the graph, and show the last."""
     at = insertion_point(view, _last_change(view))
-    specs = [*view.own_specs[:at], spec, *view.own_specs[at:]]
-    return goes(**with_passes(view, specs, at), mode=None, only=None, problem=None)
+    specs = [*view.own_specs[:at], *passes, *view.own_specs[at:]]
+    return goes(
+        **with_passes(view, specs, at + len(parse_pipeline(passes)) - 1), mode=None, only=None, problem=None
+    )
 
 
 def _last_change(view: View) -> int:
     return max((number for number, stage in enumerate(view.stages, 1) if stage.changes), default=0)
-
-
-def since_last_change(view: View) -> list[Stage]:
-    """The stage that made the graph on show, and those that have left it alone since."""
-    return view.stages[max(_last_change(view) - 1, 0) :]
 
 
 def can_add(view: View, name: str) -> bool:

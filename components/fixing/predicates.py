@@ -8,9 +8,11 @@ from ...dialects import dialect_of
 from ...dialects.expressions import expression
 from ...graph import TOP, Graph, Node
 from ...graph.control import Branch
+from ...graph.dialect import Feature
 from ...graph.wording import counted, printable
 from ...passes.engine.specs import spell_spec
 from ...passes.pin.predicates import Guard, deciding_input, predicates_of
+from ...passes.tensorflow.check.outputs import exits_after, loop_around
 from ..shell.extensions import panel, slot
 from ..shell.view import View
 from ..shell.widgets import TOP_LEVEL, button, goes, hint, label, link, node_link, prose, selects
@@ -85,5 +87,14 @@ def prune_button(view: View, graph: Graph, nodes: list[Node]) -> html.Button | N
     can_be_named = all(node.function == TOP and node in view.graph and "," not in node.name for node in nodes)
     if not (can_be_named and len(nodes) <= MOST_LISTED and can_add(view, "prune")):
         return None
-    props = applies(view, spell_spec("prune", {"outputs": ",".join(names)}))
-    return button("Prune to this", props | {"title": "Keep only what the selection needs"})
+    text, title = "Prune to this", "Keep only what the selection needs"
+    if view.supports(Feature.TOKEN_FLOW):
+        loops = [(node, loop_around(view.graph, view.graph[node])) for node in nodes]
+        ends = [exits_after(view.graph, node, loop) if loop else [node] for node, loop in loops]
+        if not all(ends):
+            return None
+        if any(loop for _, loop in loops):
+            names = list(dict.fromkeys(end.name for each in ends for end in each))
+            text = "Prune to its loop"
+            title = "A value in a loop cannot be fetched. Keep the loop's results that depend on it"
+    return button(text, applies(view, spell_spec("prune", {"outputs": ",".join(names)})) | {"title": title})

@@ -7,14 +7,12 @@ import dash_mantine_components as dmc
 from dash import html
 
 from ...graph import Graph, Node, Problem
-from ...graph.dialect import Feature
 from ...graph.wording import counted, printable
 from ...passes.check import SEVERITIES, problems_of
 from ...passes.check.catalogue import Entry, entry_for
-from ...passes.check.matching import codes_for, findings_for
-from ...passes.check.targets import target_behind, target_problems
-from ...passes.engine.registry import Pass, find_pass
-from ...passes.tensorflow.cond_states import cond_states_of
+from ...passes.check.diagnosis import Diagnosis, Question, diagnose
+from ...passes.check.remedies import Remedy, advise
+from ...passes.engine.specs import read_spec
 from ...views.short_names import short_names
 from ..panels.guards import guard_list
 from ..panels.saving import save_fixed
@@ -34,7 +32,7 @@ from ..shell.widgets import (
     problem_text,
     prose,
 )
-from .next_pass import applies, can_add, since_last_change
+from .next_pass import applies, can_add
 from .origins import has_errors, identity, origin
 from .predicates import can_pin
 from .reproducer import has_reproducers
@@ -45,8 +43,8 @@ MOST_ISOLATED = 200
 _MARKS = {"error": "✕", "warning": "!", "note": "i"}
 
 
-def problems_shown(view: View) -> list[Problem]:
-    found = problems_of(view.graph)
+def problems_shown(view: View, question: Question | None = None) -> list[Problem]:
+    found = question.findings(view.graph) if question else problems_of(view.graph)
     # An analysis repeats the findings in its own words, and `repair` lists those that it left.
     known = set(map(identity, found))
     reported = [p for p in (view.stage.problems if view.stage else ()) if identity(p) not in known]
@@ -61,18 +59,19 @@ def _badge(view: View) -> str:
 
 @panel("problems", "Problems", "explore", uses=("problem", "error"), badge=_badge, order=20, analyses=True)
 def problems(view: View) -> list[Any]:
-    everything = problems_shown(view)
-    message = view["error"].strip()
-    if target := target_behind(message, view.graph):  # A converter's message may be about a valid graph.
-        everything = list(dict.fromkeys([*everything, *target_problems(view.graph, target)]))
-    listed = findings_for(message, view.graph, everything) if message else []
-    if is_unfiltered := not message or (not listed and _explains(view.input_graph, message)):
-        listed = everything
+    question = Question(view["error"].strip())
+    everything = problems_shown(view, question)
+    diagnosis = diagnose(view.graph, everything, question.message)
+    listed = diagnosis.findings
+    is_settled = not question.message or (not diagnosis.behind and _explains(view.input_graph, question))
     # `problem` is the position of the open finding, and the page shown is the one that holds it.
     opened = view.number("problem", -1) if view.number("problem") < len(listed) else -1
     shown, repeats = _folded_notes(listed, opened)
     first = (shown.index(opened) if opened >= 0 else 0) // PAGE * PAGE
-    rows = [_row(view, listed[at], at, at == opened, repeats[at]) for at in shown[first : first + PAGE]]
+    page = shown[first : first + PAGE]
+    rows = [_row(view, listed[at], at, at == opened, repeats[at]) for at in page]
+    if diagnosis.behind and (others := [row for row, at in enumerate(page) if at >= len(diagnosis.behind)]):
+        rows.insert(others[0], html.Li(hint("The graph's other findings:")))
     turns = [(first - PAGE, "‹ Earlier"), (first + PAGE, f"{len(shown) - first - PAGE:,} more ›")]
     pager = [
         button(text, _opens(view, listed[shown[to]], shown[to])) for to, text in turns if 0 <= to < len(shown)
@@ -86,7 +85,7 @@ def problems(view: View) -> list[Any]:
             placeholder="Paste an error message",
             **named("Find the problem behind an error message"),
         ),
-        *(_summary(view, everything) if is_unfiltered else _matches(message, everything, listed)),
+        *(_summary(view, everything) if is_settled else _matches(diagnosis)),
         html.Ul(rows, className="plain-list", id="problem-list"),
         html.Div(pager, className="buttons-row"),
     ]
@@ -105,8 +104,8 @@ def _folded_notes(listed: list[Problem], opened: int) -> tuple[list[int], Counte
     return list(repeats), repeats
 
 
-def _explains(graph: Graph, message: str) -> bool:
-    return bool(findings_for(message, graph, problems_of(graph)))
+def _explains(graph: Graph, question: Question) -> bool:
+    return bool(diagnose(graph, question.findings(graph), question.message).behind)
 
 
 def _summary(view: View, everything: list[Problem]) -> list[Any]:
@@ -125,14 +124,20 @@ def _summary(view: View, everything: list[Problem]) -> list[Any]:
     ]
 
 
-def _matches(message: str, everything: list[Problem], listed: list[Problem]) -> list[Any]:
-    if listed:
-        return [hint(f"{len(listed):,} of {counted(len(everything), 'finding')} can be behind that message.")]
-    entries = [entry_for(code) for code in codes_for(message)]
-    if not entries:
-        return [hint("That is not a message that passlens knows, and it names no node with a problem.")]
-    meanings = (html.P([html.B(prose(f"{entry.title}. ")), *prose(entry.advice)]) for entry in entries)
-    return [hint("Nothing in this graph explains that message. It usually means:"), *meanings]
+def _matches(diagnosis: Diagnosis) -> list[Any]:
+    if diagnosis.behind:
+        findings = counted(len(diagnosis.findings), "finding")
+        return [hint(f"{len(diagnosis.behind):,} of {findings} can be behind that message.")]
+    rest = [hint("The graph's findings:")] if diagnosis.others else []
+    if not diagnosis.meanings:
+        return [
+            hint("That is not a message that passlens knows, and it names no node with a problem."),
+            *rest,
+        ]
+    meanings = (
+        html.P([html.B(prose(f"{each.title}. ")), *prose(each.advice)]) for each in diagnosis.meanings
+    )
+    return [hint("Nothing in this graph explains that message. It usually means:"), *meanings, *rest]
 
 
 def _row(view: View, problem: Problem, position: int, is_open: bool, repeats: int) -> html.Li:
@@ -181,21 +186,21 @@ def _opens(view: View, problem: Problem, position: int) -> dict[str, Any]:
     )
 
 
-def _remedy(view: View, problem: Problem, entry: Entry) -> html.Button | html.P | None:
-    """The next thing to try, of those that the advice names."""
-    tried = {stage.spec.definition for stage in since_last_change(view)}
-    fix = find_pass(entry.fix) if entry.fix and can_add(view, entry.fix) else None
-    if isinstance(fix, Pass) and fix.works_unaided(view.graph) and fix not in tried:
-        props = applies(view, entry.fix) | {"title": f"Add the {entry.fix} pass"}
-        return button(entry.fix.capitalize(), props, "primary")
-    if not view.supports(Feature.TOKEN_FLOW):
-        return None
-    states = (cond_states_of(view.graph).of.get(node) for node in problem.nodes[:1])
-    if "`pin`" in entry.advice and can_pin(view) and any(state and state.conditions for state in states):
-        return button("Pin a predicate…", goes(detail="predicates", right=None), "primary")
-    if "`prune`" in entry.advice and can_add(view, "prune"):
-        return html.P(["Search for the outputs that you need, and press ", html.B("Prune to this"), "."])
-    return None
+def _remedies(view: View, remedies: tuple[Remedy, ...]) -> list[html.Button]:
+    """Each has been tried on the graph on show."""
+    usable = [each for each in remedies if all(can_add(view, read_spec(spec)[0]) for spec in each.passes)]
+    buttons = [
+        button(
+            printable(remedy.label),
+            applies(view, *remedy.passes) | {"title": printable(f"Add {' '.join(remedy.passes)}")},
+            "wraps" if rank else "wraps primary",
+        )
+        for rank, remedy in enumerate(usable)
+    ]
+    assumes_values = any(read_spec(spec)[1].get("value") for remedy in usable for spec in remedy.passes)
+    if assumes_values and can_pin(view):
+        buttons.append(button("Pin a predicate…", goes(detail="predicates", right=None)))
+    return buttons
 
 
 def _where(view: View, problem: Problem) -> html.Div | None:
@@ -207,7 +212,8 @@ def _where(view: View, problem: Problem) -> html.Div | None:
 
 
 def _details(view: View, problem: Problem, entry: Entry) -> html.Div:
-    tools = [_remedy(view, problem, entry)]
+    advice = advise(view.graph, problem, Question(view["error"].strip()))
+    tools = _remedies(view, advice.remedies)
     if problem.nodes and has_reproducers(view):
         title = "Save these nodes, and what they need, as a small graph"
         nodes = spell_ids(problem.nodes[:MOST_ISOLATED])
@@ -218,7 +224,7 @@ def _details(view: View, problem: Problem, entry: Entry) -> html.Div:
             _where(view, problem),
             origin(view, problem),
             html.Div(tools, className="buttons-row"),
-            html.P([html.B("What to do: "), *prose(entry.advice)]) if entry.advice else None,
+            html.P([html.B("What to do: "), *prose(advice.text)]) if advice.text else None,
             *(hint("Other tools say ", html.Q(wording)) for wording in entry.wording[:1]),
             hint(f"{problem.severity.capitalize()} ", html.Code(printable(problem.code))),
         ],

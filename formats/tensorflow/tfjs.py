@@ -1,5 +1,6 @@
 """TensorFlow.js graph models: a GraphDef in JSON, with the values of its Consts in shards beside it."""
 
+import base64
 import json
 import math
 import re
@@ -60,6 +61,9 @@ def read_tfjs(model: dict[str, Any], info: GraphInfo, file: File) -> Graph:
 def _parse(document: dict[str, Any], info: GraphInfo) -> tuple[Proto, GraphInfo]:
     bodies = [function.get("nodeDef") or function.get("node_def") for function in _functions(document)]
     limits.NODES.check(sum(len(body or ()) for body in (document.get("node"), *bodies)), "the graph")
+    for node in (node for body in (document.get("node"), *bodies) for node in body or ()):
+        for value in (node.get("attr") or {}).values() if isinstance(node, dict) else ():
+            _respell_strings(value)
     try:
         return json_format.ParseDict(document, message("GraphDef")()), info
     except json_format.ParseError as strict:
@@ -70,6 +74,20 @@ def _parse(document: dict[str, Any], info: GraphInfo) -> tuple[Proto, GraphInfo]
         raise Unreadable(f"is not a valid GraphDef in JSON: {str(error).splitlines()[0][:200]}") from None
     text = f"Unknown fields or names were skipped. The first: {cause}"
     return graph_def, with_problems(info, Problem("warning", "unknown-field", text))
+
+
+def _respell_strings(value: Any) -> None:
+    """Older converters wrote a string as an array of its bytes, which TensorFlow.js still reads."""
+
+    def in_base64(text: Any) -> Any:
+        is_bytes = isinstance(text, list) and all(type(each) is int and 0 <= each < 256 for each in text)
+        return base64.b64encode(bytes(text)).decode() if is_bytes else text
+
+    if isinstance(value, dict):
+        if "s" in value:
+            value["s"] = in_base64(value["s"])
+        if isinstance(listed := value.get("list"), dict) and isinstance(listed.get("s"), list):
+            listed["s"] = [in_base64(each) for each in listed["s"]]
 
 
 def _functions(document: dict[str, Any]) -> list[dict[str, Any]]:

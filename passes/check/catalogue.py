@@ -16,6 +16,8 @@ class Entry(NamedTuple):
     """Messages of TensorFlow and its converters, with … for the parts that vary."""
     fix: str = ""
     """The pass that may mend it."""
+    by_hand: str = ""
+    """The advice for a graph on which the passes were tried, and none helped."""
     is_tolerated: bool = False
     """The framework refuses a file with this error, but its own passes make it and go on."""
     section: str = ""

@@ -8,6 +8,7 @@ from ...dialects.ports import existing_output
 from ...graph import Graph, PasslensError, Problem
 from ..engine.registry import import_builtin_passes
 from . import SEVERITIES, problems_of
+from .matching import codes_for
 
 
 class Target(NamedTuple):
@@ -16,6 +17,8 @@ class Target(NamedTuple):
     """For each dialect that it reads."""
     marks: tuple[str, ...] = ()
     """Text by which its error messages are known."""
+    codes: tuple[str, ...] = ()
+    """The codes whose wording is its alone."""
 
 
 _registered: dict[str, Target] = {}
@@ -44,7 +47,10 @@ def target_behind(message: str, graph: Graph) -> str | None:
     if not message:
         return None
     readers = {name: each for name, each in all_targets().items() if graph.info.dialect in each.checks}
-    return next((name for name, each in readers.items() if any(m in message for m in each.marks)), None)
+    codes = set(codes_for(message))
+    marked = (name for name, each in readers.items() if any(mark in message for mark in each.marks))
+    worded = (name for name, each in readers.items() if not codes.isdisjoint(each.codes))
+    return next(marked, None) or next(worded, None)
 
 
 def target_problems(graph: Graph, target: str) -> list[Problem]:
@@ -55,17 +61,21 @@ def target_problems(graph: Graph, target: str) -> list[Problem]:
     find = targets[target].checks.get(graph.info.dialect)
     if find is None:
         raise PasslensError(f"{dialect_of(graph).title} graphs cannot be checked for {targets[target].title}")
-    return _by_severity(find(graph))
+    return by_severity(find(graph))
 
 
 def check(graph: Graph, *, target: str | None = None, fetches: Iterable[str] = ()) -> list[Problem]:
     """What is wrong with a graph, errors first. With a `target`, also what that tool would refuse."""
-    if wanted := (fetches,) if isinstance(fetches, str) else tuple(fetches):
-        for tensor in wanted:
-            existing_output(graph, tensor)
-        graph = graph.fork(fetches=wanted)
-    return _by_severity([*problems_of(graph), *(target_problems(graph, target) if target else ())])
+    graph = with_fetches(graph, fetches)
+    return by_severity([*problems_of(graph), *(target_problems(graph, target) if target else ())])
 
 
-def _by_severity(problems: Iterable[Problem]) -> list[Problem]:
+def with_fetches(graph: Graph, fetches: Iterable[str]) -> Graph:
+    wanted = (fetches,) if isinstance(fetches, str) else tuple(fetches)
+    for tensor in wanted:
+        existing_output(graph, tensor)
+    return graph.fork(fetches=wanted) if wanted else graph
+
+
+def by_severity(problems: Iterable[Problem]) -> list[Problem]:
     return sorted(problems, key=lambda problem: SEVERITIES.index(problem.severity))

@@ -6,22 +6,16 @@ save or restore the model. In a graph that also trains, the loss reads the outpu
 
 from typing import Annotated
 
-from ...dialects.effects import effect_of
 from ...dialects.tensorflow import kinds
-from ...graph import TOP, Graph, Node
+from ...graph import TOP
 from ...graph.functions import reachable_functions
 from ...graph.reach import reach
 from ..engine import Assumptions, Context, Refusal, rewrite
 from ..prune import prune
 from ..unused_functions import called_functions
-from .check.conditions import is_pivot
+from .check.outputs import is_a_step, unread_nodes, unread_values
 
 Outputs = Annotated[tuple[str, ...], "the model's outputs; by default, the fetches or the signatures'"]
-
-_UPKEEP = frozenset(
-    {"Save", "SaveV2", "SaveSlices", "Restore", "RestoreV2", "RestoreSlice", "MergeV2Checkpoints"}
-    | {"IsVariableInitialized", "VarIsInitializedOp"}
-)
 
 
 @rewrite("keep-outputs", assumes=lambda outputs=(): Assumptions(fetches=outputs))
@@ -48,22 +42,11 @@ def _remove_methods(ctx: Context) -> None:
 
 def _unread_values(ctx: Context) -> tuple[str, ...]:
     graph = ctx.graph
-    nodes = [node for node in graph.nodes(TOP) if not node.is_implicit]
-    upkeep = reach((node.id for node in nodes if node.op in _UPKEEP), graph.consumer_ids)
-    sinks = [node for node in nodes if not graph.has_consumers(node) and node.id not in upkeep]
-    values = [node for node in sinks if _gives_a_value(graph, node)]
+    nodes, values = graph.nodes(TOP), unread_values(graph)
     fed = reach((node.id for node in nodes if node.op in kinds.PLACEHOLDER), graph.consumer_ids)
-    steps = [node for node in sinks if node.id in fed and _is_a_step(graph, node)]
+    steps = [node for node in unread_nodes(graph) if node.id in fed and is_a_step(graph, node)]
     if not values or (steps and any(node.op in kinds.VARIABLE for node in nodes)):
         template = "The file does not say which tensors are its outputs. Name each with --fetch, or outputs=."
         raise Refusal(template, code="outputs-unknown")
     ctx.step("The file names no outputs, so the values that nothing reads are kept: {}.", values)
     return tuple(node.name for node in values)
-
-
-def _is_a_step(graph: Graph, node: Node) -> bool:
-    return node.op == "NoOp" or effect_of(graph, node).is_action
-
-
-def _gives_a_value(graph: Graph, node: Node) -> bool:
-    return not (_is_a_step(graph, node) or node.op in kinds.ANY_SWITCH or is_pivot(graph, node))

@@ -6,14 +6,17 @@ A body is asked again when another has told more about its placeholders.
 """
 
 import math
+import re
 from collections.abc import Callable
 
 from ...dialects import dialect_of
 from ...dialects.effects import effect_of
 from ...dialects.ports import input_count
 from ...dialects.sources import sources_of
+from ...dialects.tensorflow import kinds
+from ...dialects.tensorflow.effects import UPDATE_PREFIXES
 from ...dialects.types import Types
-from ...graph import Graph, Node, Output
+from ...graph import TOP, Graph, Node, Output
 from ...graph.dialect import EffectLevel
 from ...graph.dtypes import FLOAT32, STRING, UNKNOWN
 from ...graph.schema import Proto, message
@@ -46,7 +49,22 @@ def infer(graph: Graph, types: Types, waiting: Callable[[], None]) -> None:
         )
 
 
+def import_refusal(graph: Graph) -> tuple[str, list[int]] | None:
+    """What the importer says against the shapes at the top level, and the nodes that it names."""
+    body = _ImportedBody(graph, Types(graph), TOP)
+    skeleton = body.skeleton_if_changed()
+    said = in_worker(TENSORFLOW, _import, skeleton) if skeleton else ""
+    if not said:
+        return None
+    nodes = [int(number) for number in re.findall(r"(?:node |Node ')n(\d+)", said) if int(number) in graph]
+    said = re.sub(r" for '\{\{node .*?\)'(?= with input shapes)|Node 'n\d+' ", "", said, flags=re.DOTALL)
+    return " ".join(said.split()), nodes
+
+
 class _Body:
+    kept_marks: tuple[str, ...] = ()
+    oldest_version = 22
+
     def __init__(self, graph: Graph, types: Types, function: str) -> None:
         self.graph, self.types = graph, types
         self.kept = {node.id: node for node in graph.nodes(function) if self._is_kept(node)}
@@ -80,7 +98,8 @@ class _Body:
         if known == self.asked_with or not self.kept:
             return b""
         self.asked_with, read = known, self.graph.info.graph_def
-        skeleton = message("GraphDef")(versions={"producer": max(read.versions.producer if read else 0, 22)})
+        producer = read.versions.producer if read else _Body.oldest_version
+        skeleton = message("GraphDef")(versions={"producer": max(producer, self.oldest_version)})
         for value, type_ in zip(self.fed, known, strict=True):
             tensor = type_ if isinstance(type_, TensorType) else TensorType()
             # Grappler forgets the shape of a Placeholder, since a feed might break it.
@@ -93,13 +112,35 @@ class _Body:
 
     def _write(self, node: Node, proto: Proto) -> None:
         proto.MergeFromString(node.attrs.encoded())
-        for name in [name for name in proto.attr if name.startswith("_")]:
+        for name in [name for name in proto.attr if name.startswith("_") and name not in self.kept_marks]:
             del proto.attr[name]
         proto.name, proto.op = f"n{node.id}", node.op
         proto.input.extend(map(self._spelled, node.inputs))
 
     def _spelled(self, value: Output) -> str:
         return f"n{value.node}:{value.port}" if value.node in self.kept else f"fed{value.node}_{value.port}"
+
+
+class _ImportedBody(_Body):
+    """The importer also judges inputs and updates. It evaluates neither."""
+
+    kept_marks, oldest_version = ("_output_shapes",), 0
+
+    def _is_kept(self, node: Node) -> bool:
+        is_update = node.op.startswith(UPDATE_PREFIXES) and effect_of(self.graph, node).is_known
+        return is_update or node.op in kinds.PLACEHOLDER or super()._is_kept(node)
+
+
+def _import(skeleton: bytes) -> str:
+    """In the worker."""
+    import tensorflow as tf
+
+    try:
+        with tf.Graph().as_default():
+            tf.import_graph_def(tf.compat.v1.GraphDef.FromString(skeleton), name="")
+    except (tf.errors.OpError, ValueError) as error:
+        return str(error)
+    return ""
 
 
 def _static_shapes(skeletons: list[bytes]) -> Shapes:

@@ -63,7 +63,7 @@ def test_a_fault_is_traced_upstream_to_the_nearest_edit():
     [
         ("none", '"Repair"'),
         ("repair", "Pin a predicate"),
-        ("pin{tensor=is_training:0 value=true} repair", "Prune to"),
+        ("pin{tensor=is_training:0 value=true}", '"Repair"'),
     ],
 )
 def test_a_frozen_update_gets_the_remedy_that_is_left(passes, remedy):

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from passlens.formats.loading import load_bytes
 from passlens.passes.check import problems_of
 from support.browser import serving
-from support.reference import REFERENCE, ROOT
+from support.reference import REFERENCE, ROOT, case_path
 
 MESSAGE = """ValueError: Input 0 of node norm/update/Switch was passed float from moving_mean:0
     incompatible with expected float_ref."""
@@ -18,7 +18,7 @@ def test_from_an_error_message_to_a_fixed_file(app):
         panel, box = page.locator("#panel-problems"), page.get_by_placeholder("Paste an error message")
         box.fill("3 nodes in a cycle")
         expect(panel).to_contain_text("It usually means")
-        expect(page.locator(".problem-heading")).to_have_count(0)
+        expect(page.locator(".problem-heading")).to_have_count(1)
         expect(box).to_be_focused()
         box.fill(MESSAGE)
         expect(panel).to_contain_text("1 of 1 finding")
@@ -61,3 +61,40 @@ def test_a_saved_model_is_downloaded_with_its_variables(app):
     assert name == "saved_model_tf2.lower.zip"
     assert "variables/variables.index" in zipfile.ZipFile(io.BytesIO(content)).namelist()
     assert any(node.op == "Enter" for node in load_bytes(content, name).nodes())
+
+
+PASTE = """text => {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text/plain", text);
+    document.body.dispatchEvent(new ClipboardEvent("paste", {clipboardData, bubbles: true}));
+}"""
+TRACEBACK = """Traceback (most recent call last):
+  File "load.py", line 7, in <module>
+    tf.import_graph_def(graph_def, name="")
+ValueError: Input 0 of node l1/cond/AssignSubVariableOp was passed float from l1/cond/ReadVariableOp/Switch:1
+incompatible with expected resource."""
+
+
+def test_an_error_pasted_on_the_page_leads_to_a_button_that_helps(app):
+    page = app.open().drop("bn_res.pb", (ROOT / "tests/faults/app/bn_res.pb").read_bytes()).page
+    panel, opened = page.locator("#panel-problems"), app.state["graph"]
+    page.evaluate(PASTE, "Segmentation fault (core dumped)")
+    expect(panel).to_contain_text("not a message that passlens knows")
+    expect(page.locator(".problem-heading")).to_have_count(3)
+
+    page.evaluate(PASTE, TRACEBACK)
+    expect(page.locator(".problem-heading code").first).to_contain_text("l1/cond")
+    assert (app.settle().state["graph"], "load.py" in app.state["error"]) == (opened, False)
+    expect(page.locator(".problem-details .button")).to_have_text(
+        ["Pin phase_train to false", "Pin a predicate…", "Reproducer"]
+    )
+    app.click("text=Pin phase_train to false")
+    expect(panel).to_contain_text("What was behind that message is gone")
+
+
+def test_pruning_to_a_node_in_a_loop_keeps_the_loop_s_result(app):
+    app.open().drop("loop.pbtxt", case_path("while_simple").read_bytes()).find("while/add")
+    expect(app.page.locator("text=Prune to this")).to_have_count(0)
+    app.click("text=Prune to its loop").click("#export-menu")
+    pruned = load_bytes(app.download("text=GraphDef, binary")[1], "pruned")
+    assert (problems_of(pruned), [node.op for node in pruned.nodes()].count("Exit")) == ([], 1)

@@ -31,11 +31,11 @@ def test_a_fetch_can_turn_up_a_warning_which_is_no_failure(capsys):
     assert check("cond_control_out", "--fetch", "nowhere") == 2
 
 
-def test_an_error_message_narrows_the_list_or_is_explained(capsys):
-    check("bad_incompatible_states", "--json", "--error", "inputs predicated on incompatible predicates")
-    assert [p["code"] for p in json.loads(capsys.readouterr().out)["problems"]] == [
-        "contradictory-conditions"
-    ]
+def test_an_error_message_ranks_the_list_or_is_explained(capsys):
+    check("bad_incompatible_states", "--json", "--error", "dead-fetch")
+    answer = json.loads(capsys.readouterr().out)
+    assert [p["code"] for p in answer["problems"]] == ["dead-fetch", "contradictory-conditions"]
+    assert answer["behind_error"] == 1
     check("cond_simple", "--error", "3 nodes in a cycle")
     assert "It usually means: A cycle that is not a loop" in capsys.readouterr().out
 

@@ -1,18 +1,22 @@
-"""Faults of conditions: those that `cond-states` finds, fetches that can be dead, and unguarded effects."""
+"""Faults of conditions: those that `cond-states` finds, outputs that can be dead, and misplaced effects."""
 
 from collections.abc import Iterator
 
-from ....dialects.effects import effect_of, is_stateful
+from ....dialects.effects import is_stateful
+from ....dialects.ports import known_shape
 from ....dialects.tensorflow import kinds
 from ....dialects.tensorflow.effects import op_effect
 from ....graph import TOP, Edge, Graph, Node, Output, Problem
 from ....graph.graph import split_tensor_name
+from ....graph.values import Tensor
 from ...engine.context import describe_problem
 from ..cond_states import cond_states_of
 from ..cond_states.facts import CondStates
-from ..cond_states.flow import nodes_named
-from ..cond_states.state import Condition, CondState
+from ..cond_states.flow import VARIABLES
+from ..cond_states.state import Condition, Predicate
 from ..frames import frames_of
+from .effects import overwritten_predicates, unguarded_effects
+from .outputs import unread_values
 
 
 def condition_faults(graph: Graph) -> Iterator[Problem]:
@@ -24,22 +28,40 @@ def condition_faults(graph: Graph) -> Iterator[Problem]:
     broken = {node for frame in frames.loops if frame.is_broken for node in frame.nodes}
     yield from (problem for problem in states.problems if problem.nodes[0] not in broken)
     yield from _dead_fetches(graph, states)
+    yield from _predicates_of_several_values(graph, states)
     if any(op_effect(graph, op).is_action for op in ops):
         for flow in states.flows.values():
-            yield from _unguarded_effects(graph, states, flow.order)
+            yield from unguarded_effects(graph, states, flow.order)
+        if not ops.isdisjoint(VARIABLES):
+            yield from overwritten_predicates(graph, states)
+
+
+def _predicates_of_several_values(graph: Graph, states: CondStates) -> Iterator[Problem]:
+    """Shapes are not inferred, so only an input or a constant that is itself the predicate is judged."""
+    for predicate in dict.fromkeys(states.switches.values()):
+        node = graph[predicate.tensor.node]
+        if node.op in kinds.PLACEHOLDER or node.op in kinds.CONST:
+            value = node.attrs.get("value")
+            shape = value.shape if isinstance(value, Tensor) else known_shape(graph, predicate.tensor)
+            if shape.dims:
+                switches = [
+                    graph[switch] for switch, tested in states.switches.items() if tested == predicate
+                ]
+                template = "{} is the predicate of {}, and so must be a scalar, but it has the shape {}."
+                yield describe_problem(graph, "error", "shape-mismatch", template, node, switches, shape)
 
 
 def _dead_fetches(graph: Graph, states: CondStates) -> Iterator[Problem]:
     for name, port in map(split_tensor_name, graph.info.wanted()):
         node = graph.find(name, TOP)
         if node and port >= 0 and node.op != "NoOp":  # A dead target is no failure.
-            yield from _if_mortal(graph, states, node.out(port), "{} is fetched")
+            yield from if_mortal(graph, states, node.out(port), "{} is fetched")
     if not graph.info.wanted():
-        for node in _outputs_of_open_branches(graph, states):
-            yield from _if_mortal(graph, states, node.out(), "{} looks like an output")
+        for node in _likely_outputs_in_branches(graph, states):
+            yield from if_mortal(graph, states, node.out(), "{} looks like an output")
 
 
-def _if_mortal(graph: Graph, states: CondStates, tensor: Output, subject: str) -> Iterator[Problem]:
+def if_mortal(graph: Graph, states: CondStates, tensor: Output, subject: str) -> Iterator[Problem]:
     state = states.on(tensor)
     if state.is_dead:
         yield describe_problem(graph, "error", "dead-fetch", subject + ", but it is always dead.", tensor)
@@ -49,68 +71,35 @@ def _if_mortal(graph: Graph, states: CondStates, tensor: Output, subject: str) -
         yield describe_problem(graph, "warning", "dead-fetch", template, tensor, state, path)
 
 
-def _outputs_of_open_branches(graph: Graph, states: CondStates) -> Iterator[Node]:
-    """Unread values under a predicate that no Merge closes. Any other branch has harmless leftovers."""
-    closed = {
-        c.predicate for choice in states.merges.values() for path in choice.paths.values() for c in path
-    }
+def unread_values_in_branches(graph: Graph, states: CondStates) -> Iterator[Node]:
     frames = frames_of(graph)
-    for node in graph.nodes(TOP):
+    for node in unread_values(graph):
         conditions = states.of[node.id].conditions
-        last = conditions[-1].predicate if conditions else None
-        if last and last.kind != "liveness" and last not in closed and not graph.has_consumers(node):
-            is_value = node.op not in {"NoOp", *kinds.ANY_SWITCH} and not is_stateful(graph, node)
-            if is_value and frames.output_frame(node) is frames.roots[TOP] and not is_pivot(graph, node):
-                yield node
+        if conditions and frames.output_frame(node) is frames.roots[TOP]:
+            yield node
 
 
-def is_pivot(graph: Graph, node: Node) -> bool:
-    """An Identity on a Switch that sends its own predicate."""
-    if node.op != "Identity" or len(node.inputs) != 1:
-        return False
-    switch = graph[node.inputs[0].node]
-    trace = cond_states_of(graph).flows[node.function].trace
-    return switch.op in kinds.ANY_SWITCH and len({trace(source) for source in switch.inputs}) == 1
+def _likely_outputs_in_branches(graph: Graph, states: CondStates) -> Iterator[Node]:
+    """Most branches have harmless leftovers.
+
+    An output is the only unread value, or is under a predicate that no Merge closes, or is made after those
+    Merges in a graph that has no other result.
+    """
+    unread, suspects = unread_values(graph), list(unread_values_in_branches(graph, states))
+    last_merge: dict[Predicate, int] = {}
+    for merge in sorted(states.merges) if suspects else ():
+        last_merge |= {c.predicate: merge for path in states.merges[merge].paths.values() for c in path}
+    spare = {node.id for node in suspects}
+    has_result = any(node.id not in spare and node.op not in kinds.MERGE for node in unread)
+    for node in suspects:
+        predicate = states.of[node.id].conditions[-1].predicate
+        is_last = node is unread[-1] and not has_result
+        is_open = predicate not in last_merge or (is_last and node.id > last_merge[predicate])
+        if len(unread) == 1 or (is_open and predicate.kind != "liveness" and not is_stateful(graph, node)):
+            yield node
 
 
 def _path_from_switch(graph: Graph, states: CondStates, node: Node, condition: Condition) -> list[Edge]:
     carriers = (edge for edge in node.in_edges() if condition in states.on(edge.source).conditions)
     edge = next(carriers, None)
     return states.path_to(graph, edge, condition.predicate) if edge else []
-
-
-def _unguarded_effects(graph: Graph, states: CondStates, order: list[Node]) -> Iterator[Problem]:
-    """An effect that only one branch waits for, while it runs for both."""
-    fetched = nodes_named(graph, graph.info.wanted())
-    # Going upstream: the condition without which a node is of no use, and an edge that leads to it.
-    only_for: dict[int, tuple[Condition, Edge]] = {}
-    for node in reversed(order):
-        own = states.of[node.id]
-        uses = graph.out_edges(node)
-        if not uses or own.is_dead or node.id in fetched:
-            continue
-        guards = [_guard_of(graph, states, edge, own, only_for) for edge in uses]
-        if guards[0] is None or guards.count(guards[0]) < len(guards):
-            continue
-        if not effect_of(graph, node).is_action:
-            only_for[node.id] = guards[0], uses[0]
-            continue
-        path = [uses[0]]
-        while guards[0] not in states.of[path[-1].dst].conditions and path[-1].dst in only_for:
-            path.append(only_for[path[-1].dst][1])
-        template = "{} is used only when {}, but it is outside that branch, so it runs either way."
-        yield describe_problem(graph, "warning", "unguarded-effect", template, node, guards[0], path)
-
-
-def _guard_of(
-    graph: Graph, states: CondStates, use: Edge, own: CondState, only_for: dict[int, tuple[Condition, Edge]]
-) -> Condition | None:
-    """The outermost condition, beyond its source's own, without which this edge serves nothing."""
-    if use.dst in states.switches and use.dst_port != 0:
-        return None  # Whatever decides a branch is needed on both sides.
-    state = states.on(use.source) if graph[use.dst].op in kinds.MERGE else states.of[use.dst]
-    further = (
-        (c for c in state.conditions if c.predicate not in own.branches) if state is not own else iter(())
-    )
-    later = only_for.get(use.dst)
-    return next(further, None) or (later[0] if later and later[0].predicate not in own.branches else None)

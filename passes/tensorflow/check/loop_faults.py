@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from ....dialects.tensorflow import kinds
-from ....graph import TOP, Graph, Problem
+from ....graph import Graph, Problem
 from ....graph.devices import short_name
-from ....graph.graph import split_tensor_name
 from ....graph.wording import NodeRef, refs
 from ...engine.context import describe_problem
-from ..frames import Frame, Frames, frames_of
+from ..frames import Frame, frames_of
 from .crossings import Crossing, Crossings, Lack, constant_expression, roots_of
 from .loop_parts import lacks_loop_cond, loop_switches
+from .outputs import fetches_inside_loops, loops_without_results
 
 CROSSING = "inputs-from-different-frames"
 _HIDE_DEADNESS = kinds.MERGE | kinds.EXIT | kinds.RECV | {"ControlTrigger"}
@@ -33,7 +33,8 @@ def loop_faults(graph: Graph) -> Iterator[Problem]:
     yield from (_explained(graph, crossing) for crossing in crossings if crossing.edge.src not in misplaced)
     yield from (_no_loop_cond(graph, frame) for frame in frames.loops if lacks_loop_cond(graph, frame))
     yield from (p for frame in frames.loops if not frame.is_broken for p in _dead_back_edges(graph, frame))
-    yield from _fetches_inside_loops(graph, frames)
+    yield from fetches_inside_loops(graph, graph.info.wanted())
+    yield from loops_without_results(graph, frames)
 
 
 def _explained(graph: Graph, crossing: Crossing) -> Problem:
@@ -74,11 +75,3 @@ def _dead_back_edges(graph: Graph, frame: Frame) -> Iterator[Problem]:
             yield describe_problem(graph, "error", "contradictory-conditions", template, *args)
         else:
             pending += [(first, onward) for onward in graph.out_edges(node)]
-
-
-def _fetches_inside_loops(graph: Graph, frames: Frames) -> Iterator[Problem]:
-    for tensor in graph.info.wanted():
-        node = graph.find(split_tensor_name(tensor)[0], TOP)
-        if node and (frame := frames.output_frame(node)) and frame.parent and not frame.is_broken:
-            template = "{} is fetched, but it is in {}, where it has a value in every iteration."
-            yield describe_problem(graph, "error", "fetch-inside-loop", template, node, frame)

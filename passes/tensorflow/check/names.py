@@ -10,21 +10,28 @@ from ....graph.graph import split_tensor_name
 from ....graph.node import IMPLICIT_OPS
 from ...check.structure import exists, stale_targets
 from ...engine.context import describe_problem
+from .importing import import_faults
+
+_MADE_FOR_TFJS = ("FusedDepthwiseConv2dNative", "Prelu")
+"""TensorFlow.js's converter fuses nodes into these, and its runtime has them."""
 
 
 def undefined_names(graph: Graph) -> Iterator[Problem]:
-    yield from _undefined_ops(graph, graph.all_nodes())
+    by_op: dict[str, list[Node]] = defaultdict(list)
+    for node in graph.all_nodes():
+        by_op[node.op].append(node)
+    yield from import_faults(graph, by_op)
+    yield from _undefined_ops(graph, by_op)
     yield from _stale_colocations(graph)
     yield from _dangling_signatures(graph)
 
 
-def _undefined_ops(graph: Graph, nodes: list[Node]) -> Iterator[Problem]:
-    by_op: dict[str, list[Node]] = defaultdict(list)
-    for node in nodes:
-        by_op[node.op].append(node)
+def _undefined_ops(graph: Graph, by_op: dict[str, list[Node]]) -> Iterator[Problem]:
     callers: dict[str, list[Node]] = defaultdict(list)
     for op, users in by_op.items():
         if op in IMPLICIT_OPS or op in graph.functions:
+            continue
+        if op in _MADE_FOR_TFJS and graph.info.format == "TensorFlow.js":
             continue
         definition = op_def(graph, op)
         if not op:
@@ -45,6 +52,10 @@ def _undefined_ops(graph: Graph, nodes: list[Node]) -> Iterator[Problem]:
 def _stale_colocations(graph: Graph) -> Iterator[Problem]:
     followers: dict[str, list[Node]] = defaultdict(list)
     for node in (node for node in graph.nodes(TOP) if "_class" in node.attrs):
+        entries = node.attrs["_class"] or ()
+        if not isinstance(entries, tuple | list) or not all(isinstance(each, str) for each in entries):
+            template = "The attribute ‘_class’ of {} is not a list of strings."
+            yield describe_problem(graph, "error", "bad-attribute", template, node)
         for name in stale_targets(graph, node):
             followers[name].append(node)
     for name, nodes in followers.items():

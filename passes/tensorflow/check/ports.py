@@ -10,11 +10,16 @@ from typing import Any, NamedTuple
 from ....dialects.ports import input_ports, output_ports
 from ....dialects.tensorflow import kinds
 from ....dialects.tensorflow.ops import op_def
-from ....graph import Edge, Graph, Node, Problem
+from ....graph import Edge, Graph, Node, Output, Problem
 from ....graph.dtypes import RESOURCE, DType
 from ....graph.node import IMPLICIT_OPS, RESULT
+from ....graph.reach import follow
+from ....graph.values import Tensor
 from ....graph.wording import counted
 from ...engine.context import describe_problem
+from .attributes import attribute_faults
+
+HAND_ON = kinds.ANY_SWITCH | kinds.MERGE | kinds.ENTER | kinds.EXIT | kinds.NEXT_ITERATION | kinds.IDENTITY
 
 
 class Ports(NamedTuple):
@@ -23,41 +28,47 @@ class Ports(NamedTuple):
 
 
 class PortTable:
-    """The port types of nodes. Those with the same op and type attributes share the work."""
+    """The port types of nodes. Those with the same op and attributes share the work, and the verdict."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._attributes: dict[str, list[str]] = {}
-        self._known: dict[tuple[Any, ...], Ports | None] = {}
+        self._known: dict[tuple[Any, ...], tuple[Ports | None, bool]] = {}
+        self.faulty: list[Node] = []
+        """The nodes asked about so far whose attributes do not fit their op."""
 
     def of(self, node: Node) -> Ports | None:
         """None if the op is unknown, or if an attribute that decides the ports is missing."""
         op = node.op
         if op in IMPLICIT_OPS or op in self._graph.functions:
             return self._derive(node)
-        key: tuple[Any, ...] = (op,)
-        for name in self._deciding_attributes(op):
-            value = node.attrs.get(name)
-            # With its type, since in a malformed graph `True` would pass for dtype number 1.
-            key += (type(value), tuple(value) if type(value) is list else value)
-        if key not in self._known:
-            self._known[key] = None if self.missing_attributes(node) else self._derive(node)
-        return self._known[key]
-
-    def missing_attributes(self, node: Node) -> list[str]:
-        definition = None if node.op in self._graph.functions else op_def(self._graph, node.op)
-        required = {
-            a.name for a in (definition.attr if definition else ()) if not a.HasField("default_value")
-        }
-        return [n for n in self._deciding_attributes(node.op) if n in required and n not in node.attrs]
-
-    def _deciding_attributes(self, op: str) -> list[str]:
         if op not in self._attributes:
             definition = op_def(self._graph, op)
-            arguments = [*definition.input_arg, *definition.output_arg] if definition else []
-            names = {name for a in arguments for name in (a.type_attr, a.type_list_attr, a.number_attr)}
-            self._attributes[op] = sorted(names - {""})
-        return self._attributes[op]
+            self._attributes[op] = [attr.name for attr in definition.attr] if definition else []
+        key: tuple[Any, ...] = (op,)
+        for name in self._attributes[op]:
+            value = node.attrs.get(name, ...)
+            kind = type(value)  # Part of the key, since in a malformed graph `True` would pass for dtype 1.
+            if kind is Tensor:
+                value = value.dtype
+            elif kind is list or name == "frame_name":  # Any name of a frame is as good as another.
+                value = tuple(value) if kind is list else None
+            key += (kind, value)
+        if (known := self._known.get(key)) is None:
+            is_faulty = any(attribute_faults(self._graph, node))
+            known = self._known[key] = (self._derive(node) if self._has_ports(node) else None), is_faulty
+        if known[1]:
+            self.faulty.append(node)
+        return known[0]
+
+    def _has_ports(self, node: Node) -> bool:
+        definition = op_def(self._graph, node.op)
+        if definition is None:
+            return False
+        arguments = [*definition.input_arg, *definition.output_arg]
+        deciding = {name for a in arguments for name in (a.type_attr, a.type_list_attr, a.number_attr)}
+        required = (a.name for a in definition.attr if a.name in deciding and not a.HasField("default_value"))
+        return all(name in node.attrs for name in required)
 
     def _derive(self, node: Node) -> Ports | None:
         inputs, outputs = input_ports(self._graph, node), output_ports(self._graph, node)
@@ -69,12 +80,10 @@ class PortTable:
 def port_faults(graph: Graph) -> Iterator[Problem]:
     table, nodes = PortTable(graph), graph.all_nodes()
     ports = {node.id: table.of(node) for node in nodes}
+    for node in table.faulty:
+        yield from attribute_faults(graph, node)
     for node in nodes:
         own = ports[node.id]
-        # Internal ops change between releases, and other runtimes, such as TensorFlow.js, keep old forms.
-        if own is None and not node.op.startswith("_") and (missing := table.missing_attributes(node)):
-            template = "{} lacks the attribute {}, which {} needs and has no default for."
-            yield describe_problem(graph, "error", "missing-attribute", template, node, missing, node.op)
         if own and len(own.inputs) != len(node.inputs) and not _is_generic(graph, node):
             template = "{} has {}, but with its attributes {} takes {}."
             op = "a function's result" if node.op == RESULT else node.op
@@ -108,11 +117,21 @@ def _no_such_output(graph: Graph, edge: Edge, count: int) -> Problem:
     return describe_problem(graph, "error", "no-such-output", template, *args)
 
 
+def is_frozen_value(graph: Graph, tensor: Output) -> bool:
+    """Whether a constant reaches this tensor through the nodes that would hand a variable on."""
+
+    def source(value: Output) -> Output | None:
+        node = graph[value.node]
+        return node.inputs[0] if node.op in HAND_ON and node.inputs else None
+
+    return graph[follow(tensor, source, {}).node].op in kinds.CONST or graph[tensor.node].op in kinds.IDENTITY
+
+
 def _mismatch(graph: Graph, edge: Edge, given: DType, expected: DType) -> Problem:
     code, template = "type-mismatch", "{} expects {} from {}, but gets {}."
     if expected == given.ref:
         code = "frozen-reference"
-    elif expected == RESOURCE and graph[edge.src].op in kinds.CONST | kinds.IDENTITY:
+    elif expected == RESOURCE and is_frozen_value(graph, edge.source):
         code = "frozen-resource"
     if code != "type-mismatch":
         template += (

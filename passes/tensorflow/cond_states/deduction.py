@@ -4,26 +4,43 @@
    taken inside a loop test such copies of the conditions around that loop.
 2. `k == 0`, ..., `k == n - 1`, for a random integer k below n, exclude each other and cover every case.
    Image pipelines pick a distortion this way.
+3. The same stateless op on the same inputs gives the same value, as when a test is written out twice.
 """
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Hashable, Mapping
 
+from ....dialects.effects import is_stateful
+from ....dialects.ports import output_type
 from ....dialects.tensorflow import kinds
-from ....graph import Graph, Output, PasslensError
+from ....graph import Graph, Node, Output, PasslensError
 from ....graph.reach import follow
 from ....graph.values import Tensor
-from .flow import VARIABLES
+from .flow import VARIABLES, fed_nodes
 from .merges import Choice, Path, decide
 from .state import ALWAYS, DEAD, Condition, CondState, Predicate, StateTable
+
+_NOT_COMPUTED = kinds.CONTROL_FLOW | kinds.PLACEHOLDER | kinds.FUNCTIONAL
+_LARGEST_CONSTANT = 1024
 
 
 class Deduction:
     def __init__(self, graph: Graph, table: StateTable, state_on: Callable[[Output], CondState]) -> None:
         self.graph, self.table, self.state_on = graph, table, state_on
         self._origins: dict[Output, Output] = {}
+        self._twins: dict[int, int] = {}
+        """The first node that computes the same, once a Merge has made it worth looking."""
+        self._computations: dict[Hashable, int] = {}
 
     def choose(self, inputs: Mapping[int, CondState]) -> tuple[Choice, CondState] | None:
         """The choice that a Merge with these live inputs makes, and its state."""
+        if chosen := self._choose(inputs):
+            return chosen
+        for predicate in (predicate for state in inputs.values() for predicate in state.branches):
+            self._find_twins(self.origin(predicate.tensor).node)
+        return self._choose(inputs)
+
+    def _choose(self, inputs: Mapping[int, CondState]) -> tuple[Choice, CondState] | None:
         possible = {slot: state for slot, state in inputs.items() if self.is_possible(state)}
         if not possible:
             return None
@@ -44,7 +61,39 @@ class Deduction:
         return None
 
     def meaning(self, predicate: Predicate) -> Predicate:
-        return predicate._replace(tensor=self.origin(predicate.tensor))
+        return predicate._replace(tensor=self._value_of(predicate.tensor))
+
+    def _value_of(self, tensor: Output) -> Output:
+        origin = self.origin(tensor)
+        return Output(self._twins.get(origin.node, origin.node), origin.port)
+
+    def _find_twins(self, start: int) -> None:
+        """Value numbering, inputs first. A node is its own twin until its inputs have theirs."""
+        graph, twins, fed = self.graph, self._twins, fed_nodes(self.graph)
+        pending = [(start, False)]
+        while pending:
+            node_id, has_inputs = pending.pop()
+            node = graph[node_id]
+            if has_inputs:
+                key = (node.op, tuple(map(self._value_of, node.inputs)), node.attrs.spelling())
+                twins[node_id] = self._computations.setdefault(key, node_id)
+            elif node_id not in twins:
+                twins[node_id] = node_id
+                if node_id not in fed and self._is_a_function_of_its_inputs(node):
+                    pending += [(node_id, True), *((self.origin(each).node, False) for each in node.inputs)]
+
+    def _is_a_function_of_its_inputs(self, node: Node) -> bool:
+        graph = self.graph
+        if node.op in kinds.CONST:
+            value = node.attrs.get("value")
+            return isinstance(value, Tensor) and math.prod(value.shape.dims or ()) <= _LARGEST_CONSTANT
+        is_plain = bool(node.inputs) and node.op not in _NOT_COMPUTED and not is_stateful(graph, node)
+        return is_plain and not any(self._may_change(each) for each in node.inputs)
+
+    def _may_change(self, tensor: Output) -> bool:
+        """A reference variable and its reads share one buffer, which a write between two readers alters."""
+        node = self.graph[self.origin(tensor).node]
+        return any(output_type(self.graph, each).is_ref for each in (tensor, node.out(), *node.inputs[:1]))
 
     def is_possible(self, state: CondState) -> bool:
         taken: dict[Predicate, int] = {}

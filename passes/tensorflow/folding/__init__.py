@@ -18,8 +18,10 @@ from ....dialects.ports import input_ports, output_ports, output_type
 from ....dialects.tensorflow import constant_attrs, kinds
 from ....graph import TOP, Graph, Node, Output
 from ....graph.functions import callees
-from ...engine import Context
+from ....graph.wording import refs
+from ...engine import Context, Refusal
 from ...pin.simplifier import SIMPLIFIERS, Simplifier
+from ..check.outputs import fetches_inside_loops
 from ..colocation_names import mend_colocation
 from ..cond_states import ALWAYS, cond_states_of
 from ..frames import frames_of
@@ -38,6 +40,13 @@ class TensorFlowSimplifier(Simplifier):
 
     def fold(self, fetches: Iterable[str], keep_effects: bool = True) -> bool:
         return fold_constant_predicates(self.ctx, fetches, keep_effects)
+
+    def roots(self, wanted: Sequence[str]) -> list[int]:
+        roots = super().roots(wanted)
+        if any(node.op in kinds.ENTER for node in self.graph.by_id.values()):
+            for problem in fetches_inside_loops(self.graph, tuple(wanted)):
+                raise Refusal("{}", problem.message, refs(problem.nodes), code=problem.code)
+        return roots
 
     def needed_nodes(self, roots: Sequence[int]) -> set[int]:
         """A needed Recv needs its Send, and a partitioned loop its control loop."""

@@ -336,12 +336,28 @@ def _for_tensorrt(graph: Graph) -> Iterator[Problem]:
 
 register_target(
     "tflite",
-    Target("TFLite", {"tensorflow": _for_tflite}, ("TensorFlow Lite", "TF Lite", "flex op", "TF Select")),
+    Target(
+        "TFLite",
+        {"tensorflow": _for_tflite},
+        ("TensorFlow Lite", "TF Lite", "TFLite", "flex op", "TF Select", "ConverterError"),
+        ("needs-functionalizing", "target-needs-rank"),
+    ),
 )
 register_target(
     "tf2onnx",
     Target(
-        "tf2onnx", {"tensorflow": _for_tf2onnx}, ("Unsupported ops: Counter", "tf2onnx", "Tensorflow op [")
+        "tf2onnx",
+        {"tensorflow": _for_tf2onnx},
+        (
+            "Unsupported ops: Counter",
+            "tf2onnx",
+            "Tensorflow op [",
+            "true and false graph",
+            "false graph are intersected",
+            "switch false",
+            "find scan output index",
+            "convert TensorListStack",
+        ),
     ),
 )
 register_target("tfjs", Target("TensorFlow.js", {"tensorflow": _for_tfjs}, ("executeAsync",)))

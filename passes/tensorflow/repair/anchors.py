@@ -1,15 +1,16 @@
-"""Constants that lost the control edge from their pivot, and so fell out of their branch or loop."""
+"""Values that fell out of their branch: constants without their pivot, and others without their Switch."""
 
 from collections.abc import Callable
 
+from ....dialects.ports import output_type
 from ....dialects.tensorflow import kinds
 from ....graph import Graph, Node
 from ...engine import Context
 from ..check.crossings import constant_expression, roots_of
 from ..cond_states import Condition, cond_states_of
 from ..cond_states.flow import nodes_named
-from ..frames import is_loop_merge
-from ..pivots import add_identity, pivot_on
+from ..frames import frames_of, is_loop_merge
+from ..pivots import add_identity, beside, pivot_on
 
 
 def anchor_merged_constants(ctx: Context, tried: set[tuple[int, int]]) -> bool:
@@ -44,6 +45,34 @@ def anchor_merged_constants(ctx: Context, tried: set[tuple[int, int]]) -> bool:
         tried.add((merge.id, slot))
         mended = True
     return mended
+
+
+def guard_merged_values(ctx: Context) -> None:
+    """Where a Merge joins a value from outside with one side of a predicate, the value is the other side.
+
+    On that other side nothing changes. On the first, the branch now wins what was a race.
+    """
+    graph = ctx.graph
+    if not any(node.op in kinds.MERGE for node in graph.by_id.values()):
+        return
+    states, frames = cond_states_of(graph), frames_of(graph)
+    races = [graph[each.nodes[0]] for each in states.problems if each.code == "merge-of-live-inputs"]
+    sides = {state: side for side, state in reversed(states.branch_states.items())}
+    for merge in (merge for merge in races if merge.op == "Merge" and len(merge.inputs) == 2):
+        for slot, value in enumerate(merge.inputs):
+            other = states.on(merge.inputs[1 - slot])
+            if other not in sides or other.parent is not states.on(value):
+                continue
+            (predicate, branch), model = other.conditions[-1], graph[sides[other].node]
+            homes = {frames.output_frame(node) for node in (graph[value.node], model, merge)}
+            if predicate.kind != "bool" or states.switches[model.id] != predicate or len(homes) > 1:
+                continue
+            attrs, inputs = {"T": output_type(graph, value).base}, [value, model.inputs[1]]
+            switch = graph.add(f"{merge.name}/Switch", "Switch", inputs, attrs=attrs, **beside(merge))
+            graph.set_input(merge, slot, switch.out(1 - branch))
+            template = "{} bypassed its branch, so {} could get two values. It now goes through {}, when {}."
+            args = (value, merge, switch, Condition(predicate, 1 - branch))
+            ctx.report("note", "merge-input-guarded", template, *args)
 
 
 def _anchor_input(graph: Graph, merge: Node, slot: int, pivot: Node) -> list[Node]:

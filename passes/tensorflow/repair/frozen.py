@@ -1,17 +1,25 @@
 """Freezing replaces a variable with a Const, and leaves its readers expecting a reference or a resource.
 
 The value's type is carried forward through the ops that only hand it on, and each read becomes the same
-op on a value. A write to a frozen variable has no meaning, and is left.
+op on a value. A write to a frozen variable has no meaning. One under a predicate is left for
+`pin`, which takes the rest of the training branch with it. One that always runs is dropped, unless the run
+would notice.
 """
 
 from ....dialects.ports import output_ports
 from ....dialects.tensorflow import constant_attrs, kinds
-from ....graph import Node
+from ....dialects.tensorflow.effects import UPDATE_PREFIXES
+from ....graph import TOP, Node
 from ....graph.dtypes import INT32, RESOURCE, DType
+from ....graph.reach import reach
 from ...engine import Context
+from ..check.ports import HAND_ON, is_frozen_value
+from ..cond_states import cond_states_of
+from ..cond_states.flow import nodes_named
+from ..freeze.updates import Observers, drop_update
 from ..pivots import beside, signal_of
+from ..training_flags import is_update
 
-_HAND_ON = kinds.ANY_SWITCH | kinds.MERGE | kinds.ENTER | kinds.EXIT | kinds.NEXT_ITERATION | kinds.IDENTITY
 READS_ON_VALUES = {
     "ReadVariableOp": "Identity",
     "VariableShape": "Shape",
@@ -23,7 +31,7 @@ READS_ON_VALUES = {
 def read_frozen_variables_by_value(ctx: Context) -> None:
     graph = ctx.graph
     pending = [
-        node.id for node in reversed(graph.all_nodes()) if node.op in _HAND_ON or node.op in READS_ON_VALUES
+        node.id for node in reversed(graph.all_nodes()) if node.op in HAND_ON or node.op in READS_ON_VALUES
     ]
     while pending:
         node = graph[pending.pop()]
@@ -31,8 +39,38 @@ def read_frozen_variables_by_value(ctx: Context) -> None:
             continue
         if node.op in READS_ON_VALUES:
             _read_by_value(ctx, node)
-        elif node.op in _HAND_ON and _hand_on_by_value(ctx, node):
+        elif node.op in HAND_ON and _hand_on_by_value(ctx, node):
             pending += [consumer.id for consumer in graph.consumers(node)]
+
+
+def drop_frozen_updates(ctx: Context) -> None:
+    graph = ctx.graph
+    updates = [
+        node
+        for node in graph.nodes(TOP)
+        if node.op.startswith(UPDATE_PREFIXES) and node.inputs and is_update(graph, node)
+        if _frozen_type(ctx, node) and is_frozen_value(graph, node.inputs[0])
+    ]
+    if not updates:
+        return
+    states, observers = cond_states_of(graph), Observers(graph)
+    fetched = nodes_named(graph, graph.info.wanted())
+
+    def neighbours(node_id: int) -> list[int]:
+        """Up to the constant, and down again to each node that hands it on."""
+        node = graph[node_id]
+        sources = [source.node for source in node.inputs[:1] if node.op in HAND_ON]
+        return sources + [e.dst for e in graph.uses(node_id) if not e.dst_port and graph[e.dst].op in HAND_ON]
+
+    def is_unnoticed(update: Node) -> bool:
+        copies = reach([update.inputs[0].node], neighbours)
+        readers = {use.dst for copy in copies for use in graph.uses(copy) if not use.is_control}
+        return observers.of(update, readers - {update.id}) is None
+
+    awaited = (node for node in updates if graph.has_consumers(node) and node.id not in fetched)
+    for update in [node for node in awaited if not states.of[node.id].conditions and is_unnoticed(node)]:
+        template = "{} wrote to {}, which is frozen. No output depends on what it wrote, so it is dropped."
+        ctx.report("note", "update-dropped", template, drop_update(graph, update), update.inputs[0])
 
 
 def _frozen_type(ctx: Context, node: Node) -> DType | None:
