@@ -4,10 +4,12 @@ import bisect
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from ...graph import Edge
+from ...graph import Edge, Graph
 from ...graph.journal import Cell, TableSpec
 from ...graph.replay import Replay
-from ...graph.wording import Fragment, NodeRef, printable, refs, spell
+from ...graph.wording import Fragment, NodeRef, printable, refs, sentence, spell
+from ...passes.control.guards import condition_text
+from ...passes.tensorflow.cond_states import Condition, CondState
 from ..drawing.picture import Picture
 from ..short_names import PATH, short_names
 from .timeline import Timeline
@@ -99,8 +101,20 @@ def _badges(replay: Replay, drawn: Collection[int]) -> dict[int, str]:
 
 
 def _cell(replay: Replay, kind: Cell, value: Any) -> list[tuple[str, int | None]]:
+    if isinstance(value, CondState):
+        template, *conditions = value.words()
+        return _listed(
+            sentence(template, (_as_code(replay.graph, each) for each in conditions), replay.name_of)
+        )
     wrapped = NodeRef(value) if kind == "node" else refs(value) if kind == "nodes" else value
     return _listed(spell(wrapped, replay.name_of))
+
+
+def _as_code(graph: Graph, condition: Condition | str) -> object:
+    """A pass may have removed the predicate by now, and then it goes by its name."""
+    if isinstance(condition, Condition) and condition.predicate.tensor.node in graph:
+        return condition_text(graph, condition)
+    return condition
 
 
 def _table(replay: Replay, spec: TableSpec, focus: list[int]) -> dict[str, Any]:

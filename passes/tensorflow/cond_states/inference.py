@@ -56,7 +56,7 @@ class _Inference:
                 state = self.join_inputs(node)
             states[node.id] = state
             if watched:
-                self.shown[node.id] = self.described(state, lead="")
+                self.shown[node.id] = state
                 self.narrate(node, state)
             if op in kinds.ANY_SWITCH and len(node.inputs) == 2:
                 self.open_branches(node, state)

@@ -11,7 +11,9 @@ from passlens.graph.tensors import from_array
 from passlens.graph.values import Shape
 from passlens.passes.dumps.become import dump_stage
 from passlens.passes.engine.pipeline import run_pipeline
+from passlens.passes.engine.specs import parse_pipeline
 from passlens.passes.engine.stage import run_stage
+from passlens.teaching.samples import load_sample
 from passlens.views.debugger.moments import moment
 from passlens.views.debugger.timeline import Timeline
 from passlens.views.drawing.edge_types import retyped_values
@@ -197,3 +199,13 @@ def test_a_node_keeps_its_label_when_a_pass_removes_all_outside_its_scope():
     stage = run_stage(graph, dump_stage("optimizer", lambda: after))
     labels = [box_named(draw_stage(stage, side), "block/b")["texts"][0][0] for side in ("before", "after")]
     assert labels == ["block/b"] * 2
+
+
+def test_the_state_tables_spell_conditions_as_code():
+    graph = load_sample("branch_in_loop")
+    stage = run_stage(graph, parse_pipeline("cond-states")[0], record=True)
+    timeline = Timeline(Replay(graph, stage.journal))
+    tables = moment(timeline, len(timeline.replay), draw_recording(stage))["tables"]
+    for title in ("Interned states", "CondState of each node"):
+        (rows,) = (table["rows"] for table in tables if table["title"] == title)
+        assert "n % 2 == 0" in ["".join(text for text, _ in row["value"]) for row in rows]
