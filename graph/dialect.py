@@ -59,6 +59,11 @@ PLAIN = Traits()
 _INPUT, _OUTPUT = Traits(input=True), Traits(output=True)
 
 
+def op_set(names: str) -> frozenset[str]:
+    """A long list of ops, written with spaces between them."""
+    return frozenset(names.split())
+
+
 def trait_table(**ops_by_trait: Collection[str]) -> dict[str, Traits]:
     """The traits of each op, from the ops that have each trait."""
     ops = {op for each in ops_by_trait.values() for op in each}
@@ -107,6 +112,8 @@ class Effect(NamedTuple):
 
 
 NO_EFFECT = Effect()
+ACTION_EFFECT = Effect(EffectLevel.EFFECT, runs_unread=True, is_action=True)
+RANDOM_EFFECT = Effect(EffectLevel.STATEFUL, only_makes_a_value=True)
 UNKNOWN_EFFECT = Effect(EffectLevel.EFFECT, is_known=False, runs_unread=True)
 
 

@@ -39,6 +39,11 @@ def add_control_result(graph: Graph, function: str, name: str, must_run: Iterabl
     return graph.add(name, CONTROL_RESULT, controls=must_run, attrs={"name": name}, function=function)
 
 
+def function_in(node: Node, attribute: str) -> str:
+    """The name of the function that an attribute refers to, or "" if it refers to none."""
+    return node.attr(attribute, FunctionRef("")).name
+
+
 def callees(graph: Graph, node: Node) -> list[tuple[str, str]]:
     """(role, function name) for each function that a node names, whether or not the library has it.
 

@@ -77,3 +77,7 @@ class GraphInfo:
         return self.fetches or tuple(
             dict.fromkeys(tensor for entry in self.signatures for tensor in entry.outputs.values())
         )
+
+    def fed(self) -> tuple[str, ...]:
+        """The tensors known to be fed: the signatures' inputs, and those that the user gave values."""
+        return (*(tensor for entry in self.signatures for tensor in entry.inputs.values()), *self.feeds)

@@ -55,20 +55,19 @@ def is_instantiated(graph: Graph) -> bool:
     return any(node.op in INSTANTIATED_RESULTS for node in graph.nodes())
 
 
-def sinks(graph: Graph) -> list[Node]:
-    """The top-level nodes that nothing reads. A Send is read by its Recv.
+def unread_nodes(graph: Graph) -> list[Node]:
+    """The top-level nodes that nothing reads. A Send is read by its Recv."""
+    dialect, nodes = dialect_of(graph), graph.nodes()
+    unread = [node for node in nodes if not graph.has_consumers(node) and node.op != MISSING]
+    if not any(dialect.traits(node).send for node in unread):
+        return unread
+    received = {dialect.channel(node) for node in nodes if dialect.traits(node).recv}
+    return [node for node in unread if not (dialect.traits(node).send and dialect.channel(node) in received)]
 
-    In a dump of a function, which says what its results are, only those and side effects count.
-    """
-    nodes = graph.nodes()
-    received = {channel_of(node) for node in nodes if node.op in kinds.RECV}
-    unread = [
-        node
-        for node in nodes
-        if not graph.has_consumers(node)
-        and node.op != MISSING
-        and not (node.op in kinds.SEND and channel_of(node) in received)
-    ]
+
+def sinks(graph: Graph) -> list[Node]:
+    """The unread nodes. In a dump of a function, only its declared results and side effects count."""
+    unread = unread_nodes(graph)
     if is_instantiated(graph):
         return [node for node in unread if node.op == "NoOp" or (node.inputs and is_stateful(graph, node))]
     return unread

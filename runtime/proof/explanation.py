@@ -40,7 +40,7 @@ class _Words(NamedTuple):
 def narrate_normal_form(old: Side, new: Side, narrator: Narrator) -> None:
     """The picture is of the rewritten graph, so only its cells get a step each."""
     template = "The original comes to {}, {} and {}. The rewritten graph goes by the same rules."
-    counts = len(old.form.work), len(old.form.events), len(old.form.loops)
+    counts = len(old.form.work), len(old.form.effects.events), len(old.form.loops)
     narrator.step(template, *map(counted, counts, ("pure op", "effect", "loop")), kind="original")
     values, guards = narrator.table("Value"), narrator.table("Live when")
     for cell in (cell for cell in new.cells if cell.is_node):
@@ -140,7 +140,9 @@ def matched_nodes(old: Side, new: Side, number: list[int]) -> frozenset[int]:
         return number[cell.guard], *(number[value] for value in values)
 
     known = set(map(behaviour, old.cells))
-    effects = {number[event.term] for event in old.form.events}
+    effects = {number[event.term] for event in old.form.effects.events}
     differing = {cell.node.id for cell in new.cells if cell.is_node and behaviour(cell) not in known}
-    differing.update(event.cell.node.id for event in new.form.events if number[event.term] not in effects)
+    differing.update(
+        event.cell.node.id for event in new.form.effects.events if number[event.term] not in effects
+    )
     return frozenset({cell.node.id for cell in new.cells} - differing)

@@ -11,41 +11,23 @@
 """
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
 
 from ...graph import CONTROL, TOP, Narrator, Node
 from ...graph.dtypes import INT32
 from .cells import Cell, Frame, Kind, Source
+from .effects import Effects, Work, unknown_variable
 from .folding import Folding
-from .ops import ANY_LASTING, OUTSIDE, Access, Ops, State
+from .ops import Ops, State
 from .outcome import Unprovable
 from .terms import ALWAYS, DEAD, NEVER, NOTHING, Arm, Operator, Term, Terms, Token
 
 _REPORT_EVERY = 4096
-_SAME_BUFFER = ("select", "carry", "exit", "port", "input", "effect")
+
 _HANDS_ON = frozenset(Kind) - {Kind.OP, Kind.INPUT, Kind.BUILT_IN, Kind.TEST, Kind.PARAMETER, Kind.TRIGGER}
 
 
-@dataclass(eq=False)
-class Event:
-    """An op with state; or the reading of a reference to a variable that the run writes, or of its buffer."""
-
-    term: Term
-    cell: Cell
-    guard: Term
-    access: Access
-    lasts: bool = False
-    arrival: Cell | None = None
-    """For a reference that was sent: the Recv, after which it may be read at once."""
-
-    @property
-    def frame(self) -> Frame:
-        """An Enter or an Exit runs on the side that its input is on."""
-        return self.cell.inputs[0][0].frame if self.cell.inputs else self.cell.frame
-
-
 class NormalForm:
-    """`written` are the variables whose references are read as events. Reading any other is a pure op.
+    """`written` is as for `Effects`.
 
     `steady` are loop variables that are known never to change. Those that turn out not to are added to it.
     """
@@ -53,24 +35,35 @@ class NormalForm:
     def __init__(
         self, terms: Terms, folding: Folding, ops: Ops, written: set[State], steady: set[Cell]
     ) -> None:
-        self.terms, self.folding, self.ops, self.written = terms, folding, ops, written
-        self.steady = steady
-        self.events: list[Event] = []
-        self.work: list[tuple[Term, Term, Cell]] = []
-        """Each pure op, input and loop, with its guard: all that may fail, or never end."""
+        self.terms, self.folding, self.ops, self.steady = terms, folding, ops, steady
+        self.work: Work = []
+        self.effects = Effects(terms, ops, written, self.work)
         self.loops: list[Frame] = []
-        self.read_as_constant: set[State] = set()
-        self.references: dict[Term, State] = {}
         self.fetch_guards: list[Cell] = []
-        self._owners: dict[Term, State] = {}
+        self._references = self.effects.references
         self._choices: dict[tuple[Term, Hashable], tuple[Term, int | None]] = {}
         self._ports: dict[tuple[Cell, int], Token] = {}
-        self._rules: dict[Kind, Callable[[Cell], None]] = {
-            kind: getattr(self, f"_{kind.name.lower()}") for kind in Kind
-        }
 
     def fire_all(self, order: list[Cell], narrator: Narrator) -> None:
-        rules = self._rules
+        rules: dict[Kind, Callable[[Cell], None]] = {
+            Kind.OP: self._op,
+            Kind.INPUT: self._input,
+            Kind.BUILT_IN: self._built_in,
+            Kind.FORWARD: self._forward,
+            Kind.TRIGGER: self._trigger,
+            Kind.SEND: self._send,
+            Kind.RECV: self._recv,
+            Kind.SWITCH: self._switch,
+            Kind.MERGE: self._merge,
+            Kind.CHOOSE: self._choose,
+            Kind.FINISH: self._finish,
+            Kind.ENTER: self._enter,
+            Kind.PARAMETER: self._parameter,
+            Kind.HEAD: self._head,
+            Kind.TEST: self._test,
+            Kind.NEXT: self._next,
+            Kind.EXIT: self._exit,
+        }
         for cell in order:
             cell.tokens = ()
             if cell.kind is Kind.ENTER:
@@ -81,8 +74,7 @@ class NormalForm:
                 rules[cell.kind](cell)
         for frame in self.loops:
             self._close(frame)
-        self._count_copies()
-        self._add_uses_of_buffers()
+        self.effects.finish()
 
     # Reading
 
@@ -128,8 +120,8 @@ class NormalForm:
         cell.guard = guard
         if guard == NEVER:
             return []
-        if self.references and not self.references.keys().isdisjoint(values):
-            values = [self._taken(cell, slot, guard, value) for slot, value in enumerate(values)]
+        if self._references and not self._references.keys().isdisjoint(values):
+            values = [self.effects.taken(cell, slot, guard, value) for slot, value in enumerate(values)]
         return values
 
     def _operands(self, cell: Cell) -> list[Term]:
@@ -138,22 +130,6 @@ class NormalForm:
             return values
         under, guard = self.terms.under, cell.guard
         return [under(guard, value) for value in values]
-
-    def _taken(self, cell: Cell, slot: int, guard: Term, value: Term) -> Term:
-        """An input as its reader takes it: a reference is read, unless the reader asks for one."""
-        state, terms = self.references.get(value), self.terms
-        if state is None or (cell.is_node and self.ops.keeps_reference(cell.node, slot)):
-            return value
-        if state not in self.written:
-            self.read_as_constant.add(state)
-            term = terms.make(terms.operator("read"), (value,))
-            self.work.append((term, guard, cell))
-            return term
-        source = cell.inputs[slot][0]
-        term = terms.fresh(terms.operator("read"), source.frame.depth, (source.frame.term, guard, value))
-        arrival = source if source.kind is Kind.RECV else None
-        self.events.append(Event(term, cell, guard, Access(reads=(state,)), arrival=arrival))
-        return term
 
     # Ops
 
@@ -174,87 +150,18 @@ class NormalForm:
         node, terms = cell.node, self.terms
         operator, is_effect = self._operator(node)
         if not is_effect and not (cell.detail and self.ops.calls_effects(cell.detail)):
-            if self.references and self.ops.gives_reference(node):
-                raise _unknown_variable(cell)
+            if self._references and self.ops.gives_reference(node):
+                raise unknown_variable(cell)
             term = terms.make(operator, tuple(values))
             if values or not self.ops.is_literal(node):
                 self.work.append((term, cell.guard, cell))
         elif variable := self.ops.variable(node):
-            term = self._own(cell, terms.make(operator), variable)
+            term = self.effects.own(cell, terms.make(operator), variable)
         elif self.ops.guards_a_fetch(node) and self._guard_fetch(cell, values):
             return
         else:
-            term = self._effect(cell, operator, values)
+            term = self.effects.add(cell, operator, values)
         cell.tokens = ((cell.guard, term),)
-
-    def _effect(self, cell: Cell, operator: Operator, values: list[Term]) -> Term:
-        node, ops, terms, frame = cell.node, self.ops, self.terms, cell.frame
-        operator = terms.operator("effect", operator, ops.label(node), ops.identity(node))
-        term = terms.fresh(operator, frame.depth, (frame.term, cell.guard, *values))
-        owners = [self._owners.get(value) for value in values]
-        access = ops.access(node, owners)
-        if cell.detail:  # Its functions may do anything.
-            access = access._replace(writes=(*access.writes, ANY_LASTING, OUTSIDE))
-        self.events.append(Event(term, cell, cell.guard, access, ops.lasts(node) or bool(cell.detail)))
-        if ops.gives_reference(node) and any(value in self.references for value in values):
-            if values[0] not in self.references:
-                raise _unknown_variable(cell)
-            return values[0]
-        owner = ops.owner(node, cell, owners)
-        return self._own(cell, term, owner) if owner or ops.gives_reference(node) else term
-
-    def _own(self, cell: Cell, handle: Term, owner: State | None) -> Term:
-        if owner is None:
-            raise _unknown_variable(cell)
-        self._owners[handle] = owner
-        if self.ops.gives_reference(cell.node):
-            self.references[handle] = owner
-        return handle
-
-    def _add_uses_of_buffers(self) -> None:
-        """What is read from a reference is the variable's own buffer, so each op that uses it reads too."""
-        terms, buffers = self.terms, self._buffers()
-        if not buffers:
-            return
-
-        def used_by(term: Term) -> tuple[State, ...]:
-            return tuple({state: None for each in terms.operands[term] for state in buffers.get(each, ())})
-
-        for event in self.events:
-            event.access = event.access._replace(reads=event.access.reads + used_by(event.term))
-        for term, guard, cell in self.work:
-            if cell.kind is Kind.OP and (states := used_by(term)):
-                use = terms.fresh(terms.operator("use"), cell.frame.depth, (cell.frame.term, guard, term))
-                self.events.append(Event(use, cell, guard, Access(reads=states)))
-
-    def _buffers(self) -> dict[Term, set[State]]:
-        """For each value that may be the buffer of a variable that is written, which variables."""
-        terms = self.terms
-        buffers = {e.term: set(e.access.reads) for e in self.events if terms.kind(e.term) == "read"}
-        readers: dict[Term, list[Term]] = {}
-        for term in range(len(terms.varies) if buffers else 0):
-            example = terms.operators[term].example
-            if terms.kind(term) in _SAME_BUFFER or (example and self.ops.may_share_buffer(example[1])):
-                for operand in terms.operands[term]:
-                    readers.setdefault(operand, []).append(term)
-        pending = list(buffers)
-        while pending:
-            states = buffers[term := pending.pop()]
-            for reader in readers.get(term, ()):
-                if not states <= buffers.setdefault(reader, set()):
-                    buffers[reader] |= states
-                    pending.append(reader)
-        return buffers
-
-    def _count_copies(self) -> None:
-        """A seeded op goes on from call to call of its function, but each inlined copy starts afresh."""
-        copies: dict[int, list[Term]] = {}
-        for event in self.events:
-            if self.ops.keeps_own_state(event.cell.node):
-                copies.setdefault(event.cell.node.id, []).append(event.term)
-        for shared in (each for each in copies.values() if len(each) > 1):
-            for term in shared:
-                self.terms.operands[term] += (shared[0],)
 
     def _guard_fetch(self, cell: Cell, values: list[Term]) -> bool:
         """An assertion that a branch was taken is read as that branch's guard. The prover checks its use."""
@@ -346,10 +253,15 @@ class NormalForm:
         for slot, source in enumerate(cell.inputs):
             guard, value = self.token(*source)
             if guard != NEVER:
-                arms.append(Arm(guard, [self.terms.under(guard, self._taken(cell, slot, guard, value))]))
+                arms.append(
+                    Arm(guard, [self.terms.under(guard, self.effects.taken(cell, slot, guard, value))])
+                )
         self._hand_on(cell, arms)
-        if any(arm.values[0] in self.references for arm in arms) and cell.tokens[0][1] not in self.references:
-            raise _unknown_variable(cell)
+        if (
+            any(arm.values[0] in self._references for arm in arms)
+            and cell.tokens[0][1] not in self._references
+        ):
+            raise unknown_variable(cell)
 
     def _choose(self, cell: Cell) -> None:
         under, live = self.terms.under, (each for each in cell.waits if each.guard != NEVER)
@@ -398,15 +310,15 @@ class NormalForm:
             raise Unprovable("{} has control inputs, so it may never fire if its loop is dead", cell.node)
         if guard == NEVER:
             return
-        if first in self.references and not self.ops.keeps_reference(cell.node, 0):
+        if first in self._references and not self.ops.keeps_reference(cell.node, 0):
             raise Unprovable("{} reads a reference in its first trip only", cell.node)
-        if cell not in self.steady and not self._only_goes_round(cell, first in self.references):
-            if first in self.references:
-                raise _unknown_variable(cell)
+        if cell not in self.steady and not self._seems_invariant(cell, first in self._references):
+            if first in self._references:
+                raise unknown_variable(cell)
             first = self.terms.fresh(self.terms.operator("carry"), cell.frame.depth)
         cell.tokens = ((guard, first),)
 
-    def _only_goes_round(self, head: Cell, is_reference: bool) -> bool:
+    def _seems_invariant(self, head: Cell, is_reference: bool) -> bool:
         """Whether each trip seems to hand the variable on as it is. `_close` makes sure."""
         pending: list[Source] = [(head.detail, 0)]
         seen: set[Source] = {(head, 0)}
@@ -460,8 +372,8 @@ class NormalForm:
             raise Unprovable("{} may be dead when its loop ends", cell.node)
         value = values[0]
         if terms.varies[value] >> frame.depth:
-            if value in self.references:
-                raise _unknown_variable(cell)
+            if value in self._references:
+                raise unknown_variable(cell)
             value = terms.make(terms.operator("exit"), (frame.term, value), ends=1 << frame.depth)
         cell.tokens = ((cell.guard, value),)
 
@@ -480,15 +392,11 @@ class NormalForm:
             first, value = self.token(*head.inputs[0])[1], head.tokens[0][1]
             following = head.detail.tokens[0][1] if trip != NEVER else value
             if value != first:
-                if following in self.references:
-                    raise _unknown_variable(head)
+                if following in self._references:
+                    raise unknown_variable(head)
                 if following == value and trip != NEVER:
                     self.steady.add(head)
                 first = terms.under(head.guard, first)
                 terms.operands[value] = (frame.term, first, following)
             elif trip != NEVER and following != terms.under(trip, first):
                 raise Unprovable("{} is handed round in a way that has no normal form", head.node)
-
-
-def _unknown_variable(cell: Cell) -> Unprovable:
-    return Unprovable("it cannot be told which variable {} refers to", cell.node)

@@ -13,7 +13,8 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from ...graph import Narrator
 from .cells import Cell, Frame, Kind
-from .normal_form import Event, NormalForm
+from .effects import Event
+from .normal_form import NormalForm
 from .ops import State
 from .terms import NEVER, Term
 
@@ -106,7 +107,7 @@ class Order:
         """`bits`, for the same trip and for the earlier trips of each loop around `event`."""
         return sum(bits << self.width * depth for depth in range(event.frame.depth + 1))
 
-    def unexcused(self, bits: int, event: Event) -> Event | None:
+    def first_compatible(self, bits: int, event: Event) -> Event | None:
         """One of `bits` that can run as well as `event`."""
         for bit in members(bits):
             depth, index = divmod(bit, self.width)
@@ -230,9 +231,9 @@ def _junctions(form: NormalForm, cells: list[Cell], number: list[int]) -> dict[H
     found, counts = {}, Counter[Hashable]()
     for cell in filter(_is_junction, cells):
         sources = _junction_inputs(cell)
-        guards = [form.token(*each)[0] for each in cell.inputs] + [
-            each.guard for each in cell.waits if cell.kind is Kind.CHOOSE
-        ]
+        guards = [form.token(*each)[0] for each in cell.inputs]
+        if cell.kind is Kind.CHOOSE:
+            guards += [each.guard for each in cell.waits]
         facts = (*guards, *(each.frame.term for each in sources))
         key = cell.kind, form.ops.label(cell.node), tuple(number[each] for each in facts)
         counts[key] += 1

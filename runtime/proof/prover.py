@@ -18,10 +18,10 @@ from ...graph import CONTROL, SILENT, Graph, Narrator, Output, PasslensError
 from ...graph.collector import collector_paused
 from ...graph.wording import NodeRef, counted
 from .cells import Cell, Kind
+from .effects import Event
 from .explanation import first_differences, matched_nodes, narrate_normal_form
 from .flattening import Flattening
 from .folding import Folding
-from .normal_form import Event
 from .numbering import Numbering
 from .ops import Ops, State
 from .ordering import MOST_BITS, Order, conflicts, keeps_every_wait, members, needed_events
@@ -75,9 +75,9 @@ class _Prover:
             raise Unprovable("the graphs are of different dialects")
         if any(after.info.opsets.get(domain, was) != was for domain, was in before.info.opsets.items()):
             raise Unprovable("the graphs use different versions of their ops")
-        knowledge = _OPS.get(before.info.dialect, Ops)
-        self.ops = first = knowledge(before)
-        self.both_ops, self.narrator = (first, knowledge(after, first)), narrator
+        ops_class = _OPS.get(before.info.dialect, Ops)
+        self.ops = first = ops_class(before)
+        self.both_ops, self.narrator = (first, ops_class(after, first)), narrator
         self.pairs: list[tuple[Event, Event]] = []
 
     def prove(self, fetches: tuple[str, ...], feeds: Mapping[str, Any]) -> Proof:
@@ -89,9 +89,9 @@ class _Prover:
         with narrator.phase("Number the terms of both together."):
             self.numbering = Numbering(self.terms, narrator)
             self.number = self.numbering.of
-            lone_old, lone_new = self.pair_effects()
+            dropped, added = self.pair_effects()
         with narrator.phase("Compare the outputs, the effects and all that may fail."):
-            gaps = [*self.compare_outputs(bool(fetches)), *self.lone_effects(lone_old, lone_new)]
+            gaps = [*self.compare_outputs(bool(fetches)), *self.unpaired_effects(dropped, added)]
             gaps += islice(self.compare_work(), _MOST_GAPS)
             gaps = gaps or list(islice(self.compare_order(bool(fetches)), _MOST_GAPS))
         if not gaps:
@@ -123,9 +123,11 @@ class _Prover:
             for at, side in enumerate(sides):
                 with _in_graph(at):
                     side.normalise(self.terms, self.folding, written, self.narrator)
-            written |= {state for side in sides for e in side.form.events for state in e.access.writes}
+            written |= {
+                state for side in sides for e in side.form.effects.events for state in e.access.writes
+            }
             is_simplest = attempt >= _MOST_ATTEMPTS or steady == [len(side.steady) for side in sides]
-            if is_simplest and not any(side.form.read_as_constant & written for side in sides):
+            if is_simplest and not any(side.form.effects.read_as_constant & written for side in sides):
                 break
         return sides
 
@@ -159,21 +161,23 @@ class _Prover:
         while True:
             classes: dict[int, tuple[list[Event], list[Event]]] = {}
             for at, side in enumerate((self.old, self.new)):
-                for event in sorted(side.form.events, key=side.rank):
+                for event in sorted(side.form.effects.events, key=side.rank):
                     classes.setdefault(self.number[event.term], ([], []))[at].append(event)
-            crowded = [each for each in classes.values() if max(map(len, each)) > 1]
-            if not crowded:
+            ambiguous = [each for each in classes.values() if max(map(len, each)) > 1]
+            if not ambiguous:
                 break
-            groups = (group for each in crowded for group in zip_longest(*each))
+            groups = (group for each in ambiguous for group in zip_longest(*each))
             self.numbering.set_apart([event.term for event in group if event] for group in groups)
         self.pairs = [(was[0], now[0]) for was, now in classes.values() if was and now]
         for was, now in self.pairs:
             template = "{} has the operands and the guard of ‘{}’ in the original, so they are one effect."
             self.narrator.step(template, NodeRef(now.cell.node.id), was.cell.node.name, kind="effect")
-        lone = [each for each in classes.values() if not all(each)]
-        return [event for was, _ in lone for event in was], [event for _, now in lone for event in now]
+        unpaired = [each for each in classes.values() if not all(each)]
+        return [event for was, _ in unpaired for event in was], [
+            event for _, now in unpaired for event in now
+        ]
 
-    def lone_effects(self, dropped: list[Event], added: list[Event]) -> Iterator[_Gap]:
+    def unpaired_effects(self, dropped: list[Event], added: list[Event]) -> Iterator[_Gap]:
         """An effect may go if no output needs it, and nothing that stays could tell."""
         terms, stayed = self.terms, [was for was, _ in self.pairs]
         clashes = conflicts([*stayed, *dropped])[len(stayed) :] if dropped else []
@@ -184,9 +188,8 @@ class _Prover:
                 name = event.cell.node.name
                 if twin := namesakes.get((terms.operators[event.term], self.old.rank(event))):
                     where = Mismatch(_run(event.cell), _run(twin.cell))
-                    yield _Gap(
-                        f"`{name}` has other operands or another guard", where, ((event.term, twin.term),)
-                    )
+                    reason = f"`{name}` has other operands or another guard"
+                    yield _Gap(reason, where, ((event.term, twin.term),))
                     added.remove(twin)
                     del namesakes[terms.operators[twin.term], self.new.rank(twin)]
                 else:
@@ -224,13 +227,13 @@ class _Prover:
         for was, now, clash in zip(firsts, seconds, conflicts(firsts), strict=True):
             where, name = Mismatch(_run(was.cell), _run(now.cell)), was.cell.node.name
             lost = earlier.may_precede(was) & earlier.in_any_trip(clash, was) & ~later.must_precede(now)
-            if (other := earlier.unexcused(lost, was)) and not is_wired_alike():
+            if (other := earlier.first_compatible(lost, was)) and not is_wired_alike():
                 yield _Gap(f"`{name}` may not always wait for `{other.cell.node.name}`", where)
             elif self.trips_at_once(new, now) != self.trips_at_once(old, was):
                 yield _Gap(f"the trips of the loop around `{name}` may overlap in another way", where)
             elif was.access.may_block:
                 new_waits = later.may_precede(now) & ~earlier.must_precede(was)
-                if other := earlier.unexcused(new_waits & earlier.in_any_trip(blocking, was), was):
+                if other := earlier.first_compatible(new_waits & earlier.in_any_trip(blocking, was), was):
                     yield _Gap(f"`{name}` may now wait for `{other.cell.node.name}`, which can block", where)
         template = "The order of the {} that touch the same state is compared."
         narrator.step(template, counted(len(pairs), "effect"), kind="order")

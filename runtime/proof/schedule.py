@@ -104,9 +104,8 @@ def _check_devices(flat: Flattening) -> None:
                 raise Unprovable("{} is not on the device that it names", node)
         if cell.kind in (Kind.SEND, Kind.RECV, Kind.OP):
             frame, outside = cell.frame, cell.scope.start.frame if cell.scope.start else None
+            driven = has_variable if cell in flat.idle else after_pruning
             while frame.parent and frame is not outside:
-                if frame.heads and (frame, device) not in (
-                    has_variable if cell in flat.idle else after_pruning
-                ):
+                if frame.heads and (frame, device) not in driven:
                     raise Unprovable("no control loop takes {} through each trip of its loop", node)
                 frame = frame.parent

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 from ...dialects.ports import output_ports, output_type
 from ...graph import CONTROL, TOP, Graph, Narrator, Node, Output, PasslensError
-from ...graph.node import MISSING
 from ..feeds import as_type
+from ..pruning import unread_nodes
 from .cells import Cell, Kind
+from .effects import Event
 from .flattening import Flattening
 from .folding import Folding
-from .normal_form import Event, NormalForm
+from .normal_form import NormalForm
 from .ops import Ops, State
 from .outcome import Unprovable
 from .schedule import schedule
@@ -44,7 +45,7 @@ def named_goals(graph: Graph, fetches: Iterable[str]) -> Goals:
 def sink_goals(before: Ops, after: Ops) -> tuple[Goals, Goals]:
     """Every node that nothing reads is an output. One that was in a branch or a loop may have moved."""
     old, new, taken = Goals([], []), Goals([], []), set()
-    for node in _sinks(before):
+    for node in unread_nodes(before.graph):
         twin = after.graph.find(node.name)
         if twin is None:
             old.beside.append(node.out(CONTROL))
@@ -53,17 +54,8 @@ def sink_goals(before: Ops, after: Ops) -> tuple[Goals, Goals]:
         ports = (CONTROL, *range(_values_of(before, node, twin)))
         old.compared.extend(map(node.out, ports))
         new.compared.extend(map(twin.out, ports))
-    new.beside.extend(node.out(CONTROL) for node in _sinks(after) if node.id not in taken)
+    new.beside.extend(node.out(CONTROL) for node in unread_nodes(after.graph) if node.id not in taken)
     return old, new
-
-
-def _sinks(ops: Ops) -> list[Node]:
-    graph, dialect, nodes = ops.graph, ops.dialect, ops.graph.nodes()
-    unread = [node for node in nodes if not graph.has_consumers(node) and node.op != MISSING]
-    if any(dialect.traits(node).send for node in unread):
-        received = {dialect.channel(node) for node in nodes if dialect.traits(node).recv}
-        return [n for n in unread if not (dialect.traits(n).send and dialect.channel(n) in received)]
-    return unread
 
 
 def _values_of(ops: Ops, sink: Node, twin: Node) -> int:
@@ -91,8 +83,7 @@ def fed_constants(before: Ops, after: Ops, feeds: Mapping[str, Any]) -> list[dic
 
 def feedable(ops: Ops, original: Graph, fixed: Iterable[str]) -> set[Output]:
     """The tensors that are known to be fed, although their ops are no inputs."""
-    names = [*original.info.feeds, *(t for entry in original.info.signatures for t in entry.inputs.values())]
-    found = _existing(ops.graph, names) - _existing(ops.graph, fixed)
+    found = _existing(ops.graph, original.info.fed()) - _existing(ops.graph, fixed)
     return {tensor for tensor in found if not ops.dialect.traits(ops.graph[tensor.node]).input}
 
 
@@ -127,8 +118,9 @@ class Side:
         form, (guard, value) = self.form, self.form.token(cell, port)
         if guard == NEVER:
             return guard, NEVER
-        if value in form.references and form.references[value] not in form.written:
-            form.read_as_constant.add(form.references[value])
+        effects = form.effects
+        if value in effects.references and effects.references[value] not in effects.written:
+            effects.read_as_constant.add(effects.references[value])
             value = form.terms.make(form.terms.operator("read"), (value,))
         return guard, form.terms.under(guard, value)
 
@@ -175,7 +167,7 @@ class Side:
     @cached_property
     def origins(self) -> dict[Term, Output]:
         """The first output that has each term for its value; or else the node that it is a part of."""
-        found = {event.term: event.cell.node.out() for event in self.form.events}
+        found = {event.term: event.cell.node.out() for event in self.form.effects.events}
         for cell in sorted(self.cells, key=lambda cell: not cell.is_node):
             for port, (_, value) in enumerate(cell.tokens):
                 found.setdefault(value, cell.node.out(port if cell.is_node else CONTROL))

@@ -20,6 +20,7 @@ from ...dialects.tensorflow.storage import ANONYMOUS, storage_name
 from ...graph import TOP, Graph, Node
 from ...graph.attrs import NO_ATTRS
 from ...graph.devices import normalise
+from ...graph.dialect import op_set
 from ...graph.dtypes import INT32, RESOURCE, UNKNOWN
 from ...graph.values import structure
 from .ops import ANY_LASTING, OUTSIDE, Access, Ops, State
@@ -30,9 +31,7 @@ _ANNOTATIONS = frozenset(
 )
 
 _FOR_ONE_RUN = ("TensorArray", "Stack", "TemporaryVariable", "DestroyTemporaryVariable")
-_CREATIONS = frozenset(
-    "TensorArray TensorArrayV2 TensorArrayV3 Stack StackV2 TemporaryVariable".split()  # noqa: SIM905
-)
+_CREATIONS = op_set("TensorArray TensorArrayV2 TensorArrayV3 Stack StackV2 TemporaryVariable")
 _ARRAY_READS = tuple(f"TensorArray{verb}" for verb in ("Read", "Gather", "Concat", "Pack", "Size"))
 _UPDATES = (*UPDATE_PREFIXES, "InitializeTable", "LookupTableImport", "DestroyTemporaryVariable")
 _REPORTS = ("Assert", "Print", "CheckNumerics")
