@@ -207,9 +207,8 @@ def _batch_of_loops(state: State, task: Task, loop: Loop, inputs: Inputs) -> Pro
         rows.append(list((yield from _loop(state, task, single, {**inputs, **own}))))
         for each in loop.stacked:
             if is_array(value := rows[-1][each.output]):
-                rows[-1][each.output] = np.pad(
-                    value, [(0, length - len(value))] + [(0, 0)] * (value.ndim - 1)
-                )
+                margins = [(0, length - len(value))] + [(0, 0)] * (value.ndim - 1)
+                rows[-1][each.output] = np.pad(value, margins)
     return [_stack(state, task, loop, Stacked(0, 0), list(column)) for column in zip(*rows, strict=True)]
 
 
@@ -239,9 +238,9 @@ def _length(task: Task, value: Value, scanned: Scanned) -> int | Opaque:
 
 
 def _is_below(trip: int, bound: int | Opaque) -> Value:
-    return (
-        Opaque.made("Less", [np.int64(trip), bound]) if isinstance(bound, Opaque) else np.bool_(trip < bound)
-    )
+    if isinstance(bound, Opaque):
+        return Opaque.made("Less", [np.int64(trip), bound])
+    return np.bool_(trip < bound)
 
 
 def _slice(value: Value, scanned: Scanned, trip: int) -> Value:

@@ -17,10 +17,10 @@ MOST_TRIPS = 3
 CONNECTIVES = {"LogicalNot": lambda truths: not all(truths), "LogicalAnd": all, "LogicalOr": any}
 
 _DEEPEST_FORMULA = 8  # Operands are kept alive, so a loop must not build a formula without end.
-_OFTEN = 0.75  # So that an even seed gets into nested loops.
+_CHANCE_OF_TRUE = 0.75  # So that an even seed gets into nested loops.
 
 
-def telling_operands(op: str, inputs: Sequence[Value]) -> tuple[Value, ...]:
+def operands_to_keep(op: str, inputs: Sequence[Value]) -> tuple[Value, ...]:
     """The inputs that an opaque value must remember, so that choices about it agree with each other.
 
     `p` and `not p` are never both true. Nor are `r == 0` and `r == 1` for a random integer r, which is how
@@ -29,9 +29,9 @@ def telling_operands(op: str, inputs: Sequence[Value]) -> tuple[Value, ...]:
     numbers = [each for each in inputs if is_array(each) and not each.ndim and each.dtype.kind in "iu"]
     if op == "RandomUniformInt" and len(numbers) == 2 and numbers[0] < numbers[1]:
         return tuple(numbers)
-    dice = [each for each in inputs if type(each) is Opaque and each.origin == "RandomUniformInt"]
-    if op == "Equal" and numbers and dice and dice[0].operands:
-        return (dice[0], numbers[0])
+    draws = [each for each in inputs if type(each) is Opaque and each.origin == "RandomUniformInt"]
+    if op == "Equal" and numbers and draws and draws[0].operands:
+        return (draws[0], numbers[0])
     is_shallow = all(type(each) is not Opaque or each.depth < _DEEPEST_FORMULA for each in inputs)
     return tuple(inputs) if op in CONNECTIVES and is_shallow else ()
 
@@ -44,9 +44,9 @@ def choices_for(value: Value, truth: bool) -> dict[str, int]:
         wanted = truth != (value.origin == "LogicalNot")
         return {name: way for each in value.operands for name, way in choices_for(each, wanted).items()}
     if value.operands and value.origin == "Equal":
-        die, face = value.operands
-        low, high = map(int, die.operands)
-        return {die.name: (int(face) - low + (not truth)) % (high - low)}
+        draw, number = value.operands
+        low, high = map(int, draw.operands)
+        return {draw.name: (int(number) - low + (not truth)) % (high - low)}
     return {value.name: int(truth)}
 
 
@@ -75,10 +75,10 @@ class Chooser:
         if value.operands and value.origin in CONNECTIVES:
             return CONNECTIVES[value.origin]([self.truth(each, node, tag) for each in value.operands])
         if value.operands and value.origin == "Equal":
-            die, face = value.operands
-            low, high = map(int, die.operands)
-            return low + self.index(die, high - low, node, tag) == face
-        drawn = (self._seed < 2 or self._draw(value) < _OFTEN) != self._seed % 2
+            draw, number = value.operands
+            low, high = map(int, draw.operands)
+            return low + self.index(draw, high - low, node, tag) == number
+        drawn = (self._seed < 2 or self._draw(value) < _CHANCE_OF_TRUE) != self._seed % 2
         return bool(self._decide(value, drawn, None, node, tag))
 
     def index(self, value: Opaque, branches: int, node: int, tag: Tag) -> int:

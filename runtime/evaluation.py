@@ -56,17 +56,15 @@ def _borrowed_outputs(state: State, task: Task, inputs: Sequence[Value]) -> Sequ
     """Empty if the framework does not supply them."""
     borrower = state.borrower
     kernel = borrower.kernel(task)
-    if not (
-        kernel and all(is_array(each) or each is ABSENT or type(each) is TensorSequence for each in inputs)
-    ):
+    are_known = (is_array(each) or each is ABSENT or type(each) is TensorSequence for each in inputs)
+    if not (kernel and all(are_known)):
         return ()
     try:
         outputs = kernel([plain_value(each) for each in inputs], borrower.waiting)
     except NoKernel as error:
         borrower.give_up(task)
-        state.warn(
-            "no-kernel", f"is left opaque, as its framework cannot run it here: {error}".rstrip("."), task
-        )
+        complaint = f"is left opaque, as its framework cannot run it here: {error}"
+        state.warn("no-kernel", complaint.rstrip("."), task)
         return ()
     except ForeignError as error:
         state.fail(task, str(error))

@@ -38,9 +38,8 @@ def why_dead(firing: Firing) -> Explanation:
             firing = firing.sender
             continue
         if not dead:
-            return Explanation(
-                [Reason("{} has no input that could be live.", (firing.node,), firing.number)], path[::-1]
-            )
+            reason = Reason("{} has no input that could be live.", (firing.node,), firing.number)
+            return Explanation([reason], path[::-1])
         token = min(dead, key=lambda each: each.edge.is_control)
         path += [] if firing.is_fetch else [token.edge]
         firing = token.source
@@ -139,12 +138,10 @@ class _Moment:
         if not finished or self.pending_tag(source) is not None:
             return None
         last = finished[-1]
-        if source.op in kinds.NEXT_ITERATION:
-            cause = (
-                "was dead, and swallowed its token"
-                if last.dead
-                else "waits for an earlier iteration to close"
-            )
+        if source.op in kinds.NEXT_ITERATION and last.dead:
+            cause = "was dead, and swallowed its token"
+        elif source.op in kinds.NEXT_ITERATION:
+            cause = "waits for an earlier iteration to close"
         elif source.op in kinds.EXIT:
             cause = "has had no live token, and its loop has not ended"
         elif source.op in kinds.ENTER and tag and tag[-1][1]:
@@ -163,9 +160,8 @@ class _Moment:
             return Reason(subject + "waits for the function that it called.", (node,), begun[-1]), None
         senders = survey_of(self.graph, node.function).senders.get(channel_of(node))
         if not senders:
-            return Reason(
-                subject + "waits for a message, but the graph has no Send for it.", (node,), begun[-1]
-            ), None
+            template = subject + "waits for a message, but the graph has no Send for it."
+            return Reason(template, (node,), begun[-1]), None
         sender = self.trace.actors[senders[0]]
         args = (node, actor.device, NodeRef(senders[0]), sender.device, _where(tag))
         reason = Reason(subject + "waits on {} for the message from {} on {}{}.", args, begun[-1])

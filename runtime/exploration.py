@@ -112,13 +112,8 @@ class _Search:
         device: str | None,
         endings: dict[Hashable, Ending],
     ) -> None:
-        self.graph, self.settings, self.narrator, self.device, self.endings = (
-            graph,
-            settings,
-            narrator,
-            device,
-            endings,
-        )
+        self.graph, self.settings, self.narrator = graph, settings, narrator
+        self.device, self.endings = device, endings
         self.start = _State()
         self.states: dict[Hashable, _State] = {}
         self.arrived_sets: set[int] = set()
@@ -132,7 +127,7 @@ class _Search:
         try:
             result = execute(self.graph, replace(self.settings, deliver=run.deliver), observer=run)
             run.state.successors.append(
-                self.endings.setdefault(_essence(result), Ending(result, run.arrivals))
+                self.endings.setdefault(_outcome_key(result), Ending(result, run.arrivals))
             )
         except _SeenBefore:
             self.narrator.step("Another order has led to this very state, so go back.", kind="seen-before")
@@ -147,7 +142,7 @@ class _Search:
             ending.orders += orders[ending]
 
 
-def _essence(result: RunResult) -> Hashable:
+def _outcome_key(result: RunResult) -> Hashable:
     """A failed run stops wherever it happens to be, so only the kind of failure counts."""
     if result.failure:
         return result.failure.code

@@ -10,7 +10,7 @@ from .plan import Actor
 from .rendezvous import Message
 from .sentences import sentence_for
 from .tokens import Iteration, Tag, Task, shortened, tag_words
-from .trace import Firing, Token, Trace, is_fetch
+from .trace import Firing, Token, Trace
 from .values import Ref, Variable, brief, describe
 
 ITERATIONS, MESSAGES, TOKENS = "Frames and iterations", "Messages in flight", "Tokens"
@@ -25,7 +25,7 @@ class Place(NamedTuple):
         return ("{} #{}", NodeRef(self.node), numbers) if numbers else ("{}", NodeRef(self.node))
 
 
-class _Unsaid(NamedTuple):
+class _SilentMention(NamedTuple):
     """Makes a node the first that a step points at, wherever the sentence names it."""
 
     node: Node
@@ -49,20 +49,22 @@ class Narration(Trace):
         self._unconsumed: dict[Iteration, list[tuple[Edge, Tag]]] = {}
         self._opened: list[Iteration] = []
         self._closed: list[Iteration] = []
-        self._told: list[int] = []
+        self._narrated: list[int] = []
         self.most_open, self.busiest_step = 0, 0
         """The most iterations that one loop had open at once, and the first step at which it did."""
 
     def step_of(self, firing: int) -> int:
         """The number of the step that tells of a firing, counting from 1."""
-        return bisect.bisect_right(self._told, firing)
+        return bisect.bisect_right(self._narrated, firing)
 
     def firing_at(self, step: int) -> Firing | None:
-        return self.firings[self._told[step - 1]] if 0 < step <= len(self._told) else None
+        return self.firings[self._narrated[step - 1]] if 0 < step <= len(self._narrated) else None
 
     def firings_until(self, step: int) -> int:
         """How many firings have happened once that step has been taken."""
-        return len(self.firings) if step >= len(self._told) else self._told[step - 1] + 1 if step else 0
+        return (
+            len(self.firings) if step >= len(self._narrated) else self._narrated[step - 1] + 1 if step else 0
+        )
 
     def opened(self, iteration: Iteration) -> None:
         super().opened(iteration)
@@ -78,12 +80,12 @@ class Narration(Trace):
 
     def arrived(self, token: Token, reader: Actor, iteration: Iteration) -> None:
         super().arrived(token, reader, iteration)
-        if not is_fetch(reader):
+        if not reader.is_fetch:
             self._tokens[token.edge, iteration.tag] = token
             self._unconsumed.setdefault(iteration, []).append((token.edge, iteration.tag))
 
     def queued(self, task: Task) -> None:
-        if not is_fetch(task.actor):
+        if not task.actor.is_fetch:
             place = Place(task.actor.node.id, task.iteration.tag)
             self._waiting.pop(place, None)
             self._ready[place] = "dead" if task.dead else _listed(task.inputs) or task.actor.op.strip("<>")
@@ -94,7 +96,7 @@ class Narration(Trace):
         closed, self._closed = self._closed, []
         while self._opened:  # Counted now, since the firing that opens one often closes another.
             if (count := len(self._opened.pop().frame.iterations)) > self.most_open:
-                self.most_open, self.busiest_step = count, len(self._told) + 1
+                self.most_open, self.busiest_step = count, len(self._narrated) + 1
         if firing.is_fetch and not task.inputs:
             return
         if not firing.is_fetch:
@@ -108,8 +110,8 @@ class Narration(Trace):
             frame = ended[-1].frame
             where = f" on {frame.partition}" if len(frame.activation.plan.partitions) > 1 else ""
             template, args = template + " That ends ‘{}’{}.", (*args, shortened(frame.name), where)
-        self._told.append(firing.number)
-        self._narrator.step("{}" + template, _Unsaid(firing.node), *args, kind=kind)
+        self._narrated.append(firing.number)
+        self._narrator.step("{}" + template, _SilentMention(firing.node), *args, kind=kind)
 
     def _note(self, task: Task, place: Place) -> None:
         firing = self.firings[-1]

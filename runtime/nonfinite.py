@@ -20,14 +20,10 @@ def check_finite(task: Task) -> None:
     actor = task.actor
     if task.dead or task.outputs is None:
         return
-    made = [
-        task.outputs[port]
-        for port in {0, *(port for port, _, _ in actor.readers)}
-        if 0 <= port < len(task.outputs)
-    ]
-    written = (
-        sorted(actor.operation.state_slots) if actor.operation.writes_state and actor.op != ARGUMENT else ()
-    )
+    ports = {0, *(port for port, _, _ in actor.readers)}
+    made = [task.outputs[port] for port in ports if 0 <= port < len(task.outputs)]
+    writes = actor.operation.writes_state and actor.op != ARGUMENT
+    written = sorted(actor.operation.state_slots) if writes else ()
     made += [task.inputs[slot] for slot in written if slot < len(task.inputs)]
     for array in filter(_is_float, map(content_of, made)):
         if np.isfinite(array).all():

@@ -7,7 +7,7 @@ write leaves an opaque value there. A stateful op with no such input gives a new
 from collections.abc import Sequence
 
 from ..graph.dtypes import RESOURCE
-from .choices import telling_operands
+from .choices import operands_to_keep
 from .state import State
 from .tokens import Task, trips
 from .values import Opaque, Ref, Value, dereferenced, digest, encoded, fingerprint
@@ -15,10 +15,8 @@ from .values import Opaque, Ref, Value, dereferenced, digest, encoded, fingerpri
 
 def opaque_outputs(state: State, task: Task, inputs: Sequence[Value]) -> list[Value]:
     actor, operation = task.actor, task.actor.operation
-    touched = [
-        state.variable_behind(inputs[slot]) for slot in sorted(operation.state_slots) if slot < len(inputs)
-    ]
-    touched = [variable for variable in touched if variable]
+    handles = (inputs[slot] for slot in sorted(operation.state_slots) if slot < len(inputs))
+    touched = [variable for handle in handles if (variable := state.variable_behind(handle))]
     parts = [
         fingerprint(v if at in operation.state_slots else dereferenced(v)) for at, v in enumerate(inputs)
     ]
@@ -38,10 +36,9 @@ def opaque_outputs(state: State, task: Task, inputs: Sequence[Value]) -> list[Va
         for position, variable in enumerate(touched):
             state.write(task, variable, made(f"state {position}"))
     elif operation.is_stateful and not touched and not is_handle:
-        state.log(
-            task, "source" if operation.effect.only_makes_a_value else "call", operation.name, made("effect")
-        )
-    if operands := telling_operands(actor.op, [dereferenced(value) for value in inputs]):
+        kind = "source" if operation.effect.only_makes_a_value else "call"
+        state.log(task, kind, operation.name, made("effect"))
+    if operands := operands_to_keep(actor.op, [dereferenced(value) for value in inputs]):
         depth = 1 + max(each.depth if type(each) is Opaque else 0 for each in operands)
         return [Opaque(key, actor.op, operands=operands, depth=depth)]
     outputs: list[Value] = [made(str(port)) for port in range(actor.width or 1)]

@@ -9,6 +9,7 @@ from ..dialects import dialect_of
 from ..dialects.effects import effect_of
 from ..dialects.ports import input_count
 from ..dialects.tensorflow import kinds
+from ..dialects.tensorflow.in_functions import LOWER
 from ..graph import CONTROL, TOP, Edge, Graph, Node, Output
 from ..graph.control import Control
 from ..graph.devices import short_name
@@ -63,6 +64,16 @@ class Actor:
         self.readers: list[tuple[int, Actor, int]] = []
         """(own port, consumer, its slot), with CONTROL at both ends of a control edge."""
 
+    @property
+    def is_fetch(self) -> bool:
+        """A fetch has the node that it reads for its `node`, so it must not be taken for that node."""
+        return self.op == RESULT and not self.node.function
+
+    @property
+    def runs_its_node(self) -> bool:
+        """False for a feed or a fetch, which only refers to its node."""
+        return self.op == self.node.op
+
     @cached_property
     def operation(self) -> Operation:
         return Operation(self.graph, self.node)
@@ -77,7 +88,7 @@ class Actor:
     @cached_property
     def is_inlined(self) -> bool:
         """Whether TensorFlow would inline the functions of this node before it ran."""
-        return not self.is_call and self.node.attr("_lower_using_switch_merge", False)
+        return not self.is_call and self.node.attr(LOWER, False)
 
     @cached_property
     def sends_message(self) -> bool:

@@ -50,11 +50,8 @@ def sentence_for(firing: Firing, task: Task) -> Sentence:
         reason, args = switch_reason(firing)
         port, other = taken_port(firing), "the other is" if op in kinds.SWITCH else "the others are"
         template = f"{reason}, so {{}} sends {{}} to its {{}}, and {other} dead."
-        return (
-            template,
-            (*args, node, describe((firing.outputs or ())[port]), output_words(node, port)),
-            "switch",
-        )
+        sent = describe((firing.outputs or ())[port])
+        return template, (*args, node, sent, output_words(node, port)), "switch"
     if op in kinds.MERGE:
         source = input_token(firing, int((firing.outputs or [])[1])).edge.source
         return "{} forwards {} from {}, its first live input.", (node, value, source), "merge"
@@ -80,11 +77,8 @@ def _plain(firing: Firing, value: str) -> Sentence:
         return "{} is the argument {}." if node.function else "{} is fed {}.", (node, value), "feed"
     if op == RESULT:
         template = "{} is returned as {}." if node.function else "{} is fetched from {}."
-        return (
-            template,
-            (describe(dereferenced(firing.inputs[0].value)) if firing.inputs else "", node),
-            "fetch",
-        )
+        fetched = describe(dereferenced(firing.inputs[0].value)) if firing.inputs else ""
+        return template, (fetched, node), "fetch"
     if op == "ControlTrigger":
         return "{} is always live, whatever its inputs are.", (node,), "compute"
     if firing.actor.traits.input and not node.inputs:

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..graph import CONTROL, Edge, Node
-from ..graph.node import RESULT
 from .observer import Observer
 from .plan import Actor, Plan
 from .rendezvous import Message
@@ -56,12 +55,7 @@ class Firing:
 
     @property
     def is_fetch(self) -> bool:
-        return is_fetch(self.actor)
-
-
-def is_fetch(actor: Actor) -> bool:
-    """A fetch borrows the node that it reads, so it must not be taken for that node."""
-    return actor.op == RESULT and not actor.node.function
+        return self.actor.is_fetch
 
 
 class _Labelled(Resource):
@@ -93,7 +87,7 @@ class Trace(Observer):
         plan = iteration.frame.activation.plan
         if plan not in self._plans:
             self._plans.add(plan)
-            self.actors.update((actor.node.id, actor) for actor in plan.actors if not is_fetch(actor))
+            self.actors.update((actor.node.id, actor) for actor in plan.actors if not actor.is_fetch)
 
     def started(self, task: Task) -> None:
         tag = task.iteration.tag
@@ -105,10 +99,8 @@ class Trace(Observer):
         source, outputs = task.record, [self._kept(value) for value in task.outputs or ()]
         for port, reader, slot in task.actor.readers:
             value = outputs[port] if port != CONTROL else DEAD if task.dead else None
-            token = Token(
-                Edge(source.node.id, port, reader.node.id, slot), value, source, len(self.firings) - 1
-            )
-            self.arrived(token, reader, iteration)
+            edge = Edge(source.node.id, port, reader.node.id, slot)
+            self.arrived(Token(edge, value, source, len(self.firings) - 1), reader, iteration)
 
     def arrived(self, token: Token, reader: Actor, iteration: Iteration) -> None:
         self.tokens.setdefault(reader, {}).setdefault(iteration.tag, []).append(token)

@@ -29,7 +29,7 @@ from .types import dtype_rule
 
 _CONTROLS = {"If": if_control, "Loop": loop_control, "Scan": scan_control}
 _COMMUTATIVE = {"Add", "Mul", "And", "Or", "Xor", "Equal", "BitwiseAnd", "BitwiseOr", "BitwiseXor"}
-_RANDOM_PREFIXES = ("Random", "Bernoulli", "Multinomial", "Dropout")
+RANDOM_PREFIXES = ("Random", "Bernoulli", "Multinomial", "Dropout")
 _RANDOM = Effect(EffectLevel.STATEFUL, only_makes_a_value=True)
 _PLAIN_CONSTANTS = {"value_int": INT64, "value_ints": INT64, "value_float": FLOAT32, "value_floats": FLOAT32}
 _INITIALIZER = Traits(constant=True, weight=True)
@@ -109,7 +109,7 @@ class Onnx(Dialect):
     def effect(self, graph: Graph, node: Node) -> Effect:
         if not _is_standard(node):
             return UNKNOWN_EFFECT
-        return _RANDOM if node.op.startswith(_RANDOM_PREFIXES) else NO_EFFECT
+        return _RANDOM if node.op.startswith(RANDOM_PREFIXES) else NO_EFFECT
 
 
 def _tensor(value: Any, dtype: DType) -> Tensor:

@@ -14,6 +14,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ...dialects.onnx import RANDOM_PREFIXES
 from ...formats.onnx.values import read_type
 from ...formats.onnx.writer import NODE_MARK, to_skeleton
 from ...graph import Graph, Output
@@ -81,7 +82,7 @@ def _infer(data: bytes) -> Inference:
     model, found = onnx.load_from_string(data), Inference()
     with warnings.catch_warnings(action="ignore"):
         for dim in (dim for each in model.graph.input for dim in each.type.tensor_type.shape.dim):
-            if dim.dim_value < 0:  # Some exporters' word for unknown, which ONNX would do sums with.
+            if dim.dim_value < 0:  # Some exporters write -1 for unknown, and ONNX would compute with it.
                 dim.ClearField("dim_value")
         fed = [_Fact(each.type) for each in model.graph.input]
         _Walk(model, model.opset_import, found).graph(model.graph, ChainMap(), fed)
@@ -143,18 +144,12 @@ class _Walk:
 
     def outputs(self, node: Proto, node_id: int | None, inputs: list[_Fact], scope: _Scope) -> list[_Fact]:
         subgraphs = {each.name: each.g for each in node.attribute if each.HasField("g")}
-        is_plain = node.domain in ("", "ai.onnx") and (node.domain, node.op_type) not in self.functions
-        if (
-            is_plain
-            and node.op_type == "If"
-            and inputs
-            and {"then_branch", "else_branch"} <= subgraphs.keys()
-        ):
-            return self.branch(
-                node_id,
-                inputs[0],
-                [self.graph(subgraphs[f"{r}_branch"], scope, []) for r in ("else", "then")],
-            )
+        is_call = (node.domain, node.op_type) in self.functions
+        is_plain = node.domain in ("", "ai.onnx") and not is_call
+        has_branches = {"then_branch", "else_branch"} <= subgraphs.keys()
+        if is_plain and node.op_type == "If" and inputs and has_branches:
+            arms = [self.graph(subgraphs[f"{role}_branch"], scope, []) for role in ("else", "then")]
+            return self.branch(node_id, inputs[0], arms)
         is_loop = node.op_type == "Loop" or (node.op_type == "Scan" and self.versions.get("", 0) > 8)
         if is_plain and is_loop and "body" in subgraphs:
             return self.loop(node, subgraphs["body"], inputs, scope)
@@ -162,10 +157,7 @@ class _Walk:
             for graph in subgraphs.values():
                 self.graph(graph, scope, [_Fact(_without_shape(each.type)) for each in graph.input])
             return []
-        if (
-            any(each.ref_attr_name for each in node.attribute)
-            or (node.domain, node.op_type) in self.functions
-        ):
+        if is_call or any(each.ref_attr_name for each in node.attribute):
             return []
         types = self.types(node, inputs)
         values = self.values(node, inputs, types) if is_plain else []
@@ -240,7 +232,7 @@ class _Walk:
                 {
                     name: onnx.numpy_helper.from_array(fact.value)
                     for name, fact in given
-                    if _is_whole(fact.value)
+                    if _is_fully_known(fact.value)
                 },
                 opset_imports=list(self.opsets),
                 ir_version=self.model.ir_version,
@@ -262,27 +254,24 @@ class _Walk:
             return [np.array(sizes[bounds.get("start") : bounds.get("end")], "int64")]
         given = {name: fact.value for name, fact in zip(node.input, inputs, strict=True) if name}
         shapes = [_sizes(each) for each in types]
-        if any(value is None for value in given.values()) or op.startswith(
-            ("Random", "Bernoulli", "Multinomial", "Dropout")
-        ):
+        if any(value is None for value in given.values()) or op.startswith(RANDOM_PREFIXES):
             return []
         if any(shape is None or _UNKNOWN in shape or math.prod(shape) > _MOST_ELEMENTS for shape in shapes):
             return []
         moved = len(inputs) if op == "Concat" else int(op in _MOVING)
-        if not all(fact.value is None or _is_whole(fact.value) for fact in inputs[moved:]):
+        if not all(fact.value is None or _is_fully_known(fact.value) for fact in inputs[moved:]):
             return []
         try:
-            values = [
-                np.asarray(each) for each in ReferenceEvaluator(node, opsets=self.versions).run(None, given)
-            ]  # pyright: ignore[reportGeneralTypeIssues]
-        except Exception:  # It is for a run to meet.
+            outputs: Any = ReferenceEvaluator(node, opsets=self.versions).run(None, given)
+            values = [np.asarray(each) for each in outputs]
+        except Exception:  # A run will report the error.
             return []
         floats = [each for each in (*given.values(), *values) if each.dtype.kind not in "biu"]
         is_portable = op in _NEVER_ROUNDING and all(map(_is_normal, floats))
         return values if is_portable or not floats else []
 
 
-def _is_whole(value: Any) -> bool:
+def _is_fully_known(value: Any) -> bool:
     return value is not None and not (value.dtype == "int64" and (value == _UNKNOWN).any())
 
 
@@ -325,13 +314,8 @@ def _stacked_type(kind: Proto) -> Proto:
 def _common_type(a: Proto, b: Proto) -> Proto:
     if a is None or b is None or a == b:
         return a if a == b else None
-    common, sizes = _without_shape(a), (_sizes(a), _sizes(b))
-    if (
-        common is not None
-        and sizes[0] is not None
-        and sizes[1] is not None
-        and len(sizes[0]) == len(sizes[1])
-    ):
+    common, sizes, others = _without_shape(a), _sizes(a), _sizes(b)
+    if common is not None and sizes is not None and others is not None and len(sizes) == len(others):
         common.tensor_type.shape.SetInParent()
         for first, second in zip(a.tensor_type.shape.dim, b.tensor_type.shape.dim, strict=True):
             common.tensor_type.shape.dim.append(first if first == second else type(first)())

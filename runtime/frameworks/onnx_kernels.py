@@ -6,13 +6,14 @@ does not have. Between the processes, a sequence is a list and an absent value i
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...dialects import dialect_of
 from ...dialects.onnx.markers import DOMAIN, MARKERS
 from ...graph import Graph, Node, PasslensError
+from ...graph.dialect import op_set
 from ...graph.node import ARGUMENT
 from ...graph.schema import Proto
 from ...graph.values import FunctionRef, Tensor
@@ -22,14 +23,14 @@ from ...isolation.worker import ForeignError, NoKernel, in_worker
 _STANDARD_DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
 # What ONNX Runtime's optimizers make. Its domain also has ops that load files, such as EPContext.
 _MICROSOFT = "com.microsoft"
-_ALLOWED_OF_MICROSOFT = frozenset(
-    """Attention BiasGelu BiasSoftmax DequantizeLinear DynamicQuantizeLSTM DynamicQuantizeMatMul
+_ALLOWED_OF_MICROSOFT = op_set("""
+    Attention BiasGelu BiasSoftmax DequantizeLinear DynamicQuantizeLSTM DynamicQuantizeMatMul
     EmbedLayerNormalization FastGelu FusedConv FusedGemm FusedMatMul GatherBlockQuantized Gelu GroupNorm
     GroupQueryAttention MatMulIntegerToFloat MatMulNBits MultiHeadAttention QAttention QGemm QLinearAdd
     QLinearAveragePool QLinearConcat QLinearGlobalAveragePool QLinearLeakyRelu QLinearMul QLinearSigmoid
     QLinearSoftmax QLinearWhere QuantizeLinear QuickGelu RotaryEmbedding SkipLayerNormalization
-    SkipSimplifiedLayerNormalization""".split()  # noqa: SIM905
-)
+    SkipSimplifiedLayerNormalization
+""")
 _IR_VERSION = 10
 _KEPT_SESSIONS = 1024
 _ONLY_IN_REFERENCE = ("bfloat16", "float8", "float6", "float4", "int4)", "int2)", "complex")
@@ -160,19 +161,9 @@ def _run_node(stored: bytes, opsets: Opsets, inputs: Sequence[Any]) -> list[Any]
     arrays = [
         item for each in inputs for item in (each if isinstance(each, list) else [each]) if item is not None
     ]
-    usual = (
-        arrays[0].dtype if arrays else np.dtype("float32")
-    )  # An empty sequence does not say what it holds.
-    types = tuple(
-        None
-        if each is None
-        else (True, each[0].dtype if each else usual)
-        if isinstance(each, list)
-        else (False, each.dtype)
-        for each in inputs
-    )
-    runner, names = _runner(stored, opsets, types)
-    feeds = {f"input{slot}": _theirs(each) for slot, each in enumerate(inputs) if each is not None}
+    usual = arrays[0].dtype if arrays else np.dtype("float32")
+    runner, names = _runner(stored, opsets, tuple(_input_type(each, usual) for each in inputs))
+    feeds = {f"input{slot}": _to_runtime(each) for slot, each in enumerate(inputs) if each is not None}
     try:
         with np.errstate(all="ignore"):
             outputs = iter(runner.run(None, feeds))
@@ -182,14 +173,23 @@ def _run_node(stored: bytes, opsets: Opsets, inputs: Sequence[Any]) -> list[Any]
         raise
     except Exception as error:
         raise ForeignError(_cause(error)) from None
-    return [_ours(next(outputs)) if name else None for name in names]
+    return [_from_runtime(next(outputs)) if name else None for name in names]
+
+
+class _InputType(NamedTuple):
+    is_sequence: bool
+    dtype: np.dtype
+
+
+def _input_type(value: Any, usual: np.dtype) -> _InputType | None:
+    """None for an absent input. An empty sequence does not say what it holds, and is given `usual`."""
+    if isinstance(value, list):
+        return _InputType(True, value[0].dtype if value else usual)
+    return None if value is None else _InputType(False, value.dtype)
 
 
 @lru_cache(_KEPT_SESSIONS)
-def _runner(
-    stored: bytes, opsets: Opsets, types: tuple[tuple[bool, np.dtype] | None, ...]
-) -> tuple[Any, list[str]]:
-    """`types` says of each input that is present whether it is a sequence, and of what."""
+def _runner(stored: bytes, opsets: Opsets, types: tuple[_InputType | None, ...]) -> tuple[Any, list[str]]:
     import onnx
     from onnx import helper
 
@@ -197,8 +197,9 @@ def _runner(
     for slot, given in enumerate(types):
         node.input.append(f"input{slot}" if given else "")
         if given:
-            declare = helper.make_tensor_sequence_value_info if given[0] else helper.make_tensor_value_info
-            inputs.append(declare(node.input[-1], helper.np_dtype_to_tensor_dtype(given[1]), None))
+            is_sequence, dtype = given
+            declare = helper.make_tensor_sequence_value_info if is_sequence else helper.make_tensor_value_info
+            inputs.append(declare(node.input[-1], helper.np_dtype_to_tensor_dtype(dtype), None))
     outputs = [onnx.ValueInfoProto(name=name) for name in node.output if name]
     imports = [helper.make_opsetid(*each) for each in opsets]
     graph = helper.make_graph([node], "node", inputs, outputs)
@@ -238,26 +239,26 @@ def _run_model(model: bytes, all_feeds: Sequence[Mapping[str, Any]]) -> list[dic
     names, results = [each.name for each in session.get_outputs()], []
     for feeds in all_feeds:
         try:
-            outputs = session.run(None, {name: _theirs(feeds[name]) for name in taken & feeds.keys()})
+            outputs = session.run(None, {name: _to_runtime(feeds[name]) for name in taken & feeds.keys()})
         except Exception as error:
             results.append(_cause(error))
         else:
-            results.append(dict(zip(names, map(_ours, outputs), strict=True)))
+            results.append(dict(zip(names, map(_from_runtime, outputs), strict=True)))
     return results
 
 
-def _theirs(value: Any) -> Any:
+def _to_runtime(value: Any) -> Any:
     if value is None or isinstance(value, list):
-        return value and [_theirs(item) for item in value]
+        return value and [_to_runtime(item) for item in value]
     array = np.asarray(value)
     if array.dtype != object:
         return array
     return np.array([item.decode(errors="replace") for item in array.flat], object).reshape(array.shape)
 
 
-def _ours(value: Any) -> Any:
+def _from_runtime(value: Any) -> Any:
     if value is None or isinstance(value, list):
-        return value and [_ours(item) for item in value]
+        return value and [_from_runtime(item) for item in value]
     array = np.asarray(value)
     if array.dtype.kind not in "OU":
         return array

@@ -3,6 +3,9 @@
 TensorFlow itself stops at a function: it takes a While's shapes from its attributes, and knows nothing of
 what a list holds. So each op is handed to it in turn, and the control flow is followed here. A loop's body is
 repeated until its variables' shapes no longer widen. Values in frames, and after them, are unknown.
+
+This is the inference for rewrites, which write its answers into the graph. `tensorflow_types` is the one for
+display: it takes any graph, but does not follow a loop's variables round, or look into lists.
 """
 
 import math
@@ -67,7 +70,7 @@ def widest(shapes: Iterable[Dims]) -> Dims:
 
 
 def narrowest(one: Dims, other: Dims) -> Dims:
-    """What is true of a shape of which both of these are."""
+    """What is known of a shape that has both of these descriptions."""
     if one is None or other is None or len(one) != len(other):
         return other if one is None else one
     return tuple(b if a < 0 else a for a, b in zip(one, other, strict=True))
@@ -204,9 +207,8 @@ class _Inference:
         if isinstance(joined, _List):
             return old if isinstance(old, _List) and joined == old else joined
         dims = narrowest(declared, self.dims(joined))
-        return (
-            old if old.op.type == "Placeholder" and dims == self.dims(old) else self.unknown(old.dtype, dims)
-        )
+        is_covered = old.op.type == "Placeholder" and dims == self.dims(old)
+        return old if is_covered else self.unknown(old.dtype, dims)
 
     def list_op(self, step: _Step, inputs: list[Any]) -> list[Any]:
         op, first = step.op.removeprefix("TensorList"), inputs[0]
@@ -261,11 +263,8 @@ class _Inference:
         return self.unknown(known[0].dtype, widest(map(self.dims, known)))
 
     def narrowed(self, value: Any, declared: Dims) -> Any:
-        if (
-            value is None
-            or isinstance(value, _List)
-            or int(value.dtype.as_datatype_enum) in (VARIANT, RESOURCE)
-        ):
+        is_tensor = value is not None and not isinstance(value, _List)
+        if not is_tensor or int(value.dtype.as_datatype_enum) in (VARIANT, RESOURCE):
             return value
         dims = narrowest(self.dims(value), declared)
         return value if dims == self.dims(value) else self.unknown(value.dtype, dims)

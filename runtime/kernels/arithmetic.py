@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...graph.dialect import op_set
 from ..values import Value
 from .registry import KERNELS, Attributes, Unsupported, make_room, register_kernel, type_of
 
@@ -38,15 +39,11 @@ def _or_zero(is_zero: Value, result: Value) -> Value:
     return np.where(is_zero, np.zeros_like(result), result)
 
 
+_NAMED_AS_IN_NUMPY = op_set("""
+    Abs Ceil Cos Cosh Exp Expm1 Floor IsFinite IsInf IsNan Log Log1p Rint Sign Sin Sinh Sqrt Square Tan Tanh
+""")
 UNARY: dict[str, Callable[[Value], Value]] = {
-    **{
-        op: getattr(np, op.lower())
-        for op in ["Abs", "Ceil", "Cos", "Cosh", "Exp", "Expm1", "Floor", "Log", "Log1p", "Rint"]
-    },
-    **{
-        op: getattr(np, op.lower())
-        for op in ["IsFinite", "IsInf", "IsNan", "Sign", "Sin", "Sinh", "Sqrt", "Square", "Tan", "Tanh"]
-    },
+    **{op: getattr(np, op.lower()) for op in _NAMED_AS_IN_NUMPY},
     "Acos": np.arccos,
     "Asin": np.arcsin,
     "Atan": np.arctan,

@@ -31,6 +31,11 @@ class TensorList(Resource):
             raise IndexError(f"index {index} is outside a list of {len(self.items)}")
         return self.zeros((), attrs, hint) if self.items[index] is None else self.items[index]
 
+    def stacked(self, indices: Sequence[int], attrs: Attributes, hint: Value) -> Value:
+        rows = [self.item(index, attrs, hint) for index in indices]
+        make_room([sum(row.size for row in rows)])
+        return np.stack(rows) if rows else self.zeros((0,), attrs, hint)
+
     def zeros(self, leading: tuple[int, ...], attrs: Attributes, hint: Value) -> Value:
         shapes = [
             integers(hint),
@@ -106,9 +111,7 @@ def pop_back(attrs: Attributes, source: TensorList, shape: Value) -> Sequence[Va
 
 @_list_kernel("TensorListStack")
 def stack(attrs: Attributes, source: TensorList, shape: Value) -> Sequence[Value]:
-    rows = [source.item(index, attrs, shape) for index in range(len(source.items))]
-    make_room([sum(row.size for row in rows)])
-    return (np.stack(rows) if rows else source.zeros((0,), attrs, shape),)
+    return (source.stacked(range(len(source.items)), attrs, shape),)
 
 
 @_list_kernel("TensorListResize")
@@ -119,9 +122,7 @@ def resize(attrs: Attributes, source: TensorList, size: Value) -> Sequence[Value
 
 @_list_kernel("TensorListGather")
 def gather(attrs: Attributes, source: TensorList, indices: Value, shape: Value) -> Sequence[Value]:
-    rows = [source.item(index, attrs, shape) for index in integers(indices)]
-    make_room([sum(row.size for row in rows)])
-    return (np.stack(rows) if rows else source.zeros((0,), attrs, shape),)
+    return (source.stacked(integers(indices), attrs, shape),)
 
 
 @_list_kernel("TensorListScatterIntoExistingList")

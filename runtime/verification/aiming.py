@@ -1,4 +1,4 @@
-"""Finds inputs at which a comparison tips, and tries changed nodes on operands that no input gave them."""
+"""Finds inputs at which a comparison flips, and tries changed nodes on operands that no input gave them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from random import Random

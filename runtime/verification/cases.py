@@ -4,7 +4,7 @@
 2. If anything changed: one case for each special value, some with all inputs equal, and some mixtures.
    Some more have long dimensions or very large integers.
 3. The case that reached the most changes, again, with one input at a time set to another value. Then a
-   search for the inputs at which changed nodes have equal operands, and at which untaken branches tip.
+   search for the inputs at which changed nodes have equal operands, and at which untaken branches are taken.
 4. If ops have no kernel or changes are still unreached, two runs on opaque inputs, with opposite branches.
 5. A branch that an opaque predicate has so far always passed by gets a run of its own: the one that came
    there, again, but choosing the other way. Chance alone seldom gets several branches deep.
@@ -21,6 +21,7 @@ from ...dialects import dialect_of
 from ...graph import Node
 from ...graph.graph import split_tensor_name
 from ..feeds import resolve_feeds
+from ..values import is_array
 from .aiming import Target, TieSearch, inputs_behind
 from .comparison import Run
 from .edits import Edits
@@ -46,6 +47,9 @@ class Case(NamedTuple):
     choices: Mapping[str, int] = {}
     lost: LostOrder = LostOrder()
     may_be_long: bool = True
+
+    def element_count(self) -> int:
+        return sum(value.size for value in self.feeds.values() if is_array(value))
 
     def large_inputs(self) -> list[str]:
         numbers = {name: value for name, value in self.feeds.items() if is_number(value)}
@@ -106,9 +110,9 @@ class Cases:
 
     def _variations(self) -> Iterator[Case]:
         """Values drawn all at once seldom both reach a change and are unusual."""
-        base = self._furthest[1]
-        for value in _VARIED_VALUES if base else ():
-            assert base
+        if (base := self._furthest[1]) is None:
+            return
+        for value in _VARIED_VALUES:
             for name, old in base.feeds.items():
                 if name in self._inputs.by_tensor and is_number(old):
                     varied = np.full_like(old, fitted(value, old.dtype))

@@ -32,7 +32,7 @@ class Edits:
         running = {node.id for node in new_nodes}
         self._edited = [node.id for node in new_nodes if self._differs(node)]
         edited = [node_id for node_id in self._edited if node_id not in matched]
-        affected_ids = reach(edited, lambda node_id: self._inheritors(node_id, running, matched))
+        affected_ids = reach(edited, lambda node_id: self._affected_readers(node_id, running, matched))
         affected = (node for node in new_nodes if node.id in affected_ids)
         self.changed = {node.id: node for node in affected if self._does_something(node)}
         """Nodes of the rewritten graph."""
@@ -77,13 +77,11 @@ class Edits:
         old = self.lineage.original.get(node.id)
         return old is not None and (old.id == node.id or old.name == node.name)
 
-    def _inheritors(self, node_id: int, running: set[int], matched: Collection[int]) -> Iterator[int]:
+    def _affected_readers(self, node_id: int, running: set[int], matched: Collection[int]) -> Iterator[int]:
         """A change to a constant, or to a node that only steers a value, shows in what reads it."""
-        node = self.after[node_id]
+        graph, node = self.after, self.after[node_id]
         traits = self._traits(node)
-        forwards_constant = traits.forwards and any(
-            self.is_constant(self.after, each) for each in node.inputs
-        )
+        forwards_constant = traits.forwards and any(self.is_constant(graph, each) for each in node.inputs)
         if traits.constant or forwards_constant or (traits.steers and not (traits.merge or traits.exit)):
             readers = (edge.dst for edge in self.after.uses(node_id) if not edge.is_control)
             yield from (reader for reader in readers if reader in running and reader not in matched)
@@ -137,17 +135,11 @@ class Edits:
             a, b = pending.pop()
             if a.id != b.id and (a.id, b.id) not in seen:
                 seen.add((a.id, b.id))
-                is_alike = (a.op, a.attrs, [at for _, at in a.inputs]) == (
-                    b.op,
-                    b.attrs,
-                    [at for _, at in b.inputs],
-                )
+                is_alike = (a.op, a.attrs, _ports(a)) == (b.op, b.attrs, _ports(b))
                 if not is_alike or self._traits(a).input or (a.is_implicit and not self._traits(a).constant):
                     return False
-                pending += [
-                    (self.before[x], self.before[y])
-                    for (x, _), (y, _) in zip(a.inputs, b.inputs, strict=True)
-                ]
+                sources = zip(a.inputs, b.inputs, strict=True)
+                pending += [(self.before[x.node], self.before[y.node]) for x, y in sources]
         return True
 
     def new_slots(self, merge: Node) -> set[int]:
@@ -181,6 +173,10 @@ class Edits:
         near += [(distance, self.after, node) for distance, node in islice(new, _NEARBY_NODES)]
         yield from ((graph, node) for _, graph, node in sorted(near, key=lambda entry: entry[0]))
         yield from ((self.before, node) for node in self._old_nodes)
+
+
+def _ports(node: Node) -> list[int]:
+    return [source.port for source in node.inputs]
 
 
 def _meaningful(graph: Graph, node: Node) -> Attrs:

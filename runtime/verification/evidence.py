@@ -1,7 +1,7 @@
 """Weighs runs of which none showed a difference.
 
 They are inconclusive if a run left a doubt, if no agreeing run reached a changed node, if a changed node
-differs from its counterpart on operands that no run gave it, or if a test is gone that no run tipped.
+differs from its counterpart on operands that no run gave it, or if a dropped test never changed its answer.
 """
 
 from collections.abc import Collection, Iterable
@@ -83,46 +83,44 @@ class Evidence:
         before, after = self.subject.before, self.subject.after
         if self.edits and (blind := blind_spot(before, self.subject.old_nodes, self.edits.gone)):
             node, why = blind
-            words = f"`{node.name}` {why}, which runs do not model"
-            return self.verdict("inconclusive", f"Inconclusive: {words}.", [node])
+            return self.inconclusive(f"`{node.name}` {why}, which runs do not model.", [node])
         if is_exhaustive:
             return self.verdict("same", f"Same results in {self.extent()}, and no input is free to vary.")
         if self.doubt:
-            found = self.doubt.difference
-            shown = (
-                [(after if found.side == "after" else before)[found.node]]
-                if found and found.node is not None
-                else []
-            )
-            changed = (
-                [after[node_id] for node_id in self.edits.terms] if found and found.kind == "opaque" else []
-            )
-            return self.verdict("inconclusive", f"Inconclusive: {self.doubt.words}", changed or shown)
+            return self.inconclusive(self.doubt.words, self.nodes_in_doubt(self.doubt))
         if not self.agreed:
-            return self.verdict(
-                "inconclusive", f"Inconclusive: {self.obstacle.rstrip('.') or 'nothing was run'}."
-            )
-        if unreached := [
-            *map(after.__getitem__, self.unreached),
-            *map(before.__getitem__, self.unreached_actions),
-        ]:
+            return self.inconclusive(f"{self.obstacle.rstrip('.') or 'nothing was run'}.")
+        unreached = [after[each] for each in self.unreached]
+        unreached += (before[each] for each in self.unreached_actions)
+        if unreached:
             is_cut = self.cut_after and not self.edits.past_loops.isdisjoint(self.unreached)
             why = "changes lie in or past a loop too long to run" if is_cut else "no run reached some changes"
-            return self.verdict("inconclusive", f"Inconclusive: {why}: {_listed(unreached)}.", unreached)
+            return self.inconclusive(f"{why}: {_listed(unreached)}.", unreached)
+        numbers, tolerances = self.subject.numbers, self.subject.request.tolerances
         for node_id, operands in list(self.operands.items())[:_MOST_ISOLATED]:
             node = after[node_id]
-            if given := differs_in_isolation(
-                self.edits, node, operands, self.subject.numbers, self.subject.request.tolerances
-            ):
-                words = f"a changed node differs on values that no run gave it: `{node.name}` on {given}"
-                return self.verdict("inconclusive", f"Inconclusive: {words}.", [node])
-        if untipped := self.untipped_tests():
-            words = f"the rewrite drops a test that came out the same way in every run: {_listed(untipped)}"
-            return self.verdict("inconclusive", f"Inconclusive: {words}.", untipped)
+            if given := differs_in_isolation(self.edits, node, operands, numbers, tolerances):
+                words = f"a changed node differs on values that no run gave it: `{node.name}` on {given}."
+                return self.inconclusive(words, [node])
+        if tests := self.one_sided_tests():
+            words = f"the rewrite drops a test that came out the same way in every run: {_listed(tests)}."
+            return self.inconclusive(words, tests)
         return self.verdict("same", f"Same results in {self.extent()}.")
 
-    def untipped_tests(self) -> list[Node]:
-        """A dropped guard matters just when it tips. One whose operands never varied was a constant."""
+    def inconclusive(self, why: str, subjects: Iterable[Node] = ()) -> Verdict:
+        return self.verdict("inconclusive", f"Inconclusive: {why}", subjects)
+
+    def nodes_in_doubt(self, doubt: Finding) -> list[Node]:
+        """Where the difference showed; or the terms, if it is between opaque values."""
+        found, subject = doubt.difference, self.subject
+        if found and found.kind == "opaque" and self.edits.terms:
+            return [subject.after[node_id] for node_id in self.edits.terms]
+        if found and found.node is not None:
+            return [(subject.after if found.side == "after" else subject.before)[found.node]]
+        return []
+
+    def one_sided_tests(self) -> list[Node]:
+        """Dropped tests that always gave one answer. One whose operands never varied was a constant."""
         tests = {} if self.has_new_test else self.gone_tests
         steady = (at for at, test in tests.items() if len(test.answers) == 1 and len(test.operands) > 1)
         nodes = map(self.subject.before.__getitem__, steady)

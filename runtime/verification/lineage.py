@@ -1,9 +1,11 @@
 """Which node of the original graph each node of the rewritten graph stands for."""
 
-from ...dialects.tensorflow import kinds
-from ...dialects.tensorflow.ops import op_def
+from ...dialects import dialect_of
+from ...dialects.ports import output_type
 from ...graph import Graph, Node
+from ...graph.control import Loop
 from ...graph.dtypes import BOOL
+from .tensorflow_ops import is_source_of_state
 
 
 class Lineage:
@@ -36,18 +38,24 @@ class Lineage:
         return self.before.find(node.name, node.function)
 
     def has_rotated_loop(self) -> bool:
-        """Whether a new While carries a new flag, as it does if its test has moved into its body."""
-        whiles = (node for node in self.after.by_id.values() if node.op in kinds.WHILE)
-        new = (
-            node for node in whiles if node.id not in self.original or self.original[node.id].op != node.op
+        """Whether a new loop carries a new flag, as it does if its test has moved into its body."""
+        after, dialect = self.after, dialect_of(self.after)
+
+        def is_new_loop(node: Node) -> bool:
+            if node.id in self.original and self.original[node.id].op == node.op:
+                return False
+            return isinstance(loop := dialect.control(after, node), Loop) and loop.test is not None
+
+        inputs = (value for node in filter(is_new_loop, after.by_id.values()) for value in node.inputs)
+        new = (value for value in inputs if value.node not in self.original)
+        return any(
+            dialect.traits(after[each.node]).constant and output_type(after, each) == BOOL for each in new
         )
-        inputs = (self.after[src] for node in new for src, _ in node.inputs if src not in self.original)
-        return any(each.op in kinds.CONST and each.attrs.get("dtype") == BOOL for each in inputs)
 
     def _labels(self) -> tuple[dict[int, str], dict[int, str]]:
         """If one node that makes state or random numbers has no match, all of its op go unlabelled."""
-        strangers = {node.op: node for node in self.after.by_id.values() if node.id not in self.original}
-        unlabelled = {op for op, node in strangers.items() if _is_source_of_state(self.after, node)}
+        unmatched = {node.op: node for node in self.after.by_id.values() if node.id not in self.original}
+        unlabelled = {op for op, node in unmatched.items() if is_source_of_state(self.after, node)}
         before = {
             node.id: f"{node.function}/{node.name}" if node.function else node.name
             for node in self.before.by_id.values()
@@ -58,8 +66,3 @@ class Lineage:
 
 def _is_version_of(old: Node | None, new: Node) -> bool:
     return old is not None and (old is new or (old.attrs is new.attrs and old.name == new.name))
-
-
-def _is_source_of_state(graph: Graph, node: Node) -> bool:
-    definition = op_def(graph, node.op)
-    return definition is not None and definition.is_stateful and "Variable" not in node.op

@@ -71,7 +71,7 @@ class _Log(Observer):
 
     def fired(self, task: Task) -> None:
         node = task.actor.node
-        if task.actor.op == node.op:  # A feed or a fetch only borrows its node.
+        if task.actor.runs_its_node:
             value = DEAD if task.dead else dereferenced(task.outputs[0]) if task.outputs else None
             place = (self.labels.get(node.id), trips(task.iteration.tag))
             self.samples.append(Sample(place, value, node.id, self.firings))

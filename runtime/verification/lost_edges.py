@@ -6,7 +6,7 @@ A random order seldom lets an update overtake one particular predecessor. Holdin
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...dialects.tensorflow import channel_of, kinds
+from ...dialects import dialect_of
 from ...graph import Graph, Node
 from ...graph.reach import reach
 from ..state import Effect
@@ -49,7 +49,7 @@ def lost_orderings(lineage: Lineage) -> Iterator[LostOrder]:
         if src in survivors and survivors[src].function == new.function
         if (survivors[src].op, new.op) == (lineage.before[src].op, old.op)
     ]
-    suspects.sort(key=lambda pair: pair[1].op in kinds.CONST)
+    suspects.sort(key=lambda pair: dialect_of(after).traits(pair[1]).constant)
     for first, second in suspects[: 2 + _SEARCH_BUDGET // (len(after.by_id) + 1)]:
         needed = _ancestors(after, second)
         if first.id not in needed:
@@ -62,18 +62,20 @@ def _original_producers(lineage: Lineage, node: Node) -> set[int]:
 
 def _ancestors(graph: Graph, start: Node) -> set[int]:
     """Within one iteration, and `start` included."""
-    senders = survey_of(graph, start.function).senders
+    dialect, survey = dialect_of(graph), survey_of(graph, start.function)
 
     def sources(node_id: int) -> Iterator[int]:
         node = graph[node_id]
-        sends = senders.get(channel_of(node), ()) if node.op in kinds.RECV else ()
-        return (src for src in (*node.producers(), *sends) if graph[src].op not in kinds.NEXT_ITERATION)
+        sends = survey.senders.get(dialect.channel(node), ()) if survey.traits[node_id].recv else ()
+        return (src for src in (*node.producers(), *sends) if not survey.traits[src].next_iteration)
 
     return reach([start.id], sources)
 
 
 def _dependants(graph: Graph, start: Node) -> frozenset[int]:
+    traits = dialect_of(graph).traits
+
     def readers(node_id: int) -> Iterator[int]:
-        return (reader.id for reader in graph.consumers(node_id) if reader.op not in kinds.MERGE)
+        return (reader.id for reader in graph.consumers(node_id) if not traits(reader).merge)
 
     return frozenset(reach([start.id], readers))

@@ -30,7 +30,7 @@ class Access(NamedTuple):
 
 def access_of(task: Task, labels: Mapping[int, str]) -> Access | None:
     actor = task.actor
-    if task.dead or task.resume or actor.traits.send or (actor.op == RESULT and not actor.node.function):
+    if task.dead or task.resume or actor.traits.send or actor.is_fetch:
         return None
     variables = []
     for slot, value in enumerate(task.inputs):

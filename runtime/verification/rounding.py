@@ -38,7 +38,7 @@ class Perturbing(Watch):
         self._nodes, self._pattern, self._random = nodes, pattern, np.random.default_rng(0)
 
     def started(self, task: Task) -> None:
-        if task.actor.node.id in self._nodes and task.actor.op == task.actor.node.op:
+        if task.actor.node.id in self._nodes and task.actor.runs_its_node:
             for slot, value in enumerate(task.inputs):
                 if is_float(value):
                     factor = 1 + self._signs(slot, value) * _UNITS * float(np.finfo(value.dtype).eps)

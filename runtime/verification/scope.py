@@ -4,21 +4,21 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from ...dialects import dialect_of
-from ...dialects.effects import effect_of
-from ...dialects.tensorflow import kinds
-from ...dialects.tensorflow.effects import IN_PLACE
 from ...graph import TOP, Graph, Node
-from ...graph.control import Loop
+from ...graph.control import Branch, Loop
+from ...graph.dialect import Traits
 from ...graph.functions import reachable_functions
 from ...graph.values import AttrPlaceholder
-from ..feeds import resolve_fetches
+from ..feeds import fetched_node, resolve_fetches
+from ..inputs import node_of
 from ..plan import site_of
-from ..pruning import is_instantiated, needed_nodes, sinks, value_fetches
+from ..pruning import is_instantiated, named_outputs, needed_nodes, sinks, value_fetches
 from ..rules import can_compute
 from ..survey import ROOT, survey_of
 from .lineage import Lineage
+from .tensorflow_ops import unmodelled_behaviour
 
-_MAY_VANISH = kinds.CONTROL_FLOW | kinds.CONST | kinds.PLACEHOLDER | kinds.SEND
+_MOST_WAYS = 1000
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,9 @@ class Scope:
 
 
 def named_scope(before: Graph, after: Graph, fetches: tuple[str, ...]) -> Scope:
+    if before.info.names_values:  # A value is still there if its name is, whichever node makes it.
+        lost = (name for name in fetches if name not in named_outputs(after) and not node_of(after, name))
+        return Scope(fetches, fetches, tuple(before[fetched_node(before, name)] for name in lost))
     nodes = [before[tensor.node] for tensor in resolve_fetches(before, fetches)]
     return Scope(fetches, fetches, tuple(node for node in nodes if not after.find(node.name)))
 
@@ -41,33 +44,33 @@ def sink_scope(lineage: Lineage, skipped: tuple[str, ...]) -> Scope:
     sinks, except one that is a sink only because the rewrite cut it off from a reader.
     """
     before, after = lineage.before, lineage.after
-    survey = survey_of(before, TOP)
+    survey, traits = survey_of(before, TOP), dialect_of(before).traits
     old_sinks = [node for node in sinks(before) if node.name not in skipped]
     kept = [(node, twin) for node in old_sinks if (twin := after.find(node.name))]
     compared = [
         fetch
         for node, twin in kept
         for fetch in value_fetches(before, node)
-        if node.op not in kinds.ANY_SWITCH or twin.op == node.op
+        if not traits(node).switch or twin.op == node.op
     ]
-    lost = tuple(
-        node
-        for node in (() if is_instantiated(before) else old_sinks)
-        if not after.find(node.name)
-        and node.op not in _MAY_VANISH
-        and survey.frame_of.get(node.id) == ROOT
-        and not survey.guards[node.id]
-    )
+
+    def is_lost(node: Node) -> bool:
+        is_always_live = survey.frame_of.get(node.id) == ROOT and not survey.guards[node.id]
+        survivor = lineage.survivors.get(node.id)
+        is_in_function = survivor is not None and survivor.function != TOP
+        return is_always_live and not (after.find(node.name) or is_in_function or _may_vanish(traits(node)))
+
     new_sinks = [node for node in sinks(after) if node.name not in skipped and not _is_cut_off(lineage, node)]
     return Scope(
         (*compared, *_targets(old_sinks)),
         (*compared, *_targets([*(twin for _, twin in kept), *new_sinks])),
-        tuple(
-            node
-            for node in lost
-            if node.id not in lineage.survivors or lineage.survivors[node.id].function == TOP
-        ),
+        () if is_instantiated(before) else tuple(filter(is_lost, old_sinks)),
     )
+
+
+def _may_vanish(traits: Traits) -> bool:
+    """Whether a sink of this kind computes nothing, and so is no output."""
+    return traits.steers or traits.constant or traits.input or traits.send
 
 
 def _targets(nodes: list[Node]) -> list[str]:
@@ -95,14 +98,8 @@ def blind_spot(graph: Graph, nodes: list[Node], gone: Collection[int]) -> tuple[
     """A node that does something which runs do not model, so that their agreement says too little."""
     dialect = dialect_of(graph)
     for node in nodes:
-        if node.op in IN_PLACE:
-            return node, "overwrites its input"
-        if node.op == "SymbolicGradient":
-            return node, "takes the gradient of a function"
-        if node.op == "Snapshot" and node.id in gone and any(_is_assignment(graph, n) for n in nodes):
-            return node, "copied what may be a variable's own buffer"
-        if node.op.startswith("CheckNumerics") and node.id in gone:
-            return node, "guarded against NaN and infinity"
+        if behaviour := unmodelled_behaviour(graph, node, nodes, gone):
+            return node, behaviour
         control = dialect.control(graph, node) if node.function else None
         is_scan = isinstance(control, Loop) and control.scanned
         if is_scan and any(isinstance(value, AttrPlaceholder) for value in node.attrs.values()):
@@ -110,20 +107,19 @@ def blind_spot(graph: Graph, nodes: list[Node], gone: Collection[int]) -> tuple[
     return None
 
 
-def _is_assignment(graph: Graph, node: Node) -> bool:
-    return effect_of(graph, node).is_action and bool(dialect_of(graph).reference_arguments(graph, node))
-
-
 def branches_of(graph: Graph, nodes: list[Node]) -> set[tuple[object, int]]:
     """Each (predicate, way) that a run can cover."""
-    branches = set()
-    for node in nodes:
-        if node.op in kinds.SWITCH | kinds.IF | kinds.WHILE:
-            ways = 2
-        elif node.op in kinds.SWITCH_N | kinds.CASE:
-            ways = min(node.attr("num_outs", len(node.attr("branches", ()))), 1000)
-        else:
-            continue
-        if len(node.inputs) > 1 or node.op not in kinds.ANY_SWITCH:
-            branches.update((site_of(graph, node), way) for way in range(ways))
-    return branches
+    ways = ((node, min(_ways(graph, node), _MOST_WAYS)) for node in nodes)
+    return {(site_of(graph, node), way) for node, count in ways for way in range(count)}
+
+
+def _ways(graph: Graph, node: Node) -> int:
+    """How many ways a node's predicate can send a run. A loop counts only if a function tests it."""
+    dialect = dialect_of(graph)
+    traits = dialect.traits(node)
+    if traits.switch and len(node.inputs) > 1:
+        return len(dialect.output_ports(graph, node) or ()) if traits.multiway else 2
+    control = dialect.control(graph, node)
+    if isinstance(control, Branch):
+        return len(control.arms)
+    return 2 if isinstance(control, Loop) and control.test is not None else 0

@@ -19,12 +19,7 @@ from ...graph.values import Shape
 from ..tokens import Task
 from ..values import Opaque, Ref, Value, Variable, is_array
 from .inputs import Numbers, Sizes, Style, drawable_input
-
-_RANDOM_RANGES = {
-    ("tensorflow", "RandomUniform"): (0.0, 0.999),
-    ("tensorflow", "RandomStandardNormal"): (-3.0, 3.0),
-    ("tensorflow", "TruncatedNormal"): (-2.0, 2.0),
-}
+from .tensorflow_ops import random_range
 
 
 @dataclass
@@ -80,10 +75,8 @@ class StandIns:
 
     def _random(self, graph: Graph, task: Task, value: Opaque) -> Any:
         node = task.actor.node
-        bounds = _RANDOM_RANGES.get((graph.info.dialect, node.op))
-        kind = numpy_type(node.attr("dtype", UNKNOWN))
-        is_seeded = node.attrs.get("seed") or node.attrs.get("seed2")  # Then its numbers are not free.
-        if not bounds or is_seeded or kind is None or len(task.inputs) != 1 or not is_array(task.inputs[0]):
+        bounds, kind = random_range(graph, node), numpy_type(node.attr("dtype", UNKNOWN))
+        if not bounds or kind is None or len(task.inputs) != 1 or not is_array(task.inputs[0]):
             return None
         shape = tuple(task.inputs[0].ravel().tolist())
         if task.inputs[0].dtype.kind != "i" or not self._fits(shape):

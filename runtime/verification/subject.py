@@ -12,13 +12,11 @@ from ...isolation.extras import TENSORFLOW
 from ..borrowing import can_borrow
 from ..feeds import fetched_node, resolve_feeds
 from ..frameworks.checkpoints import variable_values
-from ..inputs import node_of
-from ..pruning import named_outputs
-from ..survey import survey_of
+from ..survey import ROOT, survey_of
 from .edits import Edits
 from .inputs import Numbers, constants_in
 from .lineage import Lineage
-from .scope import Scope, named_scope, nodes_in_scope, ops_without_kernels, sink_scope
+from .scope import named_scope, nodes_in_scope, ops_without_kernels, sink_scope
 from .tolerances import Tolerances
 from .verdict import Verdict
 from .watching import Watched
@@ -36,20 +34,12 @@ class Request(NamedTuple):
     """Whether each graph's variables hold what its own checkpoint gives them, and not drawn numbers."""
 
 
-def _named_scope(before: Graph, after: Graph, fetches: tuple[str, ...]) -> Scope:
-    """Where values have names, one is still there if its name is, whichever node makes it."""
-    if not before.info.names_values:
-        return named_scope(before, after, fetches)
-    lost = (name for name in fetches if name not in named_outputs(after) and not node_of(after, name))
-    return Scope(fetches, fetches, tuple(before[fetched_node(before, name)] for name in lost))
-
-
 class Subject:
     def __init__(self, before: Graph, after: Graph, request: Request, matched: Collection[int]) -> None:
         self.before, self.after, self.request = before, after, request
         self.lineage, self.traits = Lineage(before, after), dialect_of(before).traits
         fetches = request.fetches
-        self.scope = _named_scope(before, after, fetches) if fetches else sink_scope(self.lineage, ())
+        self.scope = named_scope(before, after, fetches) if fetches else sink_scope(self.lineage, ())
         if self.scope.lost:
             return
         self.old_nodes = nodes_in_scope(before, self.scope.before)
@@ -92,16 +82,13 @@ class Subject:
 
     def _frozen_weights(self) -> dict[str, Any]:
         """Once a variable has become something else, only the checkpoint's values can be compared."""
-        variables = [node for node in self.old_nodes if self.traits(node).weight]
-        twins = [self.lineage.survivors.get(node.id) for node in variables]
-        if all(twin and self.traits(twin).weight for twin in twins):
-            return {}
-        stored = variable_values(self.before) if TENSORFLOW.is_installed else {}
-        frozen = (
-            node
-            for node, twin in zip(variables, twins, strict=True)
-            if not (twin and self.traits(twin).weight)
-        )
+
+        def is_frozen(node: Node) -> bool:
+            twin = self.lineage.survivors.get(node.id)
+            return self.traits(node).weight and not (twin and self.traits(twin).weight)
+
+        frozen = list(filter(is_frozen, self.old_nodes))
+        stored = variable_values(self.before) if frozen and TENSORFLOW.is_installed else {}
         return {node.name: stored.get(node.name) for node in frozen}
 
     def verdict_without_runs(self) -> Verdict | None:
@@ -120,7 +107,7 @@ class Subject:
 
     def can_be_fed(self, graph: Graph, node: Node) -> bool:
         is_input = self.traits(node).input and node.function == TOP and "index" not in node.attrs
-        return is_input and survey_of(graph, TOP).frame_of.get(node.id) == ""
+        return is_input and survey_of(graph, TOP).frame_of.get(node.id) == ROOT
 
     def watched(self) -> tuple[Watched, Watched]:
         """Changed nodes with two operands may have a threshold, as a minimum does. So has a comparison."""

@@ -16,7 +16,7 @@ from ...graph import Graph, LimitError, Narrator, PasslensError
 from ..borrowing import LENDERS
 from ..feeds import resolve_feeds
 from ..settings import Probe, Settings
-from ..values import describe, fingerprint, is_array
+from ..values import describe, fingerprint
 from . import whole_models
 from .cases import Case, Cases
 from .evidence import Evidence
@@ -62,7 +62,7 @@ def _test_whole_models(subject: Subject) -> Verdict | None:
     all_feeds, elements = [], 0
     for case in islice(cases, _WHOLE_RUNS_PER_RUN * request.runs):
         all_feeds.append(case.feeds)
-        elements += sum(value.size for value in case.feeds.values() if is_array(value))
+        elements += case.element_count()
         if len(all_feeds) > 1 and elements > _TOTAL_FED_ELEMENTS:
             break
     return whole_models.same_as_wholes(subject, all_feeds)
@@ -81,9 +81,8 @@ class _Test:
         self.setup = Setup(
             subject.lineage, *subject.watched(), request.tolerances, trusts_terms, request.narrator
         )
-        self.most_steps = _RUN_FIRINGS + _RUN_FIRINGS_PER_NODE * max(
-            len(subject.old_nodes), len(subject.new_nodes)
-        )
+        size = max(len(subject.old_nodes), len(subject.new_nodes))
+        self.most_steps = _RUN_FIRINGS + _RUN_FIRINGS_PER_NODE * size
         self.budget = _TOTAL_WHEN_BORROWING if borrows else _TOTAL_FIRINGS
         self.evidence = Evidence(subject, self.cases, borrows)
         self.firings = self.fed_elements = self.overruns = self.finished = 0
@@ -135,9 +134,8 @@ class _Test:
                 self.budget = max(self.budget, 0 if self.borrows else _TOTAL_WITH_LONG_RUNS)
                 trial, finding = self.trial(case, steps)
                 if finding.outcome != "too long" and not self.finished:
-                    self.most_steps = max(
-                        self.most_steps, 2 * max(trial.old.result.firings, trial.new.result.firings)
-                    )
+                    firings = max(trial.old.result.firings, trial.new.result.firings)
+                    self.most_steps = max(self.most_steps, 2 * firings)
             if finding.outcome != "too long":
                 self.finished += 1
                 return trial, finding
@@ -179,7 +177,7 @@ class _Test:
         trial = Trial(self.setup, old, new, case.lost)
         finding = trial.finding()
         self.firings += trial.firings
-        self.fed_elements += sum(value.size for value in case.feeds.values() if is_array(value))
+        self.fed_elements += case.element_count()
         return trial, finding
 
     def feeds_for(self, graph: Graph, case: Case) -> dict[str, Any]:
@@ -228,11 +226,8 @@ class _Retrial:
     """Runs a counterexample on a graph that is part of the way from the original to the rewritten one."""
 
     def __init__(self, test: _Test, case: Case, trial: Trial) -> None:
-        self.request, self.case, self.settings = (
-            test.request._replace(narrator=Narrator()),
-            case,
-            trial.before.settings,
-        )
+        self.request = test.request._replace(narrator=Narrator())
+        self.case, self.settings = case, trial.before.settings
         self.before, self.borrows, self.failure = test.subject.before, test.borrows, trial.new.result.failure
 
     def __call__(self, graph: Graph) -> bool | None:

@@ -145,12 +145,10 @@ class Trial:
         noise = noise_of([*((self.old, run) for run in olds), *((self.new, run) for run in news)])
         self.comparer = replace(self.comparer, noise=noise)
         left = self.comparer.differences(self.old, self.new)
-        # Rounding may also tip a comparison, and with it the number of writes or an assertion.
+        # Rounding may also flip a comparison, and with it the number of writes or an assertion.
         pairs = [*((run, self.new) for run in olds), *((self.old, run) for run in news)]
-        is_tipped = self.setup.tolerances.rtol is None and any(
-            not self.comparer.differences(*p) for p in pairs
-        )
-        return [] if is_tipped else left
+        has_default_rtol = self.setup.tolerances.rtol is None
+        return [] if has_default_rtol and not all(self.comparer.differences(*p) for p in pairs) else left
 
     def _perturbed(self, replay: Replay, plain: Run, watched: Watched) -> list[Run]:
         assert replay.settings.probe
@@ -175,8 +173,8 @@ class Trial:
         is_new_error = difference.kind == "error" and difference.side == "after" and not _decided(self.old)
         if _decided(self.old) != _decided(self.new) and not is_new_error:  # An error leaves opaque values.
             return "the two graphs branch on different opaque values, which may yet be equal"
-        if strangers := self._new_opaque_ops():
-            return f"the rewrite brings in {strangers[0]}, which has no kernel and may compute the same"
+        if new_ops := self._new_opaque_ops():
+            return f"the rewrite brings in {new_ops[0]}, which has no kernel and may compute the same"
         if self.old.has_racing_merge():
             return "a Merge of the original graph gets two live inputs, so timing decides its results too"
         if self.follower.guessed & self.old.result.variables.keys() and self._original_races():

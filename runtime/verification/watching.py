@@ -1,12 +1,12 @@
 """What verification notes during a run: which changed nodes it reached, and the values at them."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from ...graph.node import RESULT
 from ..observer import Observer
 from ..tokens import Task, trips
 from ..values import DEAD, Value, dereferenced, fingerprint, is_array
@@ -67,11 +67,7 @@ class Watch(Observer):
 
     def fired(self, task: Task) -> None:
         node_id = task.actor.node.id
-        if (
-            node_id not in self._any
-            or task.dead
-            or (task.actor.op == RESULT and not task.actor.node.function)
-        ):
+        if node_id not in self._any or task.dead or task.actor.is_fetch:
             return
         if node_id in self._watched.changed:
             slots = self.reached.setdefault(node_id, set())
@@ -113,7 +109,7 @@ class Watch(Observer):
         else:
             return
         nearest = extremes[0]
-        if nearest - nearest == 0:  # It is finite.
+        if math.isfinite(nearest):
             gap = self.gaps.get(node_id) or self.gaps.setdefault(node_id, Gap(nearest, nearest, nearest))
             gap.last, gap.nearest, gap.firings = nearest, min(gap.nearest, nearest, key=abs), gap.firings + 1
             gap.signs.update((each > 0) - (each < 0) for each in extremes)

@@ -43,8 +43,7 @@ def encode_for_grappler(graph: Graph) -> bytes:
             f"Grappler may run `{unsafe.name}` to fold it, and {unsafe.op} is not known to touch nothing "
             "outside the graph; `prune` it away first"
         )
-    inputs = (tensor for each in graph.info.signatures for tensor in each.inputs.values())
-    kept = [*(graph.info.wanted() or (node.name for node in sinks(graph))), *inputs, *graph.info.feeds]
+    kept = [*(graph.info.wanted() or (node.name for node in sinks(graph))), *graph.info.fed()]
     meta_graph = message("MetaGraphDef")(graph_def=to_graph_def(graph))
     meta_graph.collection_def["train_op"].node_list.value.extend(split_tensor_name(name)[0] for name in kept)
     return meta_graph.SerializeToString()

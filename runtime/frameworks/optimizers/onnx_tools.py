@@ -94,11 +94,11 @@ def _run_runtime(model: bytes, level: str, off: frozenset[str]) -> bytes:
         return path.read_bytes()
 
 
-# onnxscript. It has no switches, so each pass and each rule is asked on its way in.
+# onnxscript. It has no switches, so its passes and rules are patched to check whether they may run.
 
 
 def _script_rules() -> dict[int, str]:
-    """By `id`. A rule with no name of its own goes by that of its pattern."""
+    """By `id`. A rule that has no name is given that of its pattern."""
     from onnxscript import rewriter
 
     names = {}
@@ -109,7 +109,7 @@ def _script_rules() -> dict[int, str]:
 
 
 @contextmanager
-def _asking(may_run: Callable[[str], bool]) -> Iterator[None]:
+def _filtered(may_run: Callable[[str], bool]) -> Iterator[None]:
     from onnx_ir import passes
     from onnxscript.rewriter import RewriteRule
 
@@ -141,7 +141,7 @@ def _script_passes(level: str) -> list[ToolPass]:
     from onnxscript import optimizer
 
     seen: list[str] = []
-    with _asking(lambda name: bool(seen.append(name))):
+    with _filtered(lambda name: bool(seen.append(name))):
         optimizer.optimize(_probe())
     rules = [ToolPass(rule, "RewritePass") for rule in _script_rules().values()]
     return [
@@ -153,7 +153,7 @@ def _run_script(model: bytes, level: str, off: frozenset[str]) -> bytes:
     import onnx
     from onnxscript import optimizer
 
-    with _asking(lambda name: name not in off):
+    with _filtered(lambda name: name not in off):
         return optimizer.optimize(onnx.load_from_string(model)).SerializeToString()
 
 

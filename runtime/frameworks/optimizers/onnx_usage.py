@@ -77,10 +77,8 @@ def _optimizer_call(level: str, departures: Sequence[ToolPass]) -> str:
 
 def _slim_off(names: Sequence[str]) -> str:
     """Its groups are named in lower case, and its patterns are not."""
-    groups, patterns = (
-        [name for name in names if name.islower()],
-        [name for name in names if not name.islower()],
-    )
+    groups = [name for name in names if name.islower()]
+    patterns = [name for name in names if not name.islower()]
     options = {"skip_optimizations": groups, "skip_fusion_patterns": patterns}
     return ", ".join(f"{option}={value!r}" for option, value in options.items() if value)
 
