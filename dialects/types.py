@@ -46,14 +46,14 @@ class Types:
                 pending.pop()
             elif current not in started:
                 own = self._own(current)
-                started[current] = _, lenders, _ = own, *self._lenders(current, own)
-                pending += [each for each in lenders if each not in started]
+                started[current] = _, sources, _ = own, *self._type_sources(current, own)
+                pending += [each for each in sources if each not in started]
             else:
-                own, lenders, lends_shape = started[current]
-                lent = _common([known.get(each, UNKNOWN_TYPE) for each in lenders])
-                if isinstance(lent, TensorType) and not lends_shape:
-                    lent = TensorType(lent.dtype)
-                known[current] = _refined(own, lent)
+                own, sources, shares_shape = started[current]
+                shared = _common([known.get(each, UNKNOWN_TYPE) for each in sources])
+                if isinstance(shared, TensorType) and not shares_shape:
+                    shared = TensorType(shared.dtype)
+                known[current] = _refined(own, shared)
         return known[value]
 
     def outputs(self, node: Node) -> list[Output]:
@@ -93,7 +93,7 @@ class Types:
                 return TensorType.of(found.dtype, holder.attr("shape", Shape(None)))
         return found
 
-    def _lenders(self, value: Output, own: Type) -> tuple[list[Output], bool]:
+    def _type_sources(self, value: Output, own: Type) -> tuple[list[Output], bool]:
         """The values whose type this one shares, and whether that includes the shape."""
         if not isinstance(own, TensorType) or (own.dtype and own.dims is not None and None not in own.dims):
             return [], False

@@ -142,18 +142,18 @@ class _Process:
                 waiting()
                 continue
             if answer is None:
-                raise WorkerCrash(self._cause_of_death(), "crash")
+                raise WorkerCrash(self._crash_message(), "crash")
             return answer
         flag = f"; {limits.WORKER_SECONDS.flag} raises the limit" * (seconds == limits.WORKER_SECONDS.value)
         raise WorkerCrash(f"{self._title} was stopped after {seconds:,g} seconds{flag}", "timeout")
 
-    def _cause_of_death(self) -> str:
+    def _crash_message(self) -> str:
         status = self._child.wait()
         how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
         self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 2**16))
         lines = self._log.read().decode(errors="replace").strip().splitlines()
-        telling = [line for line in lines if not line.startswith(("    @", "***"))]  # Not a stack trace.
-        return f"{self._title} crashed ({how})" + (f": {_one_line(telling[-1])}" if telling else "")
+        messages = [line for line in lines if not line.startswith(("    @", "***"))]  # Not a stack trace.
+        return f"{self._title} crashed ({how})" + (f": {_one_line(messages[-1])}" if messages else "")
 
     def stop(self) -> None:
         self._child.kill()

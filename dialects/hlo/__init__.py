@@ -7,7 +7,16 @@ from typing import Any
 from ...graph import TOP, Graph, Node
 from ...graph.control import Control
 from ...graph.conventions import Conventions
-from ...graph.dialect import NO_EFFECT, UNKNOWN_EFFECT, AttrRoles, Dialect, Effect, EffectLevel, trait_table
+from ...graph.dialect import (
+    ACTION_EFFECT,
+    NO_EFFECT,
+    RANDOM_EFFECT,
+    UNKNOWN_EFFECT,
+    AttrRoles,
+    Dialect,
+    Effect,
+    trait_table,
+)
 from ...graph.node import ARGUMENT
 from ...graph.spelling import Spelling
 from .. import register_dialect
@@ -16,7 +25,6 @@ from .control import control_of
 from .spelling import op_spelling
 
 _SERIAL = re.compile(r"(?:\.(?:\d+|clone))+(?=\{|$)")
-_ACTION = Effect(EffectLevel.EFFECT, runs_unread=True, is_action=True)
 _HINTS = ("is_scheduled", "allow_spmd_sharding_propagation", "frontend_attributes")
 
 
@@ -54,9 +62,9 @@ class Hlo(Dialect):
 
     def effect(self, graph: Graph, node: Node) -> Effect:
         if node.op in ops.ACTING or node.attr("custom_call_has_side_effect", False):
-            return _ACTION
+            return ACTION_EFFECT
         if node.op in ops.RANDOM:
-            return Effect(EffectLevel.STATEFUL, only_makes_a_value=True)
+            return RANDOM_EFFECT
         return NO_EFFECT if node.op in ops.PURE else UNKNOWN_EFFECT
 
     def model_attrs(self, graph: Graph) -> Mapping[str, Any]:

@@ -6,17 +6,17 @@ Tuples are already taken apart, so a node has one input for each argument of the
 from ...graph import Graph, Node
 from ...graph.control import Branch, Call, Carried, Control, Loop
 from ...graph.dtypes import BOOL
-from ...graph.values import FunctionRef
+from ...graph.functions import function_in
 from .spelling import operand_type
 
 
 def control_of(graph: Graph, node: Node) -> Control | None:
     match node.op:
-        case "fusion" | "call" if function := _named(node, "calls") or _named(node, "to_apply"):
+        case "fusion" | "call" if function := function_in(node, "calls") or function_in(node, "to_apply"):
             return Call(function, node.inputs)
         case "while":
             carried = tuple(Carried(value, at, at, at) for at, value in enumerate(node.inputs))
-            return Loop(_named(node, "body"), carried, test=_named(node, "condition"))
+            return Loop(function_in(node, "body"), carried, test=function_in(node, "condition"))
         case "conditional":
             return _branch(graph, node)
     return None
@@ -25,7 +25,7 @@ def control_of(graph: Graph, node: Node) -> Control | None:
 def _branch(graph: Graph, node: Node) -> Branch:
     """Each arm has operands of its own. By a predicate the true arm is first; by an index, arm 0."""
     names = [each.name for each in node.attr("branch_computations", ())]
-    names = names or [_named(node, "true_computation"), _named(node, "false_computation")]
+    names = names or [function_in(node, "true_computation"), function_in(node, "false_computation")]
     arms, start = [], 1
     for at, name in enumerate(names):
         count = len(graph.functions[name].arguments) if name in graph.functions else 0
@@ -42,11 +42,7 @@ def _branch(graph: Graph, node: Node) -> Branch:
 
 def _is_converted_predicate(graph: Graph, node: Node) -> bool:
     """JAX writes `cond` as a choice by index, 0 or 1. The conversion may be the root of a fusion."""
-    fused = graph.functions.get(_named(node, "calls")) if node.op == "fusion" else None
+    fused = graph.functions.get(function_in(node, "calls")) if node.op == "fusion" else None
     if fused and len(fused.results) == 1 and (root := graph[fused.results[0]].inputs):
         node = graph[root[0].node]
     return node.op == "convert" and len(node.inputs) == 1 and operand_type(graph, node, 0).dtype == BOOL
-
-
-def _named(node: Node, attribute: str) -> str:
-    return node.attr(attribute, FunctionRef("")).name

@@ -16,8 +16,8 @@ _SYMBOLS = {"add": "+", "subtract": "-", "multiply": "*", "power": "**", "xor": 
 _LOGIC = {"and": "&", "or": "|"}
 _DIRECTIONS = {"LT": "<", "LE": "<=", "GT": ">", "GE": ">=", "EQ": "==", "NE": "!="}
 _SHORT = {"exponential": "exp", "sine": "sin", "cosine": "cos", "log-plus-one": "log1p", "not": "invert"}
-_SAY_THEIR_SHAPE = {"reshape", "bitcast", "broadcast", "iota", "constant", "rng"}
-_UNSAID = {
+_SHOWN_WITH_SHAPE = {"reshape", "bitcast", "broadcast", "iota", "constant", "rng"}
+_HIDDEN_ATTRS = {
     SHAPE,
     *LOCATION_ATTRS,
     "backend_config",
@@ -66,10 +66,10 @@ def _unary(graph: Graph, node: Node, result: TensorType) -> Spelling | None:
 
 def _keywords(graph: Graph, node: Node, result: TensorType) -> list[str]:
     keywords = []
-    if node.op in _SAY_THEIR_SHAPE and result.dims is not None:
+    if node.op in _SHOWN_WITH_SHAPE and result.dims is not None:
         keywords.append(f"shape={list(result.dims)}")
     for name in node.attrs:
-        if name not in _UNSAID and (value := node.attrs[name]) != ():
+        if name not in _HIDDEN_ATTRS and (value := node.attrs[name]) != ():
             text = isinstance(value, FunctionRef) and _only_op(graph, value.name)
             keywords.append(f"{function_name(printable(name))}={text or attribute_literal(value)}")
     return keywords

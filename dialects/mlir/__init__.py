@@ -6,7 +6,17 @@ from typing import Any
 from ...graph import Graph, Node
 from ...graph.control import Control
 from ...graph.conventions import Conventions
-from ...graph.dialect import NO_EFFECT, UNKNOWN_EFFECT, AttrRoles, Dialect, Effect, EffectLevel, trait_table
+from ...graph.dialect import (
+    ACTION_EFFECT,
+    NO_EFFECT,
+    RANDOM_EFFECT,
+    UNKNOWN_EFFECT,
+    AttrRoles,
+    Dialect,
+    Effect,
+    EffectLevel,
+    trait_table,
+)
 from ...graph.dtypes import BOOL
 from ...graph.spelling import Spelling
 from ...graph.types import TensorType
@@ -15,7 +25,6 @@ from . import ops
 from .control import control_of
 from .spelling import op_spelling
 
-_ACTION = Effect(EffectLevel.EFFECT, runs_unread=True, is_action=True)
 _DEFAULTS = {"precision_config": ("DEFAULT", "DEFAULT")}
 _READ = Effect(EffectLevel.STATEFUL, only_reads=True)
 
@@ -63,9 +72,9 @@ class Mlir(Dialect):
     def effect(self, graph: Graph, node: Node) -> Effect:
         op = node.op
         if op in ops.ACTIONS or node.attr("has_side_effect", False):
-            return _ACTION
+            return ACTION_EFFECT
         if op in ops.RANDOM:
-            return Effect(EffectLevel.STATEFUL, only_makes_a_value=True)
+            return RANDOM_EFFECT
         if op in ("memref.load", "affine.load"):
             return _READ
         is_pure = op.partition(".")[0] in ops.PURE_DIALECTS or op in (ops.RANGE, ops.ARM) or op in ops.VIEWS

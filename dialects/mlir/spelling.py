@@ -69,7 +69,7 @@ def op_spelling(graph: Graph, node: Node) -> Spelling:
             return NOT
         if op in _CONVERT and result.dtype:
             is_float = str(result.dtype) in ("float32", "float64")
-            return cast(str(result.dtype), keeps_value=is_float or widens_truth(graph, node))
+            return cast(str(result.dtype), keeps_value=is_float or is_bool_conversion(graph, node))
         if op in _TUPLE_ITEM:
             return subscript(str(node.attr("index", 0)))
         if op == ops.ARM and "cases" in node.attrs:
@@ -84,7 +84,7 @@ def op_spelling(graph: Graph, node: Node) -> Spelling:
     return _as_call(node)
 
 
-def widens_truth(graph: Graph, node: Node) -> bool:
+def is_bool_conversion(graph: Graph, node: Node) -> bool:
     """Whether it turns a boolean into 0 or 1."""
     if node.op not in _CONVERT or len(node.inputs) != 1:
         return False
@@ -112,7 +112,7 @@ def _constant_bounds(node: Node) -> list[str]:
 def _as_call(node: Node) -> Spelling:
     keywords = []
     for name, value in node.attrs.items():
-        if name.startswith("_") or name in (ops.SOURCE, ops.PATH) or _says_nothing(value):
+        if name.startswith("_") or name in (ops.SOURCE, ops.PATH) or _is_default(value):
             continue
         if isinstance(value, str) and (fields := _STRUCT.fullmatch(value)):
             keywords.append(fields[1].replace(" = ", "="))
@@ -121,6 +121,6 @@ def _as_call(node: Node) -> Spelling:
     return call(printable(_FAMILIAR.sub("", node.op)), len(node.inputs), *keywords)
 
 
-def _says_nothing(value: Any) -> bool:
+def _is_default(value: Any) -> bool:
     items = value if isinstance(value, tuple) else (value,)
     return all(isinstance(each, str) and _DEFAULT.fullmatch(each) for each in items)

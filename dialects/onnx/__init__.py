@@ -7,10 +7,10 @@ from ...graph.control import Control
 from ...graph.dialect import (
     NO_EFFECT,
     PLAIN,
+    RANDOM_EFFECT,
     UNKNOWN_EFFECT,
     Dialect,
     Effect,
-    EffectLevel,
     Feature,
     Traits,
     trait_table,
@@ -30,7 +30,6 @@ from .types import dtype_rule
 _CONTROLS = {"If": if_control, "Loop": loop_control, "Scan": scan_control}
 _COMMUTATIVE = {"Add", "Mul", "And", "Or", "Xor", "Equal", "BitwiseAnd", "BitwiseOr", "BitwiseXor"}
 RANDOM_PREFIXES = ("Random", "Bernoulli", "Multinomial", "Dropout")
-_RANDOM = Effect(EffectLevel.STATEFUL, only_makes_a_value=True)
 _PLAIN_CONSTANTS = {"value_int": INT64, "value_ints": INT64, "value_float": FLOAT32, "value_floats": FLOAT32}
 _INITIALIZER = Traits(constant=True, weight=True)
 
@@ -80,12 +79,10 @@ class Onnx(Dialect):
         attrs["outputs"] = tuple(node.attr("name", "") for node in nodes if self.traits(node).output)
         for name, function in getattr(graph.info.model, "local_functions", {}).items():
             if name in graph.functions:
-                attrs[f"opsets of ‘{name}’"] = tuple(
-                    sorted(f"{e.domain}:{e.version}" for e in function.opset_import)
-                )
-                attrs[f"defaults of ‘{name}’"] = tuple(
-                    " ".join(str(e).split()) for e in function.attribute_proto
-                )
+                opsets = (f"{each.domain}:{each.version}" for each in function.opset_import)
+                defaults = (" ".join(str(each).split()) for each in function.attribute_proto)
+                attrs[f"opsets of ‘{name}’"] = tuple(sorted(opsets))
+                attrs[f"defaults of ‘{name}’"] = tuple(defaults)
         return attrs
 
     def constant_op(self, value: Any, dtype: DType) -> tuple[str, dict[str, Any]]:
@@ -109,7 +106,7 @@ class Onnx(Dialect):
     def effect(self, graph: Graph, node: Node) -> Effect:
         if not _is_standard(node):
             return UNKNOWN_EFFECT
-        return _RANDOM if node.op.startswith(RANDOM_PREFIXES) else NO_EFFECT
+        return RANDOM_EFFECT if node.op.startswith(RANDOM_PREFIXES) else NO_EFFECT
 
 
 def _tensor(value: Any, dtype: DType) -> Tensor:

@@ -5,21 +5,21 @@ The outer values that a node's subgraphs read follow its own inputs, and their o
 
 from ...graph import Graph, Node, Output
 from ...graph.control import Branch, Call, Captured, Carried, Loop, Scanned, Stacked
+from ...graph.functions import function_in
 from ...graph.node import OMITTED
-from ...graph.values import FunctionRef
 
 CAPTURED = "_captured"
 """The attribute that marks an argument of a subgraph as an outer value."""
 
 
 def if_control(graph: Graph, node: Node) -> Branch:
-    arms = (Call(_subgraph(node, f"{role}_branch"), node.inputs[1:], role) for role in ("else", "then"))
+    arms = (Call(function_in(node, f"{role}_branch"), node.inputs[1:], role) for role in ("else", "then"))
     return Branch(_given(graph, node, 0), tuple(arms))
 
 
 def loop_control(graph: Graph, node: Node) -> Loop:
     """The inputs are (trip count, condition, variables...), and so are the body's, with the trip's number."""
-    body = _subgraph(node, "body")
+    body = function_in(node, "body")
     own, results = _signature(graph, body)
     variables = max(0, min(own - 2, results - 1))
     return Loop(
@@ -35,7 +35,7 @@ def loop_control(graph: Graph, node: Node) -> Loop:
 
 def scan_control(graph: Graph, node: Node) -> Loop:
     """The inputs are (variables..., scanned...). Opset 8 puts lengths first, and has a batch axis."""
-    body = _subgraph(node, "body")
+    body = function_in(node, "body")
     own, results = _signature(graph, body)
     is_batched = body in graph.functions and len(node.inputs) == len(graph.functions[body].arguments) + 1
     inputs = node.inputs[is_batched:]
@@ -60,10 +60,6 @@ def scan_control(graph: Graph, node: Node) -> Loop:
         ),
         stacked=tuple(Stacked(at, at, *layout("output", at - variables)) for at in range(variables, results)),
     )
-
-
-def _subgraph(node: Node, attribute: str) -> str:
-    return node.attr(attribute, FunctionRef("")).name
 
 
 def _signature(graph: Graph, body: str) -> tuple[int, int]:

@@ -1,6 +1,7 @@
 """What ONNX's standard ops say of the element types of their outputs."""
 
 from ...graph import Node
+from ...graph.dialect import op_set
 from ...graph.dtypes import BOOL, INT64, DType
 
 ELEMENT_TYPES = {
@@ -11,15 +12,12 @@ ELEMENT_TYPES = {
 }  # fmt: skip
 """By their numbers in TensorProto.DataType."""
 
-GIVES_BOOL = frozenset(
-    "And Equal Greater GreaterOrEqual IsInf IsNaN Less LessOrEqual Not OptionalHasElement Or Xor".split()  # noqa: SIM905
-)
-GIVES_INT64 = frozenset(
-    {"ArgMax", "ArgMin", "NonMaxSuppression", "NonZero", "SequenceLength", "Shape", "Size"}
-)
-_LIKE_FIRST_INPUT = frozenset(
-    """Abs Acos Add Asin Atan AveragePool BatchNormalization BitShift BitwiseAnd BitwiseNot BitwiseOr
-    BitwiseXor
+GIVES_BOOL = op_set("""
+    And Equal Greater GreaterOrEqual IsInf IsNaN Less LessOrEqual Not OptionalHasElement Or Xor
+""")
+GIVES_INT64 = op_set("ArgMax ArgMin NonMaxSuppression NonZero SequenceLength Shape Size")
+_LIKE_FIRST_INPUT = op_set("""
+    Abs Acos Add Asin Atan AveragePool BatchNormalization BitShift BitwiseAnd BitwiseNot BitwiseOr BitwiseXor
     Ceil Celu Clip Compress Concat Conv ConvTranspose Cos Cosh CumSum DepthToSpace Div Dropout Einsum Elu Erf
     Exp Expand Flatten Floor GRU Gather GatherElements GatherND Gelu Gemm GlobalAveragePool GlobalMaxPool
     GridSample GroupNormalization HardSigmoid HardSwish Hardmax InstanceNormalization LRN LSTM
@@ -27,8 +25,8 @@ _LIKE_FIRST_INPUT = frozenset(
     PRelu Pad Pow RNN Range Reciprocal ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean
     ReduceMin ReduceProd ReduceSum ReduceSumSquare Relu Reshape Resize ReverseSequence Round STFT
     ScatterElements ScatterND Selu Sigmoid Sign Sin Sinh Slice Softmax Softplus Softsign SpaceToDepth Split
-    Sqrt Squeeze Sub Sum Tan Tanh Tile TopK Transpose Trilu Unique Unsqueeze Upsample""".split()  # noqa: SIM905
-)
+    Sqrt Squeeze Sub Sum Tan Tanh Tile TopK Transpose Trilu Unique Unsqueeze Upsample
+""")
 _OUTPUTS_ALIKE = frozenset({"GRU", "LSTM", "RNN", "Split"})
 _THEN_INDICES = frozenset({"MaxPool", "TopK", "Unique"})
 _LIKE_INPUT = {"Where": 1, "CastLike": 1, "OneHot": 2}

@@ -3,60 +3,22 @@
 import re
 
 from ...graph.conventions import Conventions
+from ...graph.dialect import op_set
 
 CONVENTIONS = Conventions(
-    layer_ops={
-        *("Conv2D", "Conv3D", "DepthwiseConv2dNative", "_FusedConv2D", "Einsum"),
-        *("MatMul", "BatchMatMul", "BatchMatMulV2", "BatchMatMulV3", "_FusedMatMul"),
-    },
-    routine_ops={
-        *("Shape", "ShapeN", "Size", "Rank", "Reshape", "Cast", "ExpandDims", "Squeeze", "Transpose", "Tile"),
-        *(
-            "StridedSlice",
-            "Slice",
-            "Pack",
-            "Unpack",
-            "ConcatV2",
-            "Range",
-            "Fill",
-            "ZerosLike",
-            "NoOp",
-            "_Arg",
-        ),
-    },
-    arithmetic_ops={
-        *(
-            "Add",
-            "AddV2",
-            "AddN",
-            "Sub",
-            "Mul",
-            "RealDiv",
-            "FloorDiv",
-            "FloorMod",
-            "Neg",
-            "Pow",
-            "Square",
-            "Sqrt",
-        ),
-        *(
-            "Rsqrt",
-            "Exp",
-            "Log",
-            "Abs",
-            "Floor",
-            "Ceil",
-            "Minimum",
-            "Maximum",
-            "Sum",
-            "Prod",
-            "Mean",
-            "Min",
-            "Max",
-        ),
-        *("Less", "LessEqual", "Greater", "GreaterEqual", "Equal", "NotEqual", "Select"),
-        *("LogicalAnd", "LogicalOr", "LogicalNot"),
-    },
+    layer_ops=op_set("""
+        Conv2D Conv3D DepthwiseConv2dNative _FusedConv2D Einsum MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3
+        _FusedMatMul
+    """),
+    routine_ops=op_set("""
+        Shape ShapeN Size Rank Reshape Cast ExpandDims Squeeze Transpose Tile StridedSlice Slice Pack Unpack
+        ConcatV2 Range Fill ZerosLike NoOp _Arg
+    """),
+    arithmetic_ops=op_set("""
+        Add AddV2 AddN Sub Mul RealDiv FloorDiv FloorMod Neg Pow Square Sqrt Rsqrt Exp Log Abs Floor Ceil
+        Minimum Maximum Sum Prod Mean Min Max Less LessEqual Greater GreaterEqual Equal NotEqual Select
+        LogicalAnd LogicalOr LogicalNot
+    """),
     trigger_ops={"ControlTrigger"},
     housekeeping_ops=re.compile(
         r"(Save|Restore)(V2|Slices?)?|.*Summary(V2)?|IsVariableInitialized|VarIsInitializedOp"

@@ -3,7 +3,7 @@
 from functools import cache
 
 from ...graph import Graph
-from ...graph.dialect import NO_EFFECT, UNKNOWN_EFFECT, Effect, EffectLevel
+from ...graph.dialect import NO_EFFECT, RANDOM_EFFECT, UNKNOWN_EFFECT, Effect, EffectLevel, op_set
 from ...graph.schema import Proto
 from .ops import builtin_ops, op_def
 
@@ -26,22 +26,21 @@ _ONLY_READS = {
 }
 _ONLY_MAKE_A_VALUE = {"Multinomial", "TruncatedNormal", "Timestamp", "RestoreV2"}
 
-_VARIES = Effect(EffectLevel.STATEFUL, only_makes_a_value=True)
 UNFLAGGED = {
     "Abort": Effect(EffectLevel.EFFECT, is_action=True),
-    **dict.fromkeys(("FractionalAvgPool", "FractionalMaxPool", "ReadFile", "MatchingFiles"), _VARIES),
-    **dict.fromkeys(("PyFuncStateless", "Batch", "Unbatch", "UnbatchGrad"), _VARIES),
+    **dict.fromkeys(("FractionalAvgPool", "FractionalMaxPool", "ReadFile", "MatchingFiles"), RANDOM_EFFECT),
+    **dict.fromkeys(("PyFuncStateless", "Batch", "Unbatch", "UnbatchGrad"), RANDOM_EFFECT),
 }
 """The op table calls these stateless, so TensorFlow prunes them if they are unread."""
 
 # No flag says which ops share memory with an input.
 IN_PLACE = frozenset({"InplaceAdd", "InplaceSub", "InplaceUpdate", "_ParallelConcatUpdate"})
 """These overwrite an ordinary tensor, which all its other readers then see."""
-VIEWS = frozenset(
-    """Reshape ExpandDims Squeeze Bitcast Cast EnsureShape Slice StridedSlice Split SplitV Unpack Transpose
+VIEWS = op_set("""
+    Reshape ExpandDims Squeeze Bitcast Cast EnsureShape Slice StridedSlice Split SplitV Unpack Transpose
     ConjugateTranspose BroadcastTo Tile Pad PadV2 MirrorPad Reverse ReverseV2 Sum Mean Max Min Prod All Any
-    GuaranteeConst DebugGradientIdentity DebugIdentity""".split()  # noqa: SIM905
-)
+    GuaranteeConst DebugGradientIdentity DebugIdentity
+""")
 """These hand on their input's buffer, always or where they have nothing to do."""
 
 

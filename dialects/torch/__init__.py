@@ -7,12 +7,13 @@ from ...graph import Graph, Node
 from ...graph.control import Control
 from ...graph.conventions import Conventions
 from ...graph.dialect import (
+    ACTION_EFFECT,
     NO_EFFECT,
+    RANDOM_EFFECT,
     UNKNOWN_EFFECT,
     AttrRoles,
     Dialect,
     Effect,
-    EffectLevel,
     Traits,
     trait_table,
 )
@@ -24,7 +25,6 @@ from .control import control_of
 from .spelling import op_spelling
 
 _STATE, _FIXED = Traits(weight=True), Traits(constant=True, weight=True)
-_ACTION = Effect(EffectLevel.EFFECT, runs_unread=True, is_action=True)
 
 
 @register_dialect
@@ -35,19 +35,8 @@ class Torch(Dialect):
     is_only_read = True
     conventions = Conventions(
         layer_ops=ops.aten(
-            *(
-                "linear",
-                "addmm",
-                "mm",
-                "bmm",
-                "matmul",
-                "einsum",
-                "conv1d",
-                "conv2d",
-                "conv3d",
-                "convolution",
-            ),
-            *("scaled_dot_product_attention", "embedding", "lstm", "gru"),
+            *("linear", "addmm", "mm", "bmm", "matmul", "einsum", "conv1d", "conv2d", "conv3d"),
+            *("convolution", "scaled_dot_product_attention", "embedding", "lstm", "gru"),
         ),
         routine_ops={
             *ops.VIEWS,
@@ -83,9 +72,9 @@ class Torch(Dialect):
     def effect(self, graph: Graph, node: Node) -> Effect:
         op = node.op
         if ops.is_in_place(op) or op.startswith(("aten._assert", "aten._print", "aten.sym_constrain_range")):
-            return _ACTION
+            return ACTION_EFFECT
         if op in ops.RANDOM and node.attr("train", True):
-            return Effect(EffectLevel.STATEFUL, only_makes_a_value=True)
+            return RANDOM_EFFECT
         is_known = op.partition(".")[0] in ops.PURE_NAMESPACES or self.control(graph, node)
         return NO_EFFECT if is_known else UNKNOWN_EFFECT
 

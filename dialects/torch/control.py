@@ -2,14 +2,14 @@
 
 from ...graph import Graph, Node
 from ...graph.control import Branch, Call, Captured, Carried, Control, Loop, Scanned, Stacked
-from ...graph.values import FunctionRef
+from ...graph.functions import function_in
 from . import ops
 
 
 def control_of(graph: Graph, node: Node) -> Control | None:
-    inputs, body = node.inputs, _graph(node, "body")
+    inputs, body = node.inputs, function_in(node, "body")
     if node.op == ops.COND:
-        arms = (Call(_graph(node, role), inputs[1:], role) for role in ("else", "then"))
+        arms = (Call(function_in(node, role), inputs[1:], role) for role in ("else", "then"))
         return Branch(next(iter(inputs), None), tuple(arms))
     if body not in graph.functions:
         return None
@@ -23,7 +23,7 @@ def control_of(graph: Graph, node: Node) -> Control | None:
     return Loop(
         body,
         tuple(Carried(inputs[at], at, at, at) for at in range(min(carried, own))),
-        test=_graph(node, "cond") if node.op == ops.WHILE else None,
+        test=function_in(node, "cond") if node.op == ops.WHILE else None,
         captured=tuple(Captured(inputs[at], at) for at in range(own, len(inputs))),
         scanned=tuple(Scanned(inputs[at], at) for at in range(carried, own)),
         stacked=tuple(Stacked(at, at) for at in range(carried, results)),
@@ -32,7 +32,3 @@ def control_of(graph: Graph, node: Node) -> Control | None:
 
 def _count(node: Node, argument: str) -> int:
     return sum(str(label).partition("[")[0] == argument for label in node.attr(ops.INPUTS, ()))
-
-
-def _graph(node: Node, attribute: str) -> str:
-    return node.attr(attribute, FunctionRef("")).name

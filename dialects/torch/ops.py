@@ -3,6 +3,8 @@
 An op is named without `torch.ops.` and its overload, as in `aten.add` and `higher_order.cond`.
 """
 
+from ...graph.dialect import op_set
+
 
 def aten(*names: str) -> set[str]:
     return {f"aten.{name}" for name in names}
@@ -13,13 +15,7 @@ CONSTANT = "constant"
 COND, WHILE, SCAN, MAP = (f"higher_order.{name}" for name in ("cond", "while_loop", "scan", "map_impl"))
 WRAPPERS = {
     f"higher_order.{name}"
-    for name in (
-        "wrap_with_set_grad_enabled",
-        "wrap_with_autocast",
-        "invoke_subgraph",
-        "hints_wrapper",
-        "wrap",
-    )
+    for name in op_set("wrap_with_set_grad_enabled wrap_with_autocast invoke_subgraph hints_wrapper wrap")
 }
 ROLES = {COND: ("then", "else"), WHILE: ("cond", "body"), SCAN: ("body",), MAP: ("body",)}
 """The attribute for each of an op's graphs. Any other op's first is `body`."""

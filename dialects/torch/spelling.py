@@ -7,14 +7,14 @@ from ...graph.wording import printable
 from ..literals import attribute_literal
 from . import ops
 
-_UNSAID = (ops.SOURCE, ops.MODULE, ops.OVERLOAD, ops.INPUTS)
+_HIDDEN_ATTRS = (ops.SOURCE, ops.MODULE, ops.OVERLOAD, ops.INPUTS)
 _MOST_AXES = 8
 _TO_THE_END = 2**63 - 1
 
 
 def op_spelling(node: Node) -> Spelling:
     op, count = node.op, len(node.inputs)
-    given = {name: value for name, value in node.attrs.items() if name not in _UNSAID}
+    given = {name: value for name, value in node.attrs.items() if name not in _HIDDEN_ATTRS}
     if op in ops.INFIX and count == 2 and not given:
         return infix(ops.INFIX[op])
     if count == 1 and (spelling := _unary(node, set(given))):
