@@ -39,13 +39,12 @@ def add_passes(parser: ArgumentParser, *, required: bool = False) -> None:
         metavar="PASS",
         help="NAME or NAME{key=value key=value}; repeat for a pipeline",
     )
-    parser.add_argument(
-        "--plugin",
-        action="append",
-        default=[],
-        metavar="FILE.py",
-        help="a Python file with passes of your own",
-    )
+    add_plugins(parser, "passes")
+
+
+def add_plugins(parser: ArgumentParser, what: str) -> None:
+    about = f"a Python file with {what} of your own"
+    parser.add_argument("--plugin", action="append", default=[], metavar="FILE.py", help=about)
 
 
 def add_feeds_and_fetches(parser: ArgumentParser) -> None:
@@ -74,9 +73,8 @@ def parse_feeds(feeds: list[str | Path], graph: Graph | None = None) -> dict[str
     """From `--feed` and `--feeds`. With the graph, a file's arrays need not be named after tensors."""
     values = {}
     for feed in feeds:
-        for tensor, value in (
-            _arrays_in(feed, graph) if isinstance(feed, Path) else _parse_feed(feed)
-        ).items():
+        given = _arrays_in(feed, graph) if isinstance(feed, Path) else _parse_feed(feed)
+        for tensor, value in given.items():
             if tensor in values:
                 raise PasslensError(f"`{tensor}` is fed twice")
             values[tensor] = value

@@ -14,7 +14,7 @@ from ..passes.dumps.sequences import open_sequences
 from ..passes.engine.plugins import load_plugins
 from ..passes.engine.specs import parse_pipeline
 from . import arguments
-from .terminal import ANSWER_IS_NO, DONE, say, say_json, say_problems
+from .terminal import ANSWER_IS_NO, DONE, say, say_evidence, say_json, say_problems
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -56,9 +56,7 @@ def run(args: Namespace) -> int:
     if args.json:
         say_json({key: getattr(culprit, key) for key in ("outcome", "passes", "nodes", "tensor", "summary")})
     else:
-        say(culprit.summary)
-        for topic, finding in culprit.evidence:
-            say(f"  {topic}: {finding}")
+        say_evidence(culprit.summary, culprit.evidence)
         if found := culprit.reproducer:
             remark = found.remark or "-o writes it." * (not args.output)
             say(f"  Reproducer: {counted(size_of(found.graph), 'node')} besides constants. {remark}".rstrip())

@@ -1,6 +1,5 @@
 """`passlens diff A B`: exits 1 if the graphs differ in more than names and order."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 
 from ..formats.loading import load
@@ -10,7 +9,7 @@ from ..passes.diff import Difference, diff
 from ..passes.diff.details import describe
 from ..views.attribute_text import attribute_text
 from .arguments import add_json, input_path
-from .terminal import ANSWER_IS_NO, DONE, say, say_json, say_problem
+from .terminal import ANSWER_IS_NO, DONE, say, say_json, say_problems_in
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,8 +22,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     old, new = load(args.old), load(args.new)
     for graph in (old, new):
-        for problem in graph.info.problems:
-            say_problem(problem._replace(message=f"{graph.info.name}: {problem.message}"), sys.stderr)
+        say_problems_in(graph.info.name, graph.info.problems)
     difference = diff(old, new, types=args.types)
     if args.json:
         groups = {

@@ -12,7 +12,7 @@ from ..graph import Graph, PasslensError, Problem
 from ..passes.dumps.search import Dumped, errors_by_stage, later_error
 from ..passes.dumps.sequences import GraphSequence, Unread, readable_first, shared_with
 from ..passes.engine.stage import Stage, run_stage
-from .terminal import say, say_problem
+from .terminal import say, say_problem, say_problems_in
 
 _COUNTS = ("nodes", "added", "removed", "changed")
 
@@ -62,11 +62,9 @@ def open_graph_or_dumps(path: str) -> Opened:
 
 
 def say_problems_of_stages(opened: Opened) -> None:
-    named = [(each.name, each.problem) for each in opened.unread]
-    named += [(stage.name, problem) for stage in opened.stages for problem in stage.problems]
-    for name, problem in named:
-        if problem.severity != "note":
-            say_problem(problem._replace(message=f"{name}: {problem.message}"), sys.stderr)
+    named = [(each.name, [each.problem]) for each in opened.unread]
+    for name, problems in (*named, *((stage.name, stage.problems) for stage in opened.stages)):
+        say_problems_in(name, (problem for problem in problems if problem.severity != "note"))
 
 
 def stage_to_check(opened: Opened) -> tuple[str, Graph, list[Problem]]:

@@ -25,6 +25,18 @@ def say_problem(problem: Problem, stream: TextIO | None = None) -> None:
     say(f"{problem.severity} [{problem.code}]: {problem.message}", stream)
 
 
+def say_problems_in(name: str, problems: Iterable[Problem]) -> None:
+    """On standard error, where a command reads several files and so must say which."""
+    for problem in problems:
+        say_problem(problem._replace(message=f"{name}: {problem.message}"), sys.stderr)
+
+
+def say_evidence(summary: str, evidence: Iterable[tuple[str, str]]) -> None:
+    say(summary)
+    for topic, finding in evidence:
+        say(f"  {topic}: {finding}")
+
+
 def say_problems(problems: Iterable[Problem]) -> None:
     """On standard error: the first few of each code, since a large model can have thousands alike."""
     by_code: dict[str, list[Problem]] = {}

@@ -1,13 +1,12 @@
 """`passlens verify A B`: exits 0 only if B is proved, or tested, to compute what A does."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 
 from ..formats.loading import load
 from ..passes.engine.plugins import load_plugins
 from ..passes.verification import verify
 from . import arguments
-from .terminal import ANSWER_IS_NO, DONE, say, say_json, say_problem
+from .terminal import ANSWER_IS_NO, DONE, say, say_evidence, say_json, say_problems_in
 
 _MOST_NODES = 20
 
@@ -27,13 +26,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--atol", type=float, metavar="A", help="absolute tolerance for floats (default: by dtype)"
     )
-    parser.add_argument(
-        "--plugin",
-        action="append",
-        default=[],
-        metavar="FILE.py",
-        help="a Python file with kernels of your own",
-    )
+    arguments.add_plugins(parser, "kernels")
     arguments.add_json(parser)
 
 
@@ -42,15 +35,12 @@ def run(args: Namespace) -> int:
     before, after = load(args.before), load(args.after)
     feeds = arguments.parse_feeds(args.feed, before)
     for graph in (before, after):
-        for problem in graph.info.problems:
-            say_problem(problem._replace(message=f"{graph.info.name}: {problem.message}"), sys.stderr)
+        say_problems_in(graph.info.name, graph.info.problems)
     verdict = verify(before, after, fetches=args.fetch, feeds=feeds, rtol=args.rtol, atol=args.atol)
     if args.json:
         say_json({key: getattr(verdict, key) for key in ("outcome", "proved", "summary", "nodes")})
     else:
-        say(verdict.summary)
-        for topic, finding in verdict.evidence:
-            say(f"  {topic}: {finding}")
+        say_evidence(verdict.summary, verdict.evidence)
         if nodes := verdict.nodes:
             more = f" and {len(nodes) - _MOST_NODES:,} more" if len(nodes) > _MOST_NODES else ""
             say(f"  Nodes: {', '.join(nodes[:_MOST_NODES])}{more}")
