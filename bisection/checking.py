@@ -129,7 +129,7 @@ class Checker:
     def covering(self, graph: Graph, wanted: set[int], feeds: dict[str, Any]) -> tuple[Example, ...]:
         """Examples that run all of `wanted`, or none."""
         chosen, left = [], set(wanted)
-        for example, run in _modest_runs(graph, feeds, self.narrator):
+        for example, run in _bounded_runs(graph, feeds, self.narrator):
             reached = left & {firing.node for firing in run.firings}
             if reached or len(chosen) < _FEWEST_RUNS:
                 chosen.append(example)
@@ -169,7 +169,7 @@ class Checker:
         return ordinary_example(graph, self.feeds, self.runner)
 
 
-def _modest_runs(
+def _bounded_runs(
     graph: Graph, feeds: Mapping[str, Any], narrator: Narrator
 ) -> Iterator[tuple[Example, Recording]]:
     """Stepped runs that end well. Drawn sizes and scales can explode, so a huge value stops one."""
@@ -202,7 +202,7 @@ def ordinary_example(graph: Graph, feeds: Mapping[str, Any], runner: Runner) -> 
     if runs_whole(graph):
         return next(iter(runner.usable(graph, drawn)), drawn[0][0])
     with suppress(PasslensError):
-        for example, _ in _modest_runs(graph, feeds, runner.narrator):
+        for example, _ in _bounded_runs(graph, feeds, runner.narrator):
             return example
     return drawn[0][0]
 

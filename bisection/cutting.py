@@ -107,9 +107,8 @@ class Cutter:
             if traits.constant or node.op == OMITTED:
                 return node
             hands_on = traits.switch or (traits.enter and self._dialect.is_invariant(node))
-            if outer := (
-                node.inputs[0] if hands_on and node.inputs else self.graph.cached(operands_of).get(node.id)
-            ):
+            outer = node.inputs[0] if hands_on and node.inputs else None
+            if outer := outer or self.graph.cached(operands_of).get(node.id):
                 node = self.graph[outer.node]
         return None
 

@@ -186,8 +186,8 @@ def _start(
         return (each for each in found if each not in unmoved)
 
     fetched = () if isinstance(run.outputs, str) else resolve_fetches(graph, run.outputs)
-    telling = reach((value.node for value in fetched if value.node in moved), sources) or moved.keys()
-    first = next((start for node_id, start in moved.items() if node_id in telling), None)
+    relevant = reach((value.node for value in fetched if value.node in moved), sources) or moved.keys()
+    first = next((start for node_id, start in moved.items() if node_id in relevant), None)
     if first is None:
         return None
 

@@ -64,8 +64,8 @@ class Inquiry:
 
     def run(self, doubts: list[tuple[str, str]], announce: Callable[[str], None]) -> Culprit:
         announce(f"Bisecting {self.step.spec.name}")
-        guilty = self.first_guilty(self.step.parts)
-        parts = [*self.accomplices(guilty), guilty]
+        guilty = self.first_faulty(self.step.parts)
+        parts = [*self.prerequisites(guilty), guilty]
         announce("Comparing values")
         start = self.start(self.whole, parts)
         announce("Shrinking")
@@ -82,7 +82,7 @@ class Inquiry:
         if nodes:
             evidence.append(("Nodes", ", ".join(f"`{node.name}` ({node.op})" for node in nodes)))
         announce("Looking for a way round")
-        evidence += [*self.ways_round(guilty), *doubts]
+        evidence += [*self.workarounds(guilty), *doubts]
         after = " and ".join(f"`{part.name}`" for part in parts[:-1])
         where = f"`{guilty.name}`, only after {after}" if after else f"`{guilty.name}`"
         summary = f"{fault.outcome.capitalize()} at {where}: {fault.words}."
@@ -99,7 +99,7 @@ class Inquiry:
             self.whole.example,
         )
 
-    def first_guilty(self, own: list[Part]) -> Part:
+    def first_faulty(self, own: list[Part]) -> Part:
         right, wrong = 0, len(own)
         while wrong - right > 1:
             middle = (right + wrong) // 2
@@ -109,7 +109,7 @@ class Inquiry:
                 right = middle
         return own[wrong - 1]
 
-    def accomplices(self, guilty: Part) -> list[Part]:
+    def prerequisites(self, guilty: Part) -> list[Part]:
         others = [*self.earlier, *(part for part in self.step.parts[1:] if part.number < guilty.number)]
         return minimized(others, lambda kept: bool(self.fault(self.whole, [*kept, guilty])))
 
@@ -163,7 +163,7 @@ class Inquiry:
             suspects = rewritten(graph, after, suspects) or suspects
         return [source[node.id] for node in suspects] if len(suspects) <= MOST_NODES or start else []
 
-    def ways_round(self, guilty: Part) -> list[tuple[str, str]]:
+    def workarounds(self, guilty: Part) -> list[tuple[str, str]]:
         """It is tried on the whole graph. Another pass may go on to make the same mistake."""
         tool = self.step.tool
         if self.step.is_dump or guilty.own_name == LOAD:
@@ -183,5 +183,5 @@ class Inquiry:
                 ours = f"`-p '{tool.optimizer.name}{{skip={','.join(names)}}}'` in passlens"
                 theirs = tool.optimizer.usage.switching_off(names)
                 return [("Way round", f"{theirs and f'`{theirs}`, or '}{ours}. {then}")]
-            off.append(self.first_guilty(rest))
+            off.append(self.first_faulty(rest))
         return [("Way round", f"None was found: the fault stays with `{guilty.name}` switched off.")]

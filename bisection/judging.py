@@ -88,9 +88,8 @@ class Judge:
                 if name not in new and is_computed(value):
                     return Fault("differs", f"`{name}` can no longer be fetched", "lost"), example
                 if self._differs(before, example, name, value, new.get(name)):
-                    return Fault(
-                        "differs", f"`{name}` {shown(value, new[name])}", "", value, new[name]
-                    ), example
+                    words = f"`{name}` {shown(value, new[name])}"
+                    return Fault("differs", words, expected=value, got=new[name]), example
         return None
 
     def _differs(self, before: Graph, example: Example, name: str, old: Value, new: Value) -> bool:

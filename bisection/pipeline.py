@@ -29,8 +29,7 @@ class Step(NamedTuple):
 
     @property
     def assumptions(self) -> Assumptions:
-        assumes = self.spec.definition.assumes
-        return assumes(**self.spec.arguments()) if assumes else Assumptions()
+        return self.spec.assumptions()
 
 
 class Part(NamedTuple):

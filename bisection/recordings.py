@@ -74,9 +74,8 @@ class Recording(Observer):
         self.outputs = _outputs_of(graph, execute(graph, settings, observer=self, narrator=narrator))
 
     def fired(self, task: Task) -> None:
-        node = task.actor.node
-        is_own = task.actor.op == node.op  # A feed or a fetch only borrows its node.
-        if is_own and task.outputs is not None and not task.dead and self._bytes < _MOST_BYTES:
+        node, is_live = task.actor.node, task.actor.runs_its_node and not task.dead
+        if is_live and task.outputs is not None and self._bytes < _MOST_BYTES:
             inputs, outputs = ([*map(dereferenced, values)] for values in (task.inputs, task.outputs))
             self.firings.append(Firing(node.id, task.iteration.tag, inputs, outputs))
             if node.inputs and not node.is_implicit:
@@ -199,11 +198,8 @@ class Runner:
         """A result is run as `like`, its original, was. So it fails if that runtime refuses to load it."""
         original = like or graph
         try:
-            if (
-                runs_whole(original)
-                and runs_whole(graph)
-                and isinstance(self._whole(original, examples), list)
-            ):
+            both_run_whole = runs_whole(original) and runs_whole(graph)
+            if both_run_whole and isinstance(self._whole(original, examples), list):
                 found = self._whole(graph, examples)
                 return [found] * len(examples) if isinstance(found, str) else found
             return [self.record(graph, each, *filter(None, [like])).outputs for each in examples]

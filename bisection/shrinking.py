@@ -100,18 +100,18 @@ class Shrinker:
     def _bypass_nodes(self) -> None:
         cutter, piece = self._cutter(), self.best
         nodes = operations(piece.graph, piece.graph.all_nodes())
-        ways = {node.out(): way for node in nodes if (way := _way_past(cutter, node))}
+        slots = {node.out(): slot for node in nodes if (slot := _bypass_slot(cutter, node)) is not None}
 
         def suffices(kept: list[Output]) -> bool:
             if self.is_out_of_time:
                 return False
             graph = piece.graph.fork()
-            for value in sorted(ways.keys() - set(kept)):
-                graph.redirect({value: graph[value.node].inputs[ways[value] - 1]})
+            for value in sorted(slots.keys() - set(kept)):
+                graph.redirect({value: graph[value.node].inputs[slots[value]]})
             _remove_unread(graph, piece.graph)
             return size_of(graph) < size_of(self.best.graph) and self._try(piece._replace(graph=graph))
 
-        minimized(list(ways), suffices)
+        minimized(list(slots), suffices)
 
 
 def _around(graph: Graph, region: Collection[int]) -> Iterator[set[int]]:
@@ -127,21 +127,18 @@ def _around(graph: Graph, region: Collection[int]) -> Iterator[set[int]]:
         hops, size = wanted, len(nodes)
 
 
-def _way_past(cutter: Cutter, node: Node) -> int | None:
-    """Counting from 1, the first computed input that has the dtype and the shape of the only output."""
+def _bypass_slot(cutter: Cutter, node: Node) -> int | None:
+    """The first computed input that has the dtype and the shape of the only output."""
     graph, firing = cutter.graph, cutter.firing(node)
     traits = dialect_of(graph).traits
-    if (
-        not firing
-        or len(firing.outputs) != 1
-        or not is_array(given := firing.outputs[0])
-        or traits(node).steers
-    ):
+    if not firing or len(firing.outputs) != 1 or traits(node).steers:
         return None
-    for number, (source, value) in enumerate(zip(node.inputs, firing.inputs, strict=False), 1):
+    if not is_array(given := firing.outputs[0]):
+        return None
+    for slot, (source, value) in enumerate(zip(node.inputs, firing.inputs, strict=False)):
         is_alike = is_array(value) and (value.dtype, value.shape) == (given.dtype, given.shape)
         if is_alike and not traits(graph[source.node]).constant:
-            return number
+            return slot
     return None
 
 

@@ -17,7 +17,7 @@ from ..graph.narrator import Recorder
 from ..graph.replay import Replay
 from ..graph.wording import counted, printable
 from ..passes.engine.stage import Stage
-from ..passes.verification import assumptions_of, verify_stage
+from ..passes.verification import verify_stage
 from ..views.debugger.timeline import Timeline
 from ..views.drawing.picture import draw_graph
 from .fixing.origins import problem_button, step_button
@@ -192,7 +192,7 @@ def _proof_timeline(view: View) -> Timeline | None:
     def record() -> Timeline:
         from ..runtime.proof import prove  # Imported lazily, so that the first picture does not wait.
 
-        recorder, assumed = Recorder(Journal()), assumptions_of(stage)
+        recorder, assumed = Recorder(Journal()), stage.spec.assumptions()
         activity.watch(recorder)
         before = assumed.narrow(stage.before) if assumed.narrow else stage.before
         prove(before, stage.after, assumed.fetches, assumed.feeds, recorder)

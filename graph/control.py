@@ -97,6 +97,14 @@ class Loop(NamedTuple):
 Control: TypeAlias = Branch | Loop | Call
 
 
+def fixed_operands(control: Control | None) -> list[tuple[str, int, Output]]:
+    """(function, position, outer value) for each argument that has one value whenever the node runs it."""
+    if isinstance(control, Loop):
+        return [(control.body, each.argument, each.value) for each in control.captured]
+    calls = control.arms if isinstance(control, Branch) else (control,) if control else ()
+    return [(call.function, *each) for call in calls for each in enumerate(call.operands)]
+
+
 class Bookkeeping(NamedTuple):
     """The variables of a loop that only count its trips for the framework, and that nothing else reads."""
 

@@ -108,6 +108,11 @@ class Graph(Store):
             raise PasslensError(f"the graph has no node named `{name}`")
         return Output(node.id, port)
 
+    def find_tensors(self, texts: Iterable[str]) -> list[Output]:
+        """The top-level outputs that are spelled `name` or `name:port`, less those whose node is gone."""
+        spelled = map(split_tensor_name, texts)
+        return [node.out(port) for name, port in spelled if (node := self.find(name))]
+
     def tensor_name(self, output: Output) -> str:
         name = self._nodes[output.node].name
         return f"^{name}" if output.port == CONTROL else f"{name}:{output.port}"

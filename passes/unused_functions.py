@@ -15,11 +15,8 @@ def called_functions(graph: Graph) -> list[str]:
 def remove_unused_functions(ctx: Context, candidates: Iterable[str]) -> None:
     """Of `candidates`, those stay that the top level, another function or the file around the graph needs."""
     graph = ctx.graph
-    removable = (
-        set(candidates)
-        .intersection(graph.functions)
-        .difference(dialect_of(graph).functions_named_outside(graph))
-    )
+    removable = set(candidates).intersection(graph.functions)
+    removable.difference_update(dialect_of(graph).functions_named_outside(graph))
     if not removable:
         return
     users = (node for body in graph.bodies() if body not in removable for node in graph.nodes(body))

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from ..dialects import dialect_of
 from ..graph import SILENT, Graph, Narrator, PasslensError, Problem
 from .check import problems_of
-from .engine import Assumptions
 from .engine.stage import Stage
 
 if TYPE_CHECKING:
@@ -88,16 +87,11 @@ def _place(graph: Graph, problem: Problem) -> tuple[str, ...]:
     return problem.code, *(graph[node].name for node in problem.nodes[:1] if node in graph)
 
 
-def assumptions_of(stage: Stage) -> Assumptions:
-    assumes = stage.spec.definition.assumes
-    return assumes(**stage.spec.arguments()) if assumes else Assumptions()
-
-
 def verify_stage(stage: Stage, narrator: Narrator = SILENT) -> "Verdict":
     """Allows for what the pass is meant to change."""
     from ..runtime import Verdict
 
-    assumed = assumptions_of(stage)
+    assumed = stage.spec.assumptions()
     if assumed.unverifiable:
         return Verdict("inconclusive", f"Inconclusive: {assumed.unverifiable}.")
     try:

@@ -10,7 +10,7 @@ from typing import Any
 
 from ...graph import Graph, PasslensError
 from .options import REQUIRED
-from .registry import NAME, Pass, find_pass
+from .registry import NAME, Assumptions, Pass, find_pass
 
 _SPEC = re.compile(rf"""[\s,]*({NAME.pattern})(?:\s*\{{((?:[^}}'"]|'[^']*'|"[^"]*")*)\}})?[\s,]*""")
 
@@ -34,6 +34,10 @@ class PassSpec:
 
     def arguments(self) -> dict[str, Any]:
         return {key: self.definition.options[key].parse(text) for key, text in self.settings}
+
+    def assumptions(self) -> Assumptions:
+        assumes = self.definition.assumes
+        return assumes(**self.arguments()) if assumes else Assumptions()
 
     def __str__(self) -> str:
         return spell_spec(self.name, dict(self.settings)) if self.spelling is None else self.spelling

@@ -21,9 +21,8 @@ def onnx_pass(name: str) -> Callable[[F], F]:
         from ...runtime.frameworks.optimizers.onnx_tools import decode_onnx, encode_onnx, parse_onnx
 
         function = _of_ir_pass(given) if hasattr(given, "in_place") else given
-        rewrite(name, ("onnx",))(
-            _as_pass(function, lambda graph: parse_onnx(encode_onnx(graph)), decode_onnx)
-        )
+        as_pass = _as_pass(function, lambda graph: parse_onnx(encode_onnx(graph)), decode_onnx)
+        rewrite(name, ("onnx",))(as_pass)
         return given
 
     return decorate
@@ -65,9 +64,8 @@ def _of_ir_pass(given: Any) -> Callable[[Any], Any]:
     def run(model: Any) -> Any:
         import onnx_ir
 
-        return onnx_ir.to_proto(
-            (given() if isinstance(given, type) else given)(onnx_ir.from_proto(model)).model
-        )
+        ir_pass = given() if isinstance(given, type) else given
+        return onnx_ir.to_proto(ir_pass(onnx_ir.from_proto(model)).model)
 
     run.__module__, run.__doc__ = given.__module__, given.__doc__
     return run

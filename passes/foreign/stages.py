@@ -38,9 +38,8 @@ class ToolRun:
 
     def off_after(self, count: int) -> frozenset[str]:
         """What to switch off so that only the first `count` passes run."""
-        return frozenset(each.name for each in self.optimizer.passes(self.level)).difference(
-            self.names[:count]
-        )
+        every = frozenset(each.name for each in self.optimizer.passes(self.level))
+        return every.difference(self.names[:count])
 
     def departures(self) -> "list[ToolPass]":
         """The passes that are off although the tool runs them by default, or the other way round."""

@@ -30,36 +30,25 @@ def name_faults(graph: Graph) -> Iterator[Problem]:
     for node in graph.all_nodes():
         if node.op == MISSING and (readers := list(readers_of(graph, node.out()))):
             template = "{}{} reads {}, but no node, input or initializer has that name."
-            yield describe_problem(
-                graph, "error", "undefined-value", template, readers, _place(readers[0]), node
-            )
+            yield _error(graph, "undefined-value", template, readers, _place(readers[0]), node)
         if OUT_OF_ORDER in node.attrs:
             yield from _early_reads(graph, node)
         if REPEATED_NAME in node.attrs:
             template = "{} has the name of an earlier node in the file, which ONNX Runtime refuses."
-            yield describe_problem(graph, "error", "repeated-node-name", template, node)
+            yield _error(graph, "repeated-node-name", template, node)
         if returns_outer_value(graph, node):
             template = (
                 "‘{}’ returns the outer value {} as it is, but must make its results itself. Add an Identity."
             )
-            yield describe_problem(
-                graph,
-                "error",
-                "returns-outer-value",
-                template,
-                node.function,
-                graph[node.inputs[0].node],
-                node,
-            )
+            outer = graph[node.inputs[0].node]
+            yield _error(graph, "returns-outer-value", template, node.function, outer, node)
     for name, earlier, later in name_clashes(graph):
         a, b = graph[earlier.node], graph[later.node]
         if a.function == b.function:
-            yield describe_problem(
-                graph, "error", "duplicate-value", "{} and {}{} both make ‘{}’.", b, a, _place(a), name
-            )
+            yield _error(graph, "duplicate-value", "{} and {}{} both make ‘{}’.", b, a, _place(a), name)
         else:
             template = "{}{} makes ‘{}’, which hides the outer value of that name from {}."
-            yield describe_problem(graph, "error", "shadowed-value", template, b, _place(b), name, a)
+            yield _error(graph, "shadowed-value", template, b, _place(b), name, a)
 
 
 def returns_outer_value(graph: Graph, node: Node) -> bool:
@@ -74,25 +63,14 @@ def _early_reads(graph: Graph, node: Node) -> Iterator[Problem]:
             inner = [each for each in readers_of(graph, value) if each.function != node.function][:1]
             through = "".join(f" in ‘{each.function}’" for each in inner)
             template = "{} reads ‘{}’{}, but {}, which makes it, comes later in the file."
-            yield describe_problem(
-                graph,
-                "error",
-                "used-before-made",
-                template,
-                node,
-                graph.value_name(value),
-                through,
-                graph[value.node],
-                inner,
-            )
+            args = (node, graph.value_name(value), through, graph[value.node], inner)
+            yield _error(graph, "used-before-made", template, *args)
 
 
 def control_faults(graph: Graph) -> Iterator[Problem]:
     for node_id, control in sources_of(graph).controls.items():
         if not all(name in graph.functions for name in control.functions):
-            yield describe_problem(
-                graph, "error", "subgraph-misfit", "{} lacks a subgraph that it needs.", graph[node_id]
-            )
+            yield _error(graph, "subgraph-misfit", "{} lacks a subgraph that it needs.", graph[node_id])
         elif isinstance(control, Branch):
             yield from _branch_faults(graph, graph[node_id], control)
         elif isinstance(control, Loop):
@@ -104,23 +82,13 @@ def _branch_faults(graph: Graph, node: Node, branch: Branch) -> Iterator[Problem
     wanted = len(node.output_names) or len(then)
     if not len(then) == len(otherwise) == wanted:
         template = "{} has {}, its then_branch {} and its else_branch {}."
-        yield describe_problem(
-            graph,
-            "error",
-            "branch-counts-differ",
-            template,
-            node,
-            counted(wanted, "output"),
-            len(then),
-            len(otherwise),
-        )
+        counts = (counted(wanted, "output"), len(then), len(otherwise))
+        yield _error(graph, "branch-counts-differ", template, node, *counts)
         return
     for port, (a, b) in enumerate(zip(then, otherwise, strict=True)):
         template = "Output {} of {} is {} in then_branch and {} in else_branch"
         if _conflict(a, b):
-            yield describe_problem(
-                graph, "error", "branch-types-differ", template + ".", port, node, _element(a), _element(b)
-            )
+            yield _error(graph, "branch-types-differ", template + ".", port, node, _element(a), _element(b))
         elif None not in (ranks := (_rank(a), _rank(b))) and ranks[0] != ranks[1]:
             template += ", which TensorRT refuses. Its test is ‘{}’."
             args = (port, node, f"of rank {ranks[0]}", f"of rank {ranks[1]}", test_of(graph, node))
@@ -136,26 +104,16 @@ def _loop_faults(graph: Graph, node: Node, loop: Loop) -> Iterator[Problem]:
             counted(len(node.inputs) - len(loop.captured), "input"),
             counted(len(node.output_names), "output"),
         )
-        yield describe_problem(graph, "error", "subgraph-misfit", template, node, *counts, loop.body)
+        yield _error(graph, "subgraph-misfit", template, node, *counts, loop.body)
         return
     for each in (each for each in loop.carried if each.initial and each.result < len(results)):
         argument = graph[body.arguments[each.argument]]
-        first, taken, given = (
-            types.of(each.initial or argument.out()),
-            types.of(argument.out()),
-            results[each.result],
-        )
+        first, taken = types.of(each.initial or argument.out()), types.of(argument.out())
+        given = results[each.result]
         if _conflict(first, given) or _conflict(first, taken):
             template = "In {}, the variable {} starts as {}, but the body takes {} and gives back {}."
-            yield describe_problem(
-                graph,
-                "error",
-                "loop-type-changes",
-                template,
-                node,
-                argument,
-                *map(_element, (first, taken, given)),
-            )
+            elements = map(_element, (first, taken, given))
+            yield _error(graph, "loop-type-changes", template, node, argument, *elements)
 
 
 def stale_types(graph: Graph) -> Iterator[Problem]:
@@ -171,17 +129,8 @@ def stale_types(graph: Graph) -> Iterator[Problem]:
             rule = dialect.dtype_rule(maker, value.port)
             if isinstance(rule, DType) and _conflict(stored, TensorType(rule)) and not is_reported:
                 template = "{}{} gives {}, but the model says that ‘{}’ is {}."
-                yield describe_problem(
-                    graph,
-                    "error",
-                    "stale-type",
-                    template,
-                    maker,
-                    _place(maker),
-                    rule,
-                    graph.value_name(value),
-                    _element(stored),
-                )
+                args = (maker, _place(maker), rule, graph.value_name(value), _element(stored))
+                yield _error(graph, "stale-type", template, *args)
 
 
 def onnx_findings(graph: Graph) -> Iterator[Problem]:
@@ -255,7 +204,11 @@ def for_tensorrt(graph: Graph) -> Iterator[Problem]:
                 pairs.append((types.of(each.initial), results[0][each.result]))
         for a, b in (pair for pair in pairs if _shapes_differ(*pair)):
             template = "TensorRT needs one shape for each value of {}, but one is both {} and {}."
-            yield describe_problem(graph, "error", code, template, graph[node_id], str(a), str(b))
+            yield _error(graph, code, template, graph[node_id], str(a), str(b))
+
+
+def _error(graph: Graph, code: str, template: str, *args: object) -> Problem:
+    return describe_problem(graph, "error", code, template, *args)
 
 
 def _result_types(graph: Graph, function: str) -> list[Type]:

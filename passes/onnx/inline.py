@@ -100,6 +100,7 @@ def _bound_copy(graph: Graph, call: Node, taken: dict[str, int]) -> str:
         ids = {node.id: graph.fresh_id() for node in nodes}
         for node in nodes:
             values = {name: bound(value) for name, value in node.attrs.items()}
+            types = () if old == call.op else node.types  # A function's types hold for one use at most.
             copy = node._replace(
                 id=ids[node.id],
                 name=f"{call.name}/{node.name}",
@@ -107,9 +108,7 @@ def _bound_copy(graph: Graph, call: Node, taken: dict[str, int]) -> str:
                 attrs=node.attrs.updated(**values).without(*(n for n in values if values[n] is None)),
                 function=new,
                 origins=(node.id, call.id),
-                types=()
-                if old == call.op
-                else node.types,  # A function's types hold for one use of it at most.
+                types=types,
             )
             graph.put(copy.id, copy)
         arguments, results = (

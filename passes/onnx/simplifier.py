@@ -106,9 +106,8 @@ class OnnxSimplifier(Simplifier):
             first = len(control.carried)
             for name in (name for name in _PER_STACKED_OUTPUT if name in node.attrs):
                 kept = _without(node.attr(name, ()), {port - first for port in ports})
-                node = node._replace(
-                    attrs=node.attrs.updated(**{name: kept}) if kept else node.attrs.without(name)
-                )
+                attrs = node.attrs.updated(**{name: kept}) if kept else node.attrs.without(name)
+                node = node._replace(attrs=attrs)
         else:
             return False
         if not ports:
@@ -125,12 +124,8 @@ class OnnxSimplifier(Simplifier):
             types=_without(node.types, ports),
         )
         graph.redirect({node.out(port): node.out(port - sum(gone < port for gone in ports)) for port in read})
-        self.ctx.step(
-            "Nothing reads {} of {}, so it gives only the rest.",
-            counted(len(ports), "output"),
-            node,
-            kind="remove",
-        )
+        template = "Nothing reads {} of {}, so it gives only the rest."
+        self.ctx.step(template, counted(len(ports), "output"), node, kind="remove")
         if slots:
             self.prune_functions()
             self._remove_inputs(graph[node], bodies, dict.fromkeys(bodies, slots), slots)

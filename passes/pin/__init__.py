@@ -131,7 +131,7 @@ def _value_for(graph: Graph, tensor: Output, tensor_type: TensorType, text: str)
     if array is None:
         raise PasslensError(f"`{name}` is of type {dtype}, so it cannot be `{text}`")
     is_input = dialect_of(graph).traits(graph[tensor.node]).input
-    if not array.ndim and set(shape.dims or ()) == {1} and not is_input:  # As many a test is.
+    if not array.ndim and set(shape.dims or ()) == {1} and not is_input:  # Tests often have the shape [1].
         array = array.reshape(shape.dims or ())
     if not shape.allows(array.shape):
         raise PasslensError(f"`{name}` has the shape {shape}, so it cannot be `{text}`")

@@ -12,6 +12,7 @@ from ...graph import Graph, Node, Output
 from ...graph.control import Branch
 from ...graph.dialect import Feature
 from ...graph.functions import reachable_functions
+from ...graph.reach import follow
 from ..engine.specs import spell_spec
 from ..tensorflow.cond_states import cond_states_of
 
@@ -76,28 +77,22 @@ def _find_guards(graph: Graph) -> list[Guard]:
     for state, count in Counter(states.of.values() if states else ()).items():
         tested = (predicate.tensor for predicate in state.branches if predicate.kind != "liveness")
         guarded.update(dict.fromkeys((_source_of(graph, tensor, sources) for tensor in tested), count))
-    guards = (
-        Guard(
-            source, guarded[source], tuple(nodes), tuple(map(str, range(ways[source]))) or ("false", "true")
-        )
-        for source, nodes in choosers.items()
-    )
+    guards = []
+    for source, nodes in choosers.items():
+        values = tuple(map(str, range(ways[source]))) or ("false", "true")
+        guards.append(Guard(source, guarded[source], tuple(nodes), values))
     return sorted(guards, key=lambda guard: -guard.guarded)
 
 
 def _source_of(graph: Graph, tensor: Output, known: dict[Output, Output]) -> Output:
     dialect = dialect_of(graph)
-    passed: dict[Output, None] = {}
-    while tensor not in known and tensor not in passed:
-        passed[tensor] = None
-        node = graph[tensor.node]
+
+    def step(value: Output) -> Output | None:
+        node = graph[value.node]
         traits = dialect.traits(node)
-        if traits.forwards and 0 <= tensor.port < len(node.inputs):
-            tensor = node.inputs[tensor.port]
-        elif node.inputs and (
-            traits.switch or dialect.negates(node) or (traits.enter and dialect.is_invariant(node))
-        ):
-            tensor = node.inputs[0]
-    source = known.get(tensor, tensor)
-    known.update(dict.fromkeys(passed, source))
-    return source
+        if traits.forwards and 0 <= value.port < len(node.inputs):
+            return node.inputs[value.port]
+        hands_on = traits.switch or dialect.negates(node) or (traits.enter and dialect.is_invariant(node))
+        return node.inputs[0] if hands_on and node.inputs else None
+
+    return follow(tensor, step, known)

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...dialects import dialect_of
 from ...graph import Graph, Node, Output
-from ...graph.control import Branch, Call, Loop
+from ...graph.control import fixed_operands
 from ...graph.functions import callees
 
 
@@ -15,10 +15,9 @@ class Constants:
     def __init__(self, graph: Graph) -> None:
         self._graph, self._dialect = graph, dialect_of(graph)
         self._outputs: dict[int, list[Any]] = {}
-        self._operands = _fixed_operands(graph)
-        fed = [*graph.info.feeds, *(name for each in graph.info.signatures for name in each.inputs.values())]
+        self._operands = _outer_values(graph)
         # A constant that is listed as an input is only a default.
-        self._fed = {node.id for name in fed if (node := graph.find(name)) and node.is_implicit}
+        self._fed = {node.id for name in graph.info.fed() if (node := graph.find(name)) and node.is_implicit}
 
     def value_of(self, value: Output) -> Any:
         pending, entered = [value.node], set()
@@ -52,7 +51,7 @@ class Constants:
         return [] if callees(self._graph, node) else constant_outputs(self._graph, node, inputs)
 
 
-def _fixed_operands(graph: Graph) -> dict[int, Output]:
+def _outer_values(graph: Graph) -> dict[int, Output]:
     """The outer value that each argument always takes, in the functions that have one caller."""
     dialect = dialect_of(graph)
     callers: dict[str, list[Node]] = defaultdict(list)
@@ -61,18 +60,7 @@ def _fixed_operands(graph: Graph) -> dict[int, Output]:
             callers[name].append(node)
     operands = {}
     for name, function in graph.functions.items():
-        match dialect.control(graph, callers[name][0]) if len(callers[name]) == 1 else None:
-            case Call() as call:
-                given = dict(enumerate(call.operands))
-            case Branch() as branch:
-                given = next(
-                    (dict(enumerate(arm.operands)) for arm in branch.arms if arm.function == name), {}
-                )
-            case Loop() as loop:
-                given = {each.argument: each.value for each in loop.captured}
-            case _:
-                given = {}
-        operands.update(
-            {argument: given[at] for at, argument in enumerate(function.arguments) if at in given}
-        )
+        control = dialect.control(graph, callers[name][0]) if len(callers[name]) == 1 else None
+        given = {at: value for callee, at, value in fixed_operands(control) if callee == name}
+        operands |= {argument: given[at] for at, argument in enumerate(function.arguments) if at in given}
     return operands

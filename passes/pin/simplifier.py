@@ -115,7 +115,7 @@ class Simplifier:
         return False
 
     def selector_values(self) -> Callable[[Node, Output], Any]:
-        """What tells a conditional's selector in the graph as it now is: a number, ROUNDED or None."""
+        """A function that gives a conditional's selector in the present graph: a number, ROUNDED or None."""
         from .propagation import Constants
 
         constants = Constants(self.graph)

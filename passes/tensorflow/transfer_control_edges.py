@@ -36,8 +36,6 @@ class EdgeTransfer:
     moved: list[int] = field(default_factory=list)
     kept: dict[int, str] = field(default_factory=dict)
     """The constants that the guard left, with what would have happened."""
-    old_edges: list[Edge] = field(default_factory=list)
-    new_edges: list[Edge] = field(default_factory=list)
 
 
 @rewrite("transfer-control-edges", dialects=("tensorflow", "graphengine"), highlight="constants")
@@ -120,13 +118,13 @@ def _move(ctx: Context, found: EdgeTransfer, leaving: _Sources) -> None:
     given_up = ctx.table("Control inputs given up", value="nodes")
     taken_on = ctx.table("Control inputs taken on", value="nodes")
     served: set[int] = set()
+    added = 0
 
     def release(const_id: int) -> None:
         sources = leaving[const_id]
         gone = set(sources)
         const = graph.update(const_id, controls=[src for src in graph[const_id].controls if src not in gone])
         given_up[const_id] = sources
-        found.old_edges += [Edge(src, CONTROL, const_id, CONTROL) for src in sources]
         found.moved.append(const_id)
         template = "{} no longer waits for {}, since that is now up to its consumers."
         ctx.step(template, const, refs(sources), kind="release")
@@ -138,16 +136,16 @@ def _move(ctx: Context, found: EdgeTransfer, leaving: _Sources) -> None:
         for user in users:
             if user not in served and (const_id, user) not in chained:
                 served.add(user)
-                found.new_edges += _inherit(ctx, graph[user], leaving, taken_on)
-                limits.NODES.check(len(found.new_edges), "the number of new control edges")
+                added += _inherit(ctx, graph[user], leaving, taken_on)
+                limits.NODES.check(added, "the number of new control edges")
         if const_id not in upstream:
             release(const_id)
     for const_id in sorted(upstream):
         release(const_id)
 
 
-def _inherit(ctx: Context, user: Node, leaving: _Sources, taken_on: _Sources) -> list[Edge]:
-    """Give `user` all that it waited for by way of constants, in one edit."""
+def _inherit(ctx: Context, user: Node, leaving: _Sources, taken_on: _Sources) -> int:
+    """Give `user` all that it waited for by way of constants, in one edit. Returns how many edges are new."""
     own = set(leaving.get(user.id, ()))
     direct = [src for src in dict.fromkeys(user.producers()) if src in leaving and src not in own]
     consts, inherited = list(direct), {}
@@ -165,4 +163,4 @@ def _inherit(ctx: Context, user: Node, leaving: _Sources, taken_on: _Sources) ->
         ctx.step(template, user, refs(taken_on[user.id]), refs(direct), edges, kind="transfer")
     else:
         ctx.step("{} already waits for {}, so it needs no new edge.", user, refs(inherited), kind="transfer")
-    return edges
+    return len(edges)

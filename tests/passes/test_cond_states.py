@@ -1,7 +1,7 @@
 import pytest
 
 import passlens
-from passlens.graph import LimitError, limits
+from passlens.graph import TOP, LimitError, limits
 from passlens.graph.dtypes import INT32
 from passlens.graph.wording import NodeRef, plain, sentence, spell
 from passlens.passes.engine.specs import parse_pipeline
@@ -25,14 +25,14 @@ def words(graph, name):
 @each_case(lambda case: answered(case, "cond_states"))
 def test_ancestors_equal_the_recorded_ones(case):
     graph, recorded = load_case(case), expected(case)["cond_states"]
-    found = passlens.run_pipeline(graph, "cond-states").stages[0].facts
+    ancestry = passlens.run_pipeline(graph, "cond-states").stages[0].facts.ancestries[TOP]
     for group in recorded["ancestors"]:
         for name in (name for name in group["nodes"] if recorded["states"][name] != "dead"):
             spelled = [
                 f"merge {graph[each.id].name}:0"
                 if type(each) is NodeRef
                 else f"pred {graph.tensor_name(each.tensor)}"
-                for each in found.ancestors_of(graph.find(name)).members()
+                for each in ancestry.state(ancestry.before(graph.find(name).id)).members()
             ]
             assert sorted(spelled) == sorted(group["state"]), name
 

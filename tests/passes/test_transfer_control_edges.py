@@ -36,8 +36,8 @@ def test_the_guard_moves_the_recorded_constants_and_explains_the_rest(case):
     left = sorted(set(recorded["consts"]) - set(recorded["guarded"]["consts"]))
     assert names(stage.after, (problem.nodes[0] for problem in stage.problems)) == left
     assert {problem.severity for problem in stage.problems} <= {"note"}
-    assert set(stage.facts.old_edges) == stage.changes.removed_edges
-    assert set(stage.facts.new_edges) == stage.changes.added_edges
+    assert {edge.dst for edge in stage.changes.removed_edges} == set(stage.facts.moved)
+    assert all(edge.is_control for edge in (*stage.changes.removed_edges, *stage.changes.added_edges))
 
 
 @needs_tensorflow

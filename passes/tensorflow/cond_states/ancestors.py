@@ -121,10 +121,6 @@ class ClusteredStates(CondStates):
     clusters: list[list[int]] = field(default_factory=list)
     """Merges with equal CondState, AncestorState and predicate."""
 
-    def ancestors_of(self, node: Node) -> AncestorState:
-        ancestry = self.ancestries[node.function]
-        return ancestry.state(ancestry.before(node.id))
-
 
 def cluster_merges(states: CondStates, ancestry: Ancestry, narrator: Narrator = SILENT) -> list[list[int]]:
     """Group the Merges of one body by CondState, AncestorState and predicate."""

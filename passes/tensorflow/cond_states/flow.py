@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ....dialects.tensorflow import kinds
 from ....graph import Graph, Node, Output
-from ....graph.graph import split_tensor_name
 from ....graph.reach import follow
 
 VARIABLES = frozenset({"Variable", "VariableV2"})
@@ -19,13 +18,17 @@ Vertex = int | str
 
 
 def nodes_named(graph: Graph, tensors: Iterable[str]) -> set[int]:
-    return {node.id for text in tensors if (node := graph.find(split_tensor_name(text)[0]))}
+    return {tensor.node for tensor in graph.find_tensors(tensors)}
 
 
 def fed_nodes(graph: Graph) -> set[int]:
     """The top-level nodes that the user, or a signature, is known to feed."""
-    inputs = (tensor for signature in graph.info.signatures for tensor in signature.inputs.values())
-    return nodes_named(graph, [*graph.info.feeds, *inputs])
+    return nodes_named(graph, graph.info.fed())
+
+
+def fed_nodes_of_the_file(graph: Graph) -> set[int]:
+    """A Const that the file lists as an input is meant to be fed, unlike one that `pin` has made of it."""
+    return {node for node in fed_nodes(graph) if graph[node].attrs.source is not None}
 
 
 def flow_of(graph: Graph, function: str) -> "Flow":

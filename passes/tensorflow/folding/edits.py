@@ -1,12 +1,11 @@
-"""Edits a graph to agree with its `Fates`."""
+"""Removes the dead nodes and the decided choices that `Fates` has found."""
 
 from collections.abc import Iterable
 
 from ....dialects.ports import output_type
 from ....dialects.tensorflow import constant_attrs, kinds
-from ....graph import CONTROL, TOP, Graph, Node, Output
+from ....graph import CONTROL, TOP, Node, Output
 from ....graph.dtypes import INT32
-from ....graph.graph import split_tensor_name
 from ....graph.node import RESULT
 from ....graph.wording import counted, refs
 from ...engine import Context, Refusal
@@ -14,7 +13,7 @@ from ...pin.simplifier import ROUNDING_NOTE
 from ...unused_functions import called_functions, remove_unused_functions
 from ..check.loop_parts import loop_merges
 from ..cond_states import cond_states_of
-from ..cond_states.flow import Flow, fed_nodes
+from ..cond_states.flow import Flow, fed_nodes_of_the_file
 from ..frames import frames_of
 from ..lower.branch import take_branch
 from ..pivots import beside, signal_of
@@ -26,8 +25,8 @@ def fold_constant_predicates(ctx: Context, fetches: Iterable[str], keep_effects:
     """Returns whether there was any."""
     graph, folded = ctx.graph, False
     called = called_functions(graph)
-    wanted = [node.out(port) for name, port in map(split_tensor_name, fetches) if (node := graph.find(name))]
-    fed, rounded = _fed_nodes(graph), {}
+    wanted = graph.find_tensors(fetches)
+    fed, rounded = fed_nodes_of_the_file(graph), {}
     for function in graph.bodies():
         while any(map(selector_of, graph.nodes(function))):
             with ctx.phase("Follow the constants in {} to its predicates.", function or "the top level"):
@@ -48,14 +47,6 @@ def fold_constant_predicates(ctx: Context, fetches: Iterable[str], keep_effects:
     return folded
 
 
-def _fed_nodes(graph: Graph) -> set[int]:
-    """A Const can be fed like any tensor, and one that the file lists as an input is meant to be.
-
-    One that `pin` made is not from the file.
-    """
-    return {node for node in fed_nodes(graph) if graph[node].attrs.source is not None}
-
-
 class _Folding:
     def __init__(self, ctx: Context, fates: Fates, wanted: list[Output]) -> None:
         self.ctx, self.graph, self.fates, self.wanted = ctx, ctx.graph, fates, wanted
@@ -65,8 +56,8 @@ class _Folding:
     def run(self, keep_effects: bool) -> bool:
         """Returns whether it has uncovered a function's body, in which there may be more to fold."""
         graph, fates = self.graph, self.fates
-        self.refuse_if_needed_values_die()
-        survivors = [node for node in self.order if node.id not in fates.dead and self.reads_the_dead(node)]
+        self.refuse_dead_fetches()
+        survivors = [node for node in self.order if node.id not in fates.dead and self.has_dead_input(node)]
         if survivors:
             self.states, self.frames = cond_states_of(graph), frames_of(graph)
             self.await_effects(survivors, keep_effects)
@@ -94,7 +85,7 @@ class _Folding:
         ]
         return take_branch(self.ctx, [(node, fates.taken[node.id], self.waits(node)) for node in choices])
 
-    def refuse_if_needed_values_die(self) -> None:
+    def refuse_dead_fetches(self) -> None:
         fates = self.fates
         results = [node.out() for node in self.order if node.op == RESULT]
         for tensor in (*self.wanted, *results):
@@ -105,12 +96,12 @@ class _Folding:
                 raise Refusal(template, tensor, code="dead-fetch")
             node = self.graph[tensor.node]
             is_folded = node.op in kinds.ANY_SWITCH and node.id in fates.taken
-            if tensor.port > 0 and (is_folded or (node.op in kinds.MERGE and self.reads_the_dead(node))):
+            if tensor.port > 0 and (is_folded or (node.op in kinds.MERGE and self.has_dead_input(node))):
                 raise Refusal(
                     "{} is fetched, but that output would be gone. Fetch an Identity of it.", tensor
                 )
 
-    def reads_the_dead(self, node: Node) -> bool:
+    def has_dead_input(self, node: Node) -> bool:
         return any(self.fates.is_dead(edge.source) for edge in node.in_edges())
 
     def await_effects(self, survivors: list[Node], is_wanted: bool) -> None:

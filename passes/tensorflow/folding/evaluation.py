@@ -5,6 +5,7 @@ from typing import Any
 
 from ....dialects.ports import known_shape
 from ....dialects.tensorflow import kinds
+from ....dialects.tensorflow.in_functions import LOWER
 from ....graph import Graph, Node
 
 _LOGIC = ("LogicalAnd", "LogicalOr", "LogicalNot", "Squeeze")
@@ -28,7 +29,7 @@ def evaluate(graph: Graph, node: Node, inputs: list[Any]) -> list[Any]:
     if node.op in _LOGIC:
         known = [None if is_rounded(value) else value for value in inputs]
         is_partial = any(value is None or isinstance(value, Uniform) for value in known)
-        if is_partial and (decided := _whatever_the_shapes(node.op, known)):
+        if is_partial and (decided := _elementwise_logic(node.op, known)):
             return decided
     if any(value is None or isinstance(value, Uniform) for value in inputs) and node.op not in kinds.CONST:
         return []
@@ -61,11 +62,11 @@ def chosen_branch(graph: Graph, node: Node, selector: Any) -> int | None:
 
 def _takes_a_scalar(graph: Graph, choice: Node) -> bool:
     """To an If, a vector of falses is true. One that TensorFlow lowers to Switches takes no vector."""
-    is_lowered = choice.attr("_lower_using_switch_merge", False)
+    is_lowered = choice.attr(LOWER, False)
     return is_lowered or known_shape(graph, choice.inputs[0]).dims == ()
 
 
-def _whatever_the_shapes(op: str, inputs: list[Any]) -> list[Any]:
+def _elementwise_logic(op: str, inputs: list[Any]) -> list[Any]:
     """Logic goes element by element, and one operand may decide, as in `is_training and step < 100`."""
     truths = {None if value is None or getattr(value, "ndim", 0) else bool(value) for value in inputs}
     if op in ("LogicalAnd", "LogicalOr") and (decisive := op == "LogicalOr") in truths:

@@ -43,7 +43,7 @@ class Fates:
         selectors = (selector.node for node in flow.order if (selector := selector_of(node)))
         relevant = reach(selectors, lambda node: (source.node for source in flow.sources(graph[node])))
         for node in flow.order:
-            if cause := self._cause_of_death(node):
+            if cause := self._dead_because(node):
                 self.dead[node.id] = cause
                 self.narrator.step("{} can never run, because {} is dead.", node, cause, kind="dead")
             elif selector := selector_of(node):
@@ -58,7 +58,7 @@ class Fates:
         is_switch = source.port != CONTROL and self.graph[source.node].op in kinds.ANY_SWITCH
         return is_switch and self.taken.get(source.node, source.port) != source.port
 
-    def _cause_of_death(self, node: Node) -> Output | None:
+    def _dead_because(self, node: Node) -> Output | None:
         if not self.taken:
             return None
         sources = self.flow.sources(node)

@@ -148,12 +148,8 @@ class _Freezing:
             if value is None:
                 yield ("the checkpoint has no value for {}", variable)
             elif shape.dims and not shape.allows(value.shape):
-                yield (
-                    "{} has the shape {}, and its value in the checkpoint {}",
-                    variable,
-                    shape,
-                    Shape(value.shape),
-                )
+                clause = "{} has the shape {}, and its value in the checkpoint {}"
+                yield clause, variable, shape, Shape(value.shape)
         if len({_dtype(variable) for variable in group.variables}) > 1:
             yield ("they have different types, and go the same way",)
         for origin in self.forwarding.origins(group.aliases):
@@ -171,9 +167,8 @@ class _Freezing:
     def reads(self, group: _Group) -> set[int]:
         """A reference that was handed on as a value still shares its memory with the variable."""
         copies = reach(group.aliases, self.forwarding.onward)
-        return {use.dst for use in self.forwarding.uses(copies)} | {
-            copy.node for copy in copies - group.aliases if self.graph[copy.node].op == "Identity"
-        }
+        identities = {each.node for each in copies - group.aliases if self.graph[each.node].op == "Identity"}
+        return identities | {use.dst for use in self.forwarding.uses(copies)}
 
     def make_constant(self, group: _Group) -> None:
         graph, dtype = self.graph, _dtype(group.variables[0])

@@ -8,7 +8,6 @@ from ....dialects.ports import output_ports
 from ....dialects.tensorflow import kinds
 from ....graph import TOP, Graph, Node
 from ....graph.functions import callees, reachable_functions
-from ....graph.graph import split_tensor_name
 from ....graph.node import ARGUMENT, RESULT
 from ....graph.reach import reach
 from ..pivots import signal_of
@@ -47,8 +46,7 @@ class Observers:
     def _useful(self) -> set[int]:
         """The nodes whose values, not only their control edges, reach an output or a function's result."""
         graph = self.graph
-        named = [graph.find(name) for name, _ in map(split_tensor_name, graph.info.wanted())]
-        outputs = [node for node in named if node] or [
+        outputs = [graph[each.node] for each in graph.find_tensors(graph.info.wanted())] or [
             node for node in graph.nodes(TOP) if not graph.has_consumers(node) and output_ports(graph, node)
         ]
         ends = [*outputs, *(node for node in graph.all_nodes() if node.op == RESULT)]

@@ -20,7 +20,6 @@ from ....dialects.ports import output_type
 from ....dialects.tensorflow import kinds
 from ....graph import Node, Output
 from ....graph.dtypes import INT32, INT64, UNKNOWN, DType
-from ....graph.graph import split_tensor_name
 from ....graph.reach import follow, reach
 from ....graph.values import Shape
 from ...engine import Context, rewrite
@@ -93,9 +92,8 @@ def _lists(forwarding: Forwarding, shapes: Mapping[Output, Shape]) -> Iterator[_
         if start.op in MAKES_LIST and start.out() in shapes and start.out() not in seen:
             values = reach([start.out()], versions)
             seen |= values
-            ids = {value.node for value in forwarding.origins(values)} | {
-                e.dst for e in forwarding.uses(values)
-            }
+            ids = {value.node for value in forwarding.origins(values)}
+            ids |= {edge.dst for edge in forwarding.uses(values)}
             ops = [graph[node] for node in sorted(ids)]
             written = [node for node in ops if node.op in _MAKE_FULL or node.op in _ADD] or [start]
             dims = widest(shapes.get(node.out(), Shape(None)).dims for node in written)
@@ -116,9 +114,9 @@ def _obstacles(forwarding: Forwarding, items: _List) -> Iterator[tuple[Any, ...]
             yield ("it goes through {}; run `functionalize` first", node)
         elif node.op in graph.functions:
             yield ("it comes back from the call {}; run `inline-calls` first", node)
-    for name, port in map(split_tensor_name, graph.info.wanted()):
-        if (node := graph.find(name)) and node.out(port) in items.values:
-            yield ("{} is fetched, and would change its type", node)
+    for tensor in graph.find_tensors(graph.info.wanted()):
+        if tensor in items.values:
+            yield ("{} is fetched, and would change its type", graph[tensor.node])
     if items.dims is None:
         yield ("the rank of its elements is unknown, or varies. Give the model's inputs shapes",)
 
@@ -132,13 +130,8 @@ class _Conversion:
     def __init__(
         self, ctx: Context, forwarding: Forwarding, items: _List, shapes: Mapping[Output, Shape]
     ) -> None:
-        self.ctx, self.graph, self.forwarding, self.items, self.shapes = (
-            ctx,
-            ctx.graph,
-            forwarding,
-            items,
-            shapes,
-        )
+        self.ctx, self.graph, self.forwarding = ctx, ctx.graph, forwarding
+        self.items, self.shapes = items, shapes
         self.dims, self.is_ragged = items.dims or (), items.may_be_ragged
         self.sizes: dict[Output, Output] = {}
 
@@ -289,11 +282,8 @@ class _Conversion:
             return rows, new, None
         shape = on_rows.row_shape(build, new)
         if not self.is_ragged:
-            return (
-                build.op("BroadcastTo", rows, build.concat(build.vector(build.length(rows)), shape)),
-                new,
-                None,
-            )
+            whole = build.concat(build.vector(build.length(rows)), shape)
+            return build.op("BroadcastTo", rows, whole), new, None
         largest = build.op("Maximum", shape, on_rows.row_shape(build, rows))
         return self.pad(build, rows, largest), self.pad(build, new, largest), self.shapes_of_rows(build, new)
 
@@ -310,11 +300,9 @@ class _Conversion:
 
     def element(self, build: Builder, rows: Output, sizes: Output | None, index: Output) -> Output:
         row = on_rows.take(build, rows, index)
-        return (
-            row
-            if sizes is None
-            else build.op("Slice", row, [0] * len(self.dims), on_rows.take(build, sizes, index))
-        )
+        if sizes is None:
+            return row
+        return build.op("Slice", row, [0] * len(self.dims), on_rows.take(build, sizes, index))
 
     def trimmed(self, build: Builder, rows: Output, sizes: Output | None) -> Output:
         """Without the padding that all of the rows have."""

@@ -89,7 +89,8 @@ def add_counter(ctx: Context, loop: Node) -> None:
     }
     build = Builder(graph, loop, ctx.before)
     inputs = [build.constant(0), build.constant(-1), *loop.inputs]
-    attrs = {"T": takes, "parallel_iterations": loop.attr("parallel_iterations", 10), **functions}
+    window = loop.attr("parallel_iterations", kinds.DEFAULT_PARALLEL_ITERATIONS)
+    attrs = {"T": takes, "parallel_iterations": window, **functions}
     graph.update(
         loop,
         name=graph.unique_name(f"{loop.name}/counted", loop.function),

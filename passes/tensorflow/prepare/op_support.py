@@ -1,11 +1,8 @@
 """The TensorFlow ops that each converter has a rule for."""
 
+from ....graph.dialect import op_set
 
-def _named(names: str) -> frozenset[str]:
-    return frozenset(names.split())
-
-
-TF2ONNX = _named("""
+TF2ONNX = op_set("""
     Abs Acos Acosh Add AddN AddV2 AdjustContrastv2 AdjustHue AdjustSaturation All Any ArgMax ArgMin AsString
     Asin Asinh Atan Atan2 Atanh AvgPool AvgPool3D BatchMatMul BatchMatMulV2 BatchMatMulV3 BatchToSpaceND
     BiasAdd BiasAddV1 Bincount BitwiseAnd BitwiseOr BitwiseXor BroadcastTo CTCGreedyDecoder Cast Ceil
@@ -40,7 +37,7 @@ TF2ONNX = _named("""
 """)
 """The handlers of tf2onnx 1.17, then the ops that it removes or rewrites before it asks them."""
 
-TFLITE = _named("""
+TFLITE = op_set("""
     Abs Add AddN AddV2 All Any ArgMax ArgMin Assert Atan2 AvgPool BatchMatMul BatchMatMulV2 BatchMatMulV3
     BatchToSpaceND BiasAdd Bitcast BitwiseXor BroadcastArgs BroadcastTo Bucketize Cast Ceil CheckNumerics
     ClipByValue ComplexAbs Concat ConcatV2 Const Conv2D Conv2DBackpropInput Conv3D Conv3DBackpropInputV2 Cos
@@ -66,17 +63,7 @@ NEVER_IN_TFLITE = (
     *("String", "Regex", "StaticRegex", "AsString", "Substr", "ReduceJoin", "Unicode", "Parse", "Decode"),
     *("Encode", "PyFunc", "EagerPyFunc", "Queue", "FIFOQueue", "Iterator", "Ragged", "CTC", "Optional"),
     *("StackV2", "StackPush", "StackPop", "SparseSegment", "SparseFill", "SparseReshape", "Print", "Cudnn"),
-    *(
-        "BlockLSTM",
-        "LSTMBlock",
-        "GRUBlock",
-        "CropAndResize",
-        "CombinedNonMax",
-        "NonMaxSuppressionV2",
-        "Save",
-        "Restore",
-        "ReadFile",
-        "TruncateMod",
-    ),
+    *("BlockLSTM", "LSTMBlock", "GRUBlock", "CropAndResize", "CombinedNonMax", "NonMaxSuppressionV2"),
+    *("Save", "Restore", "ReadFile", "TruncateMod"),
 )
 """The beginnings of the names of ops that need TensorFlow's own kernels."""

@@ -13,7 +13,7 @@ from ....graph.node import ARGUMENT, RESULT
 from ....graph.reach import reach
 from ...engine import Context, rewrite
 from ...unused_functions import called_functions
-from ..cond_states.flow import fed_nodes
+from ..cond_states.flow import fed_nodes_of_the_file
 from ..forwarding import Forwarding
 from ..pivots import beside
 
@@ -31,8 +31,7 @@ def sink_constants(ctx: Context) -> None:
         ctx.step("No function takes a boolean or an integer, so there is nothing to copy.")
         return
     forwarding = Forwarding(ctx.before)
-    # A Const that the file lists as an input is meant to be fed. One that `pin` made is not from the file.
-    fed = {node for node in fed_nodes(graph) if graph[node].attrs.source is not None}
+    fed = fed_nodes_of_the_file(graph)
     copied = False
     for argument in arguments:
         first, *others = forwarding.origins(reach([argument.out()], forwarding.backward)) or [argument.out()]

@@ -12,7 +12,6 @@ from typing import Any, TypeVar
 from ....dialects.tensorflow import kinds
 from ....graph import Graph, Node, Output
 from ....graph.functions import callees, reachable_functions
-from ....graph.graph import split_tensor_name
 from ....graph.reach import reach
 from ..forwarding import Forwarding
 from ..frames import frames_of
@@ -47,11 +46,7 @@ def find_arrays(graph: Graph) -> list[TensorArray]:
         return []
     forwarding = Forwarding(graph)
     arrays = [_array(forwarding, node) for node in nodes]
-    fetched = {
-        node.out(port)
-        for name, port in map(split_tensor_name, graph.info.wanted())
-        if (node := graph.find(name))
-    }
+    fetched = set(graph.find_tensors(graph.info.wanted()))
     for array in arrays:
         array.obstacle = next(_misuses(forwarding, array, fetched), None)
     usable = [array for array in arrays if not array.obstacle]
@@ -106,12 +101,12 @@ class _Ordering:
             done, seen = self._done(across_trips), self._seen(across_trips)
             for array in self.arrays:
                 own = sum(self.bits[write.id] for write in array.writes)
-                for node, flow in self._checkpoints(array):
+                for node, flow in self._flow_readers(array):
                     if missed := done[node.id] & own & ~seen[flow] & ~self.bits.get(node.id, 0):
                         write = self.graph[list(self.bits)[missed.bit_length() - 1]]
                         yield array, ("{} comes after {}, but not by the array's flow", node, write)
 
-    def _checkpoints(self, array: TensorArray) -> Iterator[tuple[Node, Output]]:
+    def _flow_readers(self, array: TensorArray) -> Iterator[tuple[Node, Output]]:
         """Each node that takes the flow to an op on the array, and that flow."""
         for node in array.accesses:
             if node.op != CLOSE:

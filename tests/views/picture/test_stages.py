@@ -96,7 +96,7 @@ def test_moved_control_edges_are_marked_on_both_sides():
     stage, before, after = sides("const_after_op", "transfer-control-edges")
     old, new = (
         {(stage.before[edge.src].name, stage.before[edge.dst].name) for edge in edges}
-        for edges in (stage.facts.old_edges, stage.facts.new_edges)
+        for edges in (stage.changes.removed_edges, stage.changes.added_edges)
     )
     assert old and new and places(before) == places(after)
     assert {pair for pair, link in named_links(before).items() if link.get("mark")} == old
