@@ -115,7 +115,8 @@ class _Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            env={**os.environ, "PYTHONPATH": path},
+            # ONNX Runtime would otherwise store an id for the machine, and report on each model.
+            env={**os.environ, "PYTHONPATH": path, "ORT_DISABLE_TELEMETRY": "1"},
         )
         threading.Thread(target=self._listen, daemon=True).start()
 

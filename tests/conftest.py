@@ -6,6 +6,8 @@ from passlens.graph import limits
 from passlens.passes.engine.registry import catalogue
 from support.needs import HAS_TENSORFLOW
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Some tests run ONNX Runtime themselves.
+
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "tensorflow: compares with real TensorFlow")

@@ -95,7 +95,11 @@ class OnnxSimplifier(Simplifier):
         if isinstance(control, Branch) and len({len(graph.functions[name].results) for name in bodies}) == 1:
             ports = results = set(range(len(graph.functions[bodies[0]].results))) - read
             slots = set()
-        elif isinstance(control, Loop) and len(node.inputs) == len(graph.functions[control.body].arguments):
+        elif (
+            isinstance(control, Loop)
+            and control.body in bodies
+            and len(node.inputs) == len(graph.functions[control.body].arguments)
+        ):
             idle = self._idle_variables(control, read)
             is_old = graph.info.opsets.get("", math.inf) < _FIRST_OPSET_WITHOUT_VARIABLES
             if is_old and node.op == "Loop" and len(idle) == len(control.carried):

@@ -9,9 +9,12 @@ import pytest
 
 import passlens
 from passlens import PasslensError
+from passlens.formats.tensorflow.graphdef_writer import to_graph_def
 from passlens.formats.writing import to_bytes
 from passlens.runtime.array_files import npy_bytes, read_arrays
 from passlens.runtime.inputs import matched_feeds
+from passlens.teaching.samples import load_sample
+from support import trials
 from support.files import read, zipped
 
 ARRAY = npy_bytes(np.arange(99))
@@ -64,3 +67,21 @@ def test_pruning_an_onnx_model_that_lists_no_outputs():
 def test_hlo_with_a_repeated_name_is_the_same_as_itself():
     graph = hlo("x = f32[] parameter(0)", "y = f32[] negate(x)", "ROOT y = f32[] negate(x)")
     assert not passlens.diff(graph, graph.fork())
+
+
+def test_a_loop_whose_body_has_another_name_is_pruned_around():
+    body = "g (int64 i, bool c, float v) => (bool c, float v) { }"
+    graph = passlens.load(
+        onnx_model(f"g (int64 n, float x) => (float y) {{ y = Loop(n, , x) <b = {body}> }}")
+    )
+    assert passlens.run_pipeline(graph, "prune").failure is None
+
+
+def test_a_while_whose_test_gives_nothing_is_left_to_check():
+    graph_def = to_graph_def(load_sample("if_and_while"))
+    [test] = [node.attr["cond"].func.name for node in graph_def.node if "cond" in node.attr]
+    [function] = [each for each in graph_def.library.function if each.signature.name == test]
+    del function.signature.output_arg[:]
+    function.ret.clear()
+    result = passlens.run_pipeline(passlens.load(graph_def), "legalize{target=tf2onnx}")
+    assert result.failure is None and trials.errors(result.graph)

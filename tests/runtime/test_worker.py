@@ -9,6 +9,7 @@ import pytest
 from passlens.graph import Cancelled, limits
 from passlens.isolation.extras import Extra, MissingExtra
 from passlens.isolation.worker import ForeignError, WorkerCrash, in_worker
+from support.reference import ROOT
 
 PYTHON = Extra("test", "Python", "json")
 
@@ -72,3 +73,18 @@ print(in_worker(Extra("test", "Python", "json"), abs, -3))
 """)
     assert subprocess.check_output([sys.executable, script], text=True) == "3\n"
     assert (tmp_path / "script.py.log").read_text() == "ran"
+
+
+def test_onnx_runtime_leaves_no_telemetry_behind(tmp_path):
+    pytest.importorskip("onnxruntime")
+    words = [
+        sys.executable,
+        ROOT / "app.py",
+        "apply",
+        ROOT / "sample_graphs/onnx_if.onnx",
+        "-p",
+        "onnxruntime",
+    ]
+    plain = {name: value for name, value in os.environ.items() if name.startswith(("PYTHON", "SYSTEM"))}
+    subprocess.run([*words, "-o", tmp_path / "out.onnx"], env=plain | {"HOME": str(tmp_path)}, check=True)
+    assert [path.name for path in tmp_path.iterdir()] == ["out.onnx"]

@@ -167,7 +167,9 @@ def running_nodes(graph: Graph) -> list[Node]:
 
 def is_whole(graph: Graph, node: Node) -> bool:
     refs = function_refs(node)
-    return bool(node.inputs and refs) and all(ref.name in graph.functions for ref in refs)
+    if not (node.inputs and refs and all(ref.name in graph.functions for ref in refs)):
+        return False
+    return node.op not in kinds.WHILE or (len(refs) == 2 and bool(graph.functions[refs[0].name].results))
 
 
 class _Made(NamedTuple):
