@@ -35,7 +35,7 @@ def file_stem(view: View) -> str:
     """Never the name of the file that was opened, so that a download cannot be taken for it."""
     kind, _, sample = view.graph_key.partition(":")
     name = sample if kind == "sample" else view.source.title.partition(".")[0]
-    return f"{name}.{view.stage.name if view.stage else 'input'}"
+    return f"{name}.{shown.name if (shown := view.span or view.stage) else 'input'}"
 
 
 def included_stages(view: View) -> str:

@@ -27,11 +27,13 @@ def full_url(browser, scratch):
 
 
 @pytest.mark.parametrize(("size", "words"), [(10**4, "cannot store the upload"), (10**7, "disk full")])
-def test_an_upload_fails_with_the_cause_and_the_app_goes_on(app, full_url, scratch, size, words):
+def test_an_upload_fails_with_the_cause_and_the_app_goes_on(app, full_url, scratch, tmp_path, size, words):
+    file = tmp_path / "g.pbtxt"  # On disk, since Playwright takes a second to hand the page each megabyte.
+    file.write_bytes(b" " * size)
     app.open(full_url)
     with app.page.expect_file_chooser() as choosing:
         app.page.keyboard.press("o")
-    choosing.value.set_files({"name": "g.pbtxt", "mimeType": "text/plain", "buffer": b" " * size})
+    choosing.value.set_files(file)
     expect(app.page.locator("#message")).to_contain_text(words)
     app.faults[:] = [fault for fault in app.faults if "net::ERR_" not in fault]
     assert [path for path in scratch.rglob("*") if path.is_file()] == []
