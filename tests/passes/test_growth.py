@@ -8,6 +8,7 @@ import pytest
 
 import passlens
 from passlens.cli.analyze import as_json, describe
+from passlens.passes.control import control_structures
 from passlens.views.listing import listing_of
 from support.faults import applied, errors_of
 from support.large_control_flow import (
@@ -81,7 +82,7 @@ def test_work_is_linear(job, shape):
 
 
 def test_nested_conditionals_cost_the_nodes_times_the_depth_and_no_more():
-    assert growth(lines_run, describe, nested_switches, 20) < SCALE * SCALE
+    assert growth(lines_run, control_structures, nested_switches, 25) < SCALE * SCALE
 
 
 def test_lowering_nested_conditionals_takes_linear_memory():
