@@ -148,7 +148,7 @@ class Store:
             if old.function != new.function or old.name != new.name:
                 self._unlist(old)
                 self._list(new)
-            if old.inputs != new.inputs or old.controls != new.controls:
+            if old.inputs is not new.inputs or old.controls is not new.controls:
                 self._relink(old, new)
         elif new is not None:
             self._nodes[new.id] = new

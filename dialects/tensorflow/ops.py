@@ -60,7 +60,7 @@ def declared_ports(graph: Graph, node: Node, side: str) -> list[Port] | None:
         return None
     ports = node.attrs.recall((node.op, side))
     if ports is None:
-        ports = expand_arguments(node, definition, _arguments(definition, side))
+        ports = expand_arguments(node, definition, _arguments(node.op, definition, side))
         if len(ports) > _FEW_PORTS:  # Each of its many edges will ask again.
             node.attrs.remember((node.op, side), ports)
     return ports
@@ -71,7 +71,7 @@ def declared_port_count(graph: Graph, node: Node, side: str) -> int | None:
     if definition is None:
         return None
     count = 0
-    for argument in _arguments(definition, side):
+    for argument in _arguments(node.op, definition, side):
         count += _length(node, definition, argument) if argument.number_attr or argument.type_list_attr else 1
     return count
 
@@ -114,8 +114,7 @@ def _listed_types(node: Node, definition: Proto, argument: Proto) -> list[Any]:
     return list(listed) if isinstance(listed, tuple | list) else []
 
 
-def _arguments(definition: Proto, side: str) -> Proto:
-    op = definition.name
+def _arguments(op: str, definition: Proto, side: str) -> Proto:
     return _builtin_arguments(op, side) if op in builtin_ops() else getattr(definition, side)
 
 

@@ -90,9 +90,9 @@ class Survey:
     def note_crossings(self, node: Node) -> None:
         locations, me = self.locations, node.id
         here = locations[me]
-        for slot, (src, port) in enumerate(node.inputs):
-            if locations[src] != here:
-                self.crossings[make(Edge, (src, port, me, slot))] = None
+        for slot, source in enumerate(node.inputs):
+            if locations[source[0]] != here:
+                self.crossings[make(Edge, (*source, me, slot))] = None
         for src in node.controls:
             if locations[src] != here:
                 self.crossings[make(Edge, (src, CONTROL, me, CONTROL))] = None
@@ -118,9 +118,10 @@ def hand_on(graph: Graph, survey: Survey) -> None:
 
 def _survey(graph: Graph) -> Survey:
     survey = Survey(graph.cached(locate), frames_of(graph), {}, graph.cached(possible_strays), {})
-    for node in graph.all_nodes():
-        if node.inputs or node.controls:
-            survey.note_crossings(node)
-        if CONVENTIONS.is_in_control_loop(node.name) and (frame := survey.frames.of.get(node.id)):
+    nodes, scopes = graph.all_nodes(), CONVENTIONS.control_loop_scopes
+    for node in nodes:
+        survey.note_crossings(node)
+    for node in [node for node in nodes if node.name.startswith(scopes)]:
+        if frame := survey.frames.of.get(node.id):
             survey.scaffolding.setdefault(frame, []).append(node.id)
     return survey
