@@ -10,7 +10,7 @@ from ..formats.atomic import Drafts, writing
 from ..formats.protobuf.serializing import serialize
 from ..formats.registry import all_writers
 from ..formats.tensorflow.container_writer import check_name, export, replaced_by_export
-from ..graph import Graph, PasslensError
+from ..graph import Graph, PasslensError, Problem
 from ..graph.collector import collector_paused, leave_to_exit
 from ..graph.wording import counted
 from ..passes.engine.pipeline import PipelineResult, run_pipeline
@@ -18,6 +18,7 @@ from ..passes.engine.plugins import load_plugins
 from ..passes.engine.registry import has_plugins
 from ..passes.engine.specs import parse_pipeline
 from ..passes.engine.stage import Stage
+from ..passes.outstanding import falls_short, outstanding
 from . import arguments
 from .terminal import ANSWER_IS_NO, DONE, complain, say, say_problem, say_problems, status_after
 
@@ -60,7 +61,7 @@ def _apply(args: Namespace) -> int:
 
     result = run_pipeline(graph.fork(feeds=feeds), args.passes, fetches=args.fetch)
     for stage in result.stages:
-        _report(stage)
+        _report(stage, outstanding(result, stage))
     if result.failure or (args.verify and not _verifies(result)):
         complain("nothing was written")
         return status_after(result.failure) if result.failure else ANSWER_IS_NO
@@ -73,7 +74,7 @@ def _apply(args: Namespace) -> int:
         say(f"wrote {path}")
     if args.ends_process and not has_plugins():  # A plugin may count on Python's exit to flush its files.
         leave_to_exit(result)
-    return ANSWER_IS_NO if any(stage.falls_short for stage in result.stages) else DONE
+    return ANSWER_IS_NO if any(falls_short(result, stage) for stage in result.stages) else DONE
 
 
 def _suffixes() -> str:
@@ -85,14 +86,14 @@ def _protect_inputs(target: Path, graph: Graph, args: Namespace) -> None:
     arguments.protect_input(target, args.file, graph.info.path, *args.plugin, force=args.force)
 
 
-def _report(stage: Stage) -> None:
+def _report(stage: Stage, problems: list[Problem]) -> None:
     changes = stage.changes
     size = f"+{len(changes.added):,} -{len(changes.removed):,} ~{len(changes.changed):,} nodes"
     if functions := sum(old is None for old, _ in changes.functions.values()):
         size += f", {counted(functions, 'new function')}"
     outcome = "failed" if stage.failure else size if changes else "no change"
     say(f"{stage.name if stage.spec.whole else stage.spec}: {outcome} ({stage.seconds * 1000:,.0f} ms)")
-    say_problems(problem for problem in stage.problems if problem is not stage.failure)
+    say_problems(problem for problem in problems if problem is not stage.failure)
     if stage.failure:
         say_problem(stage.failure, sys.stderr)
 
