@@ -1,4 +1,5 @@
 import os
+from collections import Counter
 
 import pytest
 
@@ -93,6 +94,25 @@ def test_grappler_s_usual_order_serves_when_the_times_are_lost(tmp_path):
     assert [*outline([folder_of(tmp_path, files)]).values()] == [
         ["before round 0", "model_pruner, round 0", "remapper, round 0"]
     ]
+
+
+@pytest.mark.parametrize("keeps_times", [True, False])
+def test_runs_of_grappler_at_one_address_are_kept_apart(tmp_path, keeps_times):
+    """As TensorFlow 2.21 writes two graphs. Each has a second run, which dumps no optimizer."""
+    whole, bare = (
+        ["before_R", "after_R_model_pruner", "after_R"],
+        ["before_R", "after_R", "after_MetaOptimizer"],
+    )
+    copies = Counter()
+    for time, (run, name) in enumerate((n, each) for n in range(4) for each in (whole, bare)[n % 2]):
+        ending = f"_{copies[name]}" if copies[name] else ""
+        copies[name] += 1
+        path = tmp_path / f"{name.replace('R', 'MetaOptimizer_iteration_0')}_140735999{ending}.pbtxt"
+        path.write_text(f'node {{ name: "run{run}" op: "NoOp" }}')
+        os.utime(path, (1000 + time * keeps_times,) * 2)
+    sequences = open_sequences([tmp_path])
+    assert [each.dump_count for each in sequences] == [3] * 4
+    assert not any(stage.changes for each in sequences for stage in run_all(each.first(), each.stages))
 
 
 def test_graphengine_s_families_are_separate_sequences(tmp_path):
