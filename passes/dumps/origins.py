@@ -11,10 +11,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from ...dialects import dialect_of
-from ...graph import TOP, Node, Output
+from ...graph import TOP, Graph, Node, Output
 from ...graph.control import Call
 from ...graph.functions import callees, reachable_functions
 from ..diff import Difference
@@ -43,12 +43,14 @@ class Origins:
         for node in difference.removed:
             if node.function != TOP and node.function not in self._inlined:
                 self._inlinable[node.name, node.op].append(node)
-        self._by_wiring = _copies_of_bodies(difference) if self._inlined else {}
+        changed = [(change.old, change.new) for change in difference.changed] if self._inlined else []
+        self._by_wiring = inlined_nodes(old, difference.matching.new, changed, self._removed)
 
     def of(self, node: Node) -> tuple[int, ...]:
         found = self._by_debug_info(node)
         if all(origin.op != node.op for origin in found):  # It may name only the call that was inlined.
-            found = self._by_name_in_function(node) or self._by_wiring.get(node.id) or found
+            wired = [self._by_wiring[node.id]] if node.id in self._by_wiring else []
+            found = self._by_name_in_function(node) or wired or found
         if not found:
             by_scope, by_place = self._by_scope(node), self._by_place(node)
             found = by_place if {*by_scope} <= {*by_place} else by_scope
@@ -118,22 +120,25 @@ class Origins:
         return self._gone.get(name, [])
 
 
-def _copies_of_bodies(difference: Difference) -> dict[int, list[Node]]:
-    """For the new nodes that stand where a call's function had a node of the same op, that node."""
-    old, new, dialect = difference.matching.old, difference.matching.new, dialect_of(difference.matching.old)
-    recast = [change for change in difference.changed if change.old.op != change.new.op]
-    added = {node.id for node in (*difference.added, *(change.new for change in recast))}
-    gone = {node.id for node in (*difference.removed, *(change.old for change in recast))}
-    found: dict[int, list[Node]] = {}
+def inlined_nodes(
+    old: Graph, new: Graph, changed: Collection[tuple[Node, Node]], removed: Iterable[int]
+) -> dict[int, Node]:
+    """For each node of `new` that stands where an inlined function had a node of the same op, that node.
+
+    It need not be a new one, since the caller may already have computed the same value.
+    """
+    dialect, recast = dialect_of(old), [(was, now) for was, now in changed if was.op != now.op]
+    gone = {*removed, *(was.id for was, _ in recast)}
+    found: dict[int, Node] = {}
     pending: list[tuple[Output, Output, tuple[Call, ...]]] = [
         (was, now, ())
-        for reader, twin, _ in difference.changed
+        for reader, twin in changed
         for was, now in zip(reader.inputs, twin.inputs, strict=False)
     ]
-    pending += [(change.old.out(), change.new.out(), ()) for change in recast]  # A call's name may live on.
+    pending += [(was.out(), now.out(), ()) for was, now in recast]  # A call's name may live on.
     for was, now, calls in pending:
         original, node = old[was.node], new[now.node]
-        if node.id not in added or node.id in found:
+        if node.id in found:
             continue
         arguments = old.functions[calls[-1].function].arguments if calls else ()
         call = dialect.control(old, original) if calls or original.id in gone else None
@@ -149,6 +154,6 @@ def _copies_of_bodies(difference: Difference) -> dict[int, list[Node]]:
             results = old.functions[call.function].results[was.port :][:1]
             pending += [(value, now, (*calls, call)) for each in results for value in old[each].inputs]
         elif calls and original.op == node.op:
-            found[node.id] = [original]
+            found[node.id] = original
             pending += [(*pair, calls) for pair in zip(original.inputs, node.inputs, strict=False)]
     return found

@@ -14,6 +14,7 @@ from ...graph.wording import MOST_LISTED
 from ..check import problems_of
 from ..check.catalogue import entry_for
 from ..engine.stage import Stage
+from .origins import inlined_nodes
 from .sequences import UNREADABLE, Unread, either, is_unreadable, shared_with
 
 
@@ -112,8 +113,9 @@ def where_it_vanishes(dumped: Dumped, node_id: int) -> Answer:
             living, name = {node_id: made}, made.name
         heirs = [node for node in stage.changes.added.values() if not living.keys().isdisjoint(node.origins)]
         copies = [node for node in heirs if any(_is_copy(node, living.get(each)) for each in node.origins)]
-        if (node := living.get(node_id)) and _is_unfolded(stage, node):
-            return Answer(_how_it_unfolded(stage, node), number, (node_id,))
+        copies += [stage.after[each] for each, old in _inlined(stage).items() if old.id in living]
+        if (node := living.get(node_id)) and _was_inlined(stage, node):
+            return Answer(_how_it_was_inlined(stage, node), number, (node_id,))
         before = living
         living = {
             each: stage.after[each] for each in (*before, *(n.id for n in copies)) if each in stage.after
@@ -139,18 +141,23 @@ def _is_copy(node: Node, original: Node | None) -> bool:
     return original is not None and node.op == original.op
 
 
+def _inlined(stage: Stage) -> dict[int, Node]:
+    changed = list(stage.changes.changed.values()) if stage.before.functions else []
+    return inlined_nodes(stage.before, stage.after, changed, stage.changes.removed)
+
+
 def _inlined_functions(stage: Stage) -> set[str]:
     """Those from which the stage has copied or moved a node into another body."""
     before, changes = stage.before.by_id, stage.changes
     copied = ((before.get(each), node) for node in changes.added.values() for each in node.origins)
-    return {
+    return {old.function for old in _inlined(stage).values()} | {
         old.function
         for old, new in (*copied, *changes.changed.values())
         if old and old.function != new.function
     }
 
 
-def _is_unfolded(stage: Stage, node: Node) -> bool:
+def _was_inlined(stage: Stage, node: Node) -> bool:
     """Whether the nodes of its functions have taken its place. Another op may keep its name."""
     if shared_with(stage) or (node.id in stage.after and stage.after[node.id].op == node.op):
         return False
@@ -158,7 +165,7 @@ def _is_unfolded(stage: Stage, node: Node) -> bool:
     return control is not None and not _inlined_functions(stage).isdisjoint(control.functions)
 
 
-def _how_it_unfolded(stage: Stage, node: Node) -> str:
+def _how_it_was_inlined(stage: Stage, node: Node) -> str:
     is_call = isinstance(dialect_of(stage.before).control(stage.before, node), Call)
     what = "is inlined" if is_call else "is replaced by the nodes of its functions"
     left = f" A `{stage.after[node.id].op}` keeps its name." if node.id in stage.after else ""

@@ -17,6 +17,7 @@ from ...graph import Graph, LoadError, Problem
 from ...graph.changes import Changes
 from ...graph.collector import collector_paused
 from ...graph.naming import unused_name
+from ..diff import Difference
 from ..engine import Context, Refusal
 from ..engine.registry import Pass
 from ..engine.specs import PassSpec
@@ -126,6 +127,9 @@ class GraphSequence:
             ctx.report("warning", "after-unreadable-dump", template, either(shared_with))
         ctx.report_all(problem for problem in target.info.problems if problem not in ctx.graph.info.problems)
         difference = become(ctx, target)
+        if _share_nothing(difference):
+            template = "No node of the dump before is in this one, so these may be two unrelated models."
+            ctx.report("warning", "unrelated-dump", template)
         changes = DumpChanges.of(ctx.graph.journal.edits)
         changes.function_details, changes.model_details = (
             difference.changed_functions,
@@ -151,6 +155,14 @@ class GraphSequence:
 
     def __repr__(self) -> str:
         return f"<GraphSequence {self.name!r}: {self.dump_count - 1} stages>"
+
+
+def _share_nothing(difference: Difference) -> bool:
+    """Files are taken for a sequence by their names alone. Inputs and constants are alike by chance."""
+    old, new = difference.matching.old, difference.matching.new
+    pairs = ((old[was], new[now]) for was, now in difference.matching.forward.items())
+    is_kept = any(a.name == b.name or (a.op == b.op and a.inputs) for a, b in pairs)
+    return bool(difference.added and difference.removed) and not is_kept
 
 
 def open_sequences(paths: Iterable[str | os.PathLike[str]]) -> list[GraphSequence]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from ...dialects import dialect_of
 from ...graph import TOP, Graph, Node
 from ...graph.control import Branch, Loop
-from ...graph.dialect import Traits
 from ...graph.functions import reachable_functions
 from ...graph.values import AttrPlaceholder
 from ..feeds import fetched_node, resolve_fetches
@@ -44,7 +43,7 @@ def sink_scope(lineage: Lineage, skipped: tuple[str, ...]) -> Scope:
     sinks, except one that is a sink only because the rewrite cut it off from a reader.
     """
     before, after = lineage.before, lineage.after
-    survey, traits = survey_of(before, TOP), dialect_of(before).traits
+    traits = dialect_of(before).traits
     old_sinks = [node for node in sinks(before) if node.name not in skipped]
     kept = [(node, twin) for node in old_sinks if (twin := after.find(node.name))]
     compared = [
@@ -55,10 +54,9 @@ def sink_scope(lineage: Lineage, skipped: tuple[str, ...]) -> Scope:
     ]
 
     def is_lost(node: Node) -> bool:
-        is_always_live = survey.frame_of.get(node.id) == ROOT and not survey.guards[node.id]
         survivor = lineage.survivors.get(node.id)
         is_in_function = survivor is not None and survivor.function != TOP
-        return is_always_live and not (after.find(node.name) or is_in_function or _may_vanish(traits(node)))
+        return is_output(before, node) and not (after.find(node.name) or is_in_function)
 
     new_sinks = [node for node in sinks(after) if node.name not in skipped and not _is_cut_off(lineage, node)]
     return Scope(
@@ -68,9 +66,11 @@ def sink_scope(lineage: Lineage, skipped: tuple[str, ...]) -> Scope:
     )
 
 
-def _may_vanish(traits: Traits) -> bool:
-    """Whether a sink of this kind computes nothing, and so is no output."""
-    return traits.steers or traits.constant or traits.input or traits.send
+def is_output(graph: Graph, sink: Node) -> bool:
+    """Whether someone may fetch it: it computes something, outside every branch and loop."""
+    survey, traits = survey_of(graph, TOP), dialect_of(graph).traits(sink)
+    is_always_live = survey.frame_of.get(sink.id) == ROOT and not survey.guards[sink.id]
+    return is_always_live and not (traits.steers or traits.constant or traits.input or traits.send)
 
 
 def _targets(nodes: list[Node]) -> list[str]:
