@@ -18,7 +18,7 @@ from ...passes.engine.presets import (
     with_options_of,
 )
 from ...passes.engine.spans import Span, combined
-from ...passes.engine.specs import PassSpec
+from ...passes.engine.specs import PassSpec, without_pass
 from ...passes.engine.stage import Stage
 from ...passes.loops import Loops
 from ...passes.tensorflow.cond_states import CondStates
@@ -268,16 +268,15 @@ def _tools(view: View, position: int) -> html.Div:
     own, others = spans[at], [*spans[:at], *spans[at + 1 :]]
     spec = specs[own.start].whole or specs[own.start]
 
-    def arranged(order: list[range], shown: int) -> dict[str, Any]:
-        return goes(**with_passes(view, [specs[span.start] for span in order], shown))
-
     def mover(symbol: str, text: str, target: int) -> html.Button:
         shown = sum(map(len, others[:target])) + position - own.start
-        moved = arranged([*others[:target], own, *others[target:]], shown)
+        order = [specs[span.start] for span in (*others[:target], own, *others[target:])]
+        moved = goes(**with_passes(view, order, shown))
         return button(symbol, moved | label(text) | {"disabled": not 0 <= target < len(spans)}, "icon")
 
     settings = printable(str(spec).removeprefix(spec.name))
-    removal = arranged(others, min(own.start, len(specs) - len(own) - 1))
+    rest = without_pass([specs[span.start] for span in spans], at)
+    removal = goes(**with_passes(view, rest, min(own.start, len(specs) - len(own) - 1)))
     buttons = [
         button("Options", goes(dialog=f"options:{own.start}")) if spec.definition.options else None,
         mover("↑", "Move up", at - 1),

@@ -9,10 +9,16 @@ from typing import Annotated, Any, Literal
 from ...graph import PasslensError
 
 REQUIRED = inspect.Parameter.empty
-INHERITED = object()
-"""After an option's help: unless it is given, it is as for the last pass before that has it."""
 _BOOLEANS = {"true": True, "false": False}
 _EXPECTED = {bool: "true or false", int: "a whole number", float: "a number"}
+
+
+@dataclass(frozen=True)
+class Inherited:
+    """Marks an option, after its help. Unless it is given, it takes the value that an earlier pass has."""
+
+    if_removed: str
+    """What it is set to when the user takes that pass out of a pipeline."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +29,7 @@ class Option:
     default: Any
     help: str = ""
     choices: tuple[str, ...] = ()
-    is_inherited: bool = False
+    inherited: Inherited | None = None
 
     def parse(self, text: str) -> Any:
         if self.choices and text not in self.choices:
@@ -47,8 +53,9 @@ def _option(name: str, hint: Any, default: Any) -> Option:
     help_text, marks = "", []
     if typing.get_origin(hint) is Annotated:
         hint, help_text, *marks = typing.get_args(hint)
+    inherited = next((mark for mark in marks if isinstance(mark, Inherited)), None)
     if typing.get_origin(hint) is Literal:
-        return Option(name, str, default, help_text, typing.get_args(hint), INHERITED in marks)
+        return Option(name, str, default, help_text, typing.get_args(hint), inherited)
     kinds = (typing.get_origin(hint), hint, *typing.get_args(hint))
     kind = next((kind for kind in kinds if kind in (bool, int, float, tuple)), str)
-    return Option(name, kind, default, help_text, is_inherited=INHERITED in marks)
+    return Option(name, kind, default, help_text, inherited=inherited)

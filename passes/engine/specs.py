@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -69,12 +69,26 @@ def _inheriting(spec: PassSpec, earlier: list[PassSpec]) -> PassSpec:
     """It keeps the spelling that was typed, so it still follows when the earlier pass is edited."""
     settings = dict(spec.settings)
     for key, option in spec.definition.options.items():
-        if option.is_inherited and key not in settings:
+        if option.inherited and key not in settings:
             last = next((each for each in reversed(earlier) if key in each.definition.options), spec)
             settings |= {name: text for name, text in last.settings if name == key}
     if len(settings) == len(spec.settings):
         return spec
     return PassSpec(spec.definition, tuple(settings.items()), str(spec))
+
+
+def without_pass(specs: Sequence[PassSpec], position: int) -> list[str]:
+    """The others, spelled so that none makes up for the removed pass by doing its work."""
+    lost = set(specs[position].definition.options)
+    for spec in specs[:position]:
+        lost -= spec.definition.options.keys()
+    texts = list(map(str, specs[:position]))
+    for spec in specs[position + 1 :]:
+        options = spec.definition.options
+        changes = {key: mark.if_removed for key in lost & options.keys() if (mark := options[key].inherited)}
+        texts.append(spell_spec(spec.name, dict(spec.settings) | changes) if changes else str(spec))
+        lost -= options.keys()
+    return texts
 
 
 def read_spec(text: str) -> tuple[str, dict[str, str]]:

@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 import pytest
 
 import passlens
-from passlens.passes.engine.specs import parse_pipeline
+from passlens.passes.engine.specs import parse_pipeline, without_pass
 
 
 @pytest.fixture(autouse=True)
@@ -64,3 +64,10 @@ def test_an_inherited_option_follows_the_earlier_pass_unless_it_is_given():
     assert last(f"{off} check split") == ({"control_loops": "off"}, "split")
     assert last(f"{off} split{{control_loops=leader}}")[0] == {"control_loops": "leader"}
     assert last(f"{off} partition") == ({}, "split")
+
+
+def test_a_later_pass_does_not_make_up_for_one_that_is_removed():
+    specs = parse_pipeline("partition check")
+    assert without_pass(specs, 2) == ["place", "colocate", "split{control_loops=off}", "check"]
+    assert without_pass(specs, 1) == ["place", "add-control-loops", "split", "check"]
+    assert without_pass(parse_pipeline("add-control-loops add-control-loops split"), 1)[-1] == "split"

@@ -7,6 +7,7 @@
    waits for the consumer's other inputs, so that the variable is read late.
 4. A Recv in a loop waits for its device's control loop, which is added if an earlier stage has not.
    Loops that an earlier stage was told to leave out stay out, since `control_loops` is inherited.
+   Removing that stage in the app leaves them out too.
 5. A Switch's predicate arrives in host memory, by `_HostRecv`.
 
 Refuses a node with a missing input, and whatever `add-control-loops` refuses. Linear time.
@@ -29,7 +30,7 @@ from ....graph.functions import add_control_result
 from ....graph.node import MISSING, make
 from ....graph.wording import NodeRef, refs
 from ...engine import Context, Refusal, rewrite
-from ...engine.options import INHERITED
+from ...engine.options import Inherited
 from .arming import Arming
 from .control_loops import ControlLoop, Encoding, LoopBuilder
 from .groups import release_strays
@@ -80,7 +81,9 @@ class Split:
 
 @rewrite("split", highlight="devices")
 def split(
-    ctx: Context, control_loops: Annotated[Encoding, INHERITED] = "leader", incarnations: Incarnations = ()
+    ctx: Context,
+    control_loops: Annotated[Encoding, Inherited(if_removed="off")] = "leader",
+    incarnations: Incarnations = (),
 ) -> Split:
     """Replace each edge between two devices with a Send and a Recv, shared by consumers on one device."""
     graph = ctx.graph
