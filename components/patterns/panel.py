@@ -8,15 +8,17 @@ from typing import Any
 
 from dash import Dash, Input, Output, State, dcc, html, no_update
 
+from ...graph import Narrator
 from ...graph.wording import counted, printable
 from ...passes.dumps.sequences import is_unreadable
 from ...passes.engine.specs import spell_spec
 from ...passes.patterns import search
-from ...passes.patterns.blocks import Block, blocks_of
+from ...passes.patterns.blocks import Block, Blocks, blocks_of
 from ...passes.patterns.search import DEFAULT_BUDGET, LARGEST_SIZE, Patterns
 from ...views.blocks import describe, longest_path, summary
 from ...views.charts.patterns import pattern_chart
 from ..panels.pipeline import insertion_point, with_passes
+from ..shell.activity import current_activity
 from ..shell.callbacks import navigate
 from ..shell.extensions import panel, setup, slot
 from ..shell.ids import spell_ids
@@ -65,12 +67,19 @@ def unfold(view: View) -> html.Button | None:
     return button("Unfold patterns", goes(folds=None)) if view["folds"] and not _found(view) else None
 
 
+def _is_shown(view: View) -> bool:
+    """Blocks are found here, in the page's own request, which shows progress and can be cancelled."""
+    if _found(view) and _shows_blocks(view):
+        _found_blocks(view)
+    return bool(_found(view))
+
+
 @panel(
     "patterns",
     "Patterns",
     "bottom",
     uses=("repeats", "block", "pattern", "occurrence", "folds"),
-    shown=lambda v: bool(_found(v)),
+    shown=_is_shown,
 )
 def patterns(view: View) -> list[Any]:
     found = _found(view)
@@ -89,11 +98,16 @@ def _shows_blocks(view: View) -> bool:
     return view["repeats"] == "blocks" or not (view["repeats"] or wants_sets)
 
 
+def _found_blocks(view: View) -> Blocks:
+    options, activity, narrator = _options(view), current_activity(), Narrator()
+    activity.begin("Searching for blocks")
+    activity.watch(narrator)
+    budget, functions = options.get("budget", DEFAULT_BUDGET), options.get("functions", False)
+    return blocks_of(view.graph, budget, functions=functions, narrator=narrator)
+
+
 def _blocks(view: View) -> list[Any]:
-    options = _options(view)
-    found = blocks_of(
-        view.graph, options.get("budget", DEFAULT_BUDGET), functions=options.get("functions", False)
-    )
+    found = _found_blocks(view)
     rank = view.number("block") if view.number("block") <= len(found.blocks) else 0
     bar = _search_bar(view, [html.Span(summary(found).capitalize(), id="pattern-summary")], found.complete)
     rows = [_block_row(view, found.blocks, each, each == rank) for each in range(1, len(found.blocks) + 1)]

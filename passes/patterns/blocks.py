@@ -17,7 +17,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from ...graph import Graph, Node
+from ...graph import SILENT, Graph, Narrator, Node
 from ...graph.collector import collector_paused
 from .ports import port_pair, traits_of
 
@@ -67,11 +67,11 @@ class Blocks:
     """False if the budget ran out."""
 
 
-def blocks_of(graph: Graph, budget: int, *, functions: bool = False) -> Blocks:
+def blocks_of(graph: Graph, budget: int, *, functions: bool = False, narrator: Narrator = SILENT) -> Blocks:
     """Cached until the graph changes. A unit of the budget is about as long as one of `search`."""
     known = graph.cached(_results)
     if (budget, functions) not in known:
-        known[budget, functions] = _find_blocks(graph, budget, functions)
+        known[budget, functions] = _find_blocks(graph, budget, functions, narrator)
     return known[budget, functions]
 
 
@@ -80,7 +80,7 @@ def _results(graph: Graph) -> dict[tuple[int, bool], Blocks]:
 
 
 @collector_paused()
-def _find_blocks(graph: Graph, budget: int, functions: bool) -> Blocks:
+def _find_blocks(graph: Graph, budget: int, functions: bool, narrator: Narrator) -> Blocks:
     nodes = [node for node in (graph.all_nodes() if functions else graph.nodes()) if not node.is_implicit]
     wiring, found, spent = _Wiring(graph, nodes), [], 0
     # By count, the nodes of the blocks found so far. A seed among them would grow into the same block.
@@ -89,6 +89,7 @@ def _find_blocks(graph: Graph, budget: int, functions: bool) -> Blocks:
     def spend(looks: int) -> None:
         nonlocal spent
         spent += looks
+        narrator.progress(spent, budget * _LOOKS_PER_UNIT)
         if spent > budget * _LOOKS_PER_UNIT:
             raise _OutOfBudget
 

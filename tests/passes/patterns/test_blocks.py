@@ -4,6 +4,7 @@ from collections import Counter
 import pytest
 
 import passlens
+from passlens.graph import Cancelled, Narrator
 from passlens.passes.patterns.blocks import blocks_of
 from passlens.passes.patterns.network import Network
 from passlens.passes.patterns.search import DEFAULT_BUDGET
@@ -75,6 +76,14 @@ def test_blocks_with_loops_in_them_are_exact():
     blocks = found(graph)
     assert blocks and all(describe(graph, each, blocks).path for each in blocks)
     assert not blocks_of(graph, 100).complete
+
+
+def test_the_search_can_be_cancelled_and_leaves_nothing_behind():
+    graph, narrator = passlens.load(APP_FAULTS / "res6.pb"), Narrator()
+    narrator.cancel()
+    with pytest.raises(Cancelled):
+        blocks_of(graph, DEFAULT_BUDGET, narrator=narrator)
+    assert found(graph)
 
 
 def test_resnet_50_is_sixteen_bottlenecks():
