@@ -22,11 +22,16 @@ const STORED = "passlens-drafts-1";
 const MOST_KEPT = 30;
 /** @type {Draft[]} */
 let held = [];
+let isStored = true;
+
+function isDraft(entry) {
+  return [entry?.id, entry?.text, entry?.program].every((field) => typeof field === "string");
+}
 
 /** @returns {Draft[]} The newest first. Another tab may have added some. */
 export function drafts() {
-  const stored = ifStorageAllows(() => JSON.parse(localStorage.getItem(STORED)));
-  return Array.isArray(stored) && !(held[0]?.time > (stored[0]?.time ?? 0)) ? stored : held;
+  const stored = ifStorageAllows(() => JSON.parse(localStorage.getItem(STORED)).filter(isDraft));
+  return stored && !(held[0]?.time > (stored[0]?.time ?? 0)) ? stored : held;
 }
 
 /** The draft that the URL names, unless it has moved on since: then this is an old link or an old page. */
@@ -45,7 +50,7 @@ export function keep(text, program = state.program) {
   const id = (currentDraft() ?? drafts().find((each) => each.text === text))?.id ?? newTicket().split("-")[0];
   const others = drafts().filter((each) => each.id !== id);
   held = [{ id, text, program, learn, form, passes, time: Date.now() }, ...others].slice(0, MOST_KEPT);
-  ifStorageAllows(() => localStorage.setItem(STORED, JSON.stringify(held)));
+  isStored = ifStorageAllows(() => localStorage.setItem(STORED, JSON.stringify(held)) ?? true) ?? false;
   if (state.draft !== id) go({ draft: id }, { quiet: true });
 }
 
@@ -61,7 +66,14 @@ function openLast() {
   go(last ? parametersOf(last) : { draft: null }, { replace: true });
 }
 
+/** Without storage, only the URL's program outlives the page. */
+function askBeforeLosingDrafts(event) {
+  if (!isStored && held.some(({ text }) => text.trimEnd() !== state.program?.trimEnd()))
+    event.preventDefault();
+}
+
 export function startDrafts() {
+  addEventListener("beforeunload", askBeforeLosingDrafts);
   const isOwn =
     (state.graph ?? "program:") === "program:" &&
     state.program &&

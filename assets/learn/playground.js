@@ -80,7 +80,7 @@ function showFault(fault) {
   const kept = element(
     "span.hint",
     {},
-    " Nothing runs until this is mended. The picture is of your last good version.",
+    " Nothing runs until this is fixed. The picture is of your last good version.",
   );
   faultLine.replaceChildren(fault.line ? `Line ${fault.line}: ` : "", ...prose(`${fault.reason}.`), kept);
 }

@@ -21,22 +21,8 @@ PLAYGROUND = "playground"
 
 # Every program is the graph `program:`, so the page does not clear these by itself.
 _LEFT_BEHIND = (
-    *(
-        "mode",
-        "step",
-        "break",
-        "sel",
-        "reveal",
-        "only",
-        "function",
-        "group",
-        "open",
-        "shut",
-        "stepped",
-        "folds",
-        "draft",
-    ),
-    *("left", "right", "pattern", "occurrence", *RUN_PARAMETERS),
+    *("mode", "step", "stepped", "break", "sel", "reveal", "only", "function", "group", "open", "shut"),
+    *("left", "right", "draft", "folds", "repeats", "block", "pattern", "occurrence", *RUN_PARAMETERS),
 )
 
 _LAST_DRAFT = "last"

@@ -109,6 +109,24 @@ def test_a_program_outlives_a_reload_a_lesson_and_an_example(app):
     expect_program(app, broken)
 
 
+def test_without_storage_the_browser_asks_before_a_draft_is_lost(app):
+    page, asked = app.page, []
+    page.add_init_script(
+        """Storage.prototype.getItem = (key) => key.includes("drafts") ? '[null, {"id": 1}]' : null;
+        Storage.prototype.setItem = () => { throw new DOMException("", "QuotaExceededError"); };"""
+    )
+    page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
+    app.open(learn="playground", program=TIMES_FIVE).click("#program .cm-content")
+    page.reload()
+    assert not asked
+    app.click("#program .cm-content")
+    write(app, TIMES_FIVE + " +")
+    expect(page.locator("#program-fault")).to_be_visible()
+    page.reload()
+    assert asked == ["beforeunload"]
+    expect_program(app, TIMES_FIVE)
+
+
 def test_one_switch_leaves_out_the_control_loops_and_tab_passes_through_the_editor(app):
     page = app.open(learn="playground/control-loops").page
     switch = page.get_by_role("button", name="Without control loops")
