@@ -12,6 +12,7 @@ from ..passes.engine.pipeline import PipelineResult, run_pipeline
 from ..passes.engine.plugins import load_plugins
 from ..passes.engine.presets import PRESETS
 from ..passes.engine.specs import applicable_specs
+from ..passes.outstanding import falls_short, outstanding
 from ..views.drawing.picture import ViewOptions
 from ..views.export.figures import pipeline_svg
 from ..views.export.standalone import omissions, pipeline_scenes, standalone_page
@@ -52,7 +53,12 @@ def run(args: Namespace) -> int:
     passes = args.passes or (usual if suffix == ".html" and not opened.is_sequence else ())
     # A page can show that the last stage failed. Anything else needs its graph.
     result = run_pipeline(opened.last_graph() if passes or suffix != ".html" else graph, passes)
-    say_problems(problem for problem in result.problems if problem.severity != "note")
+    say_problems(
+        problem
+        for stage in result.stages
+        for problem in outstanding(result, stage)
+        if problem.severity != "note"
+    )
     if result.failure and status_after(result.failure) == UNUSABLE:
         return UNUSABLE
 
@@ -79,4 +85,4 @@ def run(args: Namespace) -> int:
         save(result.graph, args.output)
     say(f"wrote {args.output}")
     has_failed = result.failure or opened.is_damaged
-    return ANSWER_IS_NO if has_failed or any(stage.falls_short for stage in asked_for) else DONE
+    return ANSWER_IS_NO if has_failed or any(falls_short(result, stage) for stage in asked_for) else DONE

@@ -3,7 +3,7 @@
 import { api } from "../shell/api.js";
 import { element } from "../shell/dom.js";
 import { addAction, bindKey } from "../shell/keys.js";
-import { go } from "../shell/state.js";
+import { go, state } from "../shell/state.js";
 import { openFiles } from "../shell/upload.js";
 
 const EXAMPLE = `node { name: "x" op: "Placeholder" }
@@ -26,8 +26,11 @@ function openText(text) {
 async function receive(text) {
   const ends = text.length > 2 * END ? `${text.slice(0, END)}\n${text.slice(-END)}` : text;
   const { message } = await api("pasted", { _text: ends });
-  if (message) go({ error: message, explore: "problems", problem: 0, only: null, left: null, mode: null });
-  else openText(text);
+  if (!message) return openText(text);
+  go({ error: message, explore: "problems", problem: null, only: null, left: null, mode: null });
+  const asked = JSON.stringify(state);
+  const { changes } = await api("likeliest-problem");
+  if (changes && JSON.stringify(state) === asked) go(changes, { replace: true });
 }
 
 function showDialog() {

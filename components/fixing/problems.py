@@ -16,7 +16,7 @@ from ...passes.engine.specs import read_spec
 from ...views.short_names import short_names
 from ..panels.guards import guard_list
 from ..panels.saving import save_fixed
-from ..shell.extensions import panel
+from ..shell.extensions import panel, route
 from ..shell.ids import spell_ids
 from ..shell.view import View
 from ..shell.widgets import (
@@ -171,19 +171,31 @@ def _graphs(view: View) -> list[Graph]:
 
 
 def _opens(view: View, problem: Problem, position: int) -> dict[str, Any]:
-    """Props that isolate the offending path, with the inputs of the culprit for context."""
+    return goes(**_opening(view, problem, position))
+
+
+def _opening(view: View, problem: Problem, position: int) -> dict[str, Any]:
+    """The changes of URL that isolate the offending path, with the inputs of the culprit for context."""
     culprits = [graph[node] for node in problem.nodes[:1] for graph in _graphs(view) if node in graph]
     if not culprits:
-        return goes(problem=position, only=None)
+        return {"problem": position, "only": None}
     ends = (end for edge in problem.path for end in (edge.src, edge.dst))
     shown = list(dict.fromkeys([*problem.nodes, *ends, *culprits[0].producers()]))[:MOST_ISOLATED]
-    return goes(
-        problem=position,
-        only=spell_ids(shown),
-        sel=spell_ids(problem.nodes[:1]),
-        reveal=spell_ids(shown[:MOST_REVEALED]),
-        function=culprits[0].function or TOP_LEVEL,
-    )
+    return {
+        "problem": position,
+        "only": spell_ids(shown),
+        "sel": spell_ids(problem.nodes[:1]),
+        "reveal": spell_ids(shown[:MOST_REVEALED]),
+        "function": culprits[0].function or TOP_LEVEL,
+    }
+
+
+@route("likeliest-problem")
+def likeliest_problem(view: View) -> dict[str, Any]:
+    """Opens the first finding behind a message that has just been pasted."""
+    question = Question(view["error"].strip())
+    behind = diagnose(view.graph, problems_shown(view, question), question.message).behind
+    return {"changes": _opening(view, behind[0], 0)} if behind else {}
 
 
 def _remedies(view: View, remedies: tuple[Remedy, ...]) -> list[html.Button]:

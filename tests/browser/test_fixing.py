@@ -83,7 +83,7 @@ def test_an_error_pasted_on_the_page_leads_to_a_button_that_helps(app):
     expect(page.locator(".problem-heading")).to_have_count(3)
 
     page.evaluate(PASTE, TRACEBACK)
-    expect(page.locator(".problem-heading code").first).to_contain_text("l1/cond")
+    expect(page.locator(".problem-details")).to_contain_text("l1/cond/AssignSubVariableOp")
     assert (app.settle().state["graph"], "load.py" in app.state["error"]) == (opened, False)
     expect(page.locator(".problem-details .button")).to_have_text(
         ["Pin phase_train to false", "Pin a predicate…", "Reproducer"]

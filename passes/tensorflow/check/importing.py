@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import filterfalse
 
 from ....dialects.tensorflow.ops import builtin_ops
 from ....graph import TOP, Graph, Node, Problem
@@ -12,8 +13,7 @@ from ...engine.context import describe_problem
 GRAPH_DEF_VERSION = 2474
 """That of TensorFlow 2.21, whose op table passlens has."""
 
-_NAME = r"[A-Za-z0-9.][A-Za-z0-9_./>-]*"
-_LEGAL_NAME = re.compile(_NAME)
+_LEGAL_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_./>-]*+")
 _INTERNAL_NAME = re.compile(r"_[A-Za-z0-9_./>-]*")
 
 
@@ -42,7 +42,7 @@ def _version_faults(graph: Graph) -> Iterator[Problem]:
 
 def _illegal_names(graph: Graph, is_dump: bool) -> Iterator[Problem]:
     """A graph that has internal ops is a dump from inside TensorFlow, where internal names are in order."""
-    odd = {name for name in graph.names(TOP) if not _LEGAL_NAME.fullmatch(name)}
+    odd = set(filterfalse(_LEGAL_NAME.fullmatch, graph.names(TOP)))
     nodes = [node for node in graph.nodes(TOP) if node.name in odd and not node.is_implicit] if odd else []
     if illegal := [node for node in nodes if not _INTERNAL_NAME.fullmatch(node.name)]:
         template = (

@@ -60,7 +60,10 @@ def _no_loop_cond(graph: Graph, frame: Frame) -> Problem:
 def _dead_back_edges(graph: Graph, frame: Frame) -> Iterator[Problem]:
     """A next value that needs the false side of the loop's own Switch is dead whenever it is wanted."""
     switches = loop_switches(graph, frame) if frame.loop_conds else []
-    pending = [(e, e) for node in switches for e in graph.out_edges(node) if e.src_port == kinds.FALSE_PORT]
+    ends = (edge for node in switches for edge in graph.uses(node.id) if edge.src_port == kinds.FALSE_PORT)
+    pending = [
+        (edge, edge) for edge in sorted(e for e in ends if graph.by_id[e.dst].op not in _HIDE_DEADNESS)
+    ]
     seen = set()
     for first, edge in pending:
         node = graph[edge.dst]

@@ -7,8 +7,9 @@ from ..frames import Frame, is_loop_merge
 
 def loop_merges(graph: Graph, frame: Frame) -> list[Node]:
     """The Merge of each loop variable."""
-    users = {user.id: user for enter in frame.enters for user in graph.consumers(enter)}
-    return [user for user in users.values() if is_loop_merge(graph, user)]
+    nodes = graph.by_id
+    users = dict.fromkeys(user for enter in frame.enters for user in graph.consumer_ids(enter))
+    return [node for user in users if (node := nodes[user]).op in kinds.MERGE and is_loop_merge(graph, node)]
 
 
 def loop_switches(graph: Graph, frame: Frame) -> list[Node]:

@@ -51,7 +51,9 @@ def _undefined_ops(graph: Graph, by_op: dict[str, list[Node]]) -> Iterator[Probl
 
 def _stale_colocations(graph: Graph) -> Iterator[Problem]:
     followers: dict[str, list[Node]] = defaultdict(list)
-    for node in (node for node in graph.nodes(TOP) if "_class" in node.attrs):
+    for node in sorted(
+        node for node in graph.by_id.values() if "_class" in node.attrs and node.function == TOP
+    ):
         entries = node.attrs["_class"] or ()
         if not isinstance(entries, tuple | list) or not all(isinstance(each, str) for each in entries):
             template = "The attribute ‘_class’ of {} is not a list of strings."

@@ -39,20 +39,22 @@ class PortTable:
 
     def of(self, node: Node) -> Ports | None:
         """None if the op is unknown, or if an attribute that decides the ports is missing."""
-        op = node.op
-        if op in IMPLICIT_OPS or op in self._graph.functions:
-            return self._derive(node)
-        if op not in self._attributes:
+        op, attribute = node.op, node.attrs.get
+        if (names := self._attributes.get(op)) is None:
+            if op in IMPLICIT_OPS or op in self._graph.functions:
+                return self._derive(node)
             definition = op_def(self._graph, op)
-            self._attributes[op] = [attr.name for attr in definition.attr] if definition else []
+            names = self._attributes[op] = [attr.name for attr in definition.attr] if definition else []
         key: tuple[Any, ...] = (op,)
-        for name in self._attributes[op]:
-            value = node.attrs.get(name, ...)
+        for name in names:
+            value = attribute(name, ...)
             kind = type(value)  # Part of the key, since in a malformed graph `True` would pass for dtype 1.
             if kind is Tensor:
                 value = value.dtype
-            elif kind is list or name == "frame_name":  # Any name of a frame is as good as another.
-                value = tuple(value) if kind is list else None
+            elif kind is list:
+                value = tuple(value)
+            elif kind is str and name == "frame_name":  # Any name of a frame is as good as another.
+                value = ""
             key += (kind, value)
         if (known := self._known.get(key)) is None:
             is_faulty = any(attribute_faults(self._graph, node))
@@ -96,8 +98,10 @@ def port_faults(graph: Graph) -> Iterator[Problem]:
             if port >= len(theirs.outputs):
                 if not _is_generic(graph, graph[src]):
                     yield _no_such_output(graph, Edge(src, port, node.id, slot), len(theirs.outputs))
-            elif own and slot < len(own.inputs) and not fits(theirs.outputs[port], own.inputs[slot]):
-                yield _mismatch(graph, Edge(src, port, node.id, slot), theirs.outputs[port], own.inputs[slot])
+            elif own and slot < len(own.inputs):
+                given, expected = theirs.outputs[port], own.inputs[slot]
+                if given != expected and not fits(given, expected):  # The first test spares most calls.
+                    yield _mismatch(graph, Edge(src, port, node.id, slot), given, expected)
 
 
 def fits(given: DType, expected: DType) -> bool:
