@@ -2,7 +2,11 @@
 
 TensorFlow sees a skeleton of each body. Weights, arguments, calls, unknown ops and ops with outside effects
 are placeholders of the types known so far, so it gets no file name to open and no function to instantiate.
-A body is asked again when another has told more about its placeholders.
+A body is inferred again when another has added to what is known of its placeholders.
+
+This is the inference for display. Grappler does it, in one call for each body, so it suits large graphs and
+gets through frames, cycles and faults. Rewrites use `tensorflow_shapes`, which goes op by op and refuses a
+broken graph, but finds the shapes that hold in every trip of a While, and those of a list's elements.
 """
 
 import math
@@ -89,9 +93,8 @@ class _Body:
         if not effect.is_known or (effect.level == EffectLevel.EFFECT and not is_update):
             return False
         is_generic = node.function and any(isinstance(each, AttrPlaceholder) for each in node.attrs.values())
-        return not (is_generic or node.attrs.function_valued()) and input_count(graph, node) == len(
-            node.inputs
-        )
+        has_its_inputs = input_count(graph, node) == len(node.inputs)
+        return has_its_inputs and not (is_generic or node.attrs.function_valued())
 
     def skeleton_if_changed(self) -> bytes:
         known = [self.types.of(value) for value in self.fed]

@@ -56,7 +56,7 @@ def _unmet_demand(attr: Proto, value: Any) -> str:
     kind = attr.type.removeprefix("list(").removesuffix(")")
     if is_list and value is None:  # Old files write an empty list so.
         value = ()
-    items = value if isinstance(value, tuple | list) else (value,)
+    items: Any = value if isinstance(value, tuple | list) else (value,)
     if is_list != isinstance(value, tuple | list) or not all(_is_a(kind, item) for item in items):
         return f"a value of the kind {attr.type}"
     if attr.has_minimum and (len(items) if is_list else value) < attr.minimum:

@@ -72,7 +72,7 @@ def _for_flag(graph: Graph, culprit: Node) -> Iterator[Remedy]:
     for pin in pins:
         for prune in _prune(graph, ""):
             yield Remedy(pin.label, pin.passes + prune.passes, f"{pin.advice} Then `{prune.passes[0]}`.")
-        if not _outputs(graph):
+        if not (graph.info.wanted() or graph.cached(_likely_outputs)):
             yield pin
 
 
@@ -104,14 +104,10 @@ def _pin(flag: Node, value: bool, why: str) -> Remedy:
 def _prune(graph: Graph, why: str) -> Iterator[Remedy]:
     if graph.info.wanted():
         yield Remedy("Prune", ("prune",), f"Run `prune` to keep only what the outputs need: {why}.")
-    elif outputs := _outputs(graph):
+    elif outputs := graph.cached(_likely_outputs):
         spec = spell_spec("prune", {"outputs": ",".join(node.name for node in outputs)})
         label = f"Prune to {outputs[0].name}" if len(outputs) == 1 else "Prune to the likely outputs"
         yield Remedy(label, (spec,), f"If the outputs are those in `{spec}`, run that: {why}.")
-
-
-def _outputs(graph: Graph) -> list[Node] | tuple[str, ...]:
-    return graph.info.wanted() or graph.cached(_likely_outputs)
 
 
 def _likely_outputs(graph: Graph) -> list[Node]:
