@@ -7,18 +7,18 @@ from typing import Any
 
 _PACKAGE = "dash_mantine_components"
 
-USED = (
-    "MantineProvider",
-    "Menu",
-    "MenuDivider",
-    "MenuDropdown",
-    "MenuItem",
-    "MenuLabel",
-    "MenuTarget",
-    "Modal",
-    "Select",
-    "Stack",
-    "TextInput",
+USED_MODULES = (
+    ".MantineProvider",
+    ".Menu",
+    ".MenuDivider",
+    ".MenuDropdown",
+    ".MenuItem",
+    ".MenuLabel",
+    ".MenuTarget",
+    ".Modal",
+    ".Select",
+    ".Stack",
+    ".TextInput",
 )
 """Dash describes a class to the page only if it was imported before the page was sent."""
 
@@ -40,5 +40,5 @@ def import_mantine() -> None:
         return found
 
     package.__getattr__ = component
-    for name in USED:
-        component(name)
+    for module in USED_MODULES:
+        component(module.removeprefix("."))

@@ -4,7 +4,7 @@ import re
 import subprocess
 import sys
 
-from passlens.components.shell.mantine import USED
+from passlens.components.shell.mantine import USED_MODULES
 from support.reference import ROOT
 
 _IN_A_FRESH_PROCESS = """
@@ -20,7 +20,7 @@ assert not hasattr(dmc, "Nothing")
 
 def test_every_component_in_use_is_imported_at_start():
     sources = (file.read_text("utf-8") for file in (ROOT / "components").rglob("*.py"))
-    assert {name for text in sources for name in re.findall(r"\bdmc\.(\w+)", text)} <= set(USED)
+    assert {name for text in sources for name in re.findall(r"\bdmc(\.\w+)", text)} <= set(USED_MODULES)
 
 
 def test_any_other_is_imported_when_it_is_named():
