@@ -1,13 +1,16 @@
 """The address holds the user's work. Neither a restart of the server nor a preset may lose it."""
 
 import io
+import shutil
+import zipfile
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
 from playwright.sync_api import expect
 
 from support.browser import serving
-from support.reference import case_path
+from support.reference import REFERENCE, case_path
 
 LOOP, COND = (case_path(name).read_bytes() for name in ("while_nested", "cond_simple"))
 WORK = {"passes": "repair prune{outputs=out0} loops", "stage": "3", "sel": "4"}
@@ -68,3 +71,21 @@ def test_a_preset_that_drops_device_moves_says_so(app):
     expect(app.page.locator("#message")).to_contain_text("leaves out place{move=")
     app.page.go_back()
     assert app.settle().state["passes"] == moved
+
+
+def test_a_dropped_zip_is_saved_with_its_weights(app, tmp_path):
+    def saved(folder, button):
+        packed = Path(shutil.make_archive(str(tmp_path / folder.name), "zip", folder))
+        app.drop(packed.name, packed.read_bytes()).go(dialog="container")
+        expect(app.page.locator("#panel-dialog .message")).to_have_count(0)
+        return zipfile.ZipFile(io.BytesIO(app.download(button)[1]))
+
+    model, data = REFERENCE / "containers" / "saved_model_tf2", "variables.data-00000-of-00001"
+    weights = (model / "variables" / data).read_bytes()
+    app.open()
+    assert saved(model, "#save-container").read(f"variables/{data}") == weights
+    folder = shutil.copytree(model / "variables", tmp_path / "checkpoint")
+    shutil.copy(model.with_name("model.meta"), folder / "variables.meta")
+    archive = saved(folder, "#save-with-checkpoint")
+    assert archive.read("model.data-00000-of-00001") == weights
+    assert b'"model"' in archive.read("checkpoint")
