@@ -54,8 +54,9 @@ def _stale_colocations(graph: Graph) -> Iterator[Problem]:
     for node in sorted(
         node for node in graph.by_id.values() if "_class" in node.attrs and node.function == TOP
     ):
-        entries = node.attrs["_class"] or ()
-        if not isinstance(entries, tuple | list) or not all(isinstance(each, str) for each in entries):
+        entries = node.attrs["_class"]
+        is_list = isinstance(entries, tuple | list) and (not entries or isinstance(entries[0], str))
+        if entries is not None and not is_list:
             template = "The attribute ‘_class’ of {} is not a list of strings."
             yield describe_problem(graph, "error", "bad-attribute", template, node)
         for name in stale_targets(graph, node):
