@@ -66,7 +66,7 @@ def _one(view: View, graph: Graph, node: Node) -> list[Any]:
     return [
         html.H2(printable(node.name), className="node-title"),
         None if graph is view.graph else html.P("It is gone after this stage.", className="message warning"),
-        facts(_placement(graph, node)),
+        facts([*_placement(graph, node), *([] if guards else [("runs", "in no loop or branch")])]),
         term_list(graph, node) if _own_test(graph, node) else None,
         section("Runs", html.Div(guards, id="guards")) if guards else None,
         _tools(view, graph, [node]),

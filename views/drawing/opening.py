@@ -28,7 +28,7 @@ class _Room(NamedTuple):
 _WHOLE = _Room(70, 760, 1400)
 _SUMMARY = _Room(32, 520, 760, in_scope=16)
 _SURVEY = _Room(32, 620, 840, in_scope=16)
-_WIDE_SUMMARY = _Room(40, 1000, 760, in_scope=16)
+_WIDE_SUMMARY = _Room(40, 1000, 810, in_scope=16)
 # The pane opens on the loop or conditional that a stage is about, so that picture can be long.
 _CLOSE_UP = _Room(56, 700, 2000)
 # A group that the user opens shows little more than what was asked for.

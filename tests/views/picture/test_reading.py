@@ -9,6 +9,7 @@ from passlens.graph.dtypes import FLOAT32, INT32
 from passlens.graph.replay import Replay
 from passlens.graph.tensors import from_array
 from passlens.graph.values import Shape
+from passlens.passes.control import control_structures
 from passlens.passes.dumps.become import dump_stage
 from passlens.passes.engine.pipeline import run_pipeline
 from passlens.passes.engine.specs import parse_pipeline
@@ -209,3 +210,9 @@ def test_the_state_tables_spell_conditions_as_code():
     for title in ("Interned states", "CondState of each node"):
         (rows,) = (table["rows"] for table in tables if table["title"] == title)
         assert "n % 2 == 0" in ["".join(text for text, _ in row["value"]) for row in rows]
+
+
+def test_the_first_picture_of_mtcnn_shows_every_test():
+    graph = load_public("mtcnn_frozen.pb.gz")
+    shown = {box["texts"][0][0] for box in boxes(draw_graph(graph))}
+    assert {each.heading for each in control_structures(graph)} <= shown
