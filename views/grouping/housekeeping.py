@@ -61,7 +61,7 @@ def set_counters_aside(body: Body, group: Group, members: list[Member]) -> list[
     for node in (graph[node_id] for node_id in loops if node_id in graph):
         if isinstance(loop := body.dialect.control(graph, node), Loop):
             counting.update(body.dialect.bookkeeping(graph, node).nodes)
-            counting.update(_idle_signals(graph, loop) if loop.body == body.function else ())
+            counting.update(_idle_signals(graph, loop) if loop.body and loop.body == body.function else ())
     aside = [member for member in members if member in counting] if counting else []
     if not 0 < len(aside) < len(members):
         return members
