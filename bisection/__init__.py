@@ -1,5 +1,6 @@
 """Finds the pass that breaks a graph, the first value that it changes, and a small graph that shows it.
 
-`search` leads: `checking` finds a step of the `pipeline` that is wrong on some `examples`, and an `inquiry`
-narrows it down, by the `drift` of values through two `recordings` and by `shrinking`. See docs/bisect.md.
+`search` is the entry point. `checking` finds the first wrong step of the `pipeline` by running `examples`.
+`inquiry` then narrows it down: `drift` compares the values of two `recordings`, and `shrinking` cuts the
+graph. See docs/bisect.md.
 """

@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from ..formats.loading import load
-from ..formats.node_link.writer import qualified_name
 from ..graph import Node
+from ..graph.naming import qualified_name
 from ..passes.diff import Difference, diff
 from ..passes.diff.details import describe
 from ..views.attribute_text import attribute_text

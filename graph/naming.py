@@ -1,4 +1,6 @@
-"""Names for things other than nodes, which `Graph.unique_name` serves."""
+"""Names that are unique in a whole graph. `Graph.unique_name` serves the nodes of one body."""
+
+from .node import TOP, Node
 
 
 def unused_name(stem: str, taken: dict[str, int]) -> str:
@@ -9,3 +11,8 @@ def unused_name(stem: str, taken: dict[str, int]) -> str:
         name = f"{stem}_{taken[stem]}"
     taken[name] = 0
     return name
+
+
+def qualified_name(node: Node) -> str:
+    """`name`, or `name@function` as TensorFlow's debug info spells it."""
+    return node.name if node.function == TOP else f"{node.name}@{node.function}"

@@ -8,8 +8,8 @@ from typing import Any
 
 from google.protobuf import json_format
 
-from ...graph import TOP, Function, Graph, Node
-from ...graph.naming import unused_name
+from ...graph import Function, Graph, Node
+from ...graph.naming import qualified_name, unused_name
 from ..tensorflow.graphdef_writer import shell_of
 from .values import to_json, type_to_json
 
@@ -37,11 +37,6 @@ def to_node_link(graph: Graph) -> dict[str, Any]:
             for edge in node.in_edges()
         ],
     }
-
-
-def qualified_name(node: Node) -> str:
-    """`name`, or `name@function` as TensorFlow's debug info spells it."""
-    return node.name if node.function == TOP else f"{node.name}@{node.function}"
 
 
 def _header(graph: Graph, keys: Mapping[int, str]) -> dict[str, Any]:

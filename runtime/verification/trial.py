@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from ...dialects.effects import is_functional
 from ...graph import Graph, Narrator
 from ..borrowing import can_borrow
+from ..operation import Operation
 from ..scheduler import RandomScheduler
 from ..settings import Settings
 from ..values import Opaque
@@ -187,15 +188,11 @@ class Trial:
     def _new_opaque_ops(self) -> list[str]:
         before, after, probe = self.before.graph, self.after.graph, self.after.settings.probe
         known = {node.op for node in before.by_id.values()}
-        new = (
-            node
-            for node in after.by_id.values()
-            if known.isdisjoint((node.op, node.op.removeprefix("Resource")))
-        )
+        unknown = (node for node in after.by_id.values() if node.op not in known)
+        new = (node for node in unknown if Operation(after, node).name not in known)
         is_borrowing = probe is not None and probe.borrows
-        return sorted(
-            ops_without_kernels(after, (n for n in new if not (is_borrowing and can_borrow(after, n))))
-        )
+        unborrowed = (node for node in new if not (is_borrowing and can_borrow(after, node)))
+        return sorted(ops_without_kernels(after, unborrowed))
 
     def _miscounts_trips(self) -> bool:
         return bool(self.old.result.decisions) and self.lineage.has_rotated_loop()

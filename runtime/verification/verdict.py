@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from ...formats.node_link.writer import qualified_name
 from ...graph import SILENT, Graph, Narrator, Node, Problem
+from ...graph.naming import qualified_name
 from ..observer import Observer
 from ..running import RunResult, execute
 from ..scheduler import Scheduler

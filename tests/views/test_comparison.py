@@ -3,8 +3,8 @@
 import pytest
 
 import passlens
-from passlens.formats.node_link.writer import qualified_name
 from passlens.formats.writing import to_bytes
+from passlens.graph.naming import qualified_name
 from passlens.views.change_groups import change_groups
 from support.command import command
 from support.dumps import APP_FAULTS, compared

@@ -183,7 +183,7 @@ def test_jaxlib_has_every_listed_pass_and_option():
     from jaxlib.mlir import passmanager
 
     from passlens.formats.mlir import bindings
-    from passlens.passes.mlir import ALLOWED
+    from passlens.passes.foreign.mlir import ALLOWED
 
     lists = ("exclude", "except", "types")  # An empty list is not printed.
     with bindings._context():

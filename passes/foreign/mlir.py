@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Annotated
 
-from ..graph import PasslensError
-from .diff.difference import diff_graphs
-from .dumps.become import become
-from .engine import Context, Refusal, rewrite
-from .engine.registry import Pass
+from ...graph import PasslensError
+from ..diff.difference import diff_graphs
+from ..dumps.become import become
+from ..engine import Context, Refusal, rewrite
+from ..engine.registry import Pass
 
 ALLOWED = {
     "canonicalize": ("top-down", "region-simplify", "max-iterations", "max-num-rewrites"),
@@ -131,9 +131,9 @@ def _checked(name: str, options: list[str]) -> str:
 
 def _run(text: str, is_first: bool, ctx: Context) -> None:
     """From the file again, with the earlier passes: a pass may make ops that jaxlib cannot parse."""
-    from ..formats.mlir.parsing import parse
-    from ..formats.mlir.reader import Origin, read_mlir
-    from ..isolation.extras import XLA
+    from ...formats.mlir.parsing import parse
+    from ...formats.mlir.reader import Origin, read_mlir
+    from ...isolation.extras import XLA
 
     XLA.require("The pass `mlir`")
     info = ctx.before.info
