@@ -74,7 +74,7 @@ PASS_OPTIONS = {
 URL_PARAMETERS = """graph with passes stage step break sel reveal only function group open shut unfold simple
 single left right quiet mode main explore detail dialog from feed fetch init seed choose limit example charts
 learn program form lines line problem error pattern occurrence folds
-code folded change stepped arrays random nan"""
+code folded change stepped arrays random nan analyse block repeats"""
 
 
 def test_the_public_names_are_exactly_these():
