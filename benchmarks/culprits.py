@@ -7,7 +7,6 @@ that they lead to, and a checking script; and it only reduces the model, without
 import json
 import os
 import resource
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -18,10 +17,9 @@ from typing import Any
 import numpy as np
 import onnx
 import onnxruntime
-from harness import HERE, Result, at_most
+from harness import HERE, REPEATS, Result, Spread, at_most
 
 FAULTS = HERE.parent / "tests" / "faults" / "optimizers"
-REPEATS = int(os.environ.get("PASSLENS_REPEATS", 3))
 PASSLENS = [sys.executable, "-c", "import sys; from passlens.cli.main import main; sys.exit(main())"]
 
 CHECK = """
@@ -59,15 +57,15 @@ def size_of(path: Path) -> int:
     return sum(node.op_type != "Constant" for graph in graphs for node in graph.node)
 
 
-def ours(model: Any, outcome: str, *arguments: Any) -> tuple[float, str]:
-    """The median time, and what became of the model."""
+def ours(model: Any, outcome: str, *arguments: Any) -> tuple[Spread, str]:
+    """The time, and what became of the model."""
     with tempfile.TemporaryDirectory() as folder:
         small = Path(folder, "small.onnx" if str(model).endswith(".onnx") else "small.pb")
         words = [*PASSLENS, "bisect", model, *arguments, "-o", small, "--json"]
         runs = [timed(words, folder) for _ in range(REPEATS)]
         assert all(json.loads(printed)["outcome"] == outcome for _, printed in runs), runs
         left = f"{size_of(Path(model))} nodes to {size_of(small)}" if small.exists() else outcome
-    return statistics.median(seconds for seconds, _ in runs), left
+    return Spread.of(seconds for seconds, _ in runs), left
 
 
 def polygraphy(path: Path, case: dict[str, Any]) -> str:
@@ -87,9 +85,13 @@ def polygraphy(path: Path, case: dict[str, Any]) -> str:
         np.savez(Path(folder, "values.npz"), **feeds, **values)
         Path(folder, "check.py").write_text(CHECK)
         words = [os.environ["POLYGRAPHY"], "debug", "reduce", path, "-o", "small.onnx"]
-        seconds, _ = timed([*words, "--check", sys.executable, "check.py", case["optimizer"]], folder)
+        words += ["--check", sys.executable, "check.py", case["optimizer"]]
+        seconds = Spread.of(timed(words, folder)[0] for _ in range(REPEATS))
+        version = (
+            timed([os.environ["POLYGRAPHY"], "--version"], folder)[1].partition("Version: ")[2].split()[0]
+        )
         small = Path(folder, "small.onnx")
-        return f"Polygraphy: {seconds:.0f} s, " + (
+        return f"Polygraphy {version}: {seconds.text('s')}, " + (
             f"{size_of(small)} nodes" if small.exists() else "no result"
         )
 
@@ -107,4 +109,4 @@ def measure() -> Iterator[Result]:
     yield at_most(f"`bisect`, a planted pass on all-MiniLM-L6-v2: {left}", seconds, 120, "s")
     if corpus := os.environ.get("PASSLENS_CORPUS"):
         seconds, left = ours(Path(corpus, "mtcnn_frozen.pb.gz"), "same", "-p", "grappler")
-        yield Result(f"`bisect`, Grappler on `mtcnn_frozen`: {left}", f"{seconds:.3g} s")
+        yield Result(f"`bisect`, Grappler on `mtcnn_frozen`: {left}", seconds.text("s"))

@@ -1,6 +1,5 @@
 """Whole processes on files: a quick check, a large frozen model, and a large text file."""
 
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -9,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from google.protobuf import text_format
-from harness import HERE, Result, at_most, graph_path, in_fresh_process, memory_megabytes
+from harness import HERE, Result, at_most, graph_path, in_fresh_process, memory_megabytes, repeated
 
 import passlens
 from passlens.graph.schema import message
@@ -47,9 +46,7 @@ def peak_while_open(path: str) -> float:
 
 
 def measure() -> Iterator[Result]:
-    yield at_most(
-        "`passlens check`, small file", statistics.median(_check_seconds() for _ in range(9)), 0.4, "s"
-    )
+    yield at_most("`passlens check`, small file", repeated(_check_seconds, times=9), 0.4, "s")
     with tempfile.TemporaryDirectory() as folder:
         model, text = f"{folder}/frozen.pb", Path(folder, "graph.pbtxt")
         in_fresh_process("files", "write_frozen_model", model)

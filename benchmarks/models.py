@@ -1,19 +1,17 @@
 """Real models with borrowed kernels, beside a TensorFlow Session. MTCNN is read from PASSLENS_CORPUS."""
 
 import os
-import statistics
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import HERE, Result, at_most, in_fresh_process
+from harness import HERE, REPEATS, Result, Spread, at_most, in_fresh_process
 
 import passlens
 
 MODELS = HERE.parent / "tests" / "faults" / "models"
-REPEATS = 3
 
 
 def _case(name: str) -> tuple[Any, dict[str, Any], list[str]]:
@@ -59,7 +57,7 @@ def measure() -> Iterator[Result]:
     for name in ["mtcnn_frozen"] * ("PASSLENS_CORPUS" in os.environ) + ["bn_ref", "rnn_res"]:
         for passes, form in (("check", "as it is"), ("functionalize", "functionalized")):
             runs = [in_fresh_process("models", "first_runs", name, passes) for _ in range(REPEATS)]
-            ours, theirs, _ = map(statistics.median, zip(*runs, strict=True))
-            beside = f"Session {theirs:.2f} s"
-            yield at_most(f"First run of {name}, {form}", ours, round(3 * theirs + 1, 2), "s", beside)
+            ours, theirs, _ = map(Spread.of, zip(*runs, strict=True))
+            beside = f"Session {theirs.text('s')}"
+            yield at_most(f"First run of {name}, {form}", ours, round(3 * theirs.median + 1, 2), "s", beside)
             yield at_most("Its largest difference from the Session", max(run[2] for run in runs), 1e-4, "")

@@ -1,18 +1,15 @@
 """CPU time for the first picture, for both panes of each stage, and for the first listing."""
 
-import statistics
 import time
 from collections.abc import Callable, Iterator
 
-from harness import Result, graph_path, in_fresh_process
+from harness import REPEATS, Result, Spread, graph_path, in_fresh_process
 
 import passlens
 from passlens.passes.engine.presets import PRESETS
 from passlens.teaching.samples import load_sample
 from passlens.views.drawing.picture import draw_graph, draw_stage
 from passlens.views.listing import listing_of
-
-REPEATS = 3
 
 
 def _seconds(*work: Callable[[], object]) -> float:
@@ -39,4 +36,4 @@ def measure() -> Iterator[Result]:
     for size in ("10k", "100k"):
         runs = [in_fresh_process("pictures", "seconds_of", size) for _ in range(REPEATS)]
         for name in runs[0]:
-            yield Result(f"{name}, {size}", f"{1000 * statistics.median(run[name] for run in runs):,.0f} ms")
+            yield Result(f"{name}, {size}", Spread.of(1000 * run[name] for run in runs).text("ms"))

@@ -1,9 +1,8 @@
 """From a key press in the playground to the frame that shows the new graph."""
 
-import statistics
 from collections.abc import Iterator
 
-from harness import App, Result, at_most, browser_page, serving
+from harness import App, Result, Spread, at_most, browser_page, serving
 
 PRESSES = 15
 PROGRAM = """\
@@ -51,4 +50,4 @@ def measure() -> Iterator[Result]:
             times.append(page.evaluate(_PRESS))
             app.settle()
     title = "Playground: key press to new picture, 20 lines"
-    yield at_most(f"{title}, median", statistics.median(times), 500, "ms", f"slowest {max(times):.0f} ms")
+    yield at_most(f"{title}, median", Spread.of(times), 500, "ms")

@@ -5,6 +5,7 @@ python benchmarks/run.py [NAME...]
 
 import argparse
 import importlib
+import os
 
 NAMES = (
     "launch",
@@ -26,6 +27,7 @@ NAMES = (
 
 
 def main() -> None:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     parser = argparse.ArgumentParser(description="Measure passlens, beside its peers where it has any.")
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)}; default: all")
     names = parser.parse_args().names or NAMES
