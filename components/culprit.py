@@ -16,6 +16,7 @@ from ..graph.cache import SharedCache
 from ..graph.dialect import Feature
 from ..graph.wording import counted
 from ..passes.engine.stage import Stage
+from ..views.charts.style import CHART_CONFIG
 from ..views.drawing.drift import drift_overlay
 from ..views.drawing.highlights import Overlay
 from ..views.drawing.picture import ViewOptions, draw_graph, draw_stage
@@ -32,7 +33,6 @@ if TYPE_CHECKING:
     from ..bisection.report import Culprit
     from ..views.charts.drift import StageError
 
-_CONFIG: Any = {"displayModeBar": False, "responsive": True}
 _STYLES = {"same": "", "differs": "error", "fails": "error", "inconclusive": "warning"}
 
 _culprits: SharedCache["Culprit"] = SharedCache(8, lambda _: 1)
@@ -238,7 +238,7 @@ def chart(view: View) -> list[Any]:
     figure = dcc.Graph(
         id="drift-chart",
         figure=drift_figure(errors, view.stage_number),
-        config=_CONFIG,
+        config=CHART_CONFIG,
         style={"height": "100%"},
     )
     inputs = "the inputs that show the fault" if culprit and culprit.example else "drawn inputs"

@@ -1,4 +1,4 @@
-"""A badge on each rewrite: proved, tested or wrong, with the evidence. assets/run asks for them."""
+"""A badge on each rewrite: proved, tested or wrong, with the evidence. assets/verification asks."""
 
 import threading
 import time

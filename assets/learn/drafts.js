@@ -21,7 +21,7 @@ import { go, onChange, state } from "../shell/state.js";
 const STORED = "passlens-drafts-1";
 const MOST_KEPT = 30;
 /** @type {Draft[]} */
-let held = [];
+let inMemory = [];
 let isStored = true;
 
 function isDraft(entry) {
@@ -31,7 +31,7 @@ function isDraft(entry) {
 /** @returns {Draft[]} The newest first. Another tab may have added some. */
 export function drafts() {
   const stored = ifStorageAllows(() => JSON.parse(localStorage.getItem(STORED)).filter(isDraft));
-  return stored && !(held[0]?.time > (stored[0]?.time ?? 0)) ? stored : held;
+  return stored && !(inMemory[0]?.time > (stored[0]?.time ?? 0)) ? stored : inMemory;
 }
 
 /** The draft that the URL names, unless it has moved on since: then this is an old link or an old page. */
@@ -49,8 +49,8 @@ export function keep(text, program = state.program) {
   const learn = state.learn?.startsWith("playground") ? state.learn : "playground";
   const id = (currentDraft() ?? drafts().find((each) => each.text === text))?.id ?? newTicket().split("-")[0];
   const others = drafts().filter((each) => each.id !== id);
-  held = [{ id, text, program, learn, form, passes, time: Date.now() }, ...others].slice(0, MOST_KEPT);
-  isStored = ifStorageAllows(() => localStorage.setItem(STORED, JSON.stringify(held)) ?? true) ?? false;
+  inMemory = [{ id, text, program, learn, form, passes, time: Date.now() }, ...others].slice(0, MOST_KEPT);
+  isStored = ifStorageAllows(() => localStorage.setItem(STORED, JSON.stringify(inMemory)) ?? true) ?? false;
   if (state.draft !== id) go({ draft: id }, { quiet: true });
 }
 
@@ -68,7 +68,7 @@ function openLast() {
 
 /** Without storage, only the URL's program outlives the page. */
 function askBeforeLosingDrafts(event) {
-  if (!isStored && held.some(({ text }) => text.trimEnd() !== state.program?.trimEnd()))
+  if (!isStored && inMemory.some(({ text }) => text.trimEnd() !== state.program?.trimEnd()))
     event.preventDefault();
 }
 

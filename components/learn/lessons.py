@@ -40,7 +40,7 @@ def opens_exercise(view: View, lesson: Lesson) -> dict[str, Any]:
     return parameters | {"passes": scene.passes or None, "learn": f"{PLAYGROUND}/{lesson.name}"}
 
 
-def place_in(view: View, library: Library) -> tuple[Lesson, int, int | None] | None:
+def current_page(view: View, library: Library) -> tuple[Lesson, int, int | None] | None:
     match = re.fullmatch(r"([^/]+)(?:/(\d{1,4})(?:/(\d{1,4}))?)?", view["learn"])
     if not match or match[1] not in library.lessons:
         return None
@@ -127,15 +127,15 @@ def _footer(view: View, lesson: Lesson, number: int, choice: int | None, is_done
     return html.Div(parts, className="lesson-footer")
 
 
-def homework(view: View, library: Library, lesson: Lesson) -> list[Any]:
-    """A lesson's exercise stands beside the playground, with the way on."""
+def exercise(view: View, library: Library, lesson: Lesson) -> list[Any]:
+    """A lesson's exercise, and a button for the next lesson. They are shown under the editor."""
     lessons, page = list(library.lessons.values()), lesson.exercise
     following = [
         button(f"Next lesson: {each.title} ›", goes(**turns_to(view, each)) | {"id": "next-lesson"})
         for each in lessons[lessons.index(lesson) + 1 :][:1]
     ]
     return [
-        html.Article([_heading(lesson.name, page.title), dcc.Markdown(page.text), *following], id="homework")
+        html.Article([_heading(lesson.name, page.title), dcc.Markdown(page.text), *following], id="exercise")
     ]
 
 
@@ -150,7 +150,7 @@ def page_as_markdown(view: View, library: Library) -> str:
     first, _, rest = view["learn"].partition("/")
     if first == PLAYGROUND and (lesson := library.lessons.get(rest)):
         return f"## {lesson.title}: {lesson.exercise.title}\n{lesson.exercise.text}"
-    if not (place := place_in(view, library)):
+    if not (place := current_page(view, library)):
         return ""
     lesson, number, choice = place
     page = lesson.pages[number - 1]

@@ -12,7 +12,7 @@ from ..run.parameters import PARAMETERS
 from ..shell.extensions import panel, slot
 from ..shell.view import View
 from ..shell.widgets import button, error_text, goes, hint, link, pressed, prose, section
-from .lessons import homework, lesson_list, lesson_page, opens_exercise, place_in, turns_to
+from .lessons import current_page, exercise, lesson_list, lesson_page, opens_exercise, turns_to
 from .playground import PLAYGROUND, opens_playground, playground, plays
 
 
@@ -23,8 +23,8 @@ def learn(view: View) -> list[Any]:
     title = None
     if first == PLAYGROUND:
         lesson = library.lessons.get(rest)
-        body = playground(view, homework(view, library, lesson) if lesson else [])
-    elif place := place_in(view, library):
+        body = playground(view, exercise(view, library, lesson) if lesson else [])
+    elif place := current_page(view, library):
         lesson, number, choice = place
         body = lesson_page(view, lesson, number, choice)
         title = html.Span(lesson.title, id="lesson-title")
@@ -48,7 +48,7 @@ def spelled_out(view: View) -> dict[str, Any] | None:
         return None
     library = open_library(view.workspace.lesson_folders)
     first, _, rest = view["learn"].partition("/")
-    if place := place_in(view, library):
+    if place := current_page(view, library):
         parameters = turns_to(view, *place)
     elif first != PLAYGROUND:
         parameters = {"main": "learn"}  # The list, which says that there is no such lesson.
@@ -62,7 +62,7 @@ def spelled_out(view: View) -> dict[str, Any] | None:
 
 
 @slot("inspector", order=20)
-def rule(view: View, graph: Graph, node: Node) -> html.Section | None:
+def firing_rule_section(view: View, graph: Graph, node: Node) -> html.Section | None:
     text = firing_rule(node.op) if view.supports(Feature.EXECUTION) else None
     if text is None:
         return None

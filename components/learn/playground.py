@@ -78,7 +78,7 @@ def playground_item(view: View) -> dmc.MenuItem:
     return dmc.MenuItem("Write a program…", **goes(**opens_playground(view)))
 
 
-def playground(view: View, homework: list[Any]) -> list[Any]:
+def playground(view: View, exercise: list[Any]) -> list[Any]:
     if view.graph_key != GRAPH:
         return [button("Write a program", goes(**opens_playground(view)), "primary")]
     is_running, is_functional = view.mode.name == "run", view["form"] == "functional"
@@ -97,7 +97,7 @@ def playground(view: View, homework: list[Any]) -> list[Any]:
         html.Div([run, *forms, _examples(), stop, control_loops_switch(view)], className="buttons-row"),
         _run_settings(view),
         html.Div(outcome(view) if is_running else None, id="program-outcome"),
-        *homework,
+        *exercise,
         hint(
             "Click a line to find its nodes, or a node to find its line. ",
             "Ctrl+Enter runs the program, and Esc leaves the editor.",

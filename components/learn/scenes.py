@@ -22,13 +22,13 @@ def _opens(scene: Scene, passes: str) -> dict[str, Any]:
     return plays(scene.program, scene.form, passes or "none") | {"graph": graph_of(scene)}
 
 
-def staged(view: View, scene: Scene, passes: str) -> View:
+def _view_after(view: View, scene: Scene, passes: str) -> View:
     """The view of a scene's graph after the last of `passes`."""
     return View(_opens(scene, passes) | {"stage": "end"}, view.workspace)
 
 
 def parameters_of(view: View, scene: Scene) -> dict[str, Any]:
-    target = staged(view, scene, scene.passes)
+    target = _view_after(view, scene, scene.passes)
     selection = spell_ids(target.graph.tensor(str(name)).node for name in scene.select)
     parameters = _opens(scene, scene.passes) | {
         "stage": target.stage_number,
@@ -47,7 +47,7 @@ def parameters_of(view: View, scene: Scene) -> dict[str, Any]:
 
 
 def answer_to(view: View, scene: Scene, question: Question) -> str:
-    target = staged(view, scene, question.passes)
+    target = _view_after(view, scene, question.passes)
     subject = Subject(target.graph, target.stage, question.of, _feeds(target, question.feeds))
     return str(MEASURES[question.measure](subject))
 

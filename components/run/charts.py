@@ -5,14 +5,13 @@ from typing import Any
 from dash import Dash, Input, dcc, html
 
 from ...graph.wording import printable
+from ...views.charts.style import CHART_CONFIG
 from ..shell.callbacks import navigate
 from ..shell.extensions import panel, setup, slot
 from ..shell.view import View
 from ..shell.widgets import button, goes, hint, pressed
 from .parameters import PARAMETERS, is_running
 from .recording import recording_or_none
-
-_CONFIG: Any = {"displayModeBar": False, "responsive": True}
 
 
 def _is_shown(view: View) -> bool:
@@ -21,7 +20,7 @@ def _is_shown(view: View) -> bool:
 
 
 def _chart(name: str, figure: dict[str, Any], caption: str) -> list[Any]:
-    graph = dcc.Graph(id=name, figure=figure, config=_CONFIG, style={"height": "100%"})
+    graph = dcc.Graph(id=name, figure=figure, config=CHART_CONFIG, style={"height": "100%"})
     return [html.Div(graph, className="run-chart"), hint(printable(caption))]
 
 

@@ -69,13 +69,13 @@ def _is_removed(view: View, tensor: str) -> bool:
     return old is not None and (new is None or (traits(new).constant and not traits(old).constant))
 
 
-def listed(text: str) -> tuple[str, ...]:
+def _comma_separated(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, (name.strip() for name in text.split(",")))))
 
 
 def init_of(view: View) -> tuple[str, ...]:
     if view["init"]:
-        return () if view["init"] == "none" else listed(view["init"])
+        return () if view["init"] == "none" else _comma_separated(view["init"])
     from ...runtime.borrowing import restores_variables
 
     graph, node = view.graph, view.graph.find("init")
@@ -92,7 +92,7 @@ def settings_of(view: View) -> "Settings":
     graph, init, choices = view.graph, init_of(view), json_object(view, "choose")
     if not all(type(branch) in (int, bool) for branch in choices.values()):
         raise PasslensError("`choose` in this link must give a branch number for each predicate")
-    fetches = listed(view["fetch"]) or tuple(
+    fetches = _comma_separated(view["fetch"]) or tuple(
         fetch
         for fetch in default_fetches(graph, restores_variables(graph))
         if fetch.removeprefix("^") not in init

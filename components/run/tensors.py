@@ -55,7 +55,7 @@ def _iteration(firing: "Firing") -> str:
 
 
 def tensor_section(recording: Recording, firings: "list[Firing]", done: int) -> list[Any]:
-    """The node's latest value, and its course over the iterations. `done` of `firings` have happened."""
+    """The node's latest value, and a chart of it by iteration. `done` of `firings` have happened."""
     from ...runtime.summaries import Summary
 
     nearest = (*reversed(firings[:done]), *firings[done:])
@@ -68,7 +68,7 @@ def tensor_section(recording: Recording, firings: "list[Firing]", done: int) -> 
     is_tensor = type(value) is Summary or summary is None or summary.size > 1
     title = f"Tensor in iteration {iteration}" if iteration else "Tensor"
     latest = section(title, summary and summary_facts(summary), look) if is_tensor else None
-    return [latest, _course(recording, firing, port, None)]
+    return [latest, _iterations_chart(recording, firing, port, None)]
 
 
 def _summary(value: Any) -> Any:
@@ -78,7 +78,9 @@ def _summary(value: Any) -> Any:
     return value if type(value) is Summary else summarise(value) if is_array(value) else None
 
 
-def _course(recording: Recording, firing: "Firing", port: int, slicing: str | None) -> html.Section | None:
+def _iterations_chart(
+    recording: Recording, firing: "Firing", port: int, slicing: str | None
+) -> html.Section | None:
     """In the dialog, which has a `slicing`, a click also opens the value of that iteration."""
     from ...views.charts.tensors import Point, iterations_figure
 
@@ -119,7 +121,7 @@ def value_in_run(view: View, number: int, port: int) -> Subject | None:
         return None
     slicing, name = address_and_slice(view)[1], firing.node.name + f":{port}" * bool(port)
     above = (_iteration_buttons(recording, firings, firing, port, slicing),) if len(firings) > 1 else ()
-    return Subject(name, np.asarray(value), above, (_course(recording, firing, port, slicing),))
+    return Subject(name, np.asarray(value), above, (_iterations_chart(recording, firing, port, slicing),))
 
 
 def _iteration_buttons(

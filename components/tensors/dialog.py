@@ -25,7 +25,7 @@ _TABLE_ROWS, _TABLE_COLUMNS = 16, 8
 
 
 @panel("tensor", "Tensor", "dialog", uses=PARAMETERS)
-def tensor_dialog(view: View) -> html.Div:
+def tensor_panel(view: View) -> html.Div:
     # Imported lazily, since the first picture should not wait for NumPy.
     from ...runtime.summaries import summarise
     from ...views.charts.tensors import histogram_figure

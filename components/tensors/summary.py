@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 from dash import dcc, html
 
 from ...graph.wording import counted, printable
+from ...views.charts.style import CHART_CONFIG
 from ..shell.widgets import facts
 
 if TYPE_CHECKING:
     from ...runtime.summaries import Change, Summary
 
-_CONFIG: Any = {"displayModeBar": False, "responsive": True}
 _LONGEST_TEXT = 40
 
 
@@ -52,7 +52,7 @@ def change_facts(change: "Change", size: int) -> html.Dl:
 def chart(name: str, figure: dict[str, Any], height: int) -> html.Div:
     """A click on a point whose `customdata` holds URL parameters sets them."""
     graph = dcc.Graph(
-        id={"tensor-chart": name}, figure=figure, config=_CONFIG, style={"height": f"{height}px"}
+        id={"tensor-chart": name}, figure=figure, config=CHART_CONFIG, style={"height": f"{height}px"}
     )
     marked: Any = {"data-chart": name}
     return html.Div(graph, className="tensor-chart", **marked)

@@ -40,9 +40,9 @@ class Fingerprints:
 
         self.op = {node.id: hash(kind_of(graph, node)) for node in nodes}
         self.label = {node.id: labels.of(node) for node in nodes}
-        self.ancestry = self._sweep(order, self.label, over_inputs=True)
-        self.progeny = self._sweep(order[::-1], self.label, over_inputs=False)
-        both = {node: hash((self.ancestry[node], self.progeny[node])) for node in self.links}
+        self.ancestors = self._sweep(order, self.label, over_inputs=True)
+        self.descendants = self._sweep(order[::-1], self.label, over_inputs=False)
+        both = {node: hash((self.ancestors[node], self.descendants[node])) for node in self.links}
         _mix_in_frames(both, {node.id: dialect.frame(node) for node in nodes if dialect.traits(node).enter})
         self.whole = self._sweep(order[::-1], self._sweep(order, both, over_inputs=True), over_inputs=False)
 

@@ -2,13 +2,13 @@
 
 1. A name pairs two nodes of one op, unless so many names have come to mean something else that the graph
    must have been renumbered.
-2. Nodes that are alone in computing their value (see `numbering`) are paired.
+2. Two nodes are paired if no other computes their value (see `numbering`).
 3. From each pair, what the two read is paired if it is the same value. That tells copies apart, and a node
    whose twin is taken is recorded as a copy of it.
 4. The nodes that still have an equal are paired in order, those from one source line first.
 5. Where the two of a pair read different values, the nearest new node of the same op stands for the old one.
    If a constant is all that is left there, the old node was folded to it.
-6. Nodes that are alone in having their op and their source line are paired.
+6. Two nodes are paired if no other has their op and their source line.
 
 Constants are alike by chance, so until the end they are paired only through their readers. `structure` then
 does what it can within each pair of functions.
@@ -97,13 +97,13 @@ class _Follower:
                 and other.id not in pairing.backward
             ):
                 pairing.pair(result.id, other.id)
-        self.pair_alike(lambda node: was(node.id), lambda node: now(node.id), must_be_alone=True)
+        self.pair_alike(lambda node: was(node.id), lambda node: now(node.id), unique_only=True)
         self.spread(self.same_value)
         self.pair_alike(lambda node: (was(node.id), place(node)), lambda node: (now(node.id), place(node)))
         self.pair_alike(lambda node: was(node.id), lambda node: now(node.id))
         self.spread(self.replacement)
-        for likeness in (lambda n: (n.op, place(n), n.types), lambda n: (n.op, place(n))):
-            self.pair_alike(likeness, likeness, must_be_alone=True, must_be_located=True)
+        for key in (lambda n: (n.op, place(n), n.types), lambda n: (n.op, place(n))):
+            self.pair_alike(key, key, unique_only=True, located_only=True)
         self.spread(self.replacement)
         self.skips_constants = False
         self.pair_alike(lambda node: was(node.id), lambda node: now(node.id))
@@ -125,17 +125,17 @@ class _Follower:
         of_old: Callable[[Node], Hashable],
         of_new: Callable[[Node], Hashable],
         *,
-        must_be_alone: bool = False,
-        must_be_located: bool = False,
+        unique_only: bool = False,
+        located_only: bool = False,
     ) -> None:
         groups: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-        for side, (nodes, likeness) in enumerate(zip(self.free(), (of_old, of_new), strict=True)):
+        for side, (nodes, key) in enumerate(zip(self.free(), (of_old, of_new), strict=True)):
             for node in nodes:
                 is_left_out = self.skips_constants and self.traits(node).constant
-                if not is_left_out and (not must_be_located or any(self.location(node))):
-                    groups[likeness(node)][side].append(node.id)
+                if not is_left_out and (not located_only or any(self.location(node))):
+                    groups[key(node)][side].append(node.id)
         for olds, news in groups.values():
-            if not must_be_alone or len(olds) == len(news) == 1:
+            if not unique_only or len(olds) == len(news) == 1:
                 for old, new in zip(olds, news, strict=False):
                     self.pairing.pair(old, new)
 

@@ -54,14 +54,14 @@ class Matching(Pairing):
             self._taken.add(new)
             self._pending.append(old)
 
-    def _pair_leftovers(self, likeness: Callable[[int, str], Hashable]) -> None:
+    def _pair_leftovers(self, key: Callable[[int, str], Hashable]) -> None:
         olds = [name for name in self.old.functions if name not in self.functions]
         candidates: dict[Hashable, deque[str]] = defaultdict(deque)
         for name in self.new.functions if olds else ():
             if name not in self._taken:
-                candidates[likeness(1, name)].append(name)
+                candidates[key(1, name)].append(name)
         for name in olds if candidates else ():
-            alike = candidates[likeness(0, name)]
+            alike = candidates[key(0, name)]
             while alike and name not in self.functions:
                 self._pair_functions(name, alike.popleft())
             self._match_bodies()

@@ -19,7 +19,8 @@ from .fingerprints import Fingerprints, links_of
 from .labels import Labels
 
 _CANDIDATES_TRIED = 64
-_LIKENESSES = ("ancestry", "progeny", "label", "op")
+_KEYS = ("ancestors", "descendants", "label", "op")
+"""The fingerprints by which nodes are paired, the most telling first."""
 
 _Group = tuple[deque[int], deque[int]]
 
@@ -49,14 +50,14 @@ def match_by_structure(pairing: Pairing, old_nodes: list[Node], new_nodes: list[
     matcher = _Matcher(pairing, left, right)
     matcher.seed("whole", with_ties=True)
     matcher.spread(("whole",))
-    for likeness in ("ancestry", "progeny"):
-        matcher.seed(likeness, inner_only=True)
-    matcher.spread(_LIKENESSES, again_from=old_nodes)
+    for key in ("ancestors", "descendants"):
+        matcher.seed(key, inner_only=True)
+    matcher.spread(_KEYS, again_from=old_nodes)
     if 2 * (len(old_nodes) - len(left)) < min(len(old_nodes), len(new_nodes)):
         matcher.is_strict = False
         if not any(node.id in pairing.forward for node in old_nodes):
             matcher.seed("label")
-        matcher.spread(_LIKENESSES, again_from=old_nodes)
+        matcher.spread(_KEYS, again_from=old_nodes)
 
 
 class _Matcher:
@@ -70,14 +71,14 @@ class _Matcher:
         self.disagreeing: set[tuple[int, int]] = set()
         self.left_over = min(len(left), len(right))
 
-    def seed(self, likeness: str, *, with_ties: bool = False, inner_only: bool = False) -> None:
+    def seed(self, key: str, *, with_ties: bool = False, inner_only: bool = False) -> None:
         sides = [
             [((), node) for node in side.links if not inner_only or side.is_inner(node)]
             for side in (self.left, self.right)
         ]
-        self.offer(sides[0], sides[1], likeness, with_ties)
+        self.offer(sides[0], sides[1], key, with_ties)
 
-    def spread(self, likenesses: tuple[str, ...], again_from: Iterable[Node] = ()) -> None:
+    def spread(self, keys: tuple[str, ...], again_from: Iterable[Node] = ()) -> None:
         pairing = self.pairing
         if self.left_over:
             self.fresh.extend(node.id for node in again_from if node.id in pairing.forward)
@@ -88,17 +89,17 @@ class _Matcher:
             old = self.fresh.popleft()
             left = _free_neighbours(pairing.old, self.left, old, pairing.forward)
             right = left and _free_neighbours(pairing.new, self.right, pairing.forward[old], pairing.backward)
-            for likeness in likenesses if right else ():
-                self.offer(left, right, likeness, with_ties=likeness != "op")
+            for key in keys if right else ():
+                self.offer(left, right, key, with_ties=key != "op")
 
     def offer(
-        self, left: list[tuple[tuple, int]], right: list[tuple[tuple, int]], likeness: str, with_ties: bool
+        self, left: list[tuple[tuple, int]], right: list[tuple[tuple, int]], key: str, with_ties: bool
     ) -> None:
-        """Pair the candidates that are alone in being so alike, and so linked."""
+        """Pair two candidates if no other has their link and their fingerprint `key`."""
         groups: dict[tuple, _Group] = defaultdict(lambda: (deque(), deque()))
         sides = ((left, self.left, self.pairing.forward), (right, self.right, self.pairing.backward))
         for side, (candidates, fingerprints, matched) in enumerate(sides):
-            numbers = getattr(fingerprints, likeness)
+            numbers = getattr(fingerprints, key)
             for link, node in candidates:
                 if node not in matched:
                     groups[link, numbers[node]][side].append(node)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ...dialects import dialect_of
 from ...graph import Function, Graph, Node, Output
-from ...graph.changes import Detail, differing_fields
+from ...graph.changes import differing_fields
 from ...graph.control import Call
 from ...graph.wording import counted
 from ..diff import Difference
@@ -34,9 +34,11 @@ def become(ctx: Context, target: Graph) -> Difference:
 
 
 class Editor:
+    """Applies a Difference to the graph of `ctx`, which is its old side."""
+
     def __init__(self, ctx: Context, difference: Difference) -> None:
         self.ctx, self.graph, self.difference = ctx, ctx.graph, difference
-        self.target, self.functions = difference.matching.new, difference.matching.functions
+        self.target = difference.matching.new
         self.ids = dict(difference.matching.backward)
         """From a node's id in the target to its id here."""
 
@@ -78,7 +80,7 @@ class Editor:
     def add_nodes(self) -> None:
         origins, incomplete = Origins(self.difference), []
         for added in self.difference.added:
-            node = self.translated(added)._replace(origins=self.followed(added) or origins.of(added))
+            node = self.translated(added)._replace(origins=self.known_origins(added) or origins.of(added))
             if all(source in self.graph for source in node.producers()):
                 self.graph.put(node.id, node)
             else:
@@ -107,7 +109,7 @@ class Editor:
             graph.redirect({node.out(): Output(last)})
             self.ctx.step("{} has another place in the model's signature.", graph[last], kind="change")
 
-    def followed(self, added: Node) -> tuple[int, ...]:
+    def known_origins(self, added: Node) -> tuple[int, ...]:
         """What it is a copy or the folded value of; or, for a new call, what went into its function."""
         matching, dialect = self.difference.matching, dialect_of(self.target)
         if (twin := matching.copies.get(added.id, matching.folded.get(added.id))) is not None:
@@ -132,55 +134,6 @@ class Editor:
             if differing_fields(old, new):
                 self.graph.put(ours, new)
                 self.narrate(old, new, "; ".join(map(describe, details.get(theirs, ()))))
-
-    def take_names(self) -> None:
-        details = {change.new.id: change.details for change in self.difference.changed}
-        for old_name, new_name in self.functions.items():
-            if old_name != new_name:
-                self.graph.put_function(new_name, self.graph.functions[old_name]._replace(name=new_name))
-                for node in self.graph.nodes(old_name):
-                    self.graph.update(node, function=new_name)
-                self.graph.put_function(old_name, None)
-                self.ctx.step("Function {} is called {} there.", old_name, new_name, kind="rename")
-        for theirs, ours in sorted(self.ids.items()):
-            old, wanted = self.graph[ours], self.target[theirs]
-            if theirs in details or self.is_numbered_otherwise(old, wanted):
-                self.rename(old, self.respelled(old, wanted, details.get(theirs, [])))
-            else:
-                self.rename(old, self.translated(wanted))
-        for node in map(self.graph.__getitem__, self.difference.removed):
-            self.rename(node, self.with_new_callees(node))
-
-    def rename(self, old: Node, new: Node) -> None:
-        """Another dtype is left to the second stage, which changes the ops and weights that give it."""
-        dtypes = ([getattr(each, "dtype", None) for each in node.types] for node in (old, new))
-        if any(a and b and a != b for a, b in zip(*dtypes, strict=False)):
-            new = new._replace(types=old.types)
-        if differing_fields(old, new):
-            self.graph.put(old.id, new)
-            self.narrate(old, new, "")
-
-    def respelled(self, old: Node, wanted: Node, details: list[Detail]) -> Node:
-        """`old` with the names that `wanted` uses, and with every real difference left."""
-        node, real = self.with_new_callees(old), {detail.what for detail in details}
-        alike = {name: value for name, value in wanted.attrs.items() if f"attribute {name}" not in real}
-        gone = (name for name in node.attrs if name not in wanted.attrs and f"attribute {name}" not in real)
-        if self.graph.info.names_values and real.isdisjoint(("outputs", "type")):
-            node = node._replace(output_names=wanted.output_names, types=wanted.types)
-        return node._replace(name=wanted.name, attrs=node.attrs.without(*gone).updated(**alike))
-
-    def with_new_callees(self, node: Node) -> Node:
-        renamed = self.difference.matching.with_new_names
-        callees = {name: renamed(value) for name, value in node.attrs.function_valued()}
-        attrs = node.attrs.updated(**callees) if callees else node.attrs
-        return node._replace(op=self.functions.get(node.op, node.op), attrs=attrs)
-
-    def is_numbered_otherwise(self, old: Node, new: Node) -> bool:
-        """Whether it is, or reads, an undefined op whose named outputs have other numbers in the target."""
-        if self.graph.info.names_values:
-            return False
-        sources = zip((old.out(), *old.inputs), (new.out(), *new.inputs), strict=False)
-        return any(self.graph[a.node].output_names != self.target[b.node].output_names for a, b in sources)
 
     def narrate(self, old: Node, new: Node, details: str) -> None:
         if details:

@@ -234,7 +234,7 @@ class _Growth:
                 self.spend(looks - len(self.members) + at)
                 return {}
             if free:
-                node = min(free, key=self.likeness) if free[1:] else free[0]
+                node = min(free, key=self.tie_breaker) if free[1:] else free[0]
                 offered.add(node)
                 links = []
                 for way, others in neighbours[node].items():
@@ -244,7 +244,7 @@ class _Growth:
         self.spend(looks)
         return max(alike.values(), key=len, default={})
 
-    def likeness(self, node: int) -> tuple[int, ...]:
+    def tie_breaker(self, node: int) -> tuple[int, ...]:
         return *(colours[node] for colours in self.wiring.colours), node
 
     def add(self, nodes: dict[int, int]) -> None:

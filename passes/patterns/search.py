@@ -81,7 +81,7 @@ def patterns(
     report_faults(ctx, nodes)
     if not 1 <= size <= len(nodes):
         return Patterns(size)
-    found = _Census(ctx, Network(graph, nodes), size, budget).take()
+    found = _PatternCounter(ctx, Network(graph, nodes), size, budget).run()
     if found.unfinished:
         template = "The search was cut off at its budget of {}, so sets that hold {} may be missing."
         ctx.report("note", "cut-off", template, f"{budget:,}", refs(found.unfinished))
@@ -92,7 +92,7 @@ class _OutOfBudget(Exception):
     pass
 
 
-class _Census:
+class _PatternCounter:
     def __init__(self, ctx: Context, network: Network, size: int, budget: int) -> None:
         self.ctx, self.network, self.size, self.budget = ctx, network, size, budget
         self.spent = self.next_report = self.seeds_done = 0
@@ -100,7 +100,7 @@ class _Census:
         self.by_outline: dict[Outline, tuple[Pattern, list[int]]] = {}
         self.counts = ctx.table("Occurrences of each pattern", key="value")
 
-    def take(self) -> Patterns:
+    def run(self) -> Patterns:
         growth = Growth(self.network, self.size, self.ctx, self.spend, self.count)
         seeds = growth.seeds()
         try:

@@ -27,8 +27,8 @@ _RULES = {
         "Passes a live token into the next iteration, opening it if need be. It swallows a dead one, which "
         "is how a loop stops."
     ),
-    kinds.LOOP_COND: ("Passes its boolean on unchanged. It only marks the predicate of its loop's Switches."),
-    frozenset({"ControlTrigger"}): ("Waits for its control inputs, and is live even if they are dead."),
+    kinds.LOOP_COND: "Passes its boolean on unchanged. It only marks the predicate of its loop's Switches.",
+    frozenset({"ControlTrigger"}): "Waits for its control inputs, and is live even if they are dead.",
     kinds.IF: (
         "Waits for all its inputs, then calls `then_branch` if the first is true and `else_branch` if not."
     ),
@@ -36,14 +36,14 @@ _RULES = {
         "Waits for all its inputs, then calls the branch that the first numbers, or the last if that is out"
         " of range."
     ),
-    kinds.WHILE: ("Waits for all its inputs, then calls `body` on them for as long as `cond` returns true."),
+    kinds.WHILE: "Waits for all its inputs, then calls `body` on them for as long as `cond` returns true.",
     frozenset({"Loop"}): (
         "Waits for all its inputs, then runs `body` until it returns false or the trips run out. With a "
         "false second input it makes no trip."
     ),
     frozenset({"Scan"}): "Waits for all its inputs, then runs `body` once for each slice of those it scans.",
-    kinds.SEND: ("Sends its token to another device, even a dead one, and never waits for the receiver."),
-    kinds.RECV: ("Waits for its control inputs, then for the message of the same frame and iteration."),
+    kinds.SEND: "Sends its token to another device, even a dead one, and never waits for the receiver.",
+    kinds.RECV: "Waits for its control inputs, then for the message of the same frame and iteration.",
 }
 
 

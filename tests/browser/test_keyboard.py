@@ -91,7 +91,7 @@ def test_a_student_types_a_program_watches_it_run_and_takes_a_lesson(app):
         expect(page.locator("#verdict")).to_be_visible()
         expect(page.locator("#lesson-next")).to_be_focused()
         app.press("Enter")
-    expect(page.locator("#homework h2")).to_be_focused()
+    expect(page.locator("#exercise h2")).to_be_focused()
 
 
 def test_menus_give_the_focus_back_and_panels_are_reached_in_both_directions(app):

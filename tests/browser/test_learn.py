@@ -38,7 +38,7 @@ def test_every_lesson_can_be_completed(app):
             expect(page.locator("#lesson .error")).to_have_count(0)
             page.locator("#lesson-next").click()
         wait_for_heading(page, lesson.name)
-        expect(page.locator("#homework")).to_contain_text("Your turn")
+        expect(page.locator("#exercise")).to_contain_text("Your turn")
         expect(page.locator("#program .cm-content")).to_have_attribute("contenteditable", "true")
         if lesson is not lessons[-1]:
             page.locator("#next-lesson").click()

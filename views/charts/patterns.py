@@ -3,14 +3,13 @@
 Heights are in pixels, measured downwards. Colours of text and boxes come from the page's CSS.
 """
 
-import html
 from collections import defaultdict
 from typing import Any
 
-from ...graph.wording import printable
 from ...passes.patterns.ports import port_name
 from ...passes.patterns.search import Pattern
 from ...passes.patterns.signature import Shape
+from .style import Figure, plotly_text
 
 Point = tuple[float, float]
 
@@ -21,7 +20,7 @@ _MOST_LABELLED_LAYERS, _MOST_LABELLED_ROWS = 8, 6
 _INK, _BAR, _CHOSEN, _WASH, _CLEAR = "#848d99", "#7fa9d4", "#e69f00", "rgba(230,159,0,0.14)", "rgba(0,0,0,0)"
 
 
-def pattern_chart(patterns: dict[int, Pattern], most: int, chosen: int) -> dict[str, Any]:
+def pattern_chart(patterns: dict[int, Pattern], most: int, chosen: int) -> Figure:
     """`patterns` are keyed by rank, which a click reports as `customdata`. `most` is the top of the scale.
 
     The layout's `meta` gives the top and bottom of the chosen row.
@@ -75,7 +74,7 @@ class _Sketch:
     """Data flows from left to right. A pattern too large to label is drawn as dots."""
 
     def __init__(self) -> None:
-        self.labels: list[dict[str, Any]] = []
+        self.labels: list[Figure] = []
         self.dots: list[Point] = []
         self.wires: dict[bool, list[tuple[Point, Point, Point]]] = {False: [], True: []}
         """By whether they are control edges."""
@@ -118,7 +117,7 @@ class _Sketch:
         if words and is_labelled:
             self.labels.append(_text(words, (x, y), font={"size": 9}, yshift=8 if y <= end[1] else -8))
 
-    def traces(self) -> list[dict[str, Any]]:
+    def traces(self) -> list[Figure]:
         traces = [_scatter(self.dots, mode="markers", marker={"color": _BAR, "size": 6})]
         for is_control, wires in self.wires.items():
             line = {"color": _INK, "width": 1.2, "shape": "spline", "dash": "dot" if is_control else "solid"}
@@ -161,20 +160,16 @@ def _ports_in_brief(own: int, other: int, has_siblings: bool) -> str:
 
 def _described(shape: Shape) -> str:
     parts = str(shape).split(",")[:-1]
-    return "<br>".join(_escaped(_shortened(part, 70)) for part in parts[:8]) + "<br>…" * (len(parts) > 8)
+    return "<br>".join(plotly_text(_shortened(part, 70)) for part in parts[:8]) + "<br>…" * (len(parts) > 8)
 
 
 def _shortened(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
-def _escaped(text: str) -> str:
-    return html.escape(printable(text), quote=False)
-
-
-def _text(text: str, at: Point, **style: Any) -> dict[str, Any]:
+def _text(text: str, at: Point, **style: Any) -> Figure:
     return {
-        "text": _escaped(text),
+        "text": plotly_text(text),
         "x": at[0],
         "y": at[1],
         "showarrow": False,
@@ -183,7 +178,7 @@ def _text(text: str, at: Point, **style: Any) -> dict[str, Any]:
     } | style
 
 
-def _scatter(points: list[Any], **style: Any) -> dict[str, Any]:
+def _scatter(points: list[Any], **style: Any) -> Figure:
     return {
         "type": "scatter",
         "x": [x for x, _ in points],

@@ -1,4 +1,4 @@
-"""What the charts under the picture share."""
+"""What the charts share."""
 
 import html
 from typing import Any
@@ -7,13 +7,15 @@ from ...graph.wording import printable
 
 Figure = dict[str, Any]
 
+CHART_CONFIG: Any = {"displayModeBar": False, "responsive": True}
+
 
 def plotly_text(words: str) -> str:
     """Plotly reads a subset of HTML in every label."""
     return html.escape(printable(words), quote=False)
 
 
-def chart_layout(**axes: Any) -> Figure:
+def chart_layout(**settings: Any) -> Figure:
     return {
         "margin": {"l": 8, "r": 8, "t": 4, "b": 20},
         "paper_bgcolor": "rgba(0,0,0,0)",
@@ -21,5 +23,5 @@ def chart_layout(**axes: Any) -> Figure:
         "font": {"size": 11},
         "legend": {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"},
         "showlegend": True,
-        **axes,
+        **settings,
     }

@@ -1,4 +1,4 @@
-"""Plotly figures of a tensor: its histogram, a heat map of a slice, and its course through a loop."""
+"""Plotly figures of a tensor: its histogram, a heat map of a slice, and its value by iteration."""
 
 import math
 from collections.abc import Sequence
@@ -8,8 +8,7 @@ import numpy as np
 
 from ...runtime.summaries import Summary, as_real
 from ..slices import Plane
-
-Figure = dict[str, Any]
+from .style import Figure, chart_layout
 
 _BINS = 48
 _MOST_POINTS = 1000
@@ -18,14 +17,8 @@ _HUGE = 1e300  # So that the width of a range is a float too.
 
 
 def _figure(data: list[Figure], **layout: Any) -> Figure:
-    shared = {
-        "margin": {"l": 44, "r": 8, "t": 4, "b": 22},
-        "paper_bgcolor": "rgba(0,0,0,0)",
-        "plot_bgcolor": "rgba(0,0,0,0)",
-        "font": {"size": 11},
-        "showlegend": False,
-    }
-    return {"data": data, "layout": shared | layout}
+    margin = {"l": 44, "r": 8, "t": 4, "b": 22}
+    return {"data": data, "layout": chart_layout(margin=margin, showlegend=False, **layout)}
 
 
 def histogram_figure(array: np.ndarray, summary: Summary) -> Figure:
