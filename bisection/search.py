@@ -10,17 +10,13 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from ..dialects import dialect_of
 from ..dialects.ports import existing_output
-from ..graph import SILENT, Graph, Narrator, Node, PasslensError
-from ..graph.dialect import Feature
-from ..graph.graph import split_tensor_name
-from ..graph.wording import counted, plain, spell
+from ..graph import SILENT, Graph, Narrator, PasslensError
+from ..graph.wording import counted
+from ..passes.dumps.pruning import pruning_between
 from ..passes.dumps.sequences import Unread, open_sequences
 from ..passes.engine.specs import PassSpec, parse_pipeline
-from ..runtime.pruning import default_fetches, is_instantiated, sinks
 from ..runtime.running import names
-from ..runtime.verification.scope import is_output
 from .checking import Agreement, Case, Checker
 from .examples import Example, by_value_name
 from .inquiry import MOST_NODES, Inquiry
@@ -96,10 +92,10 @@ def _search(
             return _unreadable(step.spec.name, result.message, earlier, *step.parts)
         if command:
             found = checker.check_by(command, example, graph, step)
-        elif step.is_dump and isinstance(result, Graph) and (dropped := _dropped_outputs(graph, result)):
-            graph = graph.fork(fetches=_kept_outputs(graph, result))
-            found = checker.check(graph, step) if graph.info.fetches else None
-            found = found if isinstance(found, Case) else _doubt_about(graph, dropped)
+        elif step.is_dump and isinstance(result, Graph) and (pruning := pruning_between(graph, result)):
+            graph = graph.fork(fetches=pruning.fetches)
+            found = checker.check(graph, step) if pruning.fetches else None
+            found = found if isinstance(found, Case) else Agreement(pruning.doubt, True, pruning.dropped)
         else:
             found = checker.check(graph, step)
         if isinstance(found, Case):
@@ -117,29 +113,3 @@ def _search(
             return Culprit("inconclusive", summary, (step.spec.name,), nodes, evidence=evidence)
     stages = counted(sum(len(step.parts) for step in steps), "stage")
     return Culprit("same", f"Same: no fault was found in {stages}.", evidence=evidence)
-
-
-def _dropped_outputs(before: Graph, after: Graph) -> list[Node]:
-    """The sinks that a dump lacks, where nothing says whether they were wanted."""
-    is_known = before.info.wanted() or before.info.names_values or is_instantiated(before)
-    if is_known or Feature.EXECUTION not in dialect_of(before).features:
-        return []
-    return [node for node in sinks(before) if not after.find(node.name) and is_output(before, node)]
-
-
-def _kept_outputs(before: Graph, after: Graph) -> tuple[str, ...]:
-    """If no sink is left, inner nodes were fetched, and they are the sinks now."""
-
-    def shared(graph: Graph, other: Graph) -> tuple[str, ...]:
-        return tuple(each for each in default_fetches(graph) if other.find(split_tensor_name(each)[0]))
-
-    return shared(before, after) or shared(after, before)
-
-
-def _doubt_about(graph: Graph, dropped: list[Node]) -> Agreement:
-    listed = plain(spell(dropped, lambda node: graph[node].name))
-    words = (
-        f"It removes {listed}, which nothing reads. A dump does not say which outputs were wanted, so this"
-        " may be right: name them with --fetch."
-    )
-    return Agreement(words, is_doubtful=True, nodes=tuple(dropped))

@@ -90,11 +90,18 @@ def _place(graph: Graph, problem: Problem) -> tuple[str, ...]:
 def verify_stage(stage: Stage, narrator: Narrator = SILENT) -> "Verdict":
     """Allows for what the pass is meant to change."""
     from ..runtime import Verdict
+    from .dumps.pruning import pruning_between
 
     assumed = stage.spec.assumptions()
     if assumed.unverifiable:
         return Verdict("inconclusive", f"Inconclusive: {assumed.unverifiable}.")
     try:
+        if stage.spec.definition.is_dump and (pruning := pruning_between(stage.before, stage.after)):
+            doubt = Verdict("inconclusive", f"Inconclusive: {pruning.doubt}", subjects=pruning.dropped)
+            if not pruning.fetches:
+                return doubt
+            verdict = verify(stage.before, stage.after, fetches=pruning.fetches, narrator=narrator)
+            return verdict if verdict.outcome == "differs" else doubt
         before = assumed.narrow(stage.before) if assumed.narrow else stage.before
         return verify(before, stage.after, fetches=assumed.fetches, feeds=assumed.feeds, narrator=narrator)
     except PasslensError as error:

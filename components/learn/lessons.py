@@ -159,10 +159,18 @@ def page_as_markdown(view: View, library: Library) -> str:
         answer, choices, guess = _asked(view, page.scene, page.question, choice)
         parts.append(f"**Predict:** {page.question.question}")
         if guess is None:
-            parts.append("\n".join(f"- {each}" for each in choices))
+            parts.append("\n".join(f"- {_escaped(each)}" for each in choices))
         else:
-            parts += [f"The answer is **{answer}**.", page.revealed_text.replace("{answer}", answer)]
+            parts += [
+                f"The answer is **{_escaped(answer)}**.",
+                page.revealed_text.replace("{answer}", answer),
+            ]
     return "\n\n".join(parts)
+
+
+def _escaped(text: str) -> str:
+    """A choice is plain text in the app, so it must not turn into Markdown."""
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
 
 
 def _markdown(view: View, page: Page, text: str) -> dcc.Markdown:

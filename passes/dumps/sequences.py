@@ -127,7 +127,7 @@ class GraphSequence:
             ctx.report("warning", "after-unreadable-dump", template, either(shared_with))
         ctx.report_all(problem for problem in target.info.problems if problem not in ctx.graph.info.problems)
         difference = become(ctx, target)
-        if _share_nothing(difference):
+        if _share_nothing(ctx.before, difference):
             template = "No node of the dump before is in this one, so these may be two unrelated models."
             ctx.report("warning", "unrelated-dump", template)
         changes = DumpChanges.of(ctx.graph.journal.edits)
@@ -157,10 +157,9 @@ class GraphSequence:
         return f"<GraphSequence {self.name!r}: {self.dump_count - 1} stages>"
 
 
-def _share_nothing(difference: Difference) -> bool:
+def _share_nothing(old: Graph, difference: Difference) -> bool:
     """Files are taken for a sequence by their names alone. Inputs and constants are alike by chance."""
-    old, new = difference.matching.old, difference.matching.new
-    pairs = ((old[was], new[now]) for was, now in difference.matching.forward.items())
+    pairs = ((old[was], difference.matching.new[now]) for was, now in difference.matching.forward.items())
     is_kept = any(a.name == b.name or (a.op == b.op and a.inputs) for a, b in pairs)
     return bool(difference.added and difference.removed) and not is_kept
 

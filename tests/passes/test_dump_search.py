@@ -5,6 +5,7 @@ import pytest
 import passlens
 from passlens.passes.dumps.search import first_error
 from passlens.passes.dumps.sequences import open_sequences
+from passlens.passes.verification import verify_stage
 from support.command import command
 from support.dumps import dumped, fate
 from support.files import pbtxt
@@ -77,12 +78,14 @@ def test_bisect_blames_no_dump_for_dropping_outputs_that_may_not_have_been_wante
     sequence(tmp_path, x + pbtxt("y Neg x", "unused Exp x"), x + pbtxt("y Neg x"))
     assert bisected() == ("inconclusive", ["2 s"])
     assert "--fetch" in command("bisect", tmp_path, "--json").json["summary"]
+    assert verify_stage(dumped(tmp_path).stages[0]).outcome == "inconclusive"
     assert bisected("--fetch", "y") == ("same", [])
     assert bisected("--fetch", "unused") == ("fails", ["2 s"])
     (tmp_path / "3_s.pbtxt").write_text(x + pbtxt("y Abs x"))
     assert bisected() == ("differs", ["3 s"])
     (tmp_path / "2_s.pbtxt").write_text(x + pbtxt("y Abs x"))
     assert bisected() == ("differs", ["2 s"])
+    assert verify_stage(dumped(tmp_path).stages[0]).outcome == "differs"
 
 
 @pytest.mark.parametrize(
@@ -116,6 +119,6 @@ def test_an_empty_last_dump_fails_under_another_suffix_too(tmp_path, name, stage
 
 def test_a_stage_that_keeps_no_node_may_be_another_model(tmp_path):
     dumps = sequence(
-        tmp_path, pbtxt("a Const", "b Neg a"), pbtxt("c Const", "d Neg c"), pbtxt("x Placeholder", "y Exp x")
+        tmp_path, pbtxt("a Const", "b Neg a"), pbtxt("c Const", "d Neg c"), pbtxt("x Const", "y Exp x")
     )
     assert [[each.code for each in stage.problems] for stage in dumps.stages] == [[], ["unrelated-dump"]]

@@ -1,8 +1,9 @@
 """The lesson format, and the answers that the engine gives to our lessons."""
 
 import pytest
+from markdown_it import MarkdownIt
 
-from passlens.components.learn.lessons import opens_exercise
+from passlens.components.learn.lessons import opens_exercise, page_as_markdown
 from passlens.components.learn.panel import spelled_out
 from passlens.components.learn.scenes import answer_to, parameters_of
 from passlens.components.shell.dash_app import import_components
@@ -146,3 +147,9 @@ def test_a_teachers_folder_adds_replaces_and_reports(tmp_path):
     assert list(library.lessons) == [*ANSWERS, "first", "last"]
     assert library.lessons["frames"].title == "Mine"
     assert [fault.split()[0] for fault in library.faults] == ["notes.md"]
+
+
+def test_a_choice_stays_plain_text_in_an_exported_page(view, tmp_path):
+    (tmp_path / "mine.md").write_text(HEADER + PAGE + ASK.replace("[2]", '["# a", "*b*"]'))
+    page = MarkdownIt().render(page_as_markdown(view.but(learn="mine"), open_library([tmp_path])))
+    assert "<li># a</li>\n<li>*b*</li>\n<li>-2</li>" in page
