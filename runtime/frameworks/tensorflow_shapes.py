@@ -263,8 +263,9 @@ class _Inference:
         return self.unknown(known[0].dtype, widest(map(self.dims, known)))
 
     def narrowed(self, value: Any, declared: Dims) -> Any:
-        is_tensor = value is not None and not isinstance(value, _List)
-        if not is_tensor or int(value.dtype.as_datatype_enum) in (VARIANT, RESOURCE):
+        if value is None or isinstance(value, _List):
+            return value
+        if int(value.dtype.as_datatype_enum) in (VARIANT, RESOURCE):
             return value
         dims = narrowest(self.dims(value), declared)
         return value if dims == self.dims(value) else self.unknown(value.dtype, dims)
