@@ -1,5 +1,6 @@
 """A small example of each kind of fault that the campaign has found."""
 
+import random
 import zipfile
 
 import numpy as np
@@ -11,11 +12,13 @@ import passlens
 from passlens import PasslensError
 from passlens.formats.tensorflow.graphdef_writer import to_graph_def
 from passlens.formats.writing import to_bytes
+from passlens.graph.dtypes import STRING
 from passlens.runtime.array_files import npy_bytes, read_arrays
 from passlens.runtime.inputs import matched_feeds
 from passlens.teaching.samples import load_sample
 from support import trials
 from support.files import read, zipped
+from support.reference import load_case
 
 ARRAY = npy_bytes(np.arange(99))
 
@@ -85,3 +88,40 @@ def test_a_while_whose_test_gives_nothing_is_left_to_check():
     function.ret.clear()
     result = passlens.run_pipeline(passlens.load(graph_def), "legalize{target=tf2onnx}")
     assert result.failure is None and trials.errors(result.graph)
+
+
+@pytest.mark.parametrize("cause", ["wrong number of inputs", "another type"])
+def test_a_malformed_array_is_left(cause):
+    graph = load_case("while_tensor_array")
+    [array] = [node for node in graph.nodes() if node.op == "TensorArrayV3"]
+    graph.update(
+        array, **{"inputs": ()} if "inputs" in cause else {"attrs": array.attrs.updated(dtype=STRING)}
+    )
+    [problem] = passlens.run_pipeline(graph, "tensor-lists").problems
+    assert (problem.code, cause in problem.message) == ("array-left", True)
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        onnx_model("g (int64 n, float x) => (float y) { y = Loop(n, , x) }").SerializeToString(),
+        'graph { name: "g" op { name: "if" type: "If" subgraph_name: "then" } } graph { name: "then" }',
+    ],
+    ids=["a Loop with no body", "an empty subgraph"],
+)
+def test_what_lacks_a_body_is_drawn(graph):
+    for seed in range(4):
+        assert trials.drawing(read(graph), None, random.Random(seed))
+
+
+def test_an_op_that_lacks_an_input_is_not_legalized():
+    graph = read("digraph { x [op=Placeholder, dtype=int32]; y [op=FloorDiv, T=int32]; x -> y }")
+    result = passlens.run_pipeline(graph, "legalize{target=tf2onnx}")
+    assert result.failure is None and not result.stages[0].changes
+
+
+def test_a_branch_that_returns_its_own_if_stays():
+    arms = "then_branch = t () => (float y) { }, else_branch = e () => (float b) { b = Abs(x) }"
+    text = f"g (float x) => (float z) <bool p = {{1}}> {{ y = If(p) <{arms}> z = Neg(y) }}"
+    [problem] = passlens.run_pipeline(passlens.load(onnx_model(text)), "pin").problems
+    assert problem.message.endswith("because it reads its own output.")

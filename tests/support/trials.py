@@ -61,7 +61,12 @@ def _faults_when_saved(graph):
 
 
 def _is_excused(fault, result):
-    """A branch can hide a wrong declared shape from ONNX's checker. A pass may also warn of the checker."""
+    """A fault that the pass warned of, or that the input had where no check looks.
+
+    A branch hides a wrong declared shape from ONNX's checker, and a function a malformed `_class` from ours.
+    """
+    if "‘_class’" in getattr(fault, "message", ""):
+        return True
     if getattr(fault, "code", "") != "onnx-checker":
         return False
     is_foretold = any(each.severity == "warning" and "checker" in each.message for each in result.problems)

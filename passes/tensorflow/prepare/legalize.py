@@ -7,7 +7,7 @@ with TensorFlow 2.21 and tf2onnx 1.17, and a test shows each fault in the conver
 from collections.abc import Callable
 from typing import Annotated, Literal, NamedTuple
 
-from ....dialects.ports import output_type
+from ....dialects.ports import input_count, output_type
 from ....dialects.tensorflow import kinds
 from ....dialects.tensorflow.in_functions import LOWER
 from ....graph import TOP, Graph, Node
@@ -34,6 +34,10 @@ class Workaround(NamedTuple):
     applies: Callable[[Graph, Node], bool]
     apply: Callable[[Context, Node], None]
 
+    def fits(self, graph: Graph, node: Node) -> bool:
+        """A node with the wrong number of inputs is left as it is, for `check` to report."""
+        return self.applies(graph, node) and input_count(graph, node) in (None, len(node.inputs))
+
 
 @rewrite("legalize")
 def legalize(ctx: Context, target: Converter) -> None:
@@ -42,7 +46,7 @@ def legalize(ctx: Context, target: Converter) -> None:
     for workaround in WORKAROUNDS[target]:
         done: set[int] = set()  # Rewriting one node can uncover another, in a copy of a function.
         while nodes := [
-            n for n in functional.running_nodes(graph) if n.id not in done and workaround.applies(graph, n)
+            n for n in functional.running_nodes(graph) if n.id not in done and workaround.fits(graph, n)
         ]:
             done.update(node.id for node in nodes)
             functions = len(graph.functions)

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from ....dialects.tensorflow import kinds
 from ....graph import Graph, Node, Output
+from ....graph.dtypes import UNKNOWN
 from ....graph.functions import callees, reachable_functions
 from ....graph.reach import reach
 from ..forwarding import Forwarding
@@ -21,6 +22,12 @@ K = TypeVar("K", bound=Hashable)
 WRITES = frozenset({"TensorArrayWriteV3", "TensorArrayScatterV3", "TensorArraySplitV3"})
 READS = frozenset({"TensorArrayReadV3", "TensorArrayGatherV3", "TensorArrayConcatV3", "TensorArraySizeV3"})
 CLOSE = "TensorArrayCloseV3"
+_INPUT_COUNTS = {
+    **dict.fromkeys(WRITES, 4),
+    **dict.fromkeys(["TensorArrayReadV3", "TensorArrayGatherV3"], 3),
+    **dict.fromkeys(["TensorArrayConcatV3", "TensorArraySizeV3"], 2),
+    "TensorArrayV3": 1,
+}
 
 Reason = tuple[Any, ...]
 """A template and its arguments, which complete "because"."""
@@ -65,6 +72,12 @@ def _array(forwarding: Forwarding, node: Node) -> TensorArray:
 
 def _misuses(forwarding: Forwarding, array: TensorArray, fetched: set[Output]) -> Iterator[Reason]:
     graph, accesses = forwarding.graph, {node.id for node in array.accesses}
+    dtype = array.node.attr("dtype", UNKNOWN)
+    for node in (array.node, *array.accesses):
+        if len(node.inputs) != _INPUT_COUNTS.get(node.op, len(node.inputs)):
+            yield ("{} has the wrong number of inputs", node)
+        if node.attr("T" if node.op in WRITES else "dtype", dtype) != dtype:
+            yield ("{} takes its elements for another type than {}", node, dtype)
     for node in array.accesses:
         if node.op.startswith("TensorArrayGrad"):
             yield ("{} takes its gradient; prune to the outputs of inference first", node)
