@@ -87,13 +87,10 @@ def polygraphy(path: Path, case: dict[str, Any]) -> str:
         words = [os.environ["POLYGRAPHY"], "debug", "reduce", path, "-o", "small.onnx"]
         words += ["--check", sys.executable, "check.py", case["optimizer"]]
         seconds = Spread.of(timed(words, folder)[0] for _ in range(REPEATS))
-        version = (
-            timed([os.environ["POLYGRAPHY"], "--version"], folder)[1].partition("Version: ")[2].split()[0]
-        )
-        small = Path(folder, "small.onnx")
-        return f"Polygraphy {version}: {seconds.text('s')}, " + (
-            f"{size_of(small)} nodes" if small.exists() else "no result"
-        )
+        _, banner = timed([words[0], "--version"], folder)
+        version, small = banner.partition("Version: ")[2].split()[0], Path(folder, "small.onnx")
+        left = f"{size_of(small)} nodes" if small.exists() else "no result"
+        return f"Polygraphy {version}: {seconds.text('s')}, {left}"
 
 
 def measure() -> Iterator[Result]:

@@ -1,4 +1,4 @@
-"""From a step that went wrong to the stage, the value, the nodes, a reproducer and a way round."""
+"""From a step that went wrong to the stage, the value, the nodes, a reproducer and a workaround."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -81,7 +81,7 @@ class Inquiry:
             )
         if nodes:
             evidence.append(("Nodes", ", ".join(f"`{node.name}` ({node.op})" for node in nodes)))
-        announce("Looking for a way round")
+        announce("Looking for a workaround")
         evidence += [*self.workarounds(guilty), *doubts]
         after = " and ".join(f"`{part.name}`" for part in parts[:-1])
         where = f"`{guilty.name}`, only after {after}" if after else f"`{guilty.name}`"
@@ -169,7 +169,7 @@ class Inquiry:
         if self.step.is_dump or guilty.own_name == LOAD:
             return []
         if tool is None:
-            return [("Way round", f"Leave out `{guilty.name}`.")]
+            return [("Workaround", f"Leave out `{guilty.name}`.")]
         off = [guilty]
         while len(off) <= _MOST_SWITCHED_OFF and off[-1].own_name != LOAD:
             names = [part.own_name for part in off]
@@ -182,6 +182,6 @@ class Inquiry:
                 )
                 ours = f"`-p '{tool.optimizer.name}{{skip={','.join(names)}}}'` in passlens"
                 theirs = tool.optimizer.usage.switching_off(names)
-                return [("Way round", f"{theirs and f'`{theirs}`, or '}{ours}. {then}")]
+                return [("Workaround", f"{theirs and f'`{theirs}`, or '}{ours}. {then}")]
             off.append(self.first_faulty(rest))
-        return [("Way round", f"None was found: the fault stays with `{guilty.name}` switched off.")]
+        return [("Workaround", f"None was found: the fault stays with `{guilty.name}` switched off.")]

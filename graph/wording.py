@@ -5,7 +5,8 @@ list or set is listed. Any other object is spelled by its method `words()`, whic
 its arguments, or else by `str`.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from .node import CONTROL, Edge, Node, Output, make
@@ -101,3 +102,9 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def suggestion(name: str, known: Collection[str], all_are: str) -> str:
+    """For a name that is not known: the nearest, or else `all_are` and the whole list."""
+    close = get_close_matches(name, known, n=1)
+    return f"did you mean `{close[0]}`?" if close else f"{all_are} {', '.join(known)}"

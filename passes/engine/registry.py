@@ -1,6 +1,5 @@
 """Passes by name. Decorating a function registers it; every module under `passes/` is searched."""
 
-import difflib
 import importlib
 import inspect
 import pkgutil
@@ -14,6 +13,7 @@ from typing import Any, Literal, TypeVar
 from ...dialects import dialect_of
 from ...graph import Graph, PasslensError
 from ...graph.dialect import Dialect, Feature
+from ...graph.wording import suggestion
 from .options import Option, options_of
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -132,8 +132,7 @@ def find_pass(name: str) -> Pass | Sequence:
     if name not in known:
         load_entry_points()
     if name not in known:
-        close = difflib.get_close_matches(name, known, n=1)
-        hint = f"did you mean `{close[0]}`?" if close else f"the passes are {', '.join(sorted(known))}"
+        hint = suggestion(name, sorted(known), "the passes are")
         raise PasslensError("; ".join([f"there is no pass named `{name}`", *load_entry_points(), hint]))
     return known[name]
 

@@ -4,13 +4,13 @@ A URL can name passes, so only the passes and options listed here are run. None 
 file, prints, or takes a pipeline of its own.
 """
 
-import difflib
 import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Annotated
 
 from ...graph import PasslensError
+from ...graph.wording import suggestion
 from ..diff.difference import diff_graphs
 from ..dumps.become import become
 from ..engine import Context, Refusal, rewrite
@@ -119,8 +119,7 @@ def _passes_in(pipeline: str) -> Iterator[tuple[str, str]]:
 
 def _checked(name: str, options: list[str]) -> str:
     if name not in ALLOWED:
-        close = difflib.get_close_matches(name, ALLOWED, n=1)
-        hint = f"did you mean `{close[0]}`?" if close else f"its passes are {', '.join(ALLOWED)}"
+        hint = suggestion(name, ALLOWED, "its passes are")
         raise PasslensError(f"mlir does not run a pass named `{name}`; {hint}")
     for option in options:
         if not (match := _OPTION.fullmatch(option)) or match[1] not in ALLOWED[name]:

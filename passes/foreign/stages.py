@@ -8,7 +8,6 @@ Most passes change nothing. Where two stages have one result, those between them
 the changes are found by bisection in far fewer runs than there are passes.
 """
 
-import difflib
 import hashlib
 import threading
 from collections.abc import Callable
@@ -17,6 +16,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ...graph import Graph, PasslensError
+from ...graph.wording import suggestion
 from ..dumps.become import become
 from ..engine import Context, Refusal
 from ..engine.registry import Pass
@@ -80,8 +80,7 @@ def _expand(
     optimizer: Optimizer = getattr(optimizers, tool)
     known = {each.name: each for each in optimizer.passes(level)}
     for name in (name for name in (*passes, *skip) if name not in known):
-        close = difflib.get_close_matches(name, known, n=1)
-        hint = f"did you mean `{close[0]}`?" if close else f"its passes are {', '.join(known)}"
+        hint = suggestion(name, known, "its passes are")
         raise PasslensError(f"{whole.name} has no pass named `{name}`; {hint}")
     chosen = {*passes, *(known[name].within for name in passes)}
     names = tuple(

@@ -45,11 +45,11 @@ def test_the_recorded_fault_is_found_and_reduced(folder, tmp_path):
     assert f"{tool} {version(tool)}" in page and "With that the fault is gone" in page
 
 
-def test_the_way_round_works_and_the_script_then_passes(tmp_path):
+def test_the_workaround_works_and_the_script_then_passes(tmp_path):
     model = ROOT / "tests/faults/optimizers/integer_reciprocal/model.onnx"
     found = passlens.bisect(model, "onnxruntime")
     assert "in trip 0 of `n8629`" in dict(found.evidence)["First difference"]
-    assert "disabled_optimizers=['DivMulFusion']" in dict(found.evidence)["Way round"]
+    assert "disabled_optimizers=['DivMulFusion']" in dict(found.evidence)["Workaround"]
     assert passlens.bisect(model, "onnxruntime{skip=DivMulFusion}").outcome == "same"
     script = found.save(tmp_path / "small.onnx")[2]
     script.write_text(script.read_text().replace("ORT_ENABLE_EXTENDED", "ORT_DISABLE_ALL"))

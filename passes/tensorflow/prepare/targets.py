@@ -14,7 +14,6 @@ from ....dialects.tensorflow import kinds
 from ....dialects.tensorflow.in_functions import LOWER
 from ....graph import TOP, Graph, Node, Output, Problem
 from ....graph.functions import callees, reachable_functions
-from ....graph.graph import split_tensor_name
 from ....graph.problems import Severity
 from ....graph.reach import reach
 from ....graph.values import Shape
@@ -75,8 +74,8 @@ class _Review:
 
     def __init__(self, graph: Graph, tool: str) -> None:
         self.graph, self.tool = graph, tool
-        named = (graph.find(name) for name, _ in map(split_tensor_name, graph.info.wanted()))
-        needed = reach((node.id for node in named if node), lambda node: graph[node].producers())
+        wanted = graph.find_tensors(graph.info.wanted())
+        needed = reach((value.node for value in wanted), lambda node: graph[node].producers())
         top = [graph[node] for node in sorted(needed)] or graph.nodes(TOP)
         inner = (node for name in reachable_functions(graph, top) for node in graph.nodes(name))
         self.nodes = [node for node in (*top, *inner) if not node.is_implicit]
