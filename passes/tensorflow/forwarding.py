@@ -75,7 +75,7 @@ def _links(graph: Graph, node: Node) -> Iterator[Link]:
         return Link(source, target, (node.id, slot), graph[source.node].op in kinds.NEXT_ITERATION)
 
     slots = range(len(node.inputs))
-    if node.op in _ONE_TO_ONE or node.op == "IdentityN":
+    if (node.op in _ONE_TO_ONE and len(slots) == 1) or node.op == "IdentityN":
         yield from (from_input(slot, node.out(slot)) for slot in slots)
     elif node.op in kinds.MERGE:
         yield from (from_input(slot, node.out()) for slot in slots)

@@ -125,3 +125,11 @@ def test_a_branch_that_returns_its_own_if_stays():
     text = f"g (float x) => (float z) <bool p = {{1}}> {{ y = If(p) <{arms}> z = Neg(y) }}"
     [problem] = passlens.run_pipeline(passlens.load(onnx_model(text)), "pin").problems
     assert problem.message.endswith("because it reads its own output.")
+
+
+def test_an_array_whose_handle_is_an_input_too_many_is_left():
+    graph = load_case("while_tensor_array")
+    [array] = [node for node in graph.nodes() if node.op == "TensorArrayV3"]
+    last = next(node for node in graph.nodes() if node.op == "Exit")
+    graph.update(last, inputs=(*last.inputs, array.out(0)))
+    assert [each.code for each in passlens.run_pipeline(graph, "tensor-lists").problems] == ["array-left"]

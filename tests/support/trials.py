@@ -70,6 +70,8 @@ def _is_excused(fault, result):
     if getattr(fault, "code", "") != "onnx-checker":
         return False
     is_foretold = any(each.severity == "warning" and "checker" in each.message for each in result.problems)
+    if result.stages[-1].spec.arguments().get("value") and "[ShapeInferenceError]" in fault.message:
+        return True  # A value that was chosen at random need not suit its readers.
     return is_foretold or "Inferred shape and existing shape differ" in fault.message
 
 
