@@ -41,7 +41,7 @@ TARGETS = {"1k": 0.37, "10k": 0.26, "100k": 0.20}
 MODELS = ("Xenova/all-MiniLM-L6-v2", "onnx-community/Kokoro-82M-v1.0-ONNX")
 MODEL_TARGET = 0.33
 PATIENCE = 40
-PANELS = "html[data-drawn] .stage-time"
+PANELS = "html[data-drawn] :is(.stage-time, #model-size)"  # An ONNX model opens with no stages.
 
 _START_MODEL_EXPLORER = """
 import sys
