@@ -88,7 +88,8 @@ def _array(graph: Graph, name: str, value: Any, dtype: DType, shape: Shape) -> V
     narrow = None if dialect_of(graph).widens_narrow_types else narrow_type(str(dtype))
     array = as_type(value, dtype) if narrow is None else _as_narrow_type(value, narrow)
     if array is None:
-        shown = repr(value) if len(repr(value)) < 60 else repr(value)[:57] + "..."
+        whole = " ".join(repr(value).split())
+        shown = whole if len(whole) < 60 else whole[:57] + "..."
         raise PasslensError(f"`{name}` takes {dtype or 'a tensor'}, which {shown} is not")
     if not shape.allows(array.shape):
         raise PasslensError(f"`{name}` has shape {shape}, but is fed a value of shape {Shape(array.shape)}")

@@ -1,5 +1,6 @@
 """Hands MLIR to the worker, and words its refusals."""
 
+import math
 import re
 from collections.abc import Callable
 from itertools import accumulate
@@ -14,6 +15,7 @@ from .ir import BYTECODE_MAGIC, Module
 GENERIC_FORM = "print it in generic form, with --mlir-print-op-generic"
 
 _LONGEST_CAUSE = 300
+_LEAST_SHARE, _BYTES_FOR_WHOLE_TIME = 1 / 8, 10**6
 _STRING_OR_COMMENT = re.compile(rb'"(?:[^"\\\n]++|\\.)*+"?|//[^\n]*+|->|[<>]=')
 _OP_LINE = re.compile(rb'^[ \t]*+(?:%|"?\w++\.\w)', re.MULTILINE)
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"{[(<>)]}"))
@@ -42,11 +44,16 @@ def parse(
     limits.NESTING.check(max(depths), file_name or "the MLIR")
     if not XLA.is_installed:
         raise Unreadable(XLA.missing("is MLIR, which"))
+    # jaxlib can loop for ever on damaged bytecode, so a small file is not given the whole time.
+    share = 1 if is_text or passes else min(1, _LEAST_SHARE + len(data) / _BYTES_FOR_WHOLE_TIME)
+    seconds = math.ceil(limits.WORKER_SECONDS.value * share)
     try:
-        found = in_worker(XLA, _parse_or_reject, data, file_name, passes, waiting=waiting)
+        found = in_worker(XLA, _parse_or_reject, data, file_name, passes, seconds=seconds, waiting=waiting)
     except ForeignError as error:
         if passes:
             raise
+        if not is_text:
+            raise _bad_bytecode(str(error)) from None
         raise Unreadable(f"cannot be read as MLIR: {error}") from None
     if isinstance(found, Module):
         return found
@@ -55,9 +62,7 @@ def parse(
     if passes:
         raise PasslensError(cause)
     if not is_text:
-        raise Unreadable(
-            f"is MLIR bytecode that is damaged, or that jaxlib cannot read ({cause}); {GENERIC_FORM}"
-        )
+        raise _bad_bytecode(cause)
     if depths[-1] > 0 and line >= data.rstrip().count(b"\n"):
         cause = f"it is cut off ({cause})"
     elif _OTHER_SYNTAX.search(cause):
@@ -65,6 +70,12 @@ def parse(
     else:
         cause = f"{cause}; if another version of MLIR accepts it, {GENERIC_FORM}"
     raise syntax_error(line + first_line - 1, cause) if line else Unreadable(f"is not valid MLIR: {cause}")
+
+
+def _bad_bytecode(cause: str) -> Unreadable:
+    return Unreadable(
+        f"is MLIR bytecode that is damaged, or that jaxlib cannot read ({cause}); {GENERIC_FORM}"
+    )
 
 
 def _depths(text: bytes) -> list[int]:

@@ -25,8 +25,8 @@ _DEEPEST_TEXT = 100
 
 
 def _is_model(data: bytes) -> bool:
-    """A version, then a graph that has a node with an op, or else a name."""
-    return starts_with_number(data) and (has_name(data, 7, 1, 4) or has_name(data, 7, 2))
+    """A version, then a graph that has a node with an op, a name, or an input."""
+    return starts_with_number(data) and any(has_name(data, 7, *path) for path in ((1, 4), (2,), (11, 1)))
 
 
 def _read(message: str, content: Content, info: GraphInfo) -> list[Series]:

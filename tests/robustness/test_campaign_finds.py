@@ -12,12 +12,15 @@ import passlens
 from passlens import PasslensError
 from passlens.formats.tensorflow.graphdef_writer import to_graph_def
 from passlens.formats.writing import to_bytes
+from passlens.graph import limits
 from passlens.graph.dtypes import STRING
 from passlens.runtime.array_files import npy_bytes, read_arrays
 from passlens.runtime.inputs import matched_feeds
 from passlens.teaching.samples import load_sample
 from support import trials
-from support.files import read, zipped
+from support.bad_inputs import ORIGINALS
+from support.files import read, refusal, zipped
+from support.needs import needs_tensorflow
 from support.reference import load_case
 
 ARRAY = npy_bytes(np.arange(99))
@@ -133,3 +136,45 @@ def test_an_array_whose_handle_is_an_input_too_many_is_left():
     last = next(node for node in graph.nodes() if node.op == "Exit")
     graph.update(last, inputs=(*last.inputs, array.out(0)))
     assert [each.code for each in passlens.run_pipeline(graph, "tensor-lists").problems] == ["array-left"]
+
+
+def test_a_custom_op_that_is_inlined_into_a_function_can_be_saved():
+    shape = 'attr { key: "_output_shapes" value { list { shape { } } } }'
+
+    def function(name, op, output, attrs=""):
+        return f"""function {{ signature {{ name: "{name}" output_arg {{ name: "y" type: DT_FLOAT }} }}
+            node_def {{ name: "n" op: "{op}" {attrs} }} ret {{ key: "y" value: "n:{output}:0" }} }}"""
+
+    library = function("outer", "inner", "y") + function("inner", "Mine", "made", shape)
+    runner = 'node { name: "out" op: "Runs" attr { key: "f" value { func { name: "outer" } } } }'
+    graph = read(f"{runner} library {{ {library} }}")
+    assert b'"n/n:made:0"' in to_bytes(passlens.run_pipeline(graph, "inline-calls").graph, ".pbtxt")
+
+
+def test_a_fed_array_that_does_not_fit_is_shown_on_one_line():
+    graph = passlens.load(onnx_model("g (bool p) => (bool q) { q = Not(p) }"))
+    with pytest.raises(PasslensError, match=r"which array\(\[\[0.5\], \[0.5\]\]\) is not"):
+        passlens.run(graph, {"p": np.full((2, 1), 0.5)})
+
+
+def test_bytecode_on_which_jaxlib_hangs_does_not_get_the_whole_time():
+    pytest.importorskip("jaxlib")
+    data = (ORIGINALS / "bytecode.mlirbc").read_bytes()
+    read(data)  # Starts the worker.
+    limits.WORKER_SECONDS.value = 7
+    assert "was stopped after 1 second" in refusal(data[:299] + b"\r" + data[300:])
+
+
+@needs_tensorflow
+def test_a_list_that_is_filled_by_an_unknown_op_becomes_a_valid_tensor():
+    graph = passlens.run_pipeline(load_case("while_tensor_array"), "tensor-lists functionalize").graph.fork()
+    [product] = [node for node in graph.all_nodes() if node.op == "Mul"]
+    graph.update(product, op="no such op", output_names=("z:0",))
+    [stage] = passlens.run_pipeline(graph, "dense-lists").stages
+    assert stage.changes and not trials.errors(stage.after)
+
+
+def test_an_onnx_model_with_no_node_and_no_name_is_recognised():
+    model = onnx_model("g (float x) => (float x) { }")
+    model.graph.ClearField("name")
+    assert read(model.SerializeToString()).info.dialect == "onnx"

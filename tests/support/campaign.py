@@ -31,6 +31,9 @@ from .trials import ANY_DIALECT, BY_DIALECT
 HANG_SECONDS = 20
 TURN_SECONDS = 0.5
 OPENING = "open"
+OUTCOMES = ("worked", "refused", "stopped", "failed")
+_WORKER_STOPPED = re.compile(r"was stopped after|crashed \(")
+"""A framework crashed or hung in its worker, which the user is told in one line."""
 
 
 class Hang(BaseException):
@@ -57,7 +60,7 @@ def is_available(kind):
 
 
 def run_case(kind, seed, folder, chosen=None):
-    """The trial that was reached, and "worked", "refused" or the exception. `folder` is emptied."""
+    """The trial that was reached, and one of OUTCOMES or the exception. `folder` is emptied."""
     chance, trial = random.Random(f"{kind} {seed}{chosen or ''}"), OPENING
     try:
         with time_limit():
@@ -70,7 +73,7 @@ def run_case(kind, seed, folder, chosen=None):
                 if trial != OPENING and not isinstance(error, LimitError):
                     raise
                 assert str(error).isprintable(), f"not one plain line: {error}"
-                return trial, "refused"
+                return trial, "stopped" if _WORKER_STOPPED.search(str(error)) else "refused"
     except (Exception, Hang) as error:
         error.add_note(f"case: {kind!r} {seed}, in {trial}")
         return trial, error
@@ -113,10 +116,10 @@ def report(log_path):
             by_kind.setdefault(kind, Counter())[outcome] += count
             by_trial.setdefault(trial, Counter())[outcome] += count
     for table in (by_kind, dict(sorted(by_trial.items())), {"all": sum(by_kind.values(), Counter())}):
-        print(f"\n{'':54}{'cases':>9}{'worked':>9}{'refused':>9}{'failed':>9}")
+        print(f"\n{'':54}" + "".join(f"{each:>10}" for each in ("cases", *OUTCOMES)))
         for name, counts in table.items():
-            columns = (counts.total(), counts["worked"], counts["refused"], counts["failed"])
-            print(f"{name:54}" + "".join(f"{each:9,}" for each in columns))
+            columns = (counts.total(), *map(counts.__getitem__, OUTCOMES))
+            print(f"{name:54}" + "".join(f"{each:10,}" for each in columns))
     for cause, cases in log["failures"].items():
         print(f"{len(cases):6,} of {cause}, such as {cases[-1]}")
 

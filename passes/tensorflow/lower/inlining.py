@@ -182,6 +182,8 @@ class Expansion:
             made = Node(
                 twin[node.id], name, node.op, *edges, device, attrs, caller.function, (node.id, caller.id)
             )
+            if node.output_names and caller.function:  # Only the file can name an unknown op's outputs.
+                made = made._replace(output_names=node.output_names)
             graph.put(made.id, made)
         names = {node.name: graph[twin[node.id]].name for node in body}
         made = [retarget(graph, graph[twin[node.id]], names.get) for node in body]

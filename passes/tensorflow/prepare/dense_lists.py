@@ -203,14 +203,14 @@ class _Conversion:
             case "TensorListScatterIntoExistingList", (new, indices):
                 return self.scatter(build, rows, sizes, indices, new)
             case "TensorListPushBack", (item,):
-                rows, new, shape = self.fit(build, rows, build.op("ExpandDims", item, 0))
+                rows, new, shape = self.fit(build, rows, self.as_row(build, item))
                 return build.concat(rows, new), sizes and shape and build.concat(sizes, shape)
             case _:
                 _, index, item = node.inputs
                 if node.attr("resize_if_index_out_of_bounds", False):
                     count = build.op("Maximum", build.length(rows), build.op("AddV2", index, 1))
                     rows, sizes = self.resize(build, rows, sizes, count)
-                rows, new, shape = self.fit(build, rows, build.op("ExpandDims", item, 0))
+                rows, new, shape = self.fit(build, rows, self.as_row(build, item))
                 sizes = sizes and shape and on_rows.with_row(build, sizes, index, shape)
                 return on_rows.with_row(build, rows, index, new), sizes
 
@@ -275,6 +275,10 @@ class _Conversion:
             return rows, None
         rest = build.op("Mul", sizes, [1 - each for each in first])
         return rows, build.op("AddV2", rest, build.op("Mul", build.op("ExpandDims", lengths, 1), first))
+
+    def as_row(self, build: Builder, item: Output) -> Output:
+        """An unknown op does not say what type it gives, but the list does."""
+        return build.op("ExpandDims", item, 0, T=self.items.dtype)
 
     def fit(self, build: Builder, rows: Output, new: Output) -> tuple[Output, Output, Output | None]:
         """The old and the new rows in one shape, and the shapes that the new ones had."""
