@@ -146,9 +146,9 @@ def describe(graph: Graph) -> None:
 
 
 def _structure_row(structure: Structure) -> str:
-    keyword, function = "while" if structure.kind == "loop" else "if", structure.function
+    function = structure.function
     place = f"{structure.name} in {function}" if function and not structure.depth else structure.name
-    return f"{'  ' * structure.depth}{keyword} {structure.test}  # {place}"
+    return f"{'  ' * structure.depth}{structure.heading}  # {place}"
 
 
 def _other_callers(graph: Graph) -> list[str]:

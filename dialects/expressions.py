@@ -15,7 +15,7 @@ from ..graph import TOP, Graph, Node, Output
 from ..graph.control import Branch, Loop
 from ..graph.dtypes import DType
 from ..graph.naming import unused_name
-from ..graph.node import MISSING, OMITTED
+from ..graph.node import ARGUMENT, MISSING, OMITTED
 from ..graph.spelling import Operand, Precedence, Spelling, call
 from ..graph.values import structure
 from ..graph.wording import printable
@@ -23,6 +23,7 @@ from . import dialect_of
 from .effects import is_stateful
 from .literals import attribute_literal, literal, small_value
 from .names import (
+    counter_name,
     function_name,
     given_name,
     name_of_variable,
@@ -82,30 +83,44 @@ def test_of(graph: Graph, node: Node) -> str:
     return _test(graph, node, partial(_written, graph))
 
 
+def heading_of(graph: Graph, node: Node) -> str:
+    """`if p`, `match k`, `while i < n` or `for i in range(n)`; nothing for any other node."""
+    control = dialect_of(graph).control(graph, node)
+    if isinstance(control, Loop):
+        return counted_heading(graph, node) or f"while {test_of(graph, node)}"
+    if isinstance(control, Branch):
+        return f"{'match' if control.is_indexed else 'if'} {test_of(graph, node)}"
+    return ""
+
+
 def counted_heading(graph: Graph, node: Node) -> str:
     """`for i in range(n)` for a loop that only counts its trips, as the listing has it; or nothing."""
     loop = dialect_of(graph).control(graph, node)
     if not (isinstance(loop, Loop) and loop.trip_count):
         return ""
-    count = expression(graph, loop.trip_count)
-    if test_of(graph, node) != f"i < {count}":
+    count, counter = expression(graph, loop.trip_count), counter_name(graph, loop)
+    if test_of(graph, node) != f"{counter} < {count}":
         return ""
     number = _constant(graph, loop.trip_count)
-    return f"for {'_' if loop.counter is None else 'i'} in range({count if number is None else number})"
+    return f"for {'_' if loop.counter is None else counter} in range({count if number is None else number})"
 
 
 def terms_of(graph: Graph, node: Node) -> list[Term]:
     """What the names in a node's test stand for, and then the names in those meanings."""
-    writer = _Writer(graph, {})
+    writer = _Writer(graph)
+    parts: dict[Text, tuple[Output, bool, Mapping[Output, Output] | None]] = {}
 
-    def write(
-        value: Output, *, is_truth: bool = True, renamed: Mapping[Output, Output] | None = None
-    ) -> Text:
-        writer.renamed = renamed or {}
-        return writer.fitted(value, is_truth, is_root=True)
+    def note(value: Output, *, is_truth: bool = True, renamed: Mapping[Output, Output] | None = None) -> Text:
+        # A loop's first test may read like the later ones. The name is then the variable's.
+        text = _written(graph, value, is_truth=is_truth, renamed=renamed)
+        parts[text] = value, is_truth, renamed
+        return text
 
-    _test(graph, node, write)
-    writer.renamed, terms = {}, {}
+    _test(graph, node, note)
+    for value, is_truth, renamed in parts.values():
+        writer.renamed = renamed
+        writer.fitted(value, is_truth, is_root=True)
+    writer.renamed, terms = None, {}
     for _ in range(2):
         for value, name in list(writer.names.items())[len(terms) : _MOST_EXPLAINED]:
             is_plain = writer.sources.variable(graph[value.node]) or name.startswith(plain_name(graph, value))
@@ -115,7 +130,7 @@ def terms_of(graph: Graph, node: Node) -> list[Term]:
 
 def course_of(graph: Graph, holder: Node) -> str:
     """How a loop variable starts and goes on, as in `starts as 0, then i + 1`."""
-    return _Writer(graph, {}).meaning(holder.out())
+    return _Writer(graph).meaning(holder.out())
 
 
 def _test(graph: Graph, node: Node, write: Callable[..., Text]) -> str:
@@ -131,17 +146,21 @@ def _test(graph: Graph, node: Node, write: Callable[..., Text]) -> str:
 
 
 def _loop_test(graph: Graph, loop: Loop, write: Callable[..., Text]) -> str:
-    """A condition that the body computes is written in terms of the variables that the next trip gets."""
+    """A condition that the body computes is written in terms of the variables that the next trip gets.
+
+    If it reads a variable before its update, that is `previous_x`.
+    """
     sources, tests = sources_of(graph), []
     if loop.test is not None:
         verdict = sources.result(loop.test, 0)
         tests.append(write(verdict) if verdict else Text(UNKNOWN_TEST))
     if loop.trip_count and not is_unlimited(graph, loop.trip_count):
         limit = write(loop.trip_count, is_truth=False).within(Precedence.BIT_OR)
-        tests.append(Text(f"i < {limit}"))
+        tests.append(Text(f"{counter_name(graph, loop)} < {limit}"))
     for scanned in loop.scanned[:1]:
         whole = write(scanned.value, is_truth=False).text
-        tests.append(Text(f"i < shape({whole})[{scanned.axis}]" if scanned.axis else f"i < len({whole})"))
+        length = f"shape({whole})[{scanned.axis}]" if scanned.axis else f"len({whole})"
+        tests.append(Text(f"{counter_name(graph, loop)} < {length}"))
     if loop.condition and loop.condition.initial:
         if not is_true(graph, loop.condition.initial):
             tests.append(write(loop.condition.initial))
@@ -205,11 +224,11 @@ def fixed_text(graph: Graph, node: Node) -> Text | None:
 def _written(
     graph: Graph, value: Output, *, is_truth: bool = True, renamed: Mapping[Output, Output] | None = None
 ) -> Text:
-    if renamed:
+    if renamed is not None:
         return _Writer(graph, renamed).fitted(value, is_truth, is_root=True)
     known = graph.cached(_texts)
     if (value, is_truth) not in known:
-        known[value, is_truth] = _Writer(graph, {}).fitted(value, is_truth, is_root=True)
+        known[value, is_truth] = _Writer(graph).fitted(value, is_truth, is_root=True)
     return known[value, is_truth]
 
 
@@ -220,8 +239,10 @@ def _texts(_: Graph) -> dict[tuple[Output, bool], Text]:
 class _Writer:
     """The recursion is bounded by `_MOST_TERMS`."""
 
-    def __init__(self, graph: Graph, renamed: Mapping[Output, Output]) -> None:
-        self.graph, self.sources, self.renamed = graph, sources_of(graph), renamed
+    def __init__(self, graph: Graph, renamed: Mapping[Output, Output] | None = None) -> None:
+        self.graph, self.sources = graph, sources_of(graph)
+        self.renamed = renamed
+        """For a condition that a loop's body computes: the variable that each of its results becomes."""
         self.names: dict[Output, str] = {}
         self.taken: dict[str, int] = {}
         self.longest, self.terms = _LONGEST_OPERAND, 0
@@ -260,10 +281,13 @@ class _Writer:
     def write(self, value: Output, level: int, deepest: int, is_truth: bool, is_root: bool = False) -> Text:
         graph, sources = self.graph, self.sources
         origin = sources.inside_calls(value) if is_truth or is_root else sources.origin(value)
-        origin = origin if is_root else self.renamed.get(origin, origin)
+        is_updated = not is_root and origin in (self.renamed or ())
+        origin = self.renamed[origin] if self.renamed and is_updated else origin
         node, self.terms = graph[origin.node], self.terms + 1
-        if variable := sources.variable(node):
-            return self.named(origin, name_of_variable(graph, variable))
+        if (variable := sources.variable(node)) or (node.op == ARGUMENT and sources.is_counter(node)):
+            stem = name_of_variable(graph, variable) if variable else value_name(graph, value)
+            is_stale = self.renamed is not None and not is_updated and node.function == self.function
+            return Text("previous_" * is_stale + self.named(origin, stem).text)
         chosen, traits = name_on_the_way(graph, value), sources.dialect.traits(node)
         if (fixed := fixed_text(graph, node)) and not (chosen and traits.constant and (is_truth or is_root)):
             return fixed

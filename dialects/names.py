@@ -22,6 +22,7 @@ LONGEST_NAME = 28
 _LONGEST_CHAIN = 60
 _MOST_READERS = 24
 _MOST_COPIES = 4
+_MOST_BODIES_AROUND = 8
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _OP_VERSION = re.compile(r"(?<=[a-zD])V\d+$")
 _SERIAL = re.compile(r"(_+\d+)+$")
@@ -112,8 +113,9 @@ def name_on_the_way(graph: Graph, value: Output) -> str:
 def own_name(graph: Graph, value: Output) -> str:
     """For a value that is no copy."""
     node, sources = graph[value.node], sources_of(graph)
-    if node.op == ARGUMENT and sources.is_counter(node):
-        return "i"
+    is_counter = node.op == ARGUMENT and sources.is_counter(node)
+    if is_counter and isinstance(loop := sources.only_use(node.function), Loop):
+        return counter_name(graph, loop)
     if node.id in sources.controls and (name := _result_name(graph, node, value.port)):
         return name
     return given_name(graph, value) or made_up_name(graph, value)
@@ -300,6 +302,27 @@ def name_of_variable(graph: Graph, variable: Variable) -> str:
             stem = next((letter for letter in "ijk" if letter not in taken), stem) if stem == "i" else stem
             names[each.holder.id] = unused_name(stem, taken)
     return names[holder.id]
+
+
+def counter_name(graph: Graph, loop: Loop) -> str:
+    """For the number of a trip: `i`, unless a variable or the counter of a loop around it is called so."""
+    sources, loops, function = sources_of(graph), [loop], loop.body
+    for _ in range(_MOST_BODIES_AROUND):
+        if sources.only_use(function) is None:
+            break
+        function = graph[sources.callers[function][0]].function
+        if isinstance(outer := sources.only_use(function), Loop):
+            loops.append(outer)
+    taken: set[str] = set()
+    name = "i"
+    for each in reversed(loops):
+        variables = filter(None, (sources.carried(each, carried) for carried in each.carried))
+        taken.update(name_of_variable(graph, variable) for variable in variables)
+        name = next((letter for letter in "ijk" if letter not in taken), f"i_{len(taken)}")
+        if each.counter is not None and (body := graph.functions.get(each.body)):
+            is_read = any(map(graph.has_consumers, body.arguments[each.counter : each.counter + 1]))
+            taken.update([name] * (is_read or each.trip_count is not None))
+    return name
 
 
 def _variable_names(_: Graph) -> dict[int, str]:

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import Literal
 
 from ...dialects import dialect_of
-from ...dialects.expressions import UNKNOWN_TEST, counted_heading, expression, test_of
+from ...dialects.expressions import UNKNOWN_TEST, expression, heading_of, test_of
 from ...dialects.lazy import cached_lazy
 from ...dialects.sources import sources_of
 from ...graph import Graph, Node
@@ -44,9 +44,12 @@ class Structure:
 
     @property
     def heading(self) -> str:
-        if self.kind == "if":
-            return f"if {self.test}"
-        return counted_heading(self.graph, self.graph[self.anchor]) or f"while {self.test}"
+        if isinstance(self.part, Node):
+            return heading_of(self.graph, self.part)
+        if isinstance(self.part, TokenLoop):
+            return f"while {self.test}"
+        is_indexed = self.part.predicate and self.part.predicate.kind == "index"
+        return f"{'match' if is_indexed else 'if'} {self.test}"
 
 
 def control_structures(graph: Graph) -> list[Structure]:

@@ -108,12 +108,15 @@ def test_the_tests_of_real_models():
 def test_a_case_is_one_conditional_in_both_forms():
     graph = load_case("tf2_case")
     assert [kind for _, kind, _ in listed(graph)] == ["if"]
-    assert listed(passlens.run_pipeline(graph, "lower").graph) == listed(graph)
+    lowered = passlens.run_pipeline(graph, "lower").graph
+    assert listed(lowered) == listed(graph)
+    for form in (graph, lowered):
+        assert [each.heading.split()[0] for each in control_structures(form)] == ["match"]
 
 
 def test_analyze_lists_what_is_in_functions_and_claims_no_absence():
     outcome = command("analyze", case_path("tf2_case"))
-    assert "Loops and conditionals: 0 loops, 1 conditional\n  if " in outcome.out
+    assert "Loops and conditionals: 0 loops, 1 conditional\n  match " in outcome.out
     assert "none" not in outcome.out
     (found,) = command("analyze", case_path("tf2_case"), "--json").json["control"]
     assert (list(found), found["kind"], found["depth"]) == (["kind", "name", "test", "depth"], "if", 0)
@@ -165,3 +168,46 @@ def f(x: int, p: bool, q: bool):
         if "go" in node.name:
             graph.update(node, name=f"result_{node.id}")
     assert [each.test for each in control_structures(graph) if each.depth] == [expected]
+
+
+def onnx_headings(tmp_path, text):
+    pytest.importorskip("onnx")
+    path = tmp_path / "model.onnxtxt"
+    path.write_text(f'<ir_version: 8, opset_import: ["" : 17]>\n{text}')
+    return [each.heading for each in control_structures(passlens.load(path))]
+
+
+@pytest.mark.parametrize(("tested", "expected"), [("x_out", "while x < n"), ("x_in", "while previous_x < n")])
+def test_a_condition_says_whether_it_reads_a_variable_before_its_update(tmp_path, tested, expected):
+    model = f"""
+    main (int64 start, int64 n) => (int64 y) {{
+        always = Constant <value = bool {{1}}> ()
+        y = Loop ("", always, start) <
+            body = body (int64 trip, bool go, int64 x_in) => (bool more, int64 x_out) {{
+            x_out = Add (x_in, n)
+            more = Less ({tested}, n)
+        }}>
+    }}"""
+    assert onnx_headings(tmp_path, model) == [expected]
+
+
+def test_the_counters_of_nested_loops_have_different_names(tmp_path):
+    model = """
+    main (int64 start, int64 n) => (int64 y) {
+        y = Loop (n, "", start) <body = outer (int64 arg0, bool go, int64 x_in) => (bool more, int64 x_out) {
+            more = Identity (go)
+            x_out = Loop (arg0, "", x_in) <
+                body = inner (int64 arg1, bool on, int64 z_in) => (bool again, int64 z) {
+                again = Identity (on)
+                z = Add (z_in, arg1)
+            }>
+        }>
+    }"""
+    assert onnx_headings(tmp_path, model) == ["for i in range(n)", "for j in range(i)"]
+
+
+def test_a_variable_that_is_named_like_its_start_is_explained_as_the_variable():
+    graph = load_sample("onnx_loop")
+    (loop,) = control_structures(graph)
+    terms = {name: meaning for name, _, meaning in terms_of(graph, graph[loop.anchor])}
+    assert (loop.test, terms) == ("x < limit", {"x": "starts as the earlier x, then x + x", "limit": ""})

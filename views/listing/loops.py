@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from ...dialects.effects import effect_of
 from ...dialects.expressions import is_true, is_unlimited
-from ...dialects.names import name_of_variable
+from ...dialects.names import counter_name, name_of_variable
 from ...dialects.sources import Variable
 from ...graph import Node, Output
 from ...graph.control import Loop
@@ -112,7 +112,8 @@ class Loops(Nodes):
         limit = loop.trip_count if loop.trip_count and not is_unlimited(graph, loop.trip_count) else None
         counter = loop.counter if loop.counter is not None and loop.counter < len(parameters) else None
         if limit or (counter is not None and graph.has_consumers(parameters[counter])):
-            ranges.append((counter, "i", ["range(", Use(self.value(limit)), ")"] if limit else ["count()"]))
+            numbers: list[str | Use] = ["range(", Use(self.value(limit)), ")"] if limit else ["count()"]
+            ranges.append((counter, counter_name(graph, loop), numbers))
         for each in (each for each in loop.scanned if each.argument < len(parameters)):
             whole: list[str | Use] = [Use(self.value(each.value))]
             whole = ["slices(", *whole, f", axis={each.axis})"] if each.axis else whole
