@@ -22,7 +22,7 @@ def _is_stepping(view: View) -> bool:
 
 def _panes(view: View) -> list[PaneSpec]:
     stage, graph = view.compared, view.graph
-    is_checked = bool(view["problem"]) or not (view.is_large or view["_hurried"])
+    is_checked = bool(view["problem"]) or not (view.is_large or view["_unchecked"])
 
     def pane(title: str, shown: Graph, draw: Callable[[ViewOptions, list[Problem]], Picture]) -> PaneSpec:
         marked = [each for each in problems_of(shown) if each.severity != "note"] if is_checked else []

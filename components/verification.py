@@ -49,7 +49,7 @@ _proofs: SharedCache[Timeline] = SharedCache(
 _one_at_a_time = threading.Lock()
 
 
-class _Considerate(Narrator):
+class _BackgroundNarrator(Narrator):
     """Lets go of the interpreter now and then, so that requests which someone is waiting for get it."""
 
     traffic: Traffic | None = None
@@ -62,7 +62,7 @@ class _Considerate(Narrator):
 
 def verdict_of(stage: Stage, behind: Traffic | None = None) -> "Verdict":
     if stage not in _verdicts:
-        activity, narrator = current_activity(), _Considerate()
+        activity, narrator = current_activity(), _BackgroundNarrator()
         narrator.traffic = behind
         activity.begin(f"Verifying {stage.name}")
         activity.watch(narrator)

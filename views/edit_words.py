@@ -3,18 +3,51 @@
 import re
 
 from ..graph import Node
-from ..graph.changes import Detail, differing_fields
+from ..graph.changes import Changes, Detail, differing_fields
 from ..graph.devices import short_name
+from ..graph.replay import FIELD_WORDS
+from ..passes.diff.details import describe
+from .labels import op_title
 
 _MOST_ATTRIBUTES_NAMED = 3
 
 
 def edit_words(old: Node, new: Node) -> str:
-    """What happened to a node, as said of several."""
+    """What happened to a node, in the plural, for the title of a group of changes."""
     if old.function != new.function:
         return f"moved to `{new.function}`" if new.function else "moved to the top level"
     words = [_field_words(field, old, new) for field in differing_fields(old, new)]
     return " and ".join(filter(None, words)) or "got other types"
+
+
+def change_words(changes: Changes, node_id: int) -> str:
+    """A few words to stand beside one changed node."""
+    if (details := changes.details) is not None:
+        return "; ".join(map(describe, details[node_id]))
+    return describe_change(*changes.changed[node_id])
+
+
+def describe_change(old: Node, new: Node) -> str:
+    def words(field: str) -> str:
+        match field:
+            case "name":
+                return f"was {old.name}"
+            case "op":
+                return f"{op_title(old.op)} → {op_title(new.op)}"
+            case "device":
+                was, now = (short_name(node.device) if node.device else "unplaced" for node in (old, new))
+                return f"{was} → {now}" if was != now else "device spelled in full"
+            case "attrs":
+                return ", ".join(differing_attributes(old, new)) or "attributes"
+        return FIELD_WORDS.get(field, field)
+
+    if old.function != new.function:
+        return f"moved to {new.function or 'the top level'}"
+    return "; ".join(map(words, differing_fields(old, new)))
+
+
+def differing_attributes(old: Node, new: Node) -> list[str]:
+    return [name for name in {**old.attrs, **new.attrs} if old.attrs.get(name) != new.attrs.get(name)]
 
 
 def detail_words(details: list[Detail]) -> str:
@@ -40,7 +73,7 @@ def _field_words(field: str, old: Node, new: Node) -> str:
                 return "gained control inputs" if was < now else "lost control inputs"
             return "got other control inputs" if was != now else "had control inputs reordered"
         case "attrs":
-            names = [key for key in {**old.attrs, **new.attrs} if old.attrs.get(key) != new.attrs.get(key)]
+            names = differing_attributes(old, new)
             verb = "lost" if not any(key in new.attrs for key in names) else "got a new"
             listed = ", ".join(f"`{name}`" for name in sorted(names))
             return f"{verb} {listed}" if 0 < len(names) <= _MOST_ATTRIBUTES_NAMED else "got new attributes"

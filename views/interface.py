@@ -61,20 +61,20 @@ def declared_interface(graph: Graph) -> Interface:
 
 
 def _find_interface(graph: Graph) -> Interface:
-    if signature := _main_signature(graph):
+    if signature := main_signature(graph):
         inputs, outputs = (_endpoints(graph, side.items()) for side in (signature.inputs, signature.outputs))
         fetched = _endpoints(graph, ((name, name) for name in graph.info.fetches))
         return Interface(inputs, fetched or outputs, True, signature.name)
     dialect, nodes = dialect_of(graph), graph.nodes()
     conventions = dialect.conventions
     is_source = cache(conventions.data_source_ops.fullmatch)
-    is_chore = cache(conventions.housekeeping_names.fullmatch)
+    is_housekeeping = cache(conventions.housekeeping_names.fullmatch)
     inputs, outputs, sources, weights = [], [], [], []
     for node in nodes:
         traits = dialect.traits(node)
         if traits.weight or (traits.input and _is_handle(graph, node)):
             weights.append(node)
-        elif traits.input and not is_chore(node.name.partition("/")[0]):
+        elif traits.input and not is_housekeeping(node.name.partition("/")[0]):
             inputs.append(Endpoint(node.name, node.out()))
         elif traits.output and node.inputs:
             outputs.append(Endpoint(node.attr("name", "") or node.name, node.out()))
@@ -96,7 +96,7 @@ def _with_guessed_outputs(graph: Graph) -> Interface:
     return replace(found, outputs=guessed, leftovers=leftovers, is_training=bool(gradients))
 
 
-def _main_signature(graph: Graph) -> Signature | None:
+def main_signature(graph: Graph) -> Signature | None:
     served = [each for each in graph.info.signatures if each.outputs and not each.name.startswith("__")]
     return min(served, key=lambda signature: signature.name != "serving_default", default=None)
 
@@ -119,11 +119,13 @@ def _forward_results(
         for reader in graph.consumers(weight)
         if len(reader.inputs) > 1 and is_stateful(graph, reader) and dialect.effect(graph, reader).is_action
     }
-    is_chore_op = cache(conventions.housekeeping_ops.fullmatch)
-    is_chore_name = cache(conventions.housekeeping_names.fullmatch)
+    is_housekeeping_op = cache(conventions.housekeeping_ops.fullmatch)
+    is_housekeeping_name = cache(conventions.housekeeping_names.fullmatch)
     aside = {*gradients, *updates}
     if weights:
-        aside.update(n.id for n in nodes if is_chore_op(n.op) or is_chore_name(n.name.partition("/")[0]))
+        aside.update(
+            n.id for n in nodes if is_housekeeping_op(n.op) or is_housekeeping_name(n.name.partition("/")[0])
+        )
         aside.update(n.id for n in nodes if dialect.traits(n).no_op)
     ends = [
         node
@@ -160,10 +162,10 @@ def _can_be_a_result(graph: Graph, node: Node) -> bool:
 
 def _likely_outputs(graph: Graph, ends: list[Node]) -> tuple[list[Endpoint], tuple[int, ...]]:
     """Among many, those that a person named; or else the last, since a model is built from its inputs on."""
-    is_chore = dialect_of(graph).conventions.housekeeping_ops.fullmatch
+    is_housekeeping = dialect_of(graph).conventions.housekeeping_ops.fullmatch
     likely: dict[int, Endpoint] = {}
     for node in ends:
-        summaries = (reader for reader in graph.consumers(node) if is_chore(reader.op))
+        summaries = (reader for reader in graph.consumers(node) if is_housekeeping(reader.op))
         if named := next((each for each in (node, *summaries) if _is_named_by_hand(graph, each)), None):
             likely[node.id] = Endpoint(named.name, node.out())
     if len(ends) <= _FEW_OUTPUTS or not likely:
@@ -210,11 +212,11 @@ def callbacks_of(graph: Graph) -> list[Node]:
 def updates_of(graph: Graph) -> list[Node]:
     """The nodes that change a variable, other than to initialise it or to restore it."""
     dialect, origin = dialect_of(graph), sources_of(graph).origin
-    is_chore, found = dialect.conventions.housekeeping_names.fullmatch, []
+    is_housekeeping, found = dialect.conventions.housekeeping_names.fullmatch, []
     for node in graph.by_id.values() if declared_interface(graph).weights else ():
         if len(node.inputs) > 1 and is_stateful(graph, node) and dialect.effect(graph, node).is_action:
             weight = graph[origin(node.inputs[0]).node]
-            is_own = node.name.startswith(f"{weight.name}/") or is_chore(node.name.partition("/")[0])
+            is_own = node.name.startswith(f"{weight.name}/") or is_housekeeping(node.name.partition("/")[0])
             if dialect.traits(weight).weight and not is_own:
                 found.append(node)
     return found

@@ -1,9 +1,12 @@
-"""What a user can choose about a picture."""
+"""What a user can choose about a picture, and the size past which it shows less."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 Grouping = Literal["control", "device", "scope"]
+
+LARGE = 8000
+"""In nodes. A larger graph's picture waits for no analysis that it can do without."""
 
 
 @dataclass(frozen=True)

@@ -105,7 +105,7 @@ def steps_of_event(replay: Replay, node_id: int, event: Event) -> dict[int, tupl
     return dict(sorted(steps.items()))
 
 
-class Culprit(NamedTuple):
+class BreakingEdit(NamedTuple):
     step: int
     node: int | None
     """Of the nodes that the step edits, the nearest to the fault."""
@@ -115,7 +115,7 @@ class Culprit(NamedTuple):
 
 def breaking_edit(
     recorded: Stage, has_fault: Callable[[Graph], bool | None], near: Iterable[int]
-) -> Culprit | None:
+) -> BreakingEdit | None:
     """Bisects a recorded stage for the step that brings a fault in. The fault shows at the nodes `near`.
 
     Half way through a rewrite a graph may make no sense, and `has_fault` then says None. Such steps are
@@ -143,7 +143,7 @@ def breaking_edit(
     node = nearest_of(suspects, recorded.after, near)
     if node is None:
         node = next(iter(edited[steps[bad]]), None)
-    return Culprit(steps[bad] if node is None else suspects[node], node, bad == good + 1)
+    return BreakingEdit(steps[bad] if node is None else suspects[node], node, bad == good + 1)
 
 
 def _has_every_node(graph: Graph) -> bool:

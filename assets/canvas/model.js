@@ -78,12 +78,7 @@ export class Model {
     return this.#touching.get(box) ?? [];
   }
 
-  /** A node has one box for each open call of its function. @param {number} id */
-  ownBoxes(id) {
-    return this.#own.get(id) ?? [];
-  }
-
-  /** A node's own boxes, or else the box that hides it. @param {number} id */
+  /** A node's own boxes, one for each open call of its function, or else the box that hides it. @param {number} id */
   boxesOf(id) {
     const own = this.#own.get(id);
     if (own) return own;

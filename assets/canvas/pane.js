@@ -111,11 +111,6 @@ export class Pane {
     this.#redraw();
   }
 
-  /** Whether a node has a box of its own. @param {number} id */
-  has(id) {
-    return Boolean(this.model?.ownBoxes(id).length);
-  }
-
   /** @param {MomentData | null} data */
   setMoment(data) {
     const old = this.#overlay.moment;

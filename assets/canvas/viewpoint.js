@@ -1,4 +1,5 @@
 /** @import { Model } from "./model.js" */
+/** @import { Box } from "./types.js" */
 import { Camera, LEGIBLE } from "./camera.js";
 import {
   fitsLegibly,
@@ -9,7 +10,7 @@ import {
   openingZoom,
   pointsOfInterest,
 } from "./framing.js";
-import { boundsOf } from "./model.js";
+import { boundsOf, isRegion } from "./model.js";
 
 const TOO_FAR_TO_FOLLOW = 0.5;
 const NEARLY_THE_SAME_ZOOM = 1.15;
@@ -103,7 +104,8 @@ export class Viewpoint {
 
   /** Move as little as it takes to show these nodes legibly; if they are far apart, the first. @param {number[]} ids */
   bringIntoView(ids) {
-    const boxes = [...(this.model?.boxesOfAll(ids) ?? [])];
+    const own = [...(this.model?.boxesOfAll(ids) ?? [])];
+    const boxes = own.length ? own : this.#nearestTo(ids);
     if (!boxes.length) return;
     const { camera, partner } = this;
     const [all, before] = [boundsOf(boxes), { ...camera }];
@@ -115,17 +117,33 @@ export class Viewpoint {
     this.#touch();
     const [theirs] = partner?.model?.boxesOfAll(ids) ?? [];
     const isElsewhere = theirs && (theirs.x !== boxes[0].x || theirs.y !== boxes[0].y);
-    if (partner && this.#sharesLayout && !isElsewhere) {
-      partner.camera.copy(camera);
-      partner.#touch();
-    }
+    if (this.sharesLayout && !isElsewhere) this.lead();
+  }
+
+  /** Put the partner's camera where this one is. */
+  lead() {
+    const { partner } = this;
+    partner.camera.copy(this.camera);
+    partner.#isUntouched = this.#isUntouched;
+    partner.redraw();
+  }
+
+  /** For nodes that only the partner has: the box here of the nearest of their neighbours there. @param {number[]} ids */
+  #nearestTo(ids) {
+    const [mine, theirs] = [this.model, this.partner?.model];
+    const [target] = theirs?.boxesOfAll(ids) ?? [];
+    if (!mine || !target || !this.camera.width || this.sharesLayout) return [];
+    const distance = (/** @type {Box} */ box) => Math.hypot(box.x - target.x, box.y - target.y);
+    const counterpart = (/** @type {Box} */ box) => mine.find(box.id ?? box.nodes?.[0] ?? -1);
+    const shared = theirs.boxes.filter((box) => !isRegion(box) && counterpart(box));
+    return shared.length ? [counterpart(shared.reduce((a, b) => (distance(b) < distance(a) ? b : a)))] : [];
   }
 
   get #both() {
     return this.partner ? [this, this.partner] : [this];
   }
 
-  get #sharesLayout() {
+  get sharesLayout() {
     return Boolean(this.model && this.partner?.model?.hasLayoutOf(this.model));
   }
 
@@ -140,7 +158,7 @@ export class Viewpoint {
       side.model && side.#isUntouched && side.camera.width ? [{ side, model: side.model }] : [],
     );
     const own = sides.map(({ model }) => pointsOfInterest(model));
-    const interesting = this.#sharesLayout ? own.map(() => own.flat()) : own;
+    const interesting = this.sharesLayout ? own.map(() => own.flat()) : own;
     const zooms = sides.map(({ side, model }) => openingZoom(side.camera, model));
     const least = Math.min(...zooms);
     for (const [i, { side, model }] of sides.entries()) {

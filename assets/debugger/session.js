@@ -59,7 +59,8 @@ function canStep() {
 
 /** From a model's overview, the keys lead into its first stage. */
 function startStepping(step) {
-  if (current.page?.stepsFrom) go({ stage: current.page.stepsFrom, step, detail: null });
+  const stage = current.page?.span?.at(step === "end" ? -1 : 0);
+  if (stage) go({ stage, step, detail: null });
   else if (canStep()) go({ step, detail: null });
   else if (current.page?.stageCount && state.main !== "learn") go({ stage: 1, step, detail: null });
 }

@@ -16,8 +16,9 @@ function flip(parameter) {
 
 function moveStage(by) {
   if (!current.page) return;
-  const { listed, stageCount } = current.page;
-  const from = /^\d+$/.test(state.stage) ? Number(state.stage) : current.page.stage;
+  const { listed, stageCount, span } = current.page;
+  // The row of a whole pass comes after that of its last stage.
+  const from = /^\d+$/.test(state.stage) ? Number(state.stage) : current.page.stage + (span ? 0.5 : 0);
   const stage =
     by > 0 ? (listed.find((each) => each > from) ?? stageCount) : listed.findLast((each) => each < from);
   if (stage !== undefined && (stage - from) * by > 0) go({ stage });

@@ -13,7 +13,7 @@ import { go, isFromAddress, onChange, restore, state } from "./state.js";
  * @property {string} subject Changes with the graph, the pipeline or the stage.
  * @property {number} stage
  * @property {number} stageCount
- * @property {number | null} stepsFrom The stage to step in, if the panes show several.
+ * @property {number[] | null} span If the panes show a pass of several stages, those that change something.
  * @property {number[]} listed The stages that the arrows visit.
  * @property {string[]} specs The user's own passes.
  * @property {{key: string, title: string, size: number, picture: any, selection: number[], reveal: number[]}[]} panes

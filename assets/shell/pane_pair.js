@@ -42,6 +42,8 @@ export class PanePair {
   show(contents) {
     this.slots[0].section.hidden = contents.length < 2;
     const slots = this.slots.slice(-contents.length);
+    const { viewpoint } = this.main;
+    const wereAligned = viewpoint.sharesLayout;
     contents.forEach(({ key, title, size, picture, selection }, index) => {
       const slot = slots[index];
       const count = `${size.toLocaleString("en")} ${size === 1 ? "node" : "nodes"}`;
@@ -50,6 +52,8 @@ export class PanePair {
       Object.assign(slot, { key, picture });
       if (selection) slot.pane.select(selection);
     });
+    // The cameras go their own ways while the layouts differ, as they do in the debugger.
+    if (contents.length > 1 && !wereAligned && viewpoint.sharesLayout) viewpoint.lead();
   }
 
   /** @param {number[]} ids */

@@ -11,14 +11,14 @@ from ...graph import Graph, Problem
 from ...passes.check import problems_of
 from ...passes.dumps.sequences import either, shared_with
 from ...passes.engine.stage import Stage, run_stage
-from ...views.provenance import Culprit, breaking_edit, nearest_of
+from ...views.provenance import BreakingEdit, breaking_edit, nearest_of
 from ..shell.view import View
 from ..shell.widgets import button, prose, selects
 
 MOST_NODES_BISECTED = 10_000
 """Bisecting checks or runs the graph a dozen times, and a panel waits for it."""
 
-_culprits: WeakKeyDictionary[Stage, dict[Any, Culprit | None]] = WeakKeyDictionary()
+_culprits: WeakKeyDictionary[Stage, dict[Any, BreakingEdit | None]] = WeakKeyDictionary()
 
 
 def identity(problem: Problem) -> tuple[Any, ...]:
@@ -84,7 +84,7 @@ def step_button(
 
 def _culprit(
     stage: Stage, near: tuple[int, ...], has_fault: Callable[[Graph], bool | None]
-) -> Culprit | None:
+) -> BreakingEdit | None:
     if len(stage.before.by_id) > MOST_NODES_BISECTED:
         return None
     known, key = _culprits.setdefault(stage, {}), (near, has_fault)

@@ -10,12 +10,11 @@ from ...graph import Graph
 from ...graph.wording import counted
 from ...views.listing import Listing, listing_of
 from ..shell.extensions import panel
-from ..shell.ids import parse_ids, spell_ids
+from ..shell.ids import parse_ids, spell_ids, spell_selection
 from ..shell.view import View
 from ..shell.widgets import goes, hint, label, link
 
 PAGE = 60
-_MOST_SELECTED = 1500  # A selection travels in the URL.
 
 
 @dataclass(eq=False)
@@ -81,7 +80,7 @@ def _row(
         "title": f"{text} {name} ({counted(len(nodes), 'node')})",
         "data-size": f"{len(nodes):,}",
         "data-remark": _shortened(name),
-        **(goes(sel=spell_ids(sorted(nodes[:_MOST_SELECTED])), reveal=nodes[0]) if nodes else {}),
+        **(goes(sel=spell_selection(nodes), reveal=nodes[0]) if nodes else {}),
     }
     button = html.Button(text, className="heading", **about)
     style = {"paddingLeft": 14 + 12 * min(line.depth, 12)}

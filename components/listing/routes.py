@@ -8,11 +8,10 @@ from ...views.listing.table import Table
 from ...views.provenance import follow
 from ..shell.activity import current_activity
 from ..shell.extensions import route
-from ..shell.ids import parse_ids, spell_ids
+from ..shell.ids import MOST_SELECTED, parse_ids, spell_selection
 from ..shell.view import View, digest
 
 _MOST_ROWS = 400
-_MOST_SELECTED = 1500  # A selection travels in the URL.
 
 
 def _table(view: View) -> tuple[Table, str]:
@@ -34,7 +33,7 @@ def listing(view: View) -> dict[str, Any]:
     for side, each in enumerate(table.listings):
         selected = [node.id for node in view.selected_in(each.graph)]
         answer["selected"].append(table.rows_of(side, selected))
-        answer["selection"].append(selected[:_MOST_SELECTED])
+        answer["selection"].append(selected[:MOST_SELECTED])
         answer["reveal"] += table.rows_of(side, follow(revealed, each.graph, view.finished_stages))[:1]
     return answer if view["_have"] == key else answer | table.outline()
 
@@ -43,11 +42,7 @@ def listing(view: View) -> dict[str, Any]:
 def listing_rows(view: View) -> dict[str, Any]:
     table, key = _table(view)
     wanted = islice((at for at in parse_ids(view["_rows"]) if at < len(table.rows)), _MOST_ROWS)
-    return {"key": key, "rows": {at: table.text(at, _spelled) for at in wanted}}
-
-
-def _spelled(nodes: list[int]) -> str:
-    return spell_ids(sorted(nodes[:_MOST_SELECTED]))
+    return {"key": key, "rows": {at: table.text(at, spell_selection) for at in wanted}}
 
 
 @route("listing-find")

@@ -9,13 +9,8 @@ from typing import Any
 
 from dash import html
 
-from ...dialects import dialect_of
-from ...dialects.expressions import counted_heading, test_of
+from ...dialects.expressions import heading_of
 from ...graph import Node, Problem
-from ...graph.changes import differing_fields
-from ...graph.control import Branch, Loop
-from ...graph.devices import short_name
-from ...graph.replay import FIELD_WORDS
 from ...graph.wording import counted, printable
 from ...passes.check.catalogue import entry_for
 from ...passes.diff.details import describe
@@ -23,11 +18,12 @@ from ...passes.dumps.sequences import is_unreadable
 from ...passes.engine.stage import Stage
 from ...views.change_groups import ChangeGroup, change_groups
 from ...views.debugger.timeline import is_number
+from ...views.edit_words import change_words
 from ...views.findings import explanation
 from ...views.labels import op_title
 from ...views.short_names import short_names
 from ..shell.extensions import panel, route
-from ..shell.ids import spell_ids
+from ..shell.ids import spell_ids, spell_selection
 from ..shell.view import View
 from ..shell.widgets import (
     button,
@@ -50,8 +46,6 @@ PAGE = 40
 PREVIEW = 3
 MOST_REPORTS = 12
 LONGEST_OPEN_NOTE = 240
-MOST_SELECTED = 2000
-"""A selection travels in the URL."""
 
 _ALL_FOLDED = "none"
 
@@ -197,13 +191,8 @@ def _group_row(
 
 
 def _test(stage: Stage, group: ChangeGroup) -> str:
-    for graph in (stage.after, stage.before):
-        if node := graph.by_id.get(-1 if group.subject is None else group.subject):
-            control = dialect_of(graph).control(graph, node)
-            if isinstance(control, Loop | Branch):
-                keyword = "while" if isinstance(control, Loop) else "if"
-                return counted_heading(graph, node) or f"{keyword} {test_of(graph, node)}"
-    return ""
+    sides = (graph for graph in (stage.after, stage.before) if group.subject in graph.by_id)
+    return next(filter(None, (heading_of(graph, graph[group.subject or 0]) for graph in sides)), "")
 
 
 def _brings_into_view(stage: Stage, group: ChangeGroup) -> dict[str, Any]:
@@ -215,7 +204,7 @@ def _brings_into_view(stage: Stage, group: ChangeGroup) -> dict[str, Any]:
     else:
         leads = [first.subject]
     return {
-        "sel": spell_ids(sorted(group.nodes[:MOST_SELECTED])),
+        "sel": spell_selection(group.nodes),
         "reveal": spell_ids(dict.fromkeys(leads)),
         **dict.fromkeys(("only", "function")),
     }
@@ -239,7 +228,7 @@ def _node_row(stage: Stage, node_id: int) -> html.Li:
         return _row("+", _name(node), op_title(node.op))
     if node := changes.removed.get(node_id):
         return _row("−", _name(node), op_title(node.op))
-    return _row("~", _name(changes.changed[node_id][1]), change_words(stage, node_id))
+    return _row("~", _name(changes.changed[node_id][1]), change_words(changes, node_id))
 
 
 def _name(node: Node) -> html.Button:
@@ -251,34 +240,6 @@ def _row(sign: str, subject: Any, what: str) -> html.Li:
     style = {"+": "added", "−": "removed", "~": "changed-mark"}[sign]
     text = html.Span([subject, html.Span(printable(what), className="what")], className="subject")
     return html.Li([html.B(sign, className=style), text], className="change-row")
-
-
-def change_words(stage: Stage, node_id: int) -> str:
-    if (details := stage.changes.details) is not None:
-        return "; ".join(map(describe, details[node_id]))
-    return describe_change(*stage.changes.changed[node_id])
-
-
-def describe_change(old: Node, new: Node) -> str:
-    def words(field: str) -> str:
-        match field:
-            case "name":
-                return f"was {old.name}"
-            case "op":
-                return f"{op_title(old.op)} → {op_title(new.op)}"
-            case "device":
-                was, now = (short_name(node.device) if node.device else "unplaced" for node in (old, new))
-                return f"{was} → {now}" if was != now else "device spelled in full"
-            case "attrs":
-                names = [
-                    key for key in {**old.attrs, **new.attrs} if old.attrs.get(key) != new.attrs.get(key)
-                ]
-                return ", ".join(names) or "attributes"
-        return FIELD_WORDS.get(field, field)
-
-    if old.function != new.function:
-        return f"moved to {new.function or 'the top level'}"
-    return "; ".join(map(words, differing_fields(old, new)))
 
 
 def _pager(path: str, first: int, total: int) -> html.Div | None:

@@ -10,6 +10,7 @@ from ...graph.changes import Detail
 from ...graph.wording import printable
 from ...passes.diff.details import spell_value
 from ...views.attribute_text import attribute_text
+from ...views.edit_words import differing_attributes
 from ..shell.extensions import slot
 from ..shell.view import View
 from ..shell.widgets import facts, hint, node_link, output_link, section
@@ -35,7 +36,7 @@ def differences(view: View, graph: Graph, node: Node) -> html.Section | None:
         found = [*map(_detail, others), *links]
     rows = [(label, [_side("−", was), _side("+", now)]) for label, was, now in found[:MOST_ROWS]]
     return section(
-        "Changed in this stage",
+        printable(f"Changed in {view.span.name}") if view.span else "Changed in this stage",
         html.Div(facts(rows), id="differences") if rows else hint("Only the order of its inputs."),
         hint(f"And {len(found) - MOST_ROWS:,} more.") if len(found) > MOST_ROWS else None,
     )
@@ -80,8 +81,4 @@ def _attributes(old: Node, new: Node) -> list[Difference]:
     def text(node: Node, name: str) -> str | None:
         return attribute_text(node.attrs[name]) if name in node.attrs else None
 
-    return [
-        (printable(name), text(old, name), text(new, name))
-        for name in {**old.attrs, **new.attrs}
-        if old.attrs.get(name) != new.attrs.get(name)
-    ]
+    return [(printable(name), text(old, name), text(new, name)) for name in differing_attributes(old, new)]

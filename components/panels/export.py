@@ -30,7 +30,7 @@ def export_menu(view: View) -> dmc.Menu:
 @panel("picture", "Save the picture", "dialog", uses=("mode", "sel"))
 def picture_dialog(view: View) -> list[html.Div]:
     parts = {"both": "Both panes", "before": "Left pane", "after": "Right pane"}
-    if view.stage is None or view.mode.name != "passes":
+    if len(view.mode.panes(view)) == 1:
         parts = {"after": "The pane"}
     if view.selection:
         parts["selection"] = "The selection"
@@ -64,7 +64,8 @@ def picture(view: View) -> Response:
             options = dataclasses.replace(options, only=frozenset(selected_ids(view, pane.graph)))
         title = view.source.title
         if view.compared and len(panes) > 1:
-            title = pane.title if pane.title in view.source.sides else f"{pane.title} {view.compared.name}"
+            is_bare = pane.title in ("Before", "During", "After")
+            title = f"{pane.title} {view.compared.name}" if is_bare else pane.title
         drawn = pane.draw(options)
         if timeline and pane is panes[-1]:
             step = view.step_in(timeline)

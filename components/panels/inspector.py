@@ -16,6 +16,7 @@ from ...graph.functions import callees
 from ...graph.wording import counted, printable
 from ...passes.tensorflow.frames import frames_of
 from ...views.attribute_text import attribute_text
+from ...views.labels import op_title
 from ...views.short_names import short_names
 from ..shell.extensions import fill, panel
 from ..shell.ids import spell_ids
@@ -63,9 +64,10 @@ def _one(view: View, graph: Graph, node: Node) -> list[Any]:
         (printable(n), attribute_text(value)) for n, value in node.attrs.items() if n not in location
     ]
     origin = [(name, _location_text(node.attrs[name])) for name in location if name in node.attrs]
+    gone = f"It is gone after {printable(view.span.name) if view.span else 'this stage'}."
     return [
         html.H2(printable(node.name), className="node-title"),
-        None if graph is view.graph else html.P("It is gone after this stage.", className="message warning"),
+        None if graph is view.graph else html.P(gone, className="message warning"),
         facts([*_placement(graph, node), *([] if guards else [("runs", "in no loop or branch")])]),
         term_list(graph, node) if _own_test(graph, node) else None,
         section("Runs", html.Div(guards, id="guards")) if guards else None,
@@ -185,7 +187,7 @@ def _several(view: View, graph: Graph, nodes: list[Node]) -> list[Any]:
     by_op: list[Any] = []
     for op, count in Counter(node.op for node in nodes).most_common(MOST_OPS):
         chosen = goes(sel=spell_ids(node.id for node in nodes if node.op == op))
-        by_op += [", ", link(printable(f"{count:,} {op}"), chosen | {"title": "Select only these"})]
+        by_op += [", ", link(printable(f"{count:,} {op_title(op)}"), chosen | {"title": "Select only these"})]
     guards = None if view.is_large else guard_list(graph, *nodes)
     return [
         html.H2(counted(len(nodes), "node"), className="node-title"),

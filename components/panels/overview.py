@@ -20,6 +20,7 @@ from ...views.short_names import short_names
 from ..fixing.next_pass import applies, can_add
 from ..fixing.predicates import asks_to_pin, can_pin
 from ..shell.extensions import panel
+from ..shell.ids import MOST_SELECTED
 from ..shell.view import View
 from ..shell.widgets import button, expands_to, goes, hint, link, menu, node_link, prose, section, selects
 from .pipeline import chooses_preset, optimizer_items
@@ -27,12 +28,12 @@ from .types import inference_note, type_label
 
 MOST_ENDPOINTS = 8
 MOST_GUESSES = 3
+MOST_STREAMS = 3
 MOST_COMPONENTS = 16
 MOST_STRUCTURES = 5
 MOST_NAMED = 4
 LONGEST_PLACE = 36
 MOST_LISTED = 300
-MOST_SELECTED = 1500
 
 _OPENS_PROBLEMS = goes(explore="problems", problem=0, error=None, main=None, left=None)
 
@@ -50,8 +51,8 @@ def overview(view: View) -> list[Any]:
     graph, interface = view.graph, interface_of(view.graph)
     structures, flags = control_structures(graph), _flags(graph)
     sources = interface.sources
+    streams = [_stream(graph, node, at == 0) if at < MOST_LISTED else None for at, node in enumerate(sources)]
     callbacks, updates = callbacks_of(graph), [] if view.is_large else updates_of(graph)
-    leftovers = interface.leftovers[:MOST_SELECTED]
     return [
         *_summary(graph, structures),
         _line_of_names("Flags", [node_link(node) for node in flags], "model-flags"),
@@ -61,14 +62,14 @@ def overview(view: View) -> list[Any]:
             "Inputs",
             *_endpoints(graph, interface.inputs),
             hint("From a queue or an input pipeline:") if sources else None,
-            *_folded([_stream(graph, node, at == 0) for at, node in enumerate(sources[:MOST_LISTED])], 3),
-            _line_of_names("From Python", list(map(_last_part, callbacks[:MOST_LISTED])), "model-callbacks"),
+            *_folded(streams, MOST_STREAMS),
+            _line_of_names("From Python", list(map(_last_part, callbacks)), "model-callbacks"),
             None if interface.inputs or sources or callbacks else hint("None: nothing has to be fed."),
         ),
         section(
             "Outputs" if interface.is_declared else "Likely outputs",
             *_endpoints(graph, interface.outputs, MOST_ENDPOINTS if interface.is_declared else MOST_GUESSES),
-            None if interface.is_declared else _guess_note(bool(interface.outputs), leftovers),
+            None if interface.is_declared else _guess_note(bool(interface.outputs), interface.leftovers),
             _updates_note(updates),
         ),
         _structures("Loops", [each for each in structures if each.kind == "loop"]),
@@ -183,7 +184,7 @@ def _endpoints(graph: Graph, endpoints: list[Endpoint], most: int = MOST_ENDPOIN
 
 
 def _stream(graph: Graph, node: Node, is_first: bool) -> html.Div:
-    """A queue hands out many tensors at once. Later ones mostly pass on what the first gave."""
+    """A queue hands out many tensors at once. Only the first queue lists their types."""
     values = types_of(graph).outputs(node) or [node.out()]
     labels = [html.Span([type_label(graph, value), " "]) for value in values[:MOST_COMPONENTS]]
     if len(values) == 1:
@@ -195,7 +196,7 @@ def _stream(graph: Graph, node: Node, is_first: bool) -> html.Div:
 
 
 def _guess_note(has_guess: bool, leftovers: tuple[int, ...]) -> html.P:
-    others = link(counted(len(leftovers), "other value"), selects(leftovers))
+    others = link(counted(len(leftovers), "other value"), selects(leftovers[:MOST_SELECTED]))
     return hint(
         "The file names no outputs. ",
         "These end the computation" if has_guess else "No value ends the computation",

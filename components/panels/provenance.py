@@ -8,11 +8,11 @@ from ...dialects import dialect_of
 from ...graph import Graph, Node
 from ...graph.wording import counted, printable
 from ...passes.dumps.sequences import is_unreadable, shared_with
+from ...views.edit_words import change_words, describe_change
 from ...views.provenance import Event, history, steps_of_event
 from ..shell.extensions import slot
 from ..shell.view import View
 from ..shell.widgets import link, node_link, section, selects
-from .changes import change_words, describe_change
 
 # A step's number needs a recording. For a larger graph, that is made only when the link is followed.
 _RECORDED_UNASKED = 2500
@@ -63,7 +63,7 @@ def _line(view: View, node: Node, event: Event) -> list[Any]:
             part = old._replace(**{field: getattr(new, field) for field in fields})
             line.append(printable(f": {describe_change(old, part)}"))
     if event.verb == "changed" and not steps:
-        line.append(printable(f": {change_words(stage, node.id)}"))
+        line.append(printable(f": {change_words(stage.changes, node.id)}"))
     for index, related in enumerate(event.related[:_MOST_RELATED]):
         line += [", " if index else _LEADS[event.verb], node_link(related, stage=event.number)]
     return [*line, " and more." if len(event.related) > _MOST_RELATED else "."]

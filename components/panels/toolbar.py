@@ -23,13 +23,14 @@ def toolbar(view: View) -> html.Div:
     number, names = view.stage_number, [view.source.first_name, *(spec.name for spec in view.specs)]
     listed = view.listed_stages
     stages = [dmc.MenuItem(printable(names[at]), **goes(stage=at)) for at in listed[:300]]
-    earlier = max((at for at in listed if at < number), default=0)
+    # The row of a whole pass comes after that of its last stage.
+    earlier = max((at for at in listed if at < number + bool(view.span)), default=0)
     later = min((at for at in listed if at > number), default=len(names) - 1)
     return html.Div(
         [
             _stage_arrow("‹", "Previous stage (,)", earlier, number > 0),
             _stage_arrow("›", "Next stage (.)", later, later > number),
-            menu(printable(view.span.name if view.span else names[number]), stages, "stage-menu"),
+            menu(printable(f"all of {view.span.name}" if view.span else names[number]), stages, "stage-menu"),
             *fill("toolbar", view),
             html.Span(className="spacer"),
             _isolation(view),

@@ -25,7 +25,7 @@ def page(view: View) -> dict[str, Any]:
         "subject": view.subject_key,
         "stage": view.stage_number,
         "stageCount": len(view.specs),
-        "stepsFrom": _first_busy_stage(view),
+        "span": _busy_stages(view),
         "listed": view.listed_stages,
         "specs": [str(spec) for spec in view.own_specs],
         "failed": bool(view.stage and view.stage.failure),
@@ -38,11 +38,9 @@ def page(view: View) -> dict[str, Any]:
     }
 
 
-def _first_busy_stage(view: View) -> int | None:
-    """Where stepping starts, if the panes show a pass of several stages."""
-    return (
-        next((at + 1 for at in view.span.positions if view.stages[at].changes), None) if view.span else None
-    )
+def _busy_stages(view: View) -> list[int] | None:
+    """Those that change something, if the panes show a pass of several stages."""
+    return [at + 1 for at in view.span.positions if view.stages[at].changes] if view.span else None
 
 
 def _is_finished(view: View) -> bool:

@@ -20,7 +20,7 @@ def pictures(view: View) -> dict[str, Any]:
     kind = view.graph_key.partition(":")[0]
     is_known = kind in source_kinds and view["mode"] in ("", *modes)
     is_lesson = view["learn"] and not view["graph"]
-    return {"panes": panes(view.but(_hurried=True)) if is_known and not is_lesson else []}
+    return {"panes": panes(view.but(_unchecked=True)) if is_known and not is_lesson else []}
 
 
 def panes(view: View) -> list[dict[str, Any]]:

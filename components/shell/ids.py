@@ -1,8 +1,11 @@
 """Sets of node ids in a URL: `3-7,12`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ...graph import limits
+
+MOST_SELECTED = 2000
+"""By one click on a list. A selection travels in the URL."""
 
 
 def spell_ids(ids: Iterable[int]) -> str:
@@ -13,6 +16,10 @@ def spell_ids(ids: Iterable[int]) -> str:
         else:
             runs.append([node, node])
     return ",".join(str(first) if first == last else f"{first}-{last}" for first, last in runs)
+
+
+def spell_selection(ids: Sequence[int]) -> str:
+    return spell_ids(sorted(ids[:MOST_SELECTED]))
 
 
 def parse_ids(text: str) -> tuple[int, ...]:

@@ -18,8 +18,8 @@ from ...passes.engine.stage import Stage
 from ...teaching.samples import SAMPLES
 from ...views.debugger.timeline import Timeline, is_number
 from ...views.drawing.picture import Picture, ViewOptions
-from ...views.grouping.endpoints import LARGE
 from ...views.neighbourhood import isolate
+from ...views.options import LARGE
 from ...views.provenance import follow
 from .ids import parse_ids
 from .workspace import Source, Workspace, current_workspace
@@ -206,7 +206,7 @@ class View:
                 is_listed = not (spec.definition.is_quiet or self["quiet"]) or stage.changes or stage.problems
             else:
                 is_listed = not spec.definition.is_quiet
-            if is_listed or number == self.stage_number:
+            if is_listed or (number == self.stage_number and not self.span):
                 listed.append(number)
         return listed
 
@@ -236,7 +236,7 @@ class View:
         return [graph[node_id] for node_id in follow(self.selection, graph, self.finished_stages)]
 
     def revealed_in(self, graph: Graph) -> list[int]:
-        """One node stays one, or a While would unfold the groups around every Enter that it replaced."""
+        """One node is followed to only one, or a While would unfold the groups of all its old Enters."""
         ids = parse_ids(self["reveal"])
         return follow(ids, graph, self.finished_stages)[: 1 if len(ids) == 1 else None]
 

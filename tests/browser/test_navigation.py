@@ -138,3 +138,19 @@ def test_the_legend_of_a_run_explains_its_tokens(app):
     expect(app.page.locator("#pane-after .pane-legend")).to_contain_text("on its way")
     app.go(mode=None)
     expect(app.page.locator("#pane-after .pane-legend")).not_to_contain_text("on its way")
+
+
+def test_the_keys_lead_from_a_whole_pass_into_its_last_stage(app):
+    app.open(graph="sample:tour", passes="functionalize", stage="end").press(",")
+    assert app.text("#stage-menu") == "functionalize-cond"
+    app.go(stage="end").press("End")
+    assert app.text("#stage-menu") == "functionalize-cond" and "step" in app.state
+    app.go(stage="end").press("ArrowRight")
+    assert (app.text("#stage-menu"), app.state["step"]) == ("functionalize-while", "1")
+
+
+def test_the_panes_line_up_again_after_stepping(app):
+    app.open(graph="sample:tour", passes="functionalize").click(".change-title")
+    app.press(*["ArrowRight"] * 5).go(stage="end")
+    cameras = [on_pane(app, "({...pane.camera})", side) for side in ("before", "after")]
+    assert cameras[0] == pytest.approx(cameras[1], abs=1)

@@ -7,8 +7,8 @@ from ...dialects.types import types_of
 from ...graph import Graph, Output
 from ...graph.changes import Changes
 from ...graph.types import UNKNOWN_TYPE, TensorType, Type
-from ..grouping.endpoints import LARGE
 from ..layout import Point
+from ..options import LARGE
 
 Rect = tuple[float, float, float, float]
 """Left, top, right, bottom."""

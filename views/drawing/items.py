@@ -10,11 +10,10 @@ from ...graph.control import Branch, Control, Loop
 from ...graph.devices import short_name
 from ...passes.control import control_structures
 from ...passes.control.nesting import has_token_flow
-from ..grouping.endpoints import LARGE
 from ..grouping.groups import Group, Member, short_key
 from ..grouping.outline import Outline
 from ..labels import role_title
-from ..options import Grouping
+from ..options import LARGE, Grouping
 from .library import Library
 from .subject import Subject
 

@@ -1,8 +1,8 @@
 """The legend of a picture: its highlight, its marks, and the kinds of line that it has."""
 
 from ...graph.wording import counted
-from ..grouping.endpoints import LARGE
 from ..grouping.groups import id_ranges
+from ..options import LARGE
 from ..typeface import clipped
 from .elements import Drawing, Json
 from .marks import SIGNS

@@ -36,8 +36,8 @@ class Link:
         return self.source, self.port
 
 
-def links_of(root: Item, loud: Container[PlainEdge]) -> list[Link]:
-    """`loud` holds the edges that are marked."""
+def links_of(root: Item, marked: Container[PlainEdge]) -> list[Link]:
+    """A `marked` edge at a node is never hidden."""
     links = [link for item in root.walk() if item.kind == "body" and item.children for link in _bundles(item)]
     crowds: defaultdict[Item, defaultdict[tuple[Item, Item], list[Link]]] = defaultdict(
         lambda: defaultdict(list)
@@ -51,7 +51,7 @@ def links_of(root: Item, loud: Container[PlainEdge]) -> list[Link]:
         elif len(source.parent.nodes) > SMALL and not source.outline.is_flat:
             crowds[source.parent][source, target].append(link)
     for parent, between in crowds.items():
-        _thin_out(parent, between, loud)
+        _thin_out(parent, between, marked)
     return links
 
 
@@ -117,7 +117,9 @@ def _style(link: Link) -> Style:
     return "data"
 
 
-def _thin_out(parent: Item, between: dict[tuple[Item, Item], list[Link]], loud: Container[PlainEdge]) -> None:
+def _thin_out(
+    parent: Item, between: dict[tuple[Item, Item], list[Link]], marked: Container[PlainEdge]
+) -> None:
     """In a summary, quieten the links that close a cycle, then surplus ones that a longer path implies."""
     members = parent.outline.children(parent.group) if parent.group else []
     index = {child: child.tie - 1 if child.tie else number for number, child in enumerate(parent.children)}
@@ -142,14 +144,14 @@ def _thin_out(parent: Item, between: dict[tuple[Item, Item], list[Link]], loud: 
         links, is_surplus = bundles[source, target], excess > 0 or target in gradients
         if spans[source, target] > 0 and not (is_surplus and implied[source] >> target & 1):
             continue
-        if not any(_is_wanted(link, loud) for link in links):
+        if not any(_is_wanted(link, marked) for link in links):
             excess -= len({siblings_around(link) for link in links})
             for link in links:
                 link.is_quiet = True
 
 
-def _is_wanted(link: Link, loud: Container[PlainEdge]) -> bool:
+def _is_wanted(link: Link, marked: Container[PlainEdge]) -> bool:
     """An edge between two nodes that are both drawn is always drawn, and so is a marked one at a node."""
     if link.source.node and link.target.node:
         return True
-    return bool(link.source.node or link.target.node) and any(edge in loud for edge in link.edges)
+    return bool(link.source.node or link.target.node) and any(edge in marked for edge in link.edges)

@@ -21,7 +21,7 @@ class _Room(NamedTuple):
     width: float = float("inf")
     height: float = float("inf")
     in_scope: float = float("inf")
-    """A name scope with more members than this says more by its name than by its plumbing."""
+    """A name scope with more members than this stays folded."""
 
 
 # A small graph is worth some scrolling to see whole. A large one must fit half of a laptop's screen.
@@ -41,7 +41,7 @@ _SPARSE = 8
 Opening = dict[str, bool]
 """By key, whether each group in view is open."""
 
-Urgency = Callable[[Item], tuple[float, ...] | None]
+Priority = Callable[[Item], tuple[float, ...] | None]
 """The least is opened first; None is never opened."""
 
 
@@ -89,21 +89,21 @@ def _first_opening(subject: Subject, outline: Outline) -> Opening:
     return _state_of(root)
 
 
-def _open_one_place(subject: Subject, root: Item, urgency: Urgency) -> None:
+def _open_one_place(subject: Subject, root: Item, priority: Priority) -> None:
     """Down to one highlighted loop or conditional, whatever its size; then whatever else fits."""
     item = root
     while item.kind != subject.sought:
-        offers = {child: rank for child in item.children if (rank := _promise(subject, child))}
+        offers = {child: rank for child in item.children if (rank := _close_up_priority(subject, child))}
         if not offers:
             break
         item = min(offers, key=offers.__getitem__)
         item.children = item.inside(subject)
         while len(item.children) == 1 and item.children[0].children:
             item = item.children[0]
-    _open(subject, root, _SUMMARY, urgency)
+    _open(subject, root, _SUMMARY, priority)
 
 
-def _promise(subject: Subject, item: Item) -> tuple[int, ...] | None:
+def _close_up_priority(subject: Subject, item: Item) -> tuple[int, ...] | None:
     """Least first: what is sought, then what holds no other control flow, then most of the highlight."""
     if not item.key or item.kind == "aside" or item.is_recursive:
         return None
@@ -114,10 +114,10 @@ def _promise(subject: Subject, item: Item) -> tuple[int, ...] | None:
     return (not is_sought, others > 0, -share) if share and (is_sought or sought) else None
 
 
-def _outer_first(top: Item, is_small: bool) -> Urgency:
+def _outer_first(top: Item, is_small: bool) -> Priority:
     """In a large graph only control flow is worth opening, unless there is little else to see."""
 
-    def urgency(item: Item) -> tuple[float, ...] | None:
+    def priority(item: Item) -> tuple[float, ...] | None:
         nodes, loops, ifs = item.tally
         is_control, is_sparse = _is_control(item), len(top.children) <= _SPARSE
         # An overview says more by the test of a folded loop than by its wiring.
@@ -128,7 +128,7 @@ def _outer_first(top: Item, is_small: bool) -> Urgency:
             return None
         return item.depth, item.kind != "loop" and not loops, not is_control, -nodes
 
-    return urgency
+    return priority
 
 
 def _is_one_of_a_series(item: Item) -> bool:
@@ -145,10 +145,10 @@ def _is_control(item: Item) -> bool:
     return item.kind in CONTROL_KINDS or item.kind in ("call", "wrapper")
 
 
-def _towards_focus(focus: frozenset[int]) -> Urgency:
+def _towards_focus(focus: frozenset[int]) -> Priority:
     """Depth first, so that one loop or conditional is reached before a second is begun."""
 
-    def urgency(item: Item) -> tuple[float, ...] | None:
+    def priority(item: Item) -> tuple[float, ...] | None:
         _, loops, ifs = item.tally
         if item.kind in ("branch", "body") or not (
             item.kind in ("loop", "if", "call", "wrapper") or loops or ifs
@@ -157,10 +157,10 @@ def _towards_focus(focus: frozenset[int]) -> Urgency:
         share = len(focus.intersection([*item.nodes, *item.nodes_behind]))
         return (-item.depth, -share) if share else None
 
-    return urgency
+    return priority
 
 
-def _open(subject: Subject, top: Item, room: _Room, urgency: Urgency) -> None:
+def _open(subject: Subject, top: Item, room: _Room, priority: Priority) -> None:
     """Open groups inside `top` one by one. Each is tried in a real layout, and folded again if too large."""
     offers: list[tuple[tuple[float, ...], int, Item]] = []
     arrival = count()
@@ -169,7 +169,7 @@ def _open(subject: Subject, top: Item, room: _Room, urgency: Urgency) -> None:
         for item in opened.walk():
             is_folded = item.key and not item.children
             may_open = is_folded and item.kind not in ("aside", "pattern", "layer") and not item.is_recursive
-            if may_open and (rank := urgency(item)):
+            if may_open and (rank := priority(item)):
                 heapq.heappush(offers, (rank, next(arrival), item))
 
     def size() -> tuple[float, float]:

@@ -109,9 +109,12 @@ def draw_stage(
         is_paired = sides.changes and not (is_alone or sides.share_a_layout(options))
         if not is_paired or function != twin.shown_function():
             return _draw(subject, sides.grouping, highlight, marks, twin)
-        grouping, loud = options.grouping or sides.grouping, sides.changed_edges.union(*marks.edges.values())
+        grouping, marked = (
+            options.grouping or sides.grouping,
+            sides.changed_edges.union(*marks.edges.values()),
+        )
         old, new, pairs = unfold_both(before, after, function, grouping)
-        first, second = _scene(before, old, loud), _scene(after, new, loud)
+        first, second = _scene(before, old, marked), _scene(after, new, marked)
         arrange_together(first, second, pairs)
         tree, scene = (old, first) if side == "before" else (new, second)
         return _picture(subject.graph, tree, scene, highlight, marks)
@@ -153,8 +156,8 @@ def _draw(
     return _picture(subject.graph, tree, scene.laid_out(), highlight, marks)
 
 
-def _scene(subject: Subject, tree: Tree, loud: set[Edge]) -> Scene:
-    return Scene(tree.root, links_of(tree.root, loud), subject.row_width)
+def _scene(subject: Subject, tree: Tree, marked: set[Edge]) -> Scene:
+    return Scene(tree.root, links_of(tree.root, marked), subject.row_width)
 
 
 def _picture(graph: Graph, tree: Tree, scene: Scene, highlight: Highlight, marks: Marks) -> Picture:

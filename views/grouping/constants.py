@@ -14,7 +14,7 @@ _SMALLEST_WEIGHT = 5
 _MOST_LAYERS = 400
 _MOST_IN_LAYER = 8
 _MOST_SCOPES_OF_STATE = 16
-"""With more, the scopes are a model's layers, whose weights say most beside their users."""
+"""More scopes than this are a model's layers, whose weights are best drawn beside their users."""
 
 
 def fold_into_users(siblings: Siblings, group: Group, only_weights: bool) -> list[Member]:

@@ -9,10 +9,9 @@ from ...graph.control import Call
 from ...graph.dialect import Traits
 from ...graph.dtypes import RESOURCE
 from ...graph.graph import split_tensor_name
-from ..interface import declared_interface, interface_of
+from ..interface import declared_interface, interface_of, main_signature
+from ..options import LARGE
 
-LARGE = 8000
-"""In nodes. A larger graph's picture waits for no analysis that it can do without."""
 _LARGEST_SCANNED = 30_000
 _MOST_SHOWN, _MOST_GUESSES, _MOST_STREAMS = 10, 4, 1
 
@@ -27,7 +26,7 @@ class Endpoint(NamedTuple):
 
 
 def endpoints_of(graph: Graph, function: str, is_large: bool) -> dict[int, Endpoint]:
-    """By node. A small graph shows where it ends anyway, so a guess there hides no op but a last copy."""
+    """By node. In a small graph a guessed output is marked only on a copy, since the mark hides the op."""
     if function != TOP:
         return _of_function(graph, function) if function == default_function(graph) else {}
     if len(graph.by_id) > _LARGEST_SCANNED:
@@ -72,8 +71,7 @@ def default_function(graph: Graph) -> str:
 
 
 def _serving_function(graph: Graph) -> str:
-    signatures = sorted(graph.info.signatures, key=lambda signature: signature.name != "serving_default")
-    served = next((s for s in signatures if s.outputs and not s.name.startswith("__")), None)
+    served = main_signature(graph)
     outputs = (
         {graph.find(split_tensor_name(name)[0]) for name in served.outputs.values()} if served else set()
     )

@@ -23,10 +23,10 @@ def regroup_like(body: Body, group: Group, members: list[Member], model: list[Me
     was_in |= {
         node_id: home for node_id in new if (home := _home_of_origins(body, node_id, was_in)) is not None
     }
-    homeless = [node_id for node_id in new if node_id not in was_in]
-    if 2 * len(homeless) > len(group.nodes):
+    unplaced = [node_id for node_id in new if node_id not in was_in]
+    if 2 * len(unplaced) > len(group.nodes):
         return None
-    _settle_with_neighbours(body, group, homeless, was_in)
+    _settle_with_neighbours(body, group, unplaced, was_in)
     runs: defaultdict[int | None, list[Member]] = defaultdict(list)
     for member in members:
         if isinstance(member, int):
@@ -52,9 +52,9 @@ def _commonest(homes: list[int | None]) -> int | None:
     return next((home for home, _ in Counter(homes).most_common(2) if home is not None), None)
 
 
-def _settle_with_neighbours(body: Body, group: Group, homeless: list[int], was_in: dict[int, int]) -> None:
+def _settle_with_neighbours(body: Body, group: Group, unplaced: list[int], was_in: dict[int, int]) -> None:
     """With a user if there is one, and otherwise with a source."""
-    lost = set(homeless)
+    lost = set(unplaced)
     edges = (
         [(src, dst) for src, _, dst, _ in body.edges_to(group.nodes) if src in lost or dst in lost]
         if lost

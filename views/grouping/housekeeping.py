@@ -1,4 +1,4 @@
-"""What says nothing of the model goes aside: savers, initialisers, summaries, and a loop's trip counter."""
+"""Folds savers, initialisers, summaries and a loop's trip counter into boxes beside the model."""
 
 from collections.abc import Sequence
 

@@ -38,7 +38,7 @@ class History:
         return function if function in self.graph.functions else ""
 
     def _find_stand_ins(self) -> dict[int, int]:
-        """A new node goes with its origin, or else with a neighbour. An argument prefers its user."""
+        """A new node is grouped with its origin, or else with a neighbour. An argument prefers its user."""
         old = self.graph.by_id
         stand_ins: dict[int, int] = {}
         neighbours: defaultdict[int, list[int]] = defaultdict(list)

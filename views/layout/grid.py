@@ -66,6 +66,6 @@ def _arrange_lane(level: Level, grid: Grid, lane: int, segments: list[Segment]) 
             if upper in index and lower in index
         ],
     )
-    searched = None if level.is_hurried else dot.arrange(slots)
+    searched = None if level.skips_dot else dot.arrange(slots)
     for slot, x in zip(members, searched or sweeps.arrange(slots), strict=True):
         grid.xs[slot] = x

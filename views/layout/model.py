@@ -53,7 +53,7 @@ class Level(NamedTuple):
     """The least width of each lane."""
     is_roomy: bool = False
     """Rows lie further apart, as they can in a tiny picture."""
-    is_hurried: bool = False
+    skips_dot: bool = False
     """One of so many levels that there is no time to ask dot about each."""
     row_width: int = ROW_WIDTH
 

@@ -19,8 +19,8 @@ class Value:
     """Its stem says something, so it keeps a line of its own."""
     home: "Statement | None" = None
     """The statement that computes it, or first uses it if it is fixed."""
-    homeless: list[int] = field(default_factory=list)
-    """The nodes that wait for it to have a home."""
+    unplaced: list[int] = field(default_factory=list)
+    """The nodes to list on its `home`, once that is known."""
     after: list[int] = field(default_factory=list)
     """What a constant waits for, and so each of its users."""
     uses: int = 0

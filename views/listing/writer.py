@@ -144,7 +144,7 @@ class Writer:
         """List a node that has no text: on the line of the value that it hands on, or else on the heading."""
         home = value and value.home
         if value and value.fixed and not home:
-            value.homeless.append(node.id)
+            value.unplaced.append(node.id)
         else:
             is_beside = home and home.heading is self.headings[-1]
             (home if home and is_beside else self.headings[-1]).nodes.append(node.id)
@@ -165,5 +165,5 @@ def truth(value: Value, least: int = Precedence.ANY) -> Use:
 def settle(value: Value, statement: Statement) -> None:
     if value.home is None:
         value.home = statement
-        statement.nodes += value.homeless
-        value.homeless.clear()
+        statement.nodes += value.unplaced
+        value.unplaced.clear()
