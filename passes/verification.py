@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ..dialects import dialect_of
-from ..graph import SILENT, Graph, Narrator, PasslensError, Problem
+from ..graph import SILENT, Graph, Narrator, Node, PasslensError, Problem
 from .check import problems_of
+from .check.catalogue import entry_for
 from .engine.stage import Stage
 
 if TYPE_CHECKING:
@@ -51,6 +52,8 @@ def verify(
         evidence = (("Validity", f"`check` reports `{problem.code}` for the rewritten graph alone."),)
         return Verdict("differs", summary, subjects=nodes, evidence=evidence, problem=problem)
     verdict = prove_or_test(before, after, request)
+    if verdict.outcome == "differs" and (fault := _mended_fault(before, after, verdict.subjects)):
+        return Verdict("inconclusive", f"Inconclusive: the original graph does not load: {fault.message}")
     return replace(verdict, evidence=(("Validity", "`check` finds no new error."), *verdict.evidence))
 
 
@@ -63,6 +66,14 @@ def new_faults(before: Graph, after: Graph) -> list[Problem]:
     places = {_place(before, each) for each in known}
     more = Counter(each.code for each in faults) - Counter(each.code for each in known)
     return [each for each in faults if each.code in more and _place(after, each) not in places]
+
+
+def _mended_fault(before: Graph, after: Graph, subjects: Iterable[Node]) -> Problem | None:
+    """An error that only `before` has, at a node that a difference is blamed on. That never really ran."""
+    blamed, left = {node.name for node in subjects}, {_place(after, each) for each in problems_of(after)}
+    errors = (each for each in problems_of(before) if each.severity == "error" and each.nodes)
+    mended = (e for e in errors if _place(before, e) not in left and not entry_for(e.code).is_tolerated)
+    return next((each for each in mended if before[each.nodes[0]].name in blamed), None)
 
 
 def _is_fault(before: Graph, after: Graph, problem: Problem) -> bool:

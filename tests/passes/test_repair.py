@@ -150,3 +150,62 @@ def test_a_constant_in_a_loop_without_a_switch_hangs_on_its_merge():
     mended = passlens.run_pipeline(typed(*loop, "one Const", "sum AddV2 merge one"), "repair").graph
     assert mended.find("one").controls == (mended.find("merge").id,)
     assert not frames_of(mended).problems
+
+
+def notes_of(graph, fetches=()):
+    result = passlens.run_pipeline(graph, "repair", fetches=fetches)
+    return [problem.code for problem in result.problems if problem.severity == "note"]
+
+
+BRANCH = ("p Placeholder", "x Placeholder", "s Switch x p", "then Neg s:1")
+
+
+@pytest.mark.parametrize("stray", ["else Const", "else Abs x"])
+def test_a_mend_that_changes_what_a_merge_gives_says_so(stray):
+    assert notes_of(typed(*BRANCH, stray, "out Merge else then")) == ["merge-input-guarded"]
+
+
+def test_a_node_that_is_taken_for_a_pivot_is_reported():
+    graph = typed(*BRANCH, "c Const ^gone", "sum Add then c", "else Abs s", "out Merge else sum")
+    assert notes_of(graph) == ["pivot-restored"]
+
+
+@pytest.mark.parametrize(("outside", "fetches"), [("y Add x c", ()), ("y Neg c", ("y:0", "out:0"))])
+def test_a_constant_that_is_needed_outside_a_branch_is_not_moved_into_it(outside, fetches):
+    graph = typed(*BRANCH, "c Const ^gone", "sum Add then c", "else Abs s", "out Merge else sum", outside)
+    assert passlens.run_pipeline(graph, "repair", fetches=fetches).graph.find("gone")
+
+
+UPDATE = ("v Const", "x Placeholder", "update AssignSub v x")
+TEST = "t Greater v x ^update"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        (
+            *UPDATE,
+            TEST,
+            "s Switch x t",
+            "a Identity s",
+            "b Identity s:1",
+            "c Const ^a",
+            "d Const ^b",
+            "y Merge c d",
+        ),
+        (*UPDATE, TEST, "check Assert t x", "y Neg x ^check"),
+        (*UPDATE, "w VariableV2", "copy Assign w v ^update", "y Neg x ^copy"),
+        ("v VariableV2", "x Placeholder", "read Identity v", "update AssignSub read x", "y Neg x ^update"),
+        ("v Const", "w VariableV2", "x Placeholder", "update ApplyMomentum v w x x x", "y Neg x ^update"),
+    ],
+    ids=["predicate", "assertion", "copied to a variable", "not frozen", "half frozen"],
+)
+def test_an_update_that_would_be_missed_is_not_dropped(lines):
+    graph = typed(*lines, check={"T": (FLOAT32,)})
+    assert notes_of(typed(*UPDATE, "y Neg x ^update"), "y:0") == ["update-dropped"]
+    assert notes_of(graph, "y:0") == []
+
+
+def test_mending_a_node_that_could_not_load_is_no_difference():
+    graph = typed(*UPDATE, "y Neg x ^update")
+    assert passlens.verify(graph, applied(graph, "repair"), fetches="y:0").outcome == "inconclusive"

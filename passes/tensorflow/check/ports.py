@@ -121,21 +121,23 @@ def _no_such_output(graph: Graph, edge: Edge, count: int) -> Problem:
     return describe_problem(graph, "error", "no-such-output", template, *args)
 
 
-def is_frozen_value(graph: Graph, tensor: Output) -> bool:
+def comes_from_constant(graph: Graph, tensor: Output) -> bool:
     """Whether a constant reaches this tensor through the nodes that would hand a variable on."""
 
     def source(value: Output) -> Output | None:
         node = graph[value.node]
         return node.inputs[0] if node.op in HAND_ON and node.inputs else None
 
-    return graph[follow(tensor, source, {}).node].op in kinds.CONST or graph[tensor.node].op in kinds.IDENTITY
+    return graph[follow(tensor, source, {}).node].op in kinds.CONST
 
 
 def _mismatch(graph: Graph, edge: Edge, given: DType, expected: DType) -> Problem:
     code, template = "type-mismatch", "{} expects {} from {}, but gets {}."
     if expected == given.ref:
         code = "frozen-reference"
-    elif expected == RESOURCE and is_frozen_value(graph, edge.source):
+    elif expected == RESOURCE and (
+        graph[edge.src].op in kinds.IDENTITY or comes_from_constant(graph, edge.source)
+    ):
         code = "frozen-resource"
     if code != "type-mismatch":
         template += (

@@ -30,7 +30,7 @@ from ..keep_outputs import Outputs, keep_outputs
 from ..pivots import signal_of
 from ..repair.frozen import READS_ON_VALUES, read_frozen_variables_by_value
 from ..training_flags import TrainingFlag, is_update, training_flags
-from .updates import Observers, drop_update
+from .updates import drop_update, observers
 
 if TYPE_CHECKING:
     import numpy as np
@@ -94,14 +94,15 @@ def _stored_values(ctx: Context) -> "Mapping[_Storage, np.ndarray]":
 class _Freezing:
     def __init__(self, ctx: Context, values: "Mapping[_Storage, np.ndarray]", drop_updates: bool) -> None:
         self.ctx, self.graph, self.values, self.drop_updates = ctx, ctx.graph, values, drop_updates
-        self.forwarding, self.observers = Forwarding(self.graph), Observers(self.graph)
+        self.forwarding = Forwarding(self.graph)
         self.flags = training_flags(self.graph)
         self.flag_of = {node.id: flag for flag in self.flags for node in flag.guarded}
 
     def run(self) -> None:
-        ctx, frozen = self.ctx, list[_Group]()
-        for group in self.groups():
-            if obstacle := next(self.obstacles(group), None):
+        ctx, groups, frozen = self.ctx, list(self.groups()), list[_Group]()
+        observer_of = observers(self.graph, self.reads_by_update(groups))
+        for group in groups:
+            if obstacle := next(self.obstacles(group, observer_of), None):
                 clause, *args = obstacle
                 template = f"{{}} stays a variable, because {clause}."
                 ctx.report("warning", "variable-left", template, group.variables, *args)
@@ -141,7 +142,7 @@ class _Freezing:
         takes_reference = use.dst_port < len(ports) and ports[use.dst_port].dtype.is_ref
         return takes_reference or output_type(self.graph, use.source) == RESOURCE
 
-    def obstacles(self, group: _Group) -> Iterator[tuple[Any, ...]]:
+    def obstacles(self, group: _Group, observer_of: Mapping[int, Node]) -> Iterator[tuple[Any, ...]]:
         graph, updates = self.graph, {update.id for update in group.updates}
         for variable in group.variables:
             value, shape = self.values.get(_storage(variable)), variable.attr("shape", Shape(None))
@@ -159,10 +160,19 @@ class _Freezing:
             if user.id not in updates and user.op not in (*READS_ON_VALUES, *_ASKS_IF_INITIALIZED):
                 yield ("{} needs the variable itself", user)
         for update in group.updates:
-            if reader := self.observers.of(update, self.reads(group) - updates):
+            if reader := observer_of.get(update.id):
                 yield ("{} writes to it, and the outputs depend on that through {}", update, reader)
             if not (self.drop_updates or update.id in self.flag_of):
                 yield ("{} writes to it for the next run; drop_updates=true freezes it all the same", update)
+
+    def reads_by_update(self, groups: list[_Group]) -> dict[int, set[int]]:
+        """An update such as ApplyAdam writes to several groups."""
+        found: dict[int, set[int]] = defaultdict(set)
+        for group in (group for group in groups if group.updates):
+            reads = self.reads(group) - {update.id for update in group.updates}
+            for update in group.updates:
+                found[update.id] |= reads
+        return found
 
     def reads(self, group: _Group) -> set[int]:
         """A reference that was handed on as a value still shares its memory with the variable."""

@@ -8,7 +8,8 @@
    input that bypasses its Switch gets one, and an edge into a loop gets its Enter (`anchors`, `entries`).
 4. A loop whose Switches all read one test gets exactly one LoopCond (`loop_conds`).
 
-Every error that `check` still finds afterwards is reported as left. A sound graph does not change.
+Every error that `check` still finds afterwards is reported as left. A sound graph does not change. A Merge
+with two live inputs is not sound, though it runs: its result changes, with a note.
 Linear for each level of nesting that is broken.
 """
 

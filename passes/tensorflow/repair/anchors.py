@@ -40,8 +40,8 @@ def anchor_merged_constants(ctx: Context, tried: set[tuple[int, int]]) -> bool:
             continue
         pivot = pivot_on(graph, switch.out(1 - branch))
         anchored = _anchor_input(graph, merge, slot, pivot)
-        template = "{} is constant and always live, but {} wants it only when {}, so it now hangs on {}."
-        ctx.step(template, anchored, merge, Condition(predicate, 1 - branch), pivot, kind="anchor")
+        template = "{} could get two values, since {} is constant and always live. That now hangs on {}."
+        _report_guard(ctx, template, merge, anchored, pivot, Condition(predicate, branch))
         tried.add((merge.id, slot))
         mended = True
     return mended
@@ -50,7 +50,7 @@ def anchor_merged_constants(ctx: Context, tried: set[tuple[int, int]]) -> bool:
 def guard_merged_values(ctx: Context) -> None:
     """Where a Merge joins a value from outside with one side of a predicate, the value is the other side.
 
-    On that other side nothing changes. On the first, the branch now wins what was a race.
+    On that other side nothing changes. On the first, the Merge gave whichever value came first.
     """
     graph = ctx.graph
     if not any(node.op in kinds.MERGE for node in graph.by_id.values()):
@@ -70,9 +70,14 @@ def guard_merged_values(ctx: Context) -> None:
             attrs, inputs = {"T": output_type(graph, value).base}, [value, model.inputs[1]]
             switch = graph.add(f"{merge.name}/Switch", "Switch", inputs, attrs=attrs, **beside(merge))
             graph.set_input(merge, slot, switch.out(1 - branch))
-            template = "{} bypassed its branch, so {} could get two values. It now goes through {}, when {}."
-            args = (value, merge, switch, Condition(predicate, 1 - branch))
-            ctx.report("note", "merge-input-guarded", template, *args)
+            template = "{} could get two values, since {} bypassed its branch. That now goes through {}."
+            _report_guard(ctx, template, merge, value, switch, Condition(predicate, branch))
+
+
+def _report_guard(ctx: Context, template: str, *args: object) -> None:
+    """These are the only repairs of a graph that may have run, so the user must hear what changes."""
+    change = " When {}, the result is now the branch's value; it was whichever came first."
+    ctx.report("note", "merge-input-guarded", template + change, *args)
 
 
 def _anchor_input(graph: Graph, merge: Node, slot: int, pivot: Node) -> list[Node]:

@@ -1,22 +1,22 @@
 """Freezing replaces a variable with a Const, and leaves its readers expecting a reference or a resource.
 
 The value's type is carried forward through the ops that only hand it on, and each read becomes the same
-op on a value. A write to a frozen variable has no meaning. One under a predicate is left for
-`pin`, which takes the rest of the training branch with it. One that always runs is dropped, unless the run
-would notice.
+op on a value. A write to a frozen variable has no meaning. One under a predicate is left for `pin`,
+which takes the rest of the training branch with it. One that always runs is dropped, unless the same run
+reads what it wrote.
 """
 
-from ....dialects.ports import output_ports
+from ....dialects.ports import input_ports, output_ports
 from ....dialects.tensorflow import constant_attrs, kinds
 from ....dialects.tensorflow.effects import UPDATE_PREFIXES
-from ....graph import TOP, Node
+from ....graph import TOP, Graph, Node, Output
 from ....graph.dtypes import INT32, RESOURCE, DType
 from ....graph.reach import reach
 from ...engine import Context
-from ..check.ports import HAND_ON, is_frozen_value
+from ..check.ports import HAND_ON, comes_from_constant
 from ..cond_states import cond_states_of
 from ..cond_states.flow import nodes_named
-from ..freeze.updates import Observers, drop_update
+from ..freeze.updates import drop_update, observers
 from ..pivots import beside, signal_of
 from ..training_flags import is_update
 
@@ -45,32 +45,42 @@ def read_frozen_variables_by_value(ctx: Context) -> None:
 
 def drop_frozen_updates(ctx: Context) -> None:
     graph = ctx.graph
-    updates = [
-        node
-        for node in graph.nodes(TOP)
-        if node.op.startswith(UPDATE_PREFIXES) and node.inputs and is_update(graph, node)
-        if _frozen_type(ctx, node) and is_frozen_value(graph, node.inputs[0])
-    ]
-    if not updates:
+    targets = {node.id: written for node in graph.nodes(TOP) if (written := _constants_written(graph, node))}
+    if not targets:
         return
-    states, observers = cond_states_of(graph), Observers(graph)
-    fetched = nodes_named(graph, graph.info.wanted())
+    states, fetched = cond_states_of(graph), nodes_named(graph, graph.info.wanted())
+    reads = {
+        update: _readers(graph, written) - targets.keys()
+        for update, written in targets.items()
+        if graph.has_consumers(update) and update not in fetched and not states.of[update].conditions
+    }
+    for update in sorted(reads.keys() - observers(graph, reads).keys()):
+        template = (
+            "{} wrote to {}, which is frozen. No output of the same run depends on that, so the update "
+            "is dropped, and every run is like the first."
+        )
+        ctx.report("note", "update-dropped", template, drop_update(graph, graph[update]), targets[update])
+
+
+def _constants_written(graph: Graph, node: Node) -> list[Output]:
+    """What an update writes to, if all of that is frozen. A write to a real variable must not be lost."""
+    if not (node.op.startswith(UPDATE_PREFIXES) and is_update(graph, node)):
+        return []
+    ports = zip(input_ports(graph, node) or (), node.inputs, strict=False)
+    written = [value for port, value in ports if port.dtype.is_ref or port.dtype == RESOURCE]
+    return written if all(comes_from_constant(graph, value) for value in written) else []
+
+
+def _readers(graph: Graph, values: list[Output]) -> set[int]:
+    """The nodes that read the constants behind these values, or any copy of them."""
 
     def neighbours(node_id: int) -> list[int]:
-        """Up to the constant, and down again to each node that hands it on."""
         node = graph[node_id]
         sources = [source.node for source in node.inputs[:1] if node.op in HAND_ON]
         return sources + [e.dst for e in graph.uses(node_id) if not e.dst_port and graph[e.dst].op in HAND_ON]
 
-    def is_unnoticed(update: Node) -> bool:
-        copies = reach([update.inputs[0].node], neighbours)
-        readers = {use.dst for copy in copies for use in graph.uses(copy) if not use.is_control}
-        return observers.of(update, readers - {update.id}) is None
-
-    awaited = (node for node in updates if graph.has_consumers(node) and node.id not in fetched)
-    for update in [node for node in awaited if not states.of[node.id].conditions and is_unnoticed(node)]:
-        template = "{} wrote to {}, which is frozen. No output depends on what it wrote, so it is dropped."
-        ctx.report("note", "update-dropped", template, drop_update(graph, update), update.inputs[0])
+    copies = reach((value.node for value in values), neighbours)
+    return {use.dst for copy in copies for use in graph.uses(copy) if not use.is_control}
 
 
 def _frozen_type(ctx: Context, node: Node) -> DType | None:

@@ -2,16 +2,15 @@
 
 All the nodes that waited for one pivot were in one branch, or in one loop's body. That is known from the
 values which they meet: the nearest Switches upstream of those must all be on one side of one predicate.
+Nothing shows whether the lost node did more, as an assertion does, so each repair is reported.
 """
-
-from collections.abc import Iterator
 
 from ....dialects.tensorflow import kinds
 from ....graph import CONTROL, Graph, Node, Output
 from ....graph.node import MISSING
 from ....graph.reach import reach
 from ...engine import Context
-from ..cond_states.flow import flow_of
+from ..cond_states.flow import flow_of, nodes_named
 from ..pivots import pivot_on
 
 _PIVOT_NAMES = {"switch_f": kinds.FALSE_PORT, "switch_t": kinds.TRUE_PORT}
@@ -25,8 +24,8 @@ def replace_lost_pivots(ctx: Context) -> None:
         readers, pivot = graph.consumers(missing), pivot_on(graph, side)
         graph.redirect({missing.out(CONTROL): pivot.out(CONTROL)})
         graph.remove(missing)
-        template = "{} waited for ‘{}’, which is gone. They work on values from {}, so they now hang on {}."
-        ctx.step(template, readers, missing.name, side, pivot, kind="anchor")
+        template = "{} waited for ‘{}’, which is gone. It is taken for the pivot of {}, and replaced by {}."
+        ctx.report("note", "pivot-restored", template, readers, missing.name, side, pivot)
 
 
 def _was_a_pivot(graph: Graph, missing: Node) -> bool:
@@ -38,7 +37,15 @@ def _was_a_pivot(graph: Graph, missing: Node) -> bool:
 def _side_of(graph: Graph, missing: Node) -> Output | None:
     scope, slash, leaf = missing.name.rpartition("/")
     named = graph.find(f"{scope}{slash}Switch", missing.function) if leaf in _PIVOT_NAMES else None
-    sides = sorted(set(_sides_met(graph, missing)))
+    branch = _up_to_control_flow(graph, missing)
+    sources = _sources(graph, branch)
+    # An output is wanted on both sides, and an input of the graph reaches a branch only through a Switch.
+    fetched = nodes_named(graph, graph.info.wanted())
+    if any(node.id in fetched for node in branch):
+        return None
+    if any(graph[value.node].op in kinds.PLACEHOLDER and value.port != CONTROL for value in sources):
+        return None
+    sides = sorted(value for value in sources if _is_a_side(graph, value))
     if named and named.op in kinds.SWITCH and len(named.inputs) == 2:
         sides.insert(0, named.out(_PIVOT_NAMES[leaf]))
     trace = flow_of(graph, missing.function).trace
@@ -51,17 +58,22 @@ def _side_of(graph: Graph, missing: Node) -> Output | None:
     return next((side for side in sides if side.node not in later), None)
 
 
-def _sides_met(graph: Graph, missing: Node) -> Iterator[Output]:
-    def onward(node: int) -> list[int]:
-        return [] if graph[node].op in kinds.CONTROL_FLOW else graph.consumer_ids(node)
+def _up_to_control_flow(graph: Graph, missing: Node) -> list[Node]:
+    """The nodes that the lost one would have made dead, as far as the next Switch, Merge or loop."""
+    after = reach([missing.id], lambda n: () if graph[n].op in kinds.CONTROL_FLOW else graph.consumer_ids(n))
+    return [graph[node] for node in after if graph[node].op not in kinds.MERGE]
+
+
+def _sources(graph: Graph, nodes: list[Node]) -> set[Output]:
+    """What these nodes read or wait for, back to the nearest Switches, Merges and loops."""
 
     def back(value: Output) -> list[Output]:
         node = graph[value.node]
         return [] if node.op in kinds.CONTROL_FLOW else [edge.source for edge in node.in_edges()]
 
-    after = reach([missing.id], onward)
-    met = [graph[node] for node in after if graph[node].op not in kinds.MERGE]
-    for value in reach((edge.source for node in met for edge in node.in_edges()), back):
-        source = graph[value.node]
-        if source.op in kinds.SWITCH and len(source.inputs) == 2 and value.port in _PIVOT_NAMES.values():
-            yield value
+    return reach((edge.source for node in nodes for edge in node.in_edges()), back)
+
+
+def _is_a_side(graph: Graph, value: Output) -> bool:
+    node = graph[value.node]
+    return node.op in kinds.SWITCH and len(node.inputs) == 2 and value.port in _PIVOT_NAMES.values()
