@@ -40,6 +40,8 @@ class GraphInfo:
     """The GraphDef that was read, for its versions, gradients, debug info and unknown fields."""
     container: Proto = None
     """The MetaGraphDef or SavedModel around it."""
+    meta_graph_index: int = 0
+    """Which of a SavedModel's MetaGraphs it is."""
     model: Any = None
     """What the writer of a format other than TensorFlow's needs in order to keep all that was read."""
     opsets: Mapping[str, int] = field(default_factory=dict)
@@ -62,6 +64,12 @@ class GraphInfo:
     """Remarks on the file itself, such as a last record that was cut off."""
     is_dump: bool = False
     """A compiler wrote it between two passes, so it need not be fit to load."""
+
+    @property
+    def meta_graph(self) -> Proto:
+        """The MetaGraphDef that it was read from, if any."""
+        is_saved_model = hasattr(self.container, "meta_graphs")
+        return self.container.meta_graphs[self.meta_graph_index] if is_saved_model else self.container
 
     @cached_property
     def graph_def_digest(self) -> bytes:

@@ -7,7 +7,6 @@ from ...graph import Graph, Node, Output
 from ...graph.control import Bookkeeping, Control
 from ...graph.dialect import AttrRoles, Channel, Dialect, Effect, Feature, Port, trait_table
 from ...graph.dtypes import STRING, UNKNOWN, DType
-from ...graph.schema import Proto
 from ...graph.spelling import Spelling
 from ...graph.types import TensorType, Type
 from ...graph.values import Shape
@@ -132,8 +131,7 @@ class TensorFlow(Dialect):
                 name for each in library.gradient for name in (each.function_name, each.gradient_func)
             )
             names.update(each.gradient_func for each in library.registered_gradients)
-        if (container := graph.info.container) is not None:
-            meta_graph = chosen_meta_graph(container) if hasattr(container, "meta_graphs") else container
+        if (meta_graph := graph.info.meta_graph) is not None:
             names.update(meta_graph.object_graph_def.concrete_functions)
         return names
 
@@ -155,12 +153,6 @@ def colocation_targets(node: Node) -> list[str]:
         for entry in node.attr("_class", ())
         if isinstance(entry, str) and entry.startswith(COLOCATION_PREFIX)
     ]
-
-
-def chosen_meta_graph(saved_model: Proto) -> Proto:
-    """The MetaGraph tagged `serve`, or else the first."""
-    graphs = saved_model.meta_graphs
-    return next((graph for graph in graphs if "serve" in graph.meta_info_def.tags), graphs[0])
 
 
 def constant_attrs(value: Any, dtype: DType) -> dict[str, Any]:

@@ -17,7 +17,6 @@ from ..protobuf.serializing import serialize
 from ..sources.gzipped import Opener
 from ..writing import draft_graph, writer_for
 from .checkpoints import META_GRAPH_FILE, MODEL_CHECKPOINT
-from .containers import chosen_meta_graph
 from .meta_graph_writer import is_frozen, rewrite_meta_graph
 
 _MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
@@ -102,7 +101,7 @@ def has_checkpoint(graph: Graph) -> bool:
 
 
 def _checkpoint_files(graph: Graph, prefix: str) -> dict[str, Opener]:
-    files = graph.info.checkpoint.files if graph.info.checkpoint and has_checkpoint(graph) else {}
+    files = graph.info.checkpoint.files if graph.info.checkpoint else {}
     return {prefix + suffix: opener for suffix, opener in files.items()}
 
 
@@ -117,17 +116,15 @@ def _missing_values(graph: Graph, meta_graph: Proto, where: str) -> list[Problem
 
 
 def _meta_graph(graph: Graph, prefix: str) -> _Container:
-    kind = container_kind(graph)
-    if not kind:
+    if (original := graph.info.meta_graph) is None:
         raise PasslensError(
             f"{graph.info.name} is no MetaGraph or SavedModel, so it cannot be written as one"
         )
-    original = chosen_meta_graph(graph.info.container) if kind == "SavedModel" else graph.info.container
     meta_graph = type(original)()
     meta_graph.CopyFrom(original)
     notes = rewrite_meta_graph(meta_graph, graph)
     notes += _missing_values(graph, meta_graph, "Restore them from the checkpoint that you have.")
-    companions = _checkpoint_files(graph, prefix)
+    companions = _checkpoint_files(graph, prefix) if has_checkpoint(graph) else {}
     if companions:
         companions[_STATE_FILE] = lambda: io.BytesIO(_state_naming(prefix))
     return _Container(meta_graph, companions, notes)
@@ -164,10 +161,12 @@ def _saved_model(graph: Graph) -> _Container:
         raise PasslensError(f"{graph.info.name} is no SavedModel, so it cannot be written as a folder")
     model = type(graph.info.container)()
     model.CopyFrom(graph.info.container)
-    meta_graph = chosen_meta_graph(model)
+    meta_graph = model.meta_graphs[graph.info.meta_graph_index]
     notes = rewrite_meta_graph(meta_graph, graph)
     notes += _missing_values(graph, meta_graph, "Copy the model's variables/ and assets/ in.")
-    companions = {**graph.info.companions, **_checkpoint_files(graph, MODEL_CHECKPOINT)}
+    companions = dict(graph.info.companions)
+    if has_checkpoint(graph) or len(model.meta_graphs) > 1:  # The others are not frozen with this one.
+        companions |= _checkpoint_files(graph, MODEL_CHECKPOINT)
     return _Container(model, dict(sorted(companions.items())), notes)
 
 

@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 from functools import partial
 
-from ...dialects.tensorflow import chosen_meta_graph
 from ...graph import Graph, GraphInfo, Signature
 from ...graph.schema import Proto
 from ..faults import Unreadable
@@ -30,15 +29,16 @@ def read_meta_graph(meta_graph: Proto, info: GraphInfo) -> Graph:
 
 
 def saved_model_series(saved_model: Proto, info: GraphInfo) -> list[Series]:
-    """One for each MetaGraph, the chosen one first."""
+    """One for each MetaGraph, those tagged `serve` first."""
     if not saved_model.meta_graphs:
         raise Unreadable("is a SavedModel with no MetaGraph in it")
-    chosen, info = chosen_meta_graph(saved_model), replace(info, container=saved_model)
+    listed = sorted(enumerate(saved_model.meta_graphs), key=lambda e: "serve" not in e[1].meta_info_def.tags)
     return [
         Series.single(
-            f"{info.name}: {', '.join(each.meta_info_def.tags)}", partial(read_meta_graph, each, info)
+            f"{info.name}: {', '.join(each.meta_info_def.tags)}",
+            partial(read_meta_graph, each, replace(info, container=saved_model, meta_graph_index=index)),
         )
-        for each in sorted(saved_model.meta_graphs, key=lambda each: each is not chosen)
+        for index, each in listed
     ]
 
 

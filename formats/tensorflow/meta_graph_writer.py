@@ -19,7 +19,8 @@ from .containers import INIT_SIGNATURE
 from .graphdef_reader import read_graph_def
 from .graphdef_writer import to_graph_def
 
-_RUN_ON_LOADING = ("legacy_init_op", "saved_model_main_op", "table_initializer", "saved_model_assets")
+_MAIN_OP = "saved_model_main_op"
+_RUN_ON_LOADING = ("legacy_init_op", _MAIN_OP, "table_initializer", "saved_model_assets")
 _TENSOR_NAME = re.compile(r"\^?[\w.][\w./>-]*(?::\d+)?")
 _DEEPEST_ENTRY = 64
 
@@ -42,7 +43,8 @@ def rewrite_meta_graph(meta_graph: Proto, graph: Graph) -> list[Problem]:
 
 def is_frozen(graph: Graph) -> bool:
     """Whether a pass has made a constant of one of the file's variables."""
-    read = () if graph.info.graph_def is None else graph.info.graph_def.node
+    # Not `info.graph_def`, which after another tool's pass is what that tool gave.
+    read = () if graph.info.meta_graph is None else graph.info.meta_graph.graph_def.node
     now = (graph.find(node.name) for node in read if node.op in kinds.VARIABLE)
     return any(node and node.op in kinds.CONST for node in now)
 
@@ -58,10 +60,13 @@ def _forget_objects(meta_graph: Proto, graph: Graph) -> Iterator[str]:
         meta_graph.ClearField("saver_def")
         for key in [key for key in meta_graph.collection_def if key.endswith(("variables", "savers"))]:
             del meta_graph.collection_def[key]
-        yield "The model is frozen, so its saver and its checkpoint are left out."
+        yield "The model is frozen, so its saver is left out, and it needs no checkpoint."
     methods = meta_graph.object_graph_def.concrete_functions
     if meta_graph.HasField("object_graph_def") and (frozen or not graph.functions.keys() >= set(methods)):
         meta_graph.ClearField("object_graph_def")
+        # `tf.saved_model.load` would now take this for a signature, and refuse it if it reads an asset.
+        if meta_graph.asset_file_def and _MAIN_OP in meta_graph.collection_def:
+            meta_graph.signature_def.pop(INIT_SIGNATURE, None)
         yield "The model's Python objects and methods are left out; its signatures stay."
 
 

@@ -7,6 +7,7 @@ import pytest
 
 import passlens
 from passlens.formats.atomic import writing
+from passlens.formats.sources.finding import find_series
 from passlens.formats.tensorflow import container_writer
 from passlens.formats.tensorflow.container_writer import download
 from support.faults import applied
@@ -218,3 +219,63 @@ def test_a_bare_graph_is_not_passed_off_as_a_container(tmp_path, name):
     with pytest.raises(passlens.PasslensError, match="cannot be written as"):
         export(load_case("cond_simple"), f"{tmp_path}/{name}")
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.fixture
+def two_meta_graphs(tmp_path):
+    """`y` is `v * x` in the MetaGraph tagged `train`, and `v + x` in that tagged `serve`."""
+    tf = tensorflow()
+    builder = tf.saved_model.Builder(str(tmp_path / "model"))
+    for tag, op in (("train", tf.multiply), ("serve", tf.add)):
+        with tf.Graph().as_default(), tf.Session() as session:
+            v = tf.Variable(0.0, name="v")
+            op(tf.placeholder(tf.float32, [], "x"), v, name="y")
+            v.load(3.0, session)
+            if tag == "train":
+                builder.add_meta_graph_and_variables(session, [tag])
+            else:
+                builder.add_meta_graph([tag])
+    builder.save()
+    return tmp_path / "model"
+
+
+def y_of(folder, tag):
+    tf = tensorflow()
+    with tf.Session(graph=tf.Graph()) as session:
+        tf.saved_model.load(session, [tag], str(folder))
+        return session.run("y:0", {"x:0": 2})
+
+
+@needs_tensorflow
+@pytest.mark.parametrize(("position", "passes"), [(1, "prune"), (0, "freeze"), (1, "freeze")])
+def test_rewriting_one_meta_graph_leaves_the_others_whole(two_meta_graphs, tmp_path, position, passes):
+    graph = find_series([two_meta_graphs])[position].snapshots[0].load()
+    export(applied(graph, passes, "y:0"), tmp_path / "out")
+    assert (y_of(tmp_path / "out", "train"), y_of(tmp_path / "out", "serve")) == (6, 5)
+
+
+@needs_tensorflow
+def test_a_model_is_still_known_to_be_frozen_after_another_tool_s_pass(two_meta_graphs, tmp_path):
+    export(
+        applied(passlens.load(two_meta_graphs), "freeze grappler{passes=model_pruner}", "y:0"),
+        tmp_path / "out",
+    )
+    assert y_of(tmp_path / "out", "serve") == 5
+
+
+@needs_tensorflow
+def test_a_frozen_tensorflow_2_model_still_fills_its_table_from_an_asset(tmp_path):
+    import tensorflow as tf
+
+    (tmp_path / "words.txt").write_text("zero\none\n")
+    words = tf.lookup.TextFileInitializer(str(tmp_path / "words.txt"), tf.string, -2, tf.int64, -1)
+    model = tf.Module()
+    model.table, model.v = tf.lookup.StaticHashTable(words, -1), tf.Variable(3, dtype=tf.int64)
+    function = tf.function(lambda word: {"y": model.table.lookup(word) * model.v})
+    tf.saved_model.save(
+        model, str(tmp_path / "model"), function.get_concrete_function(tf.TensorSpec([], tf.string))
+    )
+    export(applied(passlens.load(tmp_path / "model"), "freeze"), tmp_path / "out")
+    loaded = tf.saved_model.load(str(tmp_path / "out"))
+    assert loaded.signatures["serving_default"](word=tf.constant("one"))["y"] == 3
+    assert serve(tmp_path / "out", word="one") == {"y": 3}
