@@ -114,13 +114,26 @@ class _Budget:
                 self._recent[footprint].add(cache)
                 self._recent.move_to_end(footprint)
             while self._size > limits.CACHED_BYTES.value and len(self._recent) > _ALWAYS_KEPT:
-                oldest, holders = self._recent.popitem(last=False)
-                self._size -= oldest.size
+                oldest = next(iter(self._recent))
                 freed += oldest.size
-                for holder in holders:
-                    holder.drop_holders_of(oldest)
+                self._drop(oldest)
         if freed > _WORTH_COLLECTING:
             gc.collect()  # A graph and its analyses refer to each other, and the collector counts no bytes.
 
+    def forget(self, footprint: Footprint) -> None:
+        with self._lock:
+            if footprint in self._recent:
+                self._drop(footprint)
+
+    def _drop(self, footprint: Footprint) -> None:
+        self._size -= footprint.size
+        for holder in self._recent.pop(footprint):
+            holder.drop_holders_of(footprint)
+
 
 _BUDGET = _Budget()
+
+
+def forget_file(footprint: Footprint) -> None:
+    """Drop every value that holds this file, in every cache."""
+    _BUDGET.forget(footprint)

@@ -6,7 +6,7 @@ import platform
 import shutil
 import tempfile
 import threading
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
@@ -16,7 +16,7 @@ from typing import NamedTuple
 from ...formats.sources.dump_order import dumps_among, in_sequences
 from ...formats.sources.files import File, files_under
 from ...graph import Graph, LoadError, PasslensError, limits
-from ...graph.cache import SharedCache
+from ...graph.cache import Footprint, SharedCache, forget_file
 from ...passes.dumps.sequences import GraphSequence, open_sequences
 
 _M_MMAP_THRESHOLD, _LARGE_BLOCK = -3, 2**20
@@ -105,7 +105,7 @@ def _hold_a_sequence(paths: list[Path]) -> bool:
 
 
 def _give_large_blocks_back() -> None:
-    """Otherwise glibc keeps the freed weights of closed models, and large tables, in a pool for each thread."""
+    """Otherwise glibc keeps closed models' weights, and large tables, in a pool for each thread."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, _LARGE_BLOCK)
 
@@ -120,6 +120,7 @@ class Files:
             lambda entry: max(entry[0].size, _LEAST_WEIGHT),
             lambda entry: [entry[1][0].first().info.footprint],
         )
+        self._footprints: dict[str, list[Footprint]] = defaultdict(list)
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._lock = threading.Lock()
         self.in_memory: dict[str, Graph] = {}
@@ -162,8 +163,14 @@ class Files:
         with self._lock:
             self._uploads[bundle.key] = (bundle, folder)
             while len(self._uploads) > 1 and self._uploaded_bytes() > limits.UPLOADED_BYTES.value:
-                shutil.rmtree(self._uploads.popitem(last=False)[1][1], ignore_errors=True)
+                self._discard(next(iter(self._uploads)))
         return bundle
+
+    def _discard(self, key: str) -> None:
+        """Its graphs go too. After a new upload of the same files, they would look for weights in the old."""
+        shutil.rmtree(self._uploads.pop(key)[1], ignore_errors=True)
+        for footprint in self._footprints.pop(key, ()):
+            forget_file(footprint)
 
     def _uploaded_bytes(self) -> int:
         return sum(max(bundle.size, 2**20) for bundle, _ in self._uploads.values())
@@ -186,7 +193,7 @@ class Files:
     def _open(self, bundle: Bundle) -> list[GraphSequence]:
         def read() -> tuple[Bundle, list[GraphSequence]]:
             sequences = open_sequences(bundle.paths)
-            sequences[0].first()
+            self._footprints[bundle.key].append(sequences[0].first().info.footprint)
             return bundle, sequences
 
         return self._opened.get(bundle.key, read)[1]

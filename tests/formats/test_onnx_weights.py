@@ -13,8 +13,10 @@ from onnx import TensorProto, helper, numpy_helper
 
 import passlens
 from passlens import LoadError, PasslensError
+from passlens.components.shell.files import Files
 from passlens.formats.protobuf import wire
 from passlens.formats.writing import to_bytes
+from passlens.graph import limits
 from passlens.graph.tensors import to_array
 from passlens.passes.dumps.sequences import open_sequences
 from passlens.passes.engine.stage import run_stage
@@ -84,6 +86,20 @@ def test_passes_and_runs_get_the_weights(path):
     passes = "inline pin{tensor=p value=true} prune"
     lazy, whole = (passlens.run_pipeline(each, passes).graph for each in (graph, passlens.load(path)))
     assert to_bytes(lazy, ".onnx") == to_bytes(whole, ".onnx")
+
+
+def test_an_upload_that_made_room_has_its_weights_when_it_is_dropped_again(path):
+    files, content = Files(), path.read_bytes()
+    limits.UPLOADED_BYTES.value = 2**20
+
+    def upload(name):
+        folder = files.new_upload_folder()
+        (folder / name).write_bytes(content)
+        return files.sequences(files.add_upload(folder).key)[0].first()
+
+    *_, again = map(upload, ("m.onnx", "other.onnx", "m.onnx"))
+    assert to_bytes(again, ".onnx") == content
+    files.close()
 
 
 def test_a_dump_is_saved_with_weights_from_several_files(tmp_path):
