@@ -2,7 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from ..dialects.ports import existing_output
@@ -60,8 +60,9 @@ def _apply(args: Namespace) -> int:
         existing_output(graph, tensor)
 
     result = run_pipeline(graph.fork(feeds=feeds), args.passes, fetches=args.fetch)
-    for stage in result.stages:
-        _report(stage, outstanding(result, stage))
+    with suppress(BrokenPipeError):  # A reader that leaves early, as `head` does, must not cost the file.
+        for stage in result.stages:
+            _report(stage, outstanding(result, stage))
     if result.failure or (args.verify and not _verifies(result)):
         complain("nothing was written")
         return status_after(result.failure) if result.failure else ANSWER_IS_NO
@@ -104,7 +105,8 @@ def _verifies(result: PipelineResult) -> bool:
     for stage in result.stages:
         if stage.changes:
             verdict = verify_stage(stage)
-            say(f"verify {stage.name}: {verdict.summary}")
+            with suppress(BrokenPipeError):
+                say(f"verify {stage.name}: {verdict.summary}")
             if verdict.outcome == "differs":
                 return False
     return True

@@ -1,7 +1,8 @@
 """Which of a stage's warnings still hold at the end of its pipeline.
 
 A finding of `check` that a fix left holds while `check` still has one of its kind. Any other warning holds
-while the graph has the node that it is about, or what a later pass made from that.
+until a fix, or a pass that narrows what is wanted, removes the node that it is about and all that was made
+from it. An optimizer that removes the node may well keep the trouble, as when that is a dropped update.
 """
 
 from ..dialects import dialect_of
@@ -50,8 +51,10 @@ def _lives_on(node_id: int, stages: list[Stage]) -> bool:
         }
         if gone := {node for node in heirs if node not in after}:
             kept.update(new for new in stage.changes.added if not gone.isdisjoint(after[new].origins))
+        if not kept:
+            return bool(gone) and not (stage.spec.definition.is_fix or stage.spec.definition.assumes)
         heirs = kept
-    return bool(heirs)
+    return True
 
 
 def _upstream(graph: Graph, node_id: int) -> set[int]:

@@ -13,8 +13,10 @@ from ...formats.tensorflow.container_writer import container_kind, download, exp
 from ...formats.writing import to_bytes
 from ...graph import Graph, Problem
 from ...graph.wording import counted, printable
+from ...passes.engine.pipeline import PipelineResult
 from ...passes.engine.presets import PRESETS, Preset, final_preset
 from ...passes.engine.stage import Stage
+from ...passes.outstanding import outstanding
 from ...views.interface import Endpoint, interface_of
 from ..shell.extensions import panel, route, slot
 from ..shell.responses import attachment
@@ -75,8 +77,9 @@ def _conversion(view: View) -> Preset | None:
 
 def menu_items(view: View) -> list[Any]:
     """For the Export menu."""
+    shown = view.span or view.stage
     items: list[Any] = [
-        dmc.MenuLabel(f"The graph after {printable(view.stage.name)}" if view.stage else "The graph"),
+        dmc.MenuLabel(f"The graph after {printable(shown.name)}" if shown else "The graph"),
         html.P(prose(included_stages(view)), className="hint menu-note", id="export-contents"),
     ]
     if _conversion(view) and view.stage_number < len(view.specs) and not (view.stage and view.stage.failure):
@@ -127,11 +130,13 @@ def save_dialog(view: View) -> list[Any]:
         "Outputs" if interface.is_declared else "Likely outputs": interface.outputs,
     }
     reporting = [s for s in view.stages if s.spec.definition.kind == "rewrite" or s is view.stage]
-    warnings = list(filter(None, (_warnings(f"Reported by {s.name}", s.problems) for s in reporting)))
+    result = PipelineResult(view.input_graph, list(view.stages))
+    sections = (_warnings(f"Reported by {stage.name}", outstanding(result, stage)) for stage in reporting)
+    warnings = list(filter(None, sections))
     return [
         html.P(prose(included_stages(view)), id="save-contents"),
         facts((title, _tensors(graph, endpoints)) for title, endpoints in ends.items()),
-        *(warnings or [hint("No stage reported a problem.")]),
+        *(warnings or [hint("No stage left a problem.")]),
         hint(f"A {writer.suffixes[0]} file does not hold the values of its variables.")
         if has_variables
         else None,

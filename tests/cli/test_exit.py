@@ -1,6 +1,7 @@
 """`apply` ends its process without freeing the graph. Nothing that a user can see may depend on that."""
 
 import gc
+import os
 import subprocess
 import sys
 
@@ -20,17 +21,23 @@ def logs(ctx):
 """
 
 
-def apply_as_a_process(folder, *words):
+def apply_as_a_process(folder, *words, stdout=subprocess.PIPE):
     program = "import sys; from passlens.cli.main import main; sys.exit(main())"
     arguments = ["apply", case_path("while_in_cond"), "-o", "out.pb", *words]
-    return subprocess.run(
-        [sys.executable, "-c", program, *arguments], cwd=folder, capture_output=True, text=True
-    )
+    return subprocess.run([sys.executable, "-c", program, *arguments], cwd=folder, stdout=stdout, text=True)
 
 
 def test_the_process_writes_its_result_and_all_of_its_report(tmp_path):
     done = apply_as_a_process(tmp_path, "-p", "functionalize")
     assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "wrote out.pb")
+    assert passlens.load(tmp_path / "out.pb").functions
+
+
+def test_the_file_is_written_though_nobody_reads_the_report(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as closed_pipe:
+        apply_as_a_process(tmp_path, "-p", "functionalize", "--verify", stdout=closed_pipe)
     assert passlens.load(tmp_path / "out.pb").functions
 
 

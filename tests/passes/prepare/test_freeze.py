@@ -65,6 +65,57 @@ def test_an_update_that_the_output_reads_keeps_its_variable(is_resource, tmp_pat
     assert result.graph.find("v").op != "Const"
 
 
+def decides_a_branch(tf, x, v):
+    return tf.cond(v.assign_add([x, x])[0] > 5, lambda: tf.constant(1.0), lambda: tf.constant(2.0))
+
+
+def goes_through_another_variable(tf, x, v):
+    w = tf.get_variable("w", initializer=[0.0, 0.0], use_resource=True)
+    w.load([0.0, 0.0])
+    return w.assign(v.assign_add([x, x])) * 2
+
+
+@each_kind
+@pytest.mark.parametrize("program", [decides_a_branch, goes_through_another_variable])
+def test_so_does_one_that_reaches_the_output_indirectly(program, is_resource, tmp_path):
+    graph = saved(program, tmp_path, is_resource)
+    result = passlens.run_pipeline(graph, "freeze{drop_updates=true}", fetches="y:0")
+    assert set(codes(result)) == {("warning", "variable-left")}
+    assert result.graph.find("v").op != "Const"
+
+
+@each_kind
+def test_a_dropped_update_is_still_reported_when_an_optimizer_removes_its_stub(is_resource, tmp_path):
+    def program(tf, x, v):
+        def train():
+            with tf.control_dependencies([v.assign_sub([x, x])]):
+                return -x
+
+        return tf.cond(tf.placeholder(tf.bool, [], "training"), train, lambda: x * 2)
+
+    saved(program, tmp_path, is_resource)
+    (tmp_path / "tidy.py").write_text(REMOVES_STUBS)
+    words = ["apply", tmp_path / "model.meta", "--fetch", "y:0", "-o", tmp_path / "out.pb", "-p", "freeze"]
+    done = command(*words, "--plugin", tmp_path / "tidy.py", "-p", "remove-stubs")
+    assert (done.status, "[update-dropped]" in done.err) == (1, True), done
+    assert command(*words, "-p", "pin{tensor=training:0 value=false}").status == 0
+
+
+REMOVES_STUBS = """
+import passlens
+
+@passlens.rewrite("remove-stubs")
+def remove_stubs(ctx):
+    "Bypass what is left of an update."
+    graph = ctx.graph
+    for node in graph.nodes():
+        if node.name in ("cond/AssignSub", "cond/AssignSubVariableOp"):
+            for reader in graph.consumers(node):
+                graph.update(reader, controls=[src for src in reader.controls if src != node.id])
+            graph.remove(node)
+"""
+
+
 @each_kind
 def test_an_update_for_the_next_run_is_dropped_only_when_asked(is_resource, tmp_path):
     def program(tf, x, v):
