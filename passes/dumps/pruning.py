@@ -7,8 +7,6 @@ from ...graph import Graph, Node
 from ...graph.dialect import Feature
 from ...graph.graph import split_tensor_name
 from ...graph.wording import plain, spell
-from ...runtime.pruning import default_fetches, is_instantiated, sinks
-from ...runtime.verification.scope import is_output
 
 
 class Pruning(NamedTuple):
@@ -21,6 +19,9 @@ class Pruning(NamedTuple):
 
 def pruning_between(before: Graph, after: Graph) -> Pruning | None:
     """None if no output is gone, or if the graph or the user has said which are wanted."""
+    from ...runtime.pruning import is_instantiated, sinks  # Imported lazily, to start without NumPy.
+    from ...runtime.verification.scope import is_output
+
     is_known = before.info.wanted() or before.info.names_values or is_instantiated(before)
     if is_known or Feature.EXECUTION not in dialect_of(before).features:
         return None
@@ -36,4 +37,6 @@ def pruning_between(before: Graph, after: Graph) -> Pruning | None:
 
 
 def _sinks_also_in(graph: Graph, other: Graph) -> tuple[str, ...]:
+    from ...runtime.pruning import default_fetches
+
     return tuple(fetch for fetch in default_fetches(graph) if other.find(split_tensor_name(fetch)[0]))
