@@ -1,6 +1,7 @@
 """`passlens check`: find what is wrong with a graph."""
 
 import shlex
+import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Callable
@@ -66,6 +67,9 @@ def run(args: Namespace) -> int:
         say()
     _say_findings(graph, diagnosis.others, what_to_do)
     _say_totals(problems)
+    sys.stdout.flush()
+    for caveat in () if is_broken else question.caveats(graph):
+        say(caveat, sys.stderr)
     return ANSWER_IS_NO if is_broken else DONE
 
 

@@ -85,7 +85,7 @@ def problems(view: View) -> list[Any]:
             placeholder="Paste an error message",
             **named("Find the problem behind an error message"),
         ),
-        *(_summary(view, everything) if is_settled else _matches(diagnosis)),
+        *(_summary(view, everything, question) if is_settled else _matches(diagnosis)),
         html.Ul(rows, className="plain-list", id="problem-list"),
         html.Div(pager, className="buttons-row"),
     ]
@@ -108,7 +108,7 @@ def _explains(graph: Graph, question: Question) -> bool:
     return bool(diagnose(graph, question.findings(graph), question.message).behind)
 
 
-def _summary(view: View, everything: list[Problem]) -> list[Any]:
+def _summary(view: View, everything: list[Problem], question: Question) -> list[Any]:
     where = f"after `{view.stage.name}`" if view.stage and view.stage.changes else "in this graph"
     is_clean = all(problem.severity == "note" for problem in everything)
     is_after_dumps = view.stage_number >= len(view.source.stages)
@@ -121,6 +121,7 @@ def _summary(view: View, everything: list[Problem]) -> list[Any]:
     return [
         hint(*prose(" ".join(filter(None, sentences)))) if any(sentences) else None,
         *(save_fixed(view) if is_fixed else ()),
+        *(hint(*prose(caveat)) for caveat in question.caveats(view.graph) if is_clean or is_fixed),
     ]
 
 

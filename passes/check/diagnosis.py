@@ -9,7 +9,7 @@ from ..engine.by_dialect import ByDialect
 from . import problems_of
 from .catalogue import Entry, entry_for
 from .matching import codes_for, findings_for
-from .targets import by_severity, target_behind, target_problems
+from .targets import by_severity, target_behind, target_problems, unchecked
 
 _MOST_ANSWERS = 8
 
@@ -27,7 +27,7 @@ class Question(NamedTuple):
         """Cached until the graph changes, since a target's checks may run passes."""
         known = graph.cached(_answers)
         if (found := known.get(self)) is None:
-            target = self.target or target_behind(self.message, graph)
+            target = self._target_for(graph)
             found = [*problems_of(graph), *(target_problems(graph, target) if target else ())]
             explained = {(problem.code, problem.nodes[:1]) for problem in found}
             suspects = SUSPECTS.of(graph)(graph, self.message) if self.message else ()
@@ -36,6 +36,16 @@ class Question(NamedTuple):
                 known.clear()
             found = known[self] = by_severity(found)
         return found
+
+    def caveats(self, graph: Graph) -> list[str]:
+        """What to say beside "no problems"."""
+        left = unchecked(graph, self._target_for(graph)).items()
+        return [
+            f"{what} were not checked; `passlens check --target {name}` does that." for what, name in left
+        ]
+
+    def _target_for(self, graph: Graph) -> str | None:
+        return self.target or target_behind(self.message, graph)
 
 
 def _answers(graph: Graph) -> dict[Question, list[Problem]]:

@@ -19,6 +19,8 @@ class Target(NamedTuple):
     """Text by which its error messages are known."""
     codes: tuple[str, ...] = ()
     """The codes whose wording is its alone."""
+    completes: str = ""
+    """For the graph's own framework: what it checks that plain `check` does not."""
 
 
 _registered: dict[str, Target] = {}
@@ -51,6 +53,14 @@ def target_behind(message: str, graph: Graph) -> str | None:
     marked = (name for name, each in readers.items() if any(mark in message for mark in each.marks))
     worded = (name for name, each in readers.items() if not codes.isdisjoint(each.codes))
     return next(marked, None) or next(worded, None)
+
+
+def unchecked(graph: Graph, target: str | None = None) -> dict[str, str]:
+    """What a check for `target` leaves out, each with the target that covers it."""
+    others = ((name, each) for name, each in all_targets().items() if name != target)
+    return {
+        each.completes: name for name, each in others if each.completes and graph.info.dialect in each.checks
+    }
 
 
 def target_problems(graph: Graph, target: str) -> list[Problem]:

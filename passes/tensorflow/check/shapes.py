@@ -32,4 +32,7 @@ def shape_faults(graph: Graph) -> Iterator[Problem]:
             )
 
 
-register_target("tensorflow", Target("TensorFlow", {"tensorflow": shape_faults}, codes=("shape-mismatch",)))
+register_target(
+    "tensorflow",
+    Target("TensorFlow", {"tensorflow": shape_faults}, codes=("shape-mismatch",), completes="Shapes"),
+)

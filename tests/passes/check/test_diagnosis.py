@@ -274,3 +274,9 @@ def test_lost_pivots_come_back_rightly_or_are_reported(case):
         assert errors_of(mended) == []
     if not errors_of(mended):
         assert_runs_as_recorded(applied(mended, ""), case)
+
+
+def test_no_problems_comes_with_what_was_not_checked():
+    done = command("check", case_path("while_simple"))
+    assert (done.out, "--target tensorflow" in done.err) == ("No problems found.\n", True)
+    assert Question(target="tensorflow").caveats(load_case("while_simple")) == []
