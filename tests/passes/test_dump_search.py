@@ -64,6 +64,7 @@ def test_the_first_error_is_not_one_that_the_compiler_tolerates(tmp_path):
 
 
 def test_an_inlined_node_lives_on_in_an_equal_node_of_the_caller():
+    pytest.importorskip("jaxlib")
     dumps = dumped(ROOT / "tests" / "formats" / "mlir" / "files" / "tree")
     assert fate(dumps, "mulf", "square").startswith("`mulf` is still there after the last stage, as `mulf")
     assert fate(dumps, "call").startswith("`call` is inlined at")

@@ -8,6 +8,7 @@ from support import trials
 from support.bad_inputs import KINDS
 from support.campaign import is_available, run_case, signature, time_limit
 from support.mutations import mutant
+from support.needs import HAS_TENSORFLOW
 
 pytestmark = pytest.mark.skipif(not hasattr(signal, "SIGVTALRM"), reason="no processor-time alarm here")
 
@@ -39,6 +40,8 @@ def test_a_damaged_file_gives_a_graph_that_can_be_used_or_one_line(kind, tmp_pat
 
 @pytest.mark.parametrize(("kind", "trial"), [(kind, each) for kind in MUTANTS for each in MUTANTS[kind][0]])
 def test_a_mutant_gets_a_result_or_a_diagnosis(kind, trial, tmp_path):
+    if trial.startswith("prepare") and not HAS_TENSORFLOW:
+        pytest.skip("TensorFlow is not installed")
     found = outcomes(kind, MUTANTS[kind][1], tmp_path, trial)
     assert found.count("worked") >= len(found) * LEAST_SHARE_WORKED
 
