@@ -23,6 +23,7 @@ from .palette import series
 
 _MOST_LETTERS = 3
 _MOST_NAMED = 4
+LONGEST_LABEL = 72
 
 
 @dataclass(eq=False)
@@ -127,10 +128,12 @@ def _loop_label(graph: Graph, frame: Frame) -> str:
 
 
 def _state_label(graph: Graph, state: CondState) -> str:
-    """The innermost conditions say most, so the outer ones are dropped."""
+    """The innermost conditions say most, so the outer ones are dropped until the rest fit."""
     texts = [condition_text(graph, condition) for condition in state.conditions[-_MOST_NAMED:]]
     texts = [f"({text})" if " or " in text and len(texts) > 1 else text for text in texts]
-    return " and ".join(["…"] * (len(state.conditions) > _MOST_NAMED) + texts)
+    while len(texts) > 1 and len(" and ".join(["…", *texts])) > LONGEST_LABEL:
+        del texts[0]
+    return " and ".join(["…"] * (len(state.conditions) > len(texts)) + texts)
 
 
 def _frames(graph: Graph, found: Frames) -> Highlight:

@@ -5,11 +5,11 @@ from ..grouping.groups import id_ranges
 from ..options import LARGE
 from ..typeface import clipped
 from .elements import Drawing, Json
+from .highlights import LONGEST_LABEL
 from .marks import SIGNS
 
 _MOST_AT_FIRST = 48
 _MOST_ENTRIES = 150
-_LONGEST_LABEL = 72
 _LINES = {
     "back": "back edge",
     "control": "control edge",
@@ -38,7 +38,7 @@ def _highlighted(drawing: Drawing) -> list[Json]:
         entries = sorted(entries, key=lambda e: (e.tag not in on_boxes, e not in drawing.entries_in_view))
     legend: list[Json] = [
         {
-            "label": clipped(entry.label, _LONGEST_LABEL),
+            "label": clipped(entry.label, LONGEST_LABEL),
             "tone": entry.tone,
             "tag": "" if entry.is_device and drawing.has_lanes else entry.tag,
             "nodes": id_ranges(entry.nodes),
