@@ -109,13 +109,17 @@ def _explains(graph: Graph, question: Question) -> bool:
 
 
 def _summary(view: View, everything: list[Problem], question: Question) -> list[Any]:
-    where = f"after `{view.stage.name}`" if view.stage and view.stage.changes else "in this graph"
+    shown = view.compared
+    where = f"after `{shown.name}`" if shown and shown.changes else "in this graph"
+    earlier = view.stages[view.span.positions.start : -1] if view.span else []
+    unlisted = sum(each.severity != "note" for stage in earlier for each in stage.problems)
     is_clean = all(problem.severity == "note" for problem in everything)
     is_after_dumps = view.stage_number >= len(view.source.stages)
     is_fixed = is_after_dumps and has_errors(view.input_graph) and not has_errors(view.graph)
     sentences = [
         "What was behind that message is gone." if view["error"].strip() else "",
         f"No problems found {where}." if is_clean else f"No errors are left {where}." if is_fixed else "",
+        f"On the way, its stages reported {counted(unlisted, 'problem')}: see Changes." if unlisted else "",
         f"{counted(len(everything), 'note')}, for information:" if is_clean and everything else "",
     ]
     return [

@@ -107,7 +107,7 @@ def _report_group(stage: Stage, alike: list[Problem]) -> html.P | html.Details:
     count = html.Span(f"×{len(alike):,}", className="count") if len(alike) > 1 else None
     heading = html.Summary([*prose(entry_for(alike[0].code).title), count])
     rest = len(alike) - len(lines)
-    more = hint(f"{rest:,} more are in the Problems tab and among the steps.") if rest else None
+    more = hint(f"{rest:,} more are in Problems at their stage, and among its steps.") if rest else None
     return html.Details([heading, *map(html.P, lines), more], className=f"{style} report-group")
 
 

@@ -5,6 +5,7 @@ import re
 import pytest
 from plotly.io.json import to_json_plotly
 
+import passlens
 from passlens import PasslensError
 from passlens.components.shell import extensions
 from passlens.components.shell.dash_app import import_components
@@ -14,6 +15,7 @@ from passlens.isolation import extras
 from passlens.passes.control import control_structures
 from passlens.passes.engine import specs
 from passlens.passes.engine.presets import PRESETS
+from passlens.passes.engine.registry import Sequence, catalogue
 from passlens.teaching.samples import SAMPLES
 from passlens.views.change_groups import change_groups
 from passlens.views.drawing.picture import draw_graph
@@ -140,3 +142,18 @@ def test_without_the_extra_the_onnx_samples_work_or_name_it(monkeypatch):
     assert "passlens[onnx]" in rendered("run", view.but(graph="sample:onnx_loop", mode="run"))
     with pytest.raises(PasslensError, match=r"pip install"):
         _ = view.but(passes="onnxruntime").stage
+
+
+def test_a_whole_pass_counts_what_its_earlier_stages_reported():
+    @passlens.rewrite("first-half")
+    def first_half(ctx):
+        """Warns."""
+        ctx.report("warning", "left", "Something was left.")
+
+    @passlens.rewrite("second-half")
+    def second_half(ctx):
+        """Does nothing."""
+
+    catalogue()["halves"] = Sequence("halves", "Both.", ("first-half", "second-half"))
+    view = opened(SAMPLES["tour"].path, "halves").but(stage="end")
+    assert "its stages reported 1 problem" in rendered("problems", view)
