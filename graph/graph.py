@@ -113,6 +113,10 @@ class Graph(Store):
         spelled = map(split_tensor_name, texts)
         return [node.out(port) for name, port in spelled if (node := self.find(name))]
 
+    def nodes_named(self, tensors: Iterable[str]) -> set[int]:
+        """The ids of the nodes that make those of `find_tensors`."""
+        return {output.node for output in self.find_tensors(tensors)}
+
     def tensor_name(self, output: Output) -> str:
         name = self._nodes[output.node].name
         return f"^{name}" if output.port == CONTROL else f"{name}:{output.port}"

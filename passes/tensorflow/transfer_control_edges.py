@@ -21,7 +21,7 @@ from ...graph import CONTROL, Edge, Graph, Node, limits
 from ...graph.node import MISSING, RESULT
 from ...graph.wording import refs
 from ..engine import Context, rewrite
-from .cond_states.flow import fed_nodes, nodes_named
+from .cond_states.flow import fed_nodes
 from .frames import frames_of
 
 _Sources = dict[int, tuple[int, ...]]
@@ -58,7 +58,7 @@ def _judge(ctx: Context, found: EdgeTransfer, guard: bool, partial: bool) -> _So
     graph, leaving = ctx.graph, {}
     is_tensorflow = graph.info.dialect == "tensorflow"
     ops = kinds.CONST if is_tensorflow else _GRAPHENGINE_CONST
-    named = nodes_named(graph, graph.info.wanted()) | fed_nodes(graph)
+    named = graph.nodes_named(graph.info.wanted()) | fed_nodes(graph)
     verdicts = ctx.table("Verdict on each constant", badge="verdict")
     for const in (node for node in graph.all_nodes() if node.op in ops and node.controls):
         sources = tuple(dict.fromkeys(const.controls))

@@ -9,7 +9,7 @@ from ....graph import TOP, Edge, Graph, Node, Output, Problem
 from ....graph.reach import follow, reach
 from ...engine.context import describe_problem
 from ..cond_states.facts import CondStates
-from ..cond_states.flow import VARIABLES, nodes_named
+from ..cond_states.flow import VARIABLES
 from ..cond_states.state import Condition, CondState
 
 _SHARE_A_BUFFER = kinds.IDENTITY | kinds.SWITCH | kinds.ENTER
@@ -17,7 +17,7 @@ _SHARE_A_BUFFER = kinds.IDENTITY | kinds.SWITCH | kinds.ENTER
 
 def unguarded_effects(graph: Graph, states: CondStates, order: list[Node]) -> Iterator[Problem]:
     """An effect that only one branch waits for, while it runs for both."""
-    fetched = nodes_named(graph, graph.info.wanted())
+    fetched = graph.nodes_named(graph.info.wanted())
     needed = reach(fetched, lambda node: graph[node].producers()) if order and not order[0].function else ()
 
     def is_idle(node: Node) -> bool:

@@ -1,7 +1,7 @@
 """The order in which conditions flow through one body, and the edges that they take."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from ....dialects.tensorflow import kinds
 from ....graph import Graph, Node, Output
@@ -17,13 +17,9 @@ Vertex = int | str
 """A node, or the name of a frame."""
 
 
-def nodes_named(graph: Graph, tensors: Iterable[str]) -> set[int]:
-    return {tensor.node for tensor in graph.find_tensors(tensors)}
-
-
 def fed_nodes(graph: Graph) -> set[int]:
     """The top-level nodes that the user, or a signature, is known to feed."""
-    return nodes_named(graph, graph.info.fed())
+    return graph.nodes_named(graph.info.fed())
 
 
 def fed_nodes_of_the_file(graph: Graph) -> set[int]:

@@ -13,7 +13,6 @@ from ....graph.dtypes import UNKNOWN
 from ....graph.values import Tensor
 from ...engine import Context
 from ..cond_states import Condition, CondStates
-from ..cond_states.flow import nodes_named
 from ..pivots import beside
 from .options import NodeFilter
 
@@ -30,7 +29,7 @@ def restate_gradients(ctx: Context, states: CondStates, selected: NodeFilter) ->
             if values and values.id in states.merges and len(values.inputs) == len(merge.inputs):
                 _follow_values(ctx, states, merge, values)
     bodies = {node.function for node in faulty}
-    wanted = nodes_named(graph, graph.info.wanted())
+    wanted = graph.nodes_named(graph.info.wanted())
     for switch in map(graph.__getitem__, states.switches if bodies else ()):
         if switch.function in bodies and selected.accepts(switch) and switch.id not in wanted:
             _test_predicate(ctx, states, switch, wanted)

@@ -16,7 +16,7 @@ from ....graph.reach import reach
 from ....graph.values import Shape
 from ...engine import Context
 from ..colocation_names import colocation_targets, forget_targets, tied_nodes
-from ..cond_states.flow import VARIABLES, nodes_named
+from ..cond_states.flow import VARIABLES
 from .naming import digest_of
 from .obstacles import Obstacles
 from .placement import Placement
@@ -55,7 +55,7 @@ class Library:
         graph, info = self.original, self.original.info
         groups = {f"the signature ‘{each.name}’": each.outputs.values() for each in info.signatures}
         labels = {
-            frozenset(nodes_named(graph, tensors)): label
+            frozenset(graph.nodes_named(tensors)): label
             for label, tensors in ({"the run": info.fetches} if info.fetches else groups).items()
         }
         return {

@@ -9,7 +9,7 @@ from ....dialects.tensorflow.ops import op_def
 from ....graph import TOP, Attrs, Graph, Node
 from ....graph.dialect import Port
 from ....graph.node import MISSING, RESULT
-from ..cond_states.flow import VARIABLES, fed_nodes, nodes_named
+from ..cond_states.flow import VARIABLES, fed_nodes
 from .references import References
 
 Reason = tuple[Any, ...]
@@ -25,7 +25,7 @@ class Obstacles:
     def __init__(self, graph: Graph, references: References, may_name_variables: bool) -> None:
         self.graph, self.references, self._may_name_variables = graph, references, may_name_variables
         self.fed = fed_nodes(graph)
-        self.wanted = nodes_named(graph, graph.info.wanted())
+        self.wanted = graph.nodes_named(graph.info.wanted())
         self._missing = {node.id for node in graph.by_id.values() if node.op == MISSING}
         self._plain_ops: set[str] = set()
         self._unknown_ops: dict[str, bool] = {}

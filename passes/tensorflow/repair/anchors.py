@@ -8,7 +8,6 @@ from ....graph import Graph, Node
 from ...engine import Context
 from ..check.crossings import constant_expression, roots_of
 from ..cond_states import Condition, cond_states_of
-from ..cond_states.flow import nodes_named
 from ..frames import frames_of, is_loop_merge
 from ..pivots import add_identity, beside, pivot_on
 
@@ -93,6 +92,6 @@ def _anchor_input(graph: Graph, merge: Node, slot: int, pivot: Node) -> list[Nod
 def is_private(graph: Graph, expression: list[Node], may_read: Callable[[Node], bool]) -> bool:
     """Whether an expression can be moved: no other node reads a part of it, and no part is fetched."""
     parts = {node.id for node in expression}
-    fetched = nodes_named(graph, graph.info.wanted())
+    fetched = graph.nodes_named(graph.info.wanted())
     readers = (reader for node in expression for reader in graph.consumers(node) if reader.id not in parts)
     return bool(parts) and fetched.isdisjoint(parts) and all(map(may_read, readers))

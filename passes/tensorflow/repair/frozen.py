@@ -15,7 +15,6 @@ from ....graph.reach import reach
 from ...engine import Context
 from ..check.ports import HAND_ON, comes_from_constant
 from ..cond_states import cond_states_of
-from ..cond_states.flow import nodes_named
 from ..freeze.updates import drop_update, observers
 from ..pivots import beside, signal_of
 from ..training_flags import is_update
@@ -48,7 +47,7 @@ def drop_frozen_updates(ctx: Context) -> None:
     targets = {node.id: written for node in graph.nodes(TOP) if (written := _constants_written(graph, node))}
     if not targets:
         return
-    states, fetched = cond_states_of(graph), nodes_named(graph, graph.info.wanted())
+    states, fetched = cond_states_of(graph), graph.nodes_named(graph.info.wanted())
     reads = {
         update: _readers(graph, written) - targets.keys()
         for update, written in targets.items()

@@ -10,7 +10,7 @@ from ....graph import CONTROL, Graph, Node, Output
 from ....graph.node import MISSING
 from ....graph.reach import reach
 from ...engine import Context
-from ..cond_states.flow import flow_of, nodes_named
+from ..cond_states.flow import flow_of
 from ..pivots import pivot_on
 
 _PIVOT_NAMES = {"switch_f": kinds.FALSE_PORT, "switch_t": kinds.TRUE_PORT}
@@ -40,7 +40,7 @@ def _side_of(graph: Graph, missing: Node) -> Output | None:
     branch = _up_to_control_flow(graph, missing)
     sources = _sources(graph, branch)
     # An output is wanted on both sides, and an input of the graph reaches a branch only through a Switch.
-    fetched = nodes_named(graph, graph.info.wanted())
+    fetched = graph.nodes_named(graph.info.wanted())
     if any(node.id in fetched for node in branch):
         return None
     if any(graph[value.node].op in kinds.PLACEHOLDER and value.port != CONTROL for value in sources):
