@@ -24,7 +24,7 @@ def obstacle_to_inlining(graph: Graph, node: Node, call: Call) -> str:
     is_short = max(graph.ports_read(node), default=-1) >= len(results)
     if len(function.arguments) != len(call.operands) or is_short or not all(each.inputs for each in results):
         return f"it does not fit the signature of ‘{call.function}’"
-    if any(operand.node == node.id for operand in call.operands):
+    if any(operand.node == node.id for operand in node.inputs):
         return "it reads its own output"
     if node.controls or function.control_results or any(edge.is_control for edge in graph.out_edges(node)):
         return "it has control edges"
