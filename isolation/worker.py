@@ -6,6 +6,7 @@ Each extra has one worker, which starts on first use and is replaced after it di
 
 import atexit
 import contextlib
+import math
 import os
 import pickle
 import queue
@@ -16,7 +17,7 @@ import tempfile
 import threading
 import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import IO, Any, TypeVar
 
 from ..graph import PasslensError, limits
@@ -26,6 +27,7 @@ from .extras import Extra
 T = TypeVar("T")
 
 _POLL_SECONDS = 0.1
+_GRACE_SECONDS = 2
 _LONGEST_MESSAGE = 600
 
 
@@ -60,8 +62,9 @@ def in_worker(
     extra.require("This")
     key = (os.getpid(), extra)  # A forked child must not share its parent's pipes.
     worker = _workers.get(key) or _workers.setdefault(key, _Worker(extra))
-    request = pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL)
-    result, error = pickle.loads(worker.ask(request, seconds or limits.WORKER_SECONDS.value, waiting))
+    seconds = seconds or limits.WORKER_SECONDS.value
+    request = pickle.dumps((function, arguments, seconds), pickle.HIGHEST_PROTOCOL)
+    result, error = pickle.loads(worker.ask(request, seconds, waiting))
     if error:
         raise error
     return result
@@ -207,10 +210,22 @@ def serve(most_bytes: int) -> None:
         _send(answers, _answer(requests.get(), most_bytes))
 
 
+@contextlib.contextmanager
+def _ending_after(seconds: float) -> Iterator[None]:
+    """If the parent was killed, only the system can stop native code that hangs and holds the GIL."""
+    alarm = getattr(signal, "alarm", lambda seconds: 0)  # Windows has none.
+    alarm(math.ceil(min(seconds, 2**30)))
+    try:
+        yield
+    finally:
+        alarm(0)
+
+
 def _answer(request: bytes, most_bytes: int) -> bytes:
     try:
-        function, arguments = pickle.loads(request)
-        return pickle.dumps((function(*arguments), None), pickle.HIGHEST_PROTOCOL)
+        function, arguments, seconds = pickle.loads(request)
+        with _ending_after(seconds + _GRACE_SECONDS):
+            return pickle.dumps((function(*arguments), None), pickle.HIGHEST_PROTOCOL)
     except PasslensError as error:
         failure = error
     except MemoryError:

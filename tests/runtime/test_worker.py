@@ -1,5 +1,6 @@
 import operator
 import os
+import select
 import subprocess
 import sys
 import time
@@ -73,6 +74,22 @@ print(in_worker(Extra("test", "Python", "json"), abs, -3))
 """)
     assert subprocess.check_output([sys.executable, script], text=True) == "3\n"
     assert (tmp_path / "script.py.log").read_text() == "ran"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no alarm")
+def test_a_hang_that_holds_the_gil_ends_even_if_the_parent_was_killed(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    hang = f"held = open({str(pipe)!r}, 'w'); import re; re.match('(a*)*b', 'a' * 99)"
+    program = f"""
+from passlens.isolation.extras import Extra
+from passlens.isolation.worker import in_worker
+in_worker(Extra("test", "Python", "json"), abs, 0)
+in_worker(Extra("test", "Python", "json"), exec, {hang!r}, seconds=1)
+"""
+    with subprocess.Popen([sys.executable, "-c", program]) as parent, pipe.open() as held:
+        time.sleep(0.3)
+        parent.kill()
+        assert select.select([held], [], [], 30)[0], "the worker still holds the pipe"
 
 
 def test_onnx_runtime_leaves_no_telemetry_behind(tmp_path):
