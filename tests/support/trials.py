@@ -66,7 +66,7 @@ def _is_excused(fault, result):
     A branch hides a wrong declared shape from ONNX's checker, and a function a malformed `_class` from ours.
     """
     if "‘_class’" in getattr(fault, "message", ""):
-        return True
+        return any(node.function and "_class" in node.attrs for node in result.source.all_nodes())
     if getattr(fault, "code", "") != "onnx-checker":
         return False
     is_foretold = any(each.severity == "warning" and "checker" in each.message for each in result.problems)
