@@ -123,7 +123,9 @@ def test_a_log_that_lacks_the_end_of_its_graph_is_refused():
 
 
 def test_an_error_names_the_line_of_the_log():
-    assert "line 16:" in refusal("$ cat f\nhello\n" + prefixed(PBTXT.replace("input:", "input: }"), "[rank0]: "))
+    assert "line 16:" in refusal(
+        "$ cat f\nhello\n" + prefixed(PBTXT.replace("input:", "input: }"), "[rank0]: ")
+    )
 
 
 def test_a_log_of_several_hlo_modules(tmp_path):
