@@ -26,6 +26,7 @@ from .workspace import Workspace
 
 _ROUTES_WITHOUT_DASH = ("pictures", "progress", "cancel")
 _HEAD_START_SECONDS = 5
+_HANDOVER_SECONDS = 1
 
 
 class Application:
@@ -34,6 +35,9 @@ class Application:
         self._workspace, self._prefix = workspace, prefix
         self._dash: Flask | None = None
         self._loading_dash = threading.Lock()
+        self._no_page_waits = threading.Event()
+        """Clear from when a page is sent until it has its first pictures."""
+        self._no_page_waits.set()
         self.flask = Flask(__name__, static_folder=None)
         self.flask.extensions["passlens"] = workspace
         install_guard(self.flask, token)
@@ -65,12 +69,14 @@ class Application:
         with suppress(Exception, Cancelled), self.flask.app_context(), tracked(WARM_UP):
             try:
                 pictures.pictures(View({}))
+                self._no_page_waits.wait(_HANDOVER_SECONDS)
             finally:
                 is_drawn.set()
             pictures.panes(View({}))  # With `check`, whose framework then starts while Dash loads.
 
     def _page(self) -> Response:
         environ = dict(request.environ)
+        self._no_page_waits.clear()
 
         def parts() -> Iterator[str | bytes]:
             yield document.beginning()
@@ -86,7 +92,10 @@ class Application:
     def _api(self, name: str) -> Response:
         if name not in _ROUTES_WITHOUT_DASH:
             self.dash()  # Loading it registers the other routes.
-        return _answer(name)
+        answer = _answer(name)
+        if name == "pictures":
+            answer.call_on_close(self._no_page_waits.set)
+        return answer
 
 
 def _asset(name: str) -> Response:
