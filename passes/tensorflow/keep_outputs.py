@@ -1,7 +1,8 @@
 """Cuts a model down to inference: `prune`, for a file that may not name its outputs.
 
-With no fetches and no signature, the outputs are the values that nothing reads, less those that initialise,
-save or restore the model. In a graph that also trains, the loss reads the outputs, so they must be named.
+With no fetches and no signature, the outputs are the values that nothing reads, less those in a loop and
+those that initialise, save or restore the model. In a graph that also trains, the loss reads the outputs, so
+they must be named.
 """
 
 from typing import Annotated
@@ -13,7 +14,7 @@ from ...graph.reach import reach
 from ..engine import Assumptions, Context, Refusal, rewrite
 from ..prune import prune
 from ..unused_functions import called_functions
-from .check.outputs import is_a_step, unread_nodes, unread_values
+from .check.outputs import is_a_step, loop_around, unread_nodes, unread_values
 
 Outputs = Annotated[tuple[str, ...], "the model's outputs; by default, the fetches or the signatures'"]
 
@@ -42,7 +43,7 @@ def _remove_methods(ctx: Context) -> None:
 
 def _unread_values(ctx: Context) -> tuple[str, ...]:
     graph = ctx.graph
-    nodes, values = graph.nodes(TOP), unread_values(graph)
+    nodes, values = graph.nodes(TOP), [node for node in unread_values(graph) if not loop_around(graph, node)]
     fed = reach((node.id for node in nodes if node.op in kinds.PLACEHOLDER), graph.consumer_ids)
     steps = [node for node in unread_nodes(graph) if node.id in fed and is_a_step(graph, node)]
     if not values or (steps and any(node.op in kinds.VARIABLE for node in nodes)):

@@ -104,6 +104,15 @@ def test_a_malformed_array_is_left(cause):
     assert (problem.code, cause in problem.message) == ("array-left", True)
 
 
+@needs_tensorflow
+def test_a_list_whose_write_lacks_an_input_is_left():
+    graph = passlens.run_pipeline(load_case("while_tensor_array"), "tensor-lists functionalize").graph.fork()
+    [write] = [node for node in graph.all_nodes() if node.op == "TensorListSetItem"]
+    graph.update(write, inputs=write.inputs[:2])
+    result = passlens.run_pipeline(graph, "dense-lists")
+    assert result.failure is None and "wrong number of inputs" in result.problems[0].message
+
+
 @pytest.mark.parametrize(
     "graph",
     [

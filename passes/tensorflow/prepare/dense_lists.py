@@ -16,7 +16,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ....dialects.ports import output_type
+from ....dialects.ports import input_count, output_type
 from ....dialects.tensorflow import kinds
 from ....graph import Node, Output
 from ....graph.dtypes import INT32, INT64, UNKNOWN, DType
@@ -107,6 +107,8 @@ def _obstacles(forwarding: Forwarding, items: _List) -> Iterator[tuple[Any, ...]
     for node in items.ops:
         if node.op not in MAKES_LIST | _CHANGE | _READ:
             yield ("{} is a {}, which has no counterpart on tensors", node, node.op)
+        elif input_count(graph, node) != len(node.inputs):
+            yield ("{} has the wrong number of inputs", node)
         elif node.attr("element_dtype", items.dtype) != items.dtype or str(items.dtype) == "variant":
             yield ("the elements of {} are lists, or of another type", node)
     for node in (graph[value.node] for value in sorted(items.values)):

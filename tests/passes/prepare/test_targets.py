@@ -78,6 +78,11 @@ def test_what_tensorflow_js_4_22_got_wrong_is_said_beforehand(name, said):
     assert [each for each in ("wrong value", "a loop in a loop", "stacks") if each in messages] == said
 
 
+def test_an_inner_loop_s_unread_exit_is_not_taken_for_an_output():
+    result = passlens.run_pipeline(load_case("while_nested"), "keep-outputs")
+    assert result.failure is None and result.graph.find("out0")
+
+
 def test_an_unknown_target_is_refused_with_the_list():
     done = command("check", MODELS / "rnn_res/saved_model", "--target", "coreml")
     assert (done.status, "tflite, tf2onnx, tfjs, tensorrt" in done.err) == (2, True)
