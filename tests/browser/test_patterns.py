@@ -22,6 +22,9 @@ def test_find_highlight_fold_and_step(app):
         counts = [str(pattern.count) for pattern in found.patterns[:20]]
         expect(app.page.locator("#pattern-chart .bartext")).to_have_text(counts, timeout=PATIENCE_MS)
 
+        # The bars are drawn before the chart has its final size, and before Dash listens to it.
+        plot = app.settle().page.locator("#pattern-chart .js-plotly-plot").element_handle()
+        app.page.wait_for_function("plot => plot._ev.listenerCount('plotly_click')", arg=plot)
         # Plotly covers its bars with a layer that takes the clicks.
         bar = app.page.locator("#pattern-chart .bars").last.locator(".point").nth(1)
         bar.hover(force=True)
