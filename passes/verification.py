@@ -52,7 +52,10 @@ def verify(
         evidence = (("Validity", f"`check` reports `{problem.code}` for the rewritten graph alone."),)
         return Verdict("differs", summary, subjects=nodes, evidence=evidence, problem=problem)
     verdict = prove_or_test(before, after, request)
-    if verdict.outcome == "differs" and (fault := _mended_fault(before, after, verdict.subjects)):
+    wanted = request.fetches or before.info.wanted()
+    has_lost_an_output = len(after.find_tensors(wanted)) < len(before.find_tensors(wanted))
+    may_be_mended = verdict.outcome == "differs" and not has_lost_an_output
+    if may_be_mended and (fault := _mended_fault(before, after, verdict.subjects)):
         return Verdict("inconclusive", f"Inconclusive: the original graph does not load: {fault.message}")
     return replace(verdict, evidence=(("Validity", "`check` finds no new error."), *verdict.evidence))
 

@@ -131,4 +131,5 @@ def test_no_room_for_the_standard_output():
 def test_unpacking_needs_no_room():
     Path("two.zip").write_bytes(zipped({"two.pbtxt": Path("two.pbtxt").read_bytes()}))
     outcome = with_room_for(0, "check two.zip")
-    assert (outcome.returncode, outcome.stderr) == (0, "")
+    remark = "Shapes were not checked; `passlens check --target tensorflow` does that.\n"
+    assert (outcome.returncode, outcome.stderr) == (0, remark)
