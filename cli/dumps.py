@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..dialects import dialect_of
-from ..formats.faults import listed
 from ..formats.loading import default_graph, is_one_file
 from ..formats.sources.finding import find_series
 from ..graph import Graph, PasslensError, Problem
+from ..graph.wording import listed
 from ..passes.dumps.search import Dumped, errors_by_stage, later_error
 from ..passes.dumps.sequences import GraphSequence, Unread, readable_first, shared_with
 from ..passes.engine.stage import Stage, run_stage

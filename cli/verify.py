@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from ..formats.loading import load
+from ..graph.wording import listed
 from ..passes.engine.plugins import load_plugins
 from ..passes.verification import verify
 from . import arguments
@@ -42,6 +43,5 @@ def run(args: Namespace) -> int:
     else:
         say_evidence(verdict.summary, verdict.evidence)
         if nodes := verdict.nodes:
-            more = f" and {len(nodes) - _MOST_NODES:,} more" if len(nodes) > _MOST_NODES else ""
-            say(f"  Nodes: {', '.join(nodes[:_MOST_NODES])}{more}")
+            say(f"  Nodes: {listed(nodes, most=_MOST_NODES)}")
     return DONE if verdict.outcome == "same" else ANSWER_IS_NO

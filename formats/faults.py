@@ -1,13 +1,13 @@
 """How a reader says what is wrong with a file."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 
 from ..graph import Graph, GraphInfo, LoadError, Problem, limits
-from ..graph.wording import MOST_LISTED, printable
+from ..graph.wording import printable
 
 _LONGEST_EXCERPT = 40
 
@@ -40,13 +40,6 @@ def excerpt(value: object) -> str:
     text = value[:200].decode(errors="replace") if isinstance(value, bytes) else str(value)
     text = " ".join(text[:200].split())
     return printable(text if len(text) <= _LONGEST_EXCERPT else text[:_LONGEST_EXCERPT] + "…")
-
-
-def listed(items: Sequence[str], total: int | None = None) -> str:
-    """The first few of `items`, which are the first of `total`."""
-    shown = items[:MOST_LISTED]
-    more = (total or len(items)) - len(shown)
-    return ", ".join(shown) + (f" and {more:,} more" if more else "")
 
 
 def with_problems(info: GraphInfo, *problems: Problem) -> GraphInfo:

@@ -6,8 +6,8 @@ from typing import Any
 
 from ..graph import Graph, LoadError, Problem
 from ..graph.collector import collector_paused
-from ..graph.wording import counted, printable
-from .faults import listed, reading, remark
+from ..graph.wording import counted, listed, printable
+from .faults import reading, remark
 from .registry import all_formats
 from .series import Series
 from .sources.files import File

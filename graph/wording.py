@@ -5,7 +5,7 @@ list or set is listed. Any other object is spelled by its method `words()`, whic
 its arguments, or else by `str`.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
@@ -95,6 +95,13 @@ def mentions(value: Any) -> Iterator[int | Edge]:
 def counted(count: int, noun: str, plural: str = "") -> str:
     """`1 node`, `2 nodes`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Sequence[str], total: int | None = None, *, most: int = MOST_LISTED) -> str:
+    """The first few of `items`, which are the first of `total`."""
+    shown = items[:most]
+    more = (total or len(items)) - len(shown)
+    return ", ".join(shown) + (f" and {more:,} more" if more else "")
 
 
 def printable(text: str) -> str:

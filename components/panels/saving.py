@@ -12,7 +12,7 @@ from ...formats.registry import writers_for
 from ...formats.tensorflow.container_writer import container_kind, download, export_notes, has_checkpoint
 from ...formats.writing import to_bytes
 from ...graph import Graph, Problem
-from ...graph.wording import counted, printable
+from ...graph.wording import counted, listed, printable
 from ...passes.engine.pipeline import PipelineResult
 from ...passes.engine.presets import PRESETS, Preset, final_preset
 from ...passes.engine.stage import Stage
@@ -155,8 +155,7 @@ def save_dialog(view: View) -> list[Any]:
 def _tensors(graph: Graph, endpoints: list[Endpoint]) -> list[Any]:
     """By the names that a converter asks for."""
     names = [f"`{graph.tensor_name(each.output)}`" for each in endpoints[:MOST_NAMED]]
-    rest = f" and {len(endpoints) - MOST_NAMED:,} more" if len(endpoints) > MOST_NAMED else ""
-    return prose((", ".join(names) or "none") + rest)
+    return prose(listed(names, len(endpoints), most=MOST_NAMED) or "none")
 
 
 def _warnings(title: str, problems: list[Problem]) -> html.Section | None:

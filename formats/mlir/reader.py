@@ -20,8 +20,9 @@ from ...graph.naming import unused_name
 from ...graph.node import ARGUMENT, RESULT
 from ...graph.types import TensorType
 from ...graph.values import FunctionRef, Tensor
+from ...graph.wording import listed
 from ..assembly import Assembly, Source
-from ..faults import listed, with_problems
+from ..faults import with_problems
 from ..raw_values import dtype_named, exact_float, raw_tensor, tensor_header
 from .ir import Dense, Module, Op, Region, Symbol, Value, is_function
 from .structured import restructure

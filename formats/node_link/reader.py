@@ -14,8 +14,9 @@ from ...graph import CONTROL, TOP, Function, Graph, GraphInfo, Problem, limits
 from ...graph.dtypes import UNKNOWN
 from ...graph.schema import message
 from ...graph.values import Tensor
+from ...graph.wording import listed
 from ..assembly import LEFT_OUT, Assembly, Source
-from ..faults import Unreadable, excerpt, listed, with_problems
+from ..faults import Unreadable, excerpt, with_problems
 from .values import from_json, type_from_json
 from .writer import VERSION
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from ...graph import Problem, limits
 from ...graph.schema import Proto
-from ..faults import Unreadable, excerpt, line_at, listed, syntax_error
+from ...graph.wording import listed
+from ..faults import Unreadable, excerpt, line_at, syntax_error
 from . import wire
 from .node_count import NODE_MESSAGES
 from .text_syntax import KEPT_TEXT_TAG, LIST_ITEM, STATEMENT, UnknownEnumName, scalar_encoder

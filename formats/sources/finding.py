@@ -14,8 +14,8 @@ from pathlib import Path
 
 from ...graph import Graph, LoadError, Problem
 from ...graph.naming import unused_name
-from ...graph.wording import printable
-from ..faults import listed, reading, remark
+from ...graph.wording import listed, printable
+from ..faults import reading, remark
 from ..near_misses import explain_folder
 from ..recognition import file_series, read_and_recognise, recognise
 from ..registry import Format, all_formats

@@ -13,7 +13,8 @@ from ...graph.graph import split_tensor_name
 from ...graph.node import ARGUMENT, CONTROL_RESULT, MISSING, RESULT, make
 from ...graph.schema import Proto
 from ...graph.values import AttrPlaceholder, decode
-from ..faults import listed, with_problems
+from ...graph.wording import listed
+from ..faults import with_problems
 from .output_names import OutputNames
 
 

@@ -17,8 +17,9 @@ from ...graph.naming import unused_name
 from ...graph.node import ARGUMENT, RESULT
 from ...graph.types import UNKNOWN_TYPE, TensorType, TokenType, Type
 from ...graph.values import FunctionRef, Tensor
+from ...graph.wording import listed
 from ..assembly import LEFT_OUT, Assembly, Source
-from ..faults import Unreadable, listed, with_problems
+from ..faults import Unreadable, with_problems
 from ..raw_values import raw_tensor
 from .values import literal, only_field, tensor_type
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ...dialects import dialect_of
 from ...graph import Graph, Node, Problem
 from ...graph.control import Call
-from ...graph.wording import MOST_LISTED
+from ...graph.wording import listed
 from ..check import problems_of
 from ..check.catalogue import entry_for
 from ..engine.stage import Stage
@@ -191,5 +191,4 @@ def _how_it_went(stage: Stage, name: str, last: list[Node], heirs: list[Node]) -
 
 
 def _named(nodes: list[Node]) -> str:
-    more = f" and {len(nodes) - MOST_LISTED:,} more" if len(nodes) > MOST_LISTED else ""
-    return ", ".join(f"`{node.name}`" for node in nodes[:MOST_LISTED]) + more
+    return listed([f"`{node.name}`" for node in nodes])

@@ -14,7 +14,7 @@ from ...graph.reach import reach
 from ..engine import Assumptions, Context, Refusal, rewrite
 from ..prune import prune
 from ..unused_functions import called_functions
-from .check.outputs import is_a_step, loop_around, unread_nodes, unread_values
+from .check.outputs import fetchable_values, is_a_step, unread_nodes
 
 Outputs = Annotated[tuple[str, ...], "the model's outputs; by default, the fetches or the signatures'"]
 
@@ -43,7 +43,7 @@ def _remove_methods(ctx: Context) -> None:
 
 def _unread_values(ctx: Context) -> tuple[str, ...]:
     graph = ctx.graph
-    nodes, values = graph.nodes(TOP), [node for node in unread_values(graph) if not loop_around(graph, node)]
+    nodes, values = graph.nodes(TOP), fetchable_values(graph)
     fed = reach((node.id for node in nodes if node.op in kinds.PLACEHOLDER), graph.consumer_ids)
     steps = [node for node in unread_nodes(graph) if node.id in fed and is_a_step(graph, node)]
     if not values or (steps and any(node.op in kinds.VARIABLE for node in nodes)):

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...graph import Node
-from ...graph.wording import counted
+from ...graph.wording import counted, listed
 from ..borrowing import LENDERS
 from .aiming import differs_in_isolation
 from .cases import Case, Cases
@@ -138,14 +138,7 @@ class Evidence:
             words += f", with long loops cut after {counted(self.cut_after, 'trip')}"
         return words
 
-    def verdict(
-        self,
-        outcome: Outcome,
-        summary: str,
-        subjects: Iterable[Node] = (),
-        *,
-        has_counterexample: bool = False,
-    ) -> Verdict:
+    def verdict(self, outcome: Outcome, summary: str, subjects: Iterable[Node] = ()) -> Verdict:
         changed = len(self.edits.changed)
         evidence = [("Runs", f"{self.extent()}.")] if self.agreed and outcome != "differs" else []
         if outcome != "differs" and changed:
@@ -155,8 +148,7 @@ class Evidence:
         if self.rounded:
             rounded = counted(self.rounded, "run")
             evidence.append(("Rounding", f"In {rounded}, results differed by rounding alone."))
-        runs = self.agreed + has_counterexample
-        counts = runs, len(self.cases.covered), len(self.cases.branches)
+        counts = self.agreed, len(self.cases.covered), len(self.cases.branches)
         return Verdict(outcome, summary, *counts, subjects=tuple(subjects), evidence=tuple(evidence))
 
 
@@ -165,5 +157,4 @@ def _overflows(case: Case) -> bool:
 
 
 def _listed(nodes: list[Node]) -> str:
-    more = f" and {len(nodes) - _SHOWN:,} more" if len(nodes) > _SHOWN else ""
-    return ", ".join(f"`{node.name}`" for node in nodes[:_SHOWN]) + more
+    return listed([f"`{node.name}`" for node in nodes], most=_SHOWN)

@@ -216,10 +216,8 @@ class _Test:
             case.feeds, trial.before, trial.after, side, node, firing, _Retrial(self, case, trial)
         )
         nodes = [] if node is None else [(trial.after if side == "after" else trial.before).graph[node]]
-        verdict = self.evidence.verdict(
-            "differs", f"Differs{given}: {finding.words}.", nodes, has_counterexample=True
-        )
-        return replace(verdict, counterexample=example)
+        verdict = self.evidence.verdict("differs", f"Differs{given}: {finding.words}.", nodes)
+        return replace(verdict, runs=verdict.runs + 1, counterexample=example)
 
 
 class _Retrial:

@@ -34,6 +34,11 @@ def unread_values(graph: Graph) -> list[Node]:
     return [node for node in unread_nodes(graph) if _gives_a_value(graph, node)]
 
 
+def fetchable_values(graph: Graph) -> list[Node]:
+    """The unread values that are in no loop."""
+    return [node for node in unread_values(graph) if not loop_around(graph, node)]
+
+
 def is_a_step(graph: Graph, node: Node) -> bool:
     return node.op == "NoOp" or effect_of(graph, node).is_action
 

@@ -11,7 +11,7 @@ from ...engine.specs import spell_spec
 from ..cond_states import cond_states_of
 from ..training_flags import training_flags
 from .messages import flags_of
-from .outputs import loop_around, unread_values
+from .outputs import fetchable_values
 
 _MOST_OUTPUTS = 8
 _FUNCTIONALIZE = "`functionalize`, which turns Switch and Merge into If and While, and convert the result."
@@ -114,7 +114,7 @@ def _likely_outputs(graph: Graph) -> list[Node]:
     """The unread values that always have a value and depend on the data. None, if that is no short list."""
     inputs = (n.id for n in graph.nodes(TOP) if n.op in kinds.PLACEHOLDER and n.attrs.get("dtype") != BOOL)
     varying, states = reach(inputs, graph.consumer_ids), cond_states_of(graph)
-    values = [node for node in unread_values(graph) if node.id in varying and not loop_around(graph, node)]
+    values = [node for node in fetchable_values(graph) if node.id in varying]
     outputs = [node for node in values if not states.of[node.id].conditions]
     # A conditional has a Merge for each of its results, whether or not the model uses it.
     outputs = [node for node in outputs if node.op not in kinds.MERGE] or outputs

@@ -32,7 +32,7 @@ def observers(graph: Graph, reads: Mapping[int, Collection[int]]) -> dict[int, N
 
 def _what_a_run_shows(graph: Graph, updates: Collection[int]) -> Iterator[int]:
     """The outputs and results, and among the nodes that they wait for, the predicates and side effects."""
-    outputs = [each.node for each in graph.find_tensors(graph.info.wanted())] or [
+    outputs = graph.nodes_named(graph.info.wanted()) or [
         node.id for node in graph.nodes(TOP) if not graph.has_consumers(node) and output_ports(graph, node)
     ]
     ends = [*outputs, *(node.id for node in graph.all_nodes() if node.op in (RESULT, CONTROL_RESULT))]

@@ -74,8 +74,7 @@ class _Review:
 
     def __init__(self, graph: Graph, tool: str) -> None:
         self.graph, self.tool = graph, tool
-        wanted = graph.find_tensors(graph.info.wanted())
-        needed = reach((value.node for value in wanted), lambda node: graph[node].producers())
+        needed = reach(graph.nodes_named(graph.info.wanted()), lambda node: graph[node].producers())
         top = [graph[node] for node in sorted(needed)] or graph.nodes(TOP)
         inner = (node for name in reachable_functions(graph, top) for node in graph.nodes(name))
         self.nodes = [node for node in (*top, *inner) if not node.is_implicit]

@@ -62,7 +62,7 @@ def tensor_lists(ctx: Context) -> None:
 
 def _remove_unread(graph: Graph, candidates: list[int]) -> None:
     """What only a gather or a scatter of the whole array needed."""
-    wanted = {tensor.node for tensor in graph.find_tensors(graph.info.wanted())}
+    wanted = graph.nodes_named(graph.info.wanted())
     while candidates:
         node_id = candidates.pop()
         if node_id in graph and not graph.has_consumers(node_id) and node_id not in wanted:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from ....dialects.ports import input_count
 from ....dialects.tensorflow import kinds
 from ....graph import Graph, Node, Output
 from ....graph.dtypes import UNKNOWN
@@ -22,12 +23,7 @@ K = TypeVar("K", bound=Hashable)
 WRITES = frozenset({"TensorArrayWriteV3", "TensorArrayScatterV3", "TensorArraySplitV3"})
 READS = frozenset({"TensorArrayReadV3", "TensorArrayGatherV3", "TensorArrayConcatV3", "TensorArraySizeV3"})
 CLOSE = "TensorArrayCloseV3"
-_INPUT_COUNTS = {
-    **dict.fromkeys(WRITES, 4),
-    **dict.fromkeys(["TensorArrayReadV3", "TensorArrayGatherV3"], 3),
-    **dict.fromkeys(["TensorArrayConcatV3", "TensorArraySizeV3"], 2),
-    "TensorArrayV3": 1,
-}
+_CONVERTED = WRITES | READS | {"TensorArrayV3"}
 
 Reason = tuple[Any, ...]
 """A template and its arguments, which complete "because"."""
@@ -74,7 +70,7 @@ def _misuses(forwarding: Forwarding, array: TensorArray, fetched: set[Output]) -
     graph, accesses = forwarding.graph, {node.id for node in array.accesses}
     dtype = array.node.attr("dtype", UNKNOWN)
     for node in (array.node, *array.accesses):
-        if len(node.inputs) != _INPUT_COUNTS.get(node.op, len(node.inputs)):
+        if node.op in _CONVERTED and len(node.inputs) != input_count(graph, node):
             yield ("{} has the wrong number of inputs", node)
         if node.attr("T" if node.op in WRITES else "dtype", dtype) != dtype:
             yield ("{} takes its elements for another type than {}", node, dtype)
